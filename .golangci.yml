@@ -1,0 +1,76 @@
+version: "2"
+run:
+  timeout: 10m
+linters:
+  default: standard
+  enable: [copyloopvar, depguard, errorlint, gocritic, misspell, nilerr, revive, unconvert, unparam, usestdlibvars]
+  settings:
+    errcheck:
+      # A failed write to a terminal or close of a connection leaves nothing to do. Files that we write check Close.
+      exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln, (io.Closer).Close, (net.Conn).Close, (net.Listener).Close]
+    depguard:
+      # The rooms of docs/architecture.md. Tests may import what they like.
+      rules:
+        leaves:
+          list-mode: lax
+          files: ["**/history/*.go", "**/internal/wire/*.go", "**/internal/host/*.go", "!$test"]
+          deny: &ours [{pkg: github.com/ackproof/ackproof, desc: see the table in docs/architecture.md}]
+        checker:
+          list-mode: lax
+          files: ["**/checker/**", "!$test"]
+          deny: *ours
+          allow: [github.com/ackproof/ackproof/history, github.com/ackproof/ackproof/checker]
+        reports:
+          list-mode: lax
+          files: ["**/reports/**", "!$test"]
+          deny: *ours
+          allow: [github.com/ackproof/ackproof/history, github.com/ackproof/ackproof/checker, github.com/ackproof/ackproof/reports]
+        workloads:
+          list-mode: lax
+          files: ["**/workloads/**", "!$test"]
+          deny: *ours
+          allow: [github.com/ackproof/ackproof/history, github.com/ackproof/ackproof/internal/kafkawire]
+        broker:
+          list-mode: lax
+          files: ["**/broker/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/ackproof/ackproof/history
+            - github.com/ackproof/ackproof/broker
+            - github.com/ackproof/ackproof/internal/wire
+            - github.com/ackproof/ackproof/internal/host
+        nemesis:
+          list-mode: lax
+          files: ["**/nemesis/*.go", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/ackproof/ackproof/history
+            - github.com/ackproof/ackproof/broker
+            - github.com/ackproof/ackproof/internal/wire
+            - github.com/ackproof/ackproof/internal/kafkawire
+        kernel:
+          list-mode: lax
+          files: ["**/nemesis/kernel/**", "!$test"]
+          deny: *ours
+          allow: [github.com/ackproof/ackproof/internal/wire]
+        agent:
+          list-mode: lax
+          files: ["**/internal/agent/*.go", "!$test"]
+          deny: *ours
+          allow: [github.com/ackproof/ackproof/internal/wire, github.com/ackproof/ackproof/nemesis/kernel]
+        scenario:
+          list-mode: lax
+          files: ["**/harness/scenario/*.go", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/ackproof/ackproof/history
+            - github.com/ackproof/ackproof/checker
+            - github.com/ackproof/ackproof/broker
+            - github.com/ackproof/ackproof/nemesis
+            - github.com/ackproof/ackproof/workloads
+        harness:
+          list-mode: lax
+          files: ["**/harness/*.go", "!$test"]
+          deny: [{pkg: github.com/ackproof/ackproof/harness/suite, desc: one run knows nothing of suites}]
+formatters:
+  enable: [gofmt, goimports]

@@ -1,0 +1,111 @@
+package history
+
+import "time"
+
+// Event is something that happened to the cluster or the run. Exactly one field besides Time is set.
+type Event struct {
+	Time time.Duration `json:"time"`
+
+	// Fault is recorded again at each change. The last record with an ID is the whole truth.
+	Fault *Fault `json:"fault,omitempty"`
+	// State is a change in a partition, from the freshest view that any broker gave.
+	State *PartitionState `json:"state,omitempty"`
+	// View is a change in what one broker believes. A deposed leader still names itself.
+	View       *View       `json:"view,omitempty"`
+	Node       *NodeState  `json:"node,omitempty"`
+	Controller *Controller `json:"controller,omitempty"`
+	Assertion  *Assertion  `json:"assertion,omitempty"`
+	// Phase is the name of the part of the run that starts now.
+	Phase string `json:"phase,omitempty"`
+	// Doubt is a reason why the run cannot pass.
+	Doubt string `json:"doubt,omitempty"`
+}
+
+// Fault is one injected fault, with the evidence that it took hold and healed.
+type Fault struct {
+	ID      int      `json:"id"`
+	Kind    string   `json:"kind"`
+	Nodes   []string `json:"nodes"`
+	Summary string   `json:"summary"`
+	Effects []Effect `json:"effects,omitempty"`
+
+	Start time.Duration `json:"start"`
+	End   time.Duration `json:"end,omitempty"` // when it was undone; zero if it never was
+
+	Proven    bool   `json:"proven"`
+	Proof     string `json:"proof,omitempty"` // the evidence, or why there is none
+	Healed    bool   `json:"healed"`
+	HealProof string `json:"heal_proof,omitempty"`
+}
+
+// Effect is what a fault does to its nodes, in terms that do not depend on its kind.
+type Effect string
+
+// The effects of faults.
+const (
+	StopsProcess     Effect = "stops-process"
+	PausesProcess    Effect = "pauses-process"
+	CutsClients      Effect = "cuts-clients"
+	CutsReplication  Effect = "cuts-replication"
+	CutsController   Effect = "cuts-controller"
+	SlowsNetwork     Effect = "slows-network"
+	StallsDisk       Effect = "stalls-disk"
+	FailsDisk        Effect = "fails-disk"
+	LosesUnsynced    Effect = "loses-unsynced-data"
+	LosesDisk        Effect = "loses-all-data"
+	DropsReply       Effect = "drops-reply"
+	DelaysRequest    Effect = "delays-request"
+	MovesLeader      Effect = "moves-leader"
+	ElectsUnclean    Effect = "elects-unclean"
+	CrashesConsumer  Effect = "crashes-consumer"
+	RebalancesGroup  Effect = "rebalances-group"
+	ChangesPlacement Effect = "changes-placement"
+)
+
+// PartitionState is a partition's leadership and replication, by node ID.
+type PartitionState struct {
+	Partition
+	Leader   int32   `json:"leader"` // None when the partition is offline
+	Epoch    int32   `json:"epoch"`
+	Replicas []int32 `json:"replicas"`
+	ISR      []int32 `json:"isr"`
+	ELR      []int32 `json:"elr,omitempty"`
+}
+
+// View is a partition's state as one broker reports it.
+type View struct {
+	Node int32 `json:"node"`
+	PartitionState
+}
+
+// NodeState is a change in a node.
+type NodeState struct {
+	ID     int32      `json:"id"`
+	Status NodeStatus `json:"status"`
+}
+
+// NodeStatus says what happened to a node's process, or whether the observer can reach it.
+type NodeStatus string
+
+// The first four come from the node's agent, the last two from the observer.
+const (
+	Started     NodeStatus = "started"
+	Exited      NodeStatus = "exited"
+	Paused      NodeStatus = "paused"
+	Resumed     NodeStatus = "resumed"
+	Reachable   NodeStatus = "reachable"
+	Unreachable NodeStatus = "unreachable"
+)
+
+// Controller is a change of the active controller.
+type Controller struct {
+	ID    int32 `json:"id"` // None when no controller claims to lead
+	Epoch int32 `json:"epoch"`
+}
+
+// Assertion is a scenario's claim about the cluster, and what was seen. One that did not hold fails the run.
+type Assertion struct {
+	Claim    string `json:"claim"`
+	Held     bool   `json:"held"`
+	Observed string `json:"observed"`
+}

@@ -1,0 +1,161 @@
+// Package history defines everything that a run records, and its forms on disk.
+//
+// Every time is a time.Duration on one clock. In a run directory, zero is Run.Started.
+package history
+
+import (
+	"fmt"
+	"time"
+)
+
+// None stands for an offset, transaction or node that is absent or not known. Zero is valid for all three.
+const None = -1
+
+// Partition names one partition of a topic.
+type Partition struct {
+	Topic string `json:"topic"`
+	Index int32  `json:"partition"`
+}
+
+func (p Partition) String() string { return fmt.Sprintf("%s-%d", p.Topic, p.Index) }
+
+// Outcome is what a client knows of a write or an offset commit.
+type Outcome uint8
+
+// A write is Refused only when no attempt can have been appended.
+const (
+	Unknown Outcome = iota
+	Acked
+	Refused
+)
+
+// TxnOutcome is what a client knows of a transaction.
+type TxnOutcome uint8
+
+// The outcomes of a transaction.
+const (
+	TxnUnknown TxnOutcome = iota
+	TxnCommitted
+	TxnAborted
+)
+
+// Send is one write, from its hand-over to the producer until its outcome.
+type Send struct {
+	Client     int64
+	Partition  Partition
+	Value      int64
+	Start, End time.Duration
+	Outcome    Outcome
+	Offset     int64 // None unless the write was acknowledged with an offset
+	Txn        int64 // None outside a transaction
+	Broker     int32 // the node that acknowledged it, or None
+	Sentinel   bool
+	// Late is how long after its place in the workload's schedule the write was handed over.
+	// Latency includes it, or a stall that blocks the producer would vanish from the percentiles.
+	Late  time.Duration
+	Error string // why it was not acknowledged: a Kafka error code's name, or a short client reason
+}
+
+// FailedAttempt is one request that a broker rejected or never answered. The client may have retried it.
+type FailedAttempt struct {
+	Time   time.Duration
+	Broker int32
+	Error  string
+}
+
+// Txn is the end of a transaction.
+type Txn struct {
+	ID      int64
+	Outcome TxnOutcome
+}
+
+// Record is a value as it was read from the log.
+type Record struct {
+	Offset, Value int64
+}
+
+// Poll is what one consumer received from one partition at once, read committed.
+type Poll struct {
+	Client     int64
+	Partition  Partition
+	Start, End time.Duration
+	Records    []Record
+}
+
+// Seek says that a consumer's next record need not follow its last: a rebalance, a restart or a reset.
+type Seek struct {
+	Client    int64
+	Partition Partition
+}
+
+// Corrupt is a record whose payload failed its checksum. It appears in no Poll or Final.
+type Corrupt struct {
+	Partition Partition
+	Offset    int64
+}
+
+// Final is a part of a partition's final read.
+type Final struct {
+	Partition Partition
+	Records   []Record
+}
+
+// FinalEnd says that the final read reached the sentinel after Count records.
+type FinalEnd struct {
+	Partition Partition
+	Count     int64
+}
+
+// Bounds are a partition's offsets during the final read, after healing and with every producer stopped.
+// LastStable had this value from Since until Time.
+type Bounds struct {
+	Partition                           Partition
+	Since, Time                         time.Duration
+	LogStart, LastStable, HighWatermark int64
+}
+
+// Commit is one attempt to commit a group's offset, which is the next offset to read.
+type Commit struct {
+	Group      string
+	Partition  Partition
+	Offset     int64
+	Start, End time.Duration
+	Outcome    Outcome
+	Txn        int64 // None, or the transaction on whose outcome the commit depends
+}
+
+// Committed is the coordinator's answer when asked for a group's offset.
+type Committed struct {
+	Group      string
+	Partition  Partition
+	Offset     int64 // None when the group has no offset
+	Start, End time.Duration
+	Final      bool // asked after healing, with every member stopped
+}
+
+// Processed says that a member of a group finished its work on some records.
+type Processed struct {
+	Group     string
+	Partition Partition
+	Time      time.Duration
+	Records   []Record
+	// Txn is None, or the transaction that holds the work's output. Such work counts
+	// only if the transaction committed, and must be done exactly once.
+	Txn int64
+}
+
+// ReplicaLog summarises one replica's own log after healing, from From up to the leader's high watermark.
+// Every replica of a partition is read with the same From and Below and cut into spans by the same rule,
+// so equal logs have equal Spans.
+type ReplicaLog struct {
+	Partition   Partition
+	Node        int32
+	From, Below int64
+	Spans       []Span
+}
+
+// Span is a digest of the record batches that hold the offsets First to Last.
+type Span struct {
+	First, Last int64
+	Digest      uint64
+}

@@ -1,0 +1,100 @@
+package history
+
+import "time"
+
+// Run describes a run: what was asked, of which cluster, and what was expected. It is saved as run.json.
+type Run struct {
+	Version     int       `json:"version"` // of the run directory's format; set when it is saved
+	Name        string    `json:"name"`
+	Description string    `json:"description,omitempty"`
+	Tool        string    `json:"tool"` // the version of ackproof
+	Kafka       string    `json:"kafka"`
+	Runtime     string    `json:"runtime"`
+	Seed        int64     `json:"seed"`
+	Started     time.Time `json:"started"`
+	// Replay is the command that runs this again, as arguments. It is to be run in the run directory,
+	// which holds the scenario as scenario.yaml.
+	Replay []string `json:"replay,omitempty"`
+	// Skipped is why this machine or Kafka version could not run the scenario. Nothing else was recorded then.
+	Skipped string `json:"skipped,omitempty"`
+
+	Expect []string `json:"expect,omitempty"` // anomalies that must appear
+	Allow  []string `json:"allow,omitempty"`  // anomalies that may appear
+
+	Nodes    []Node           `json:"nodes,omitempty"`
+	Topics   []Topic          `json:"topics,omitempty"` // the workload's own; others in the events are bystanders
+	Features map[string]int16 `json:"features,omitempty"`
+	Workload Workload         `json:"workload"`
+	// LabSettings are the short timers and JVM flags that the lab used in place of Kafka's defaults.
+	LabSettings []string `json:"lab_settings,omitempty"`
+
+	Cell *Cell `json:"cell,omitempty"`
+	Plan *Plan `json:"plan,omitempty"`
+
+	Cleanup Cleanup `json:"cleanup,omitempty"`
+}
+
+// Cleanup says whether the lab was seen to be gone. It is empty if the run died before it could look.
+type Cleanup string
+
+// The results of cleaning up.
+const (
+	CleanupVerified   Cleanup = "verified"
+	CleanupUnverified Cleanup = "unverified"
+)
+
+// Node is one Kafka process.
+type Node struct {
+	ID         int32  `json:"id"`
+	Name       string `json:"name"`
+	Broker     bool   `json:"broker"`
+	Controller bool   `json:"controller"`
+	Rack       string `json:"rack,omitempty"`
+	// Config is every effective setting, read back from a broker. Secrets are left out.
+	Config map[string]string `json:"config,omitempty"`
+}
+
+// Topic is a topic as it was created, with every effective setting read back from the cluster.
+type Topic struct {
+	Name     string            `json:"name"`
+	Replicas [][]int32         `json:"replicas"` // by partition
+	Config   map[string]string `json:"config"`
+}
+
+// Workload is what the clients did, as far as judging and explaining need it.
+type Workload struct {
+	Kind        string `json:"kind"`   // append, group, transaction, pipeline, java or command
+	Client      string `json:"client"` // the library or program that wrote
+	Acks        string `json:"acks"`   // 0, 1 or all
+	Idempotence bool   `json:"idempotence"`
+	// Commit is how a group commits: "auto" or "manual", which is after processing.
+	Commit string `json:"commit,omitempty"`
+	// GroupProtocol is the protocol that the coordinator reported: "classic" or "consumer".
+	GroupProtocol string `json:"group_protocol,omitempty"`
+	// TransactionDeadline is the longest that the brokers may leave an abandoned transaction open.
+	TransactionDeadline time.Duration `json:"transaction_deadline,omitempty"`
+	// StartsUnknown says that the client does not report when it starts a write. Each Send.Start is then
+	// only a lower bound that keeps the client's order, and says nothing of latency.
+	StartsUnknown bool `json:"starts_unknown,omitempty"`
+	// Settings are the other client settings that shape the figures, such as time-outs.
+	Settings map[string]string `json:"settings,omitempty"`
+}
+
+// Cell places a run in the durability matrix. A cell measures: it allows the anomalies that its settings
+// allow, and with acks=0 it needs no acknowledgement.
+type Cell struct {
+	Fault  string `json:"fault"`
+	Acks   string `json:"acks"`
+	MinISR int    `json:"min_isr"`
+}
+
+// Plan is the whole job that a run was part of, so that a merged report can tell what is missing.
+type Plan struct {
+	Suite   string   `json:"suite,omitempty"`
+	Entries []string `json:"entries"` // the name of every run in every shard, in order
+	Shard   int      `json:"shard"`   // from 1
+	Shards  int      `json:"shards"`
+	// RepeatOf is the name shared by the runs of one scenario under --repeat, whose own names end in a number.
+	RepeatOf string `json:"repeat_of,omitempty"`
+	Strict   bool   `json:"strict,omitempty"` // a skipped run makes the job inconclusive
+}
