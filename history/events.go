@@ -19,6 +19,8 @@ type Event struct {
 	Phase string `json:"phase,omitempty"`
 	// Doubt is a reason why the run cannot pass.
 	Doubt string `json:"doubt,omitempty"`
+	// Unrecorded is why some sends may be missing, as when a client was killed. It makes the history partial.
+	Unrecorded string `json:"unrecorded,omitempty"`
 }
 
 // Fault is one injected fault, with the evidence that it took hold and healed.

@@ -4,6 +4,7 @@
 package history
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 )
@@ -18,6 +19,11 @@ type Partition struct {
 }
 
 func (p Partition) String() string { return fmt.Sprintf("%s-%d", p.Topic, p.Index) }
+
+// Compare orders partitions by topic, then by index.
+func (p Partition) Compare(q Partition) int {
+	return cmp.Or(cmp.Compare(p.Topic, q.Topic), cmp.Compare(p.Index, q.Index))
+}
 
 // Outcome is what a client knows of a write or an offset commit.
 type Outcome uint8
@@ -156,6 +162,7 @@ type ReplicaLog struct {
 
 // Span is a digest of the record batches that hold the offsets First to Last.
 type Span struct {
-	First, Last int64
-	Digest      uint64
+	First  int64  `json:"first"`
+	Last   int64  `json:"last"`
+	Digest uint64 `json:"digest"`
 }

@@ -76,6 +76,8 @@ type Workload struct {
 	// StartsUnknown says that the client does not report when it starts a write. Each Send.Start is then
 	// only a lower bound that keeps the client's order, and says nothing of latency.
 	StartsUnknown bool `json:"starts_unknown,omitempty"`
+	// RecordBytes is the size of the largest record's key and value, if known. It bounds what retention.bytes can excuse.
+	RecordBytes int `json:"record_bytes,omitempty"`
 	// Settings are the other client settings that shape the figures, such as time-outs.
 	Settings map[string]string `json:"settings,omitempty"`
 }

@@ -1,0 +1,211 @@
+package history
+
+import (
+	"encoding/binary"
+	"slices"
+	"time"
+)
+
+// Each operation in a block is a tag, then its fields as zigzag varints. Blocks decode on their own.
+const (
+	tagClosed byte = iota
+	tagSend
+	tagFailedAttempt
+	tagTxn
+	tagPoll
+	tagSeek
+	tagCorrupt
+	tagFinal
+	tagFinalEnd
+	tagBounds
+	tagCommit
+	tagCommitted
+	tagProcessed
+	tagReplicaLog
+	// tagNextSend is a send that differs from the one before only in its value, offset and times.
+	tagNextSend
+)
+
+const (
+	maxErrorBytes = 1024
+	// maxRecords is the most records in one stored operation. A longer read is stored as several.
+	maxRecords = 1 << 16
+)
+
+// encoder builds one block.
+type encoder struct {
+	block []byte
+	texts map[string]int64
+	last  Send
+}
+
+// reset starts a new block in buffer.
+func (e *encoder) reset(buffer []byte) {
+	if e.texts == nil {
+		e.texts = map[string]int64{}
+	}
+	clear(e.texts)
+	e.block, e.last = append(buffer[:0], make([]byte, headerBytes)...), Send{}
+}
+
+func (e *encoder) empty() bool { return len(e.block) == headerBytes }
+func (e *encoder) full() bool  { return len(e.block) >= blockBytes }
+
+func (e *encoder) tag(t byte) { e.block = append(e.block, t) }
+
+func (e *encoder) ints(values ...int64) {
+	block := e.block
+	for _, v := range values {
+		block = binary.AppendVarint(block, v)
+	}
+	e.block = block
+}
+
+func (e *encoder) span(start, end time.Duration) { e.ints(int64(start), int64(end-start)) }
+
+func (e *encoder) flag(set bool) {
+	if set {
+		e.ints(1)
+	} else {
+		e.ints(0)
+	}
+}
+
+// text writes a string's number in the block, followed by the string itself on its first use. Zero is "".
+func (e *encoder) text(s string) {
+	number, known := e.texts[s]
+	if known || s == "" {
+		e.ints(number)
+		return
+	}
+	number = int64(len(e.texts) + 1)
+	e.texts[s] = number
+	e.ints(number, int64(len(s)))
+	e.block = append(e.block, s...)
+}
+
+func (e *encoder) errorText(s string) { e.text(s[:min(len(s), maxErrorBytes)]) }
+
+func (e *encoder) partition(p Partition) {
+	e.text(p.Topic)
+	e.ints(int64(p.Index))
+}
+
+func (e *encoder) records(records []Record) {
+	e.ints(int64(len(records)))
+	var last Record
+	for _, r := range records {
+		e.ints(r.Offset-last.Offset, r.Value-last.Value)
+		last = r
+	}
+}
+
+// inParts calls fn with records in parts of at most maxRecords, and once if there are none.
+func inParts(records []Record, fn func([]Record)) {
+	if len(records) == 0 {
+		fn(nil)
+	}
+	for part := range slices.Chunk(records, maxRecords) {
+		fn(part)
+	}
+}
+
+func (e *encoder) send(s *Send) {
+	last := &e.last
+	if s.Client == last.Client && s.Partition == last.Partition && s.Outcome == last.Outcome &&
+		s.Txn == last.Txn && s.Broker == last.Broker && s.Sentinel == last.Sentinel && s.Error == last.Error {
+		e.tag(tagNextSend)
+	} else {
+		e.tag(tagSend)
+		e.partition(s.Partition)
+		e.ints(s.Client, int64(s.Outcome), s.Txn, int64(s.Broker))
+		e.flag(s.Sentinel)
+		e.errorText(s.Error)
+	}
+	e.ints(s.Value-last.Value, s.Offset-last.Offset, int64(s.Start-last.Start), int64(s.End-last.End), int64(s.Late-last.Late))
+	*last = *s
+}
+
+func (e *encoder) failedAttempt(a FailedAttempt) {
+	e.tag(tagFailedAttempt)
+	e.ints(int64(a.Time), int64(a.Broker))
+	e.errorText(a.Error)
+}
+
+func (e *encoder) txn(t Txn) {
+	e.tag(tagTxn)
+	e.ints(t.ID, int64(t.Outcome))
+}
+
+func (e *encoder) poll(p Poll) {
+	e.tag(tagPoll)
+	e.ints(p.Client)
+	e.partition(p.Partition)
+	e.span(p.Start, p.End)
+	e.records(p.Records)
+}
+
+func (e *encoder) seek(s Seek) {
+	e.tag(tagSeek)
+	e.ints(s.Client)
+	e.partition(s.Partition)
+}
+
+func (e *encoder) corrupt(c Corrupt) {
+	e.tag(tagCorrupt)
+	e.partition(c.Partition)
+	e.ints(c.Offset)
+}
+
+func (e *encoder) final(f Final) {
+	e.tag(tagFinal)
+	e.partition(f.Partition)
+	e.records(f.Records)
+}
+
+func (e *encoder) finalEnd(f FinalEnd) {
+	e.tag(tagFinalEnd)
+	e.partition(f.Partition)
+	e.ints(f.Count)
+}
+
+func (e *encoder) bounds(b Bounds) {
+	e.tag(tagBounds)
+	e.partition(b.Partition)
+	e.span(b.Since, b.Time)
+	e.ints(b.LogStart, b.LastStable, b.HighWatermark)
+}
+
+func (e *encoder) commit(c Commit) {
+	e.tag(tagCommit)
+	e.text(c.Group)
+	e.partition(c.Partition)
+	e.ints(c.Offset, int64(c.Outcome), c.Txn)
+	e.span(c.Start, c.End)
+}
+
+func (e *encoder) committed(c Committed) {
+	e.tag(tagCommitted)
+	e.text(c.Group)
+	e.partition(c.Partition)
+	e.ints(c.Offset)
+	e.flag(c.Final)
+	e.span(c.Start, c.End)
+}
+
+func (e *encoder) processed(p Processed) {
+	e.tag(tagProcessed)
+	e.text(p.Group)
+	e.partition(p.Partition)
+	e.ints(int64(p.Time), p.Txn)
+	e.records(p.Records)
+}
+
+func (e *encoder) replicaLog(l ReplicaLog) {
+	e.tag(tagReplicaLog)
+	e.partition(l.Partition)
+	e.ints(int64(l.Node), l.From, l.Below, int64(len(l.Spans)))
+	for _, s := range l.Spans {
+		e.ints(s.First, s.Last, int64(s.Digest))
+	}
+}
