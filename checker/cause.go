@@ -1,0 +1,98 @@
+package checker
+
+import (
+	"slices"
+
+	"github.com/ackproof/ackproof/history"
+)
+
+// Cause says who is to blame for an anomaly. It is inferred from the run's settings, faults and cluster states.
+type Cause struct {
+	Class CauseClass `json:"class"`
+	// Text is the class in words, then the reason.
+	Text string `json:"text"`
+	// Setting and Safe are what to change and the value that protects, if there is such a setting.
+	Setting string `json:"setting,omitempty"`
+	Safe    string `json:"safe,omitempty"`
+}
+
+// CauseClass is the kind of a Cause.
+type CauseClass string
+
+// A history file has SettingsUnknown, and a run one of the other three.
+const (
+	BrokenPromise   CauseClass = "broken-promise"
+	SettingsAllow   CauseClass = "settings-allow"
+	BeyondPromise   CauseClass = "beyond-promise"
+	SettingsUnknown CauseClass = "settings-unknown"
+)
+
+var gravestFirst = []CauseClass{BrokenPromise, BeyondPromise, SettingsAllow, SettingsUnknown}
+
+func (c Cause) graverThan(other Cause) bool {
+	return other.Class == "" || slices.Index(gravestFirst, c.Class) < slices.Index(gravestFirst, other.Class)
+}
+
+func allowedBy(setting, safe, why string) *Cause {
+	return &Cause{Class: SettingsAllow, Setting: setting, Safe: safe, Text: "These settings allow this: " + why + "."}
+}
+
+func beyond(why string) *Cause {
+	return &Cause{Class: BeyondPromise, Text: "The faults went beyond what Kafka promises to survive: " + why + "."}
+}
+
+// assignCauses gives each anomaly the gravest cause among its partitions, and returns the cause of the whole result.
+func assignCauses(h *history.History, anomalies []Anomaly) *Cause {
+	if len(anomalies) == 0 {
+		return nil
+	}
+	cluster := newCluster(h)
+	anyFails := slices.ContainsFunc(anomalies, func(a Anomaly) bool { return !a.Allowed })
+	var overall Cause
+	for i := range anomalies {
+		a := &anomalies[i]
+		for _, e := range a.Evidence {
+			if cause := cluster.cause(a.Kind, e); cause.graverThan(a.Cause) {
+				a.Cause = cause
+			}
+		}
+		if a.Allowed != anyFails && a.Cause.graverThan(overall) {
+			overall = a.Cause
+		}
+	}
+	return &overall
+}
+
+// An explanation returns nil unless it can account for the evidence.
+type explanation func(*cluster, Evidence) *Cause
+
+// explanations lists, for each kind, only what can produce it, the likeliest first.
+// Nothing excuses a phantom or a corrupt record.
+var explanations = map[string][]explanation{
+	LostWrite:          {(*cluster).unreplicatedLoss, (*cluster).lateEndTxn},
+	OffsetConflict:     {(*cluster).unreplicatedLoss},
+	RealtimeOrder:      {(*cluster).unreplicatedLoss},
+	VanishedRead:       {(*cluster).replicatedLoss},
+	PollRewind:         {(*cluster).replicatedLoss},
+	PollSkip:           {(*cluster).replicatedLoss},
+	ReplicaDivergence:  {(*cluster).replicatedLoss},
+	Duplicate:          {(*cluster).retries, (*cluster).replicatedLoss, (*cluster).reprocessing},
+	Reorder:            {(*cluster).retries, (*cluster).replicatedLoss},
+	AbortedRead:        {(*cluster).lateEndTxn, (*cluster).lostMarker},
+	TornTransaction:    {(*cluster).replicatedLoss, (*cluster).lateEndTxn, (*cluster).coordinatorLoss},
+	HangingTransaction: {(*cluster).lateProduce, (*cluster).replicatedLoss, (*cluster).coordinatorLoss},
+	LostCommit:         {(*cluster).lostOffsets, (*cluster).lateEndTxn},
+	Unprocessed:        {(*cluster).autoCommit, (*cluster).replicatedLoss, (*cluster).pipelineEndTxn},
+}
+
+func (c *cluster) cause(kind string, e Evidence) Cause {
+	if c.run == nil {
+		return Cause{Class: SettingsUnknown, Text: "A history file does not show all the settings, so it is not known whether they allow this or Kafka broke its promise."}
+	}
+	for _, explain := range explanations[kind] {
+		if cause := explain(c, e); cause != nil {
+			return *cause
+		}
+	}
+	return Cause{Class: BrokenPromise, Text: "Kafka broke its promise: no setting and no fault of this run accounts for " + kind + " in " + e.Partition.String() + "."}
+}

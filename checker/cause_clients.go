@@ -1,0 +1,80 @@
+package checker
+
+import (
+	"slices"
+
+	"github.com/ackproof/ackproof/history"
+)
+
+func (c *cluster) retries(e Evidence) *Cause {
+	if c.run.Workload.Idempotence || e.reprocessed == e.Count {
+		return nil
+	}
+	why := "without idempotence, a retried write can be stored twice or out of order"
+	if !c.acksAll() {
+		why += "; idempotence needs acks=all"
+	}
+	return allowedBy("enable.idempotence", "true", why)
+}
+
+func (c *cluster) autoCommit(Evidence) *Cause {
+	if c.run.Workload.Commit != "auto" {
+		return nil
+	}
+	return allowedBy("enable.auto.commit", "false", "an automatic commit can pass records that a consumer has fetched and never finishes; commit after processing")
+}
+
+// lateEndTxn is KAFKA-17754.
+func (c *cluster) lateEndTxn(e Evidence) *Cause {
+	if e.inTransactions < e.Count {
+		return nil
+	}
+	return c.unfencedTransactions()
+}
+
+// pipelineEndTxn is lateEndTxn for evidence that names a pipeline's input, which is in no transaction itself.
+func (c *cluster) pipelineEndTxn(Evidence) *Cause {
+	if c.run.Workload.Kind != "pipeline" {
+		return nil
+	}
+	return c.unfencedTransactions()
+}
+
+func (c *cluster) unfencedTransactions() *Cause {
+	if c.fencesEachTransaction() || !c.requestsCanBeLate() {
+		return nil
+	}
+	return allowedBy("transaction.version", "2",
+		"below transaction version 2, a request that arrives late can end or join the producer's next transaction; version 2 needs Kafka 4.0")
+}
+
+// lateProduce is the first part of KIP-890. Version 2 always verifies.
+func (c *cluster) lateProduce(Evidence) *Cause {
+	const setting = "transaction.partition.verification.enable"
+	unverified := slices.ContainsFunc(c.run.Nodes, func(n history.Node) bool {
+		return n.Broker && len(n.Config) > 0 && n.Config[setting] != "true" // absent before 3.6
+	})
+	if !unverified || c.fencesEachTransaction() || !c.requestsCanBeLate() {
+		return nil
+	}
+	return allowedBy(setting, "true",
+		"without partition verification, a write that arrives after its transaction ended opens one that nothing will end; verification needs Kafka 3.6")
+}
+
+func (c *cluster) fencesEachTransaction() bool { return c.run.Features["transaction.version"] >= 2 }
+
+func (c *cluster) requestsCanBeLate() bool {
+	return c.anyFault(history.DelaysRequest, history.DropsReply, history.SlowsNetwork, history.CutsClients,
+		history.CutsReplication, history.PausesProcess, history.StallsDisk)
+}
+
+// reprocessing explains values that a pipeline processed twice.
+func (c *cluster) reprocessing(e Evidence) *Cause {
+	if e.reprocessed < e.Count {
+		return nil
+	}
+	if cause := c.lostOffsets(e); cause != nil {
+		return cause
+	}
+	return c.pipelineEndTxn(e)
+}

@@ -1,0 +1,73 @@
+// Package checker judges a history. It reads nothing else, so a saved run always gets the same verdict.
+//
+// A few scans settle what became of every write. Each property is then one pass over that ledger, and Porcupine
+// checks the settled appends against a log. docs/checker.md has the method and the rules.
+package checker
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/ackproof/ackproof/history"
+)
+
+// Check finds the anomalies in h and gives its verdict. An error means that h could not be read, or that ctx ended.
+func Check(ctx context.Context, h *history.History) (Result, error) {
+	if h.Run != nil && h.Run.Skipped != "" {
+		return Result{Verdict: Skipped, Reasons: []string{sentence(h.Run.Skipped)}, Linearizability: Linearizability{Verdict: Undecided}}, nil
+	}
+	c := newCheck(h)
+	if err := c.findAnomalies(ctx); err != nil {
+		return Result{}, err
+	}
+	if err := c.checkLinearizability(ctx); err != nil {
+		return Result{}, err
+	}
+	c.judge()
+	return c.result, nil
+}
+
+// check is one call of Check.
+type check struct {
+	*ledger
+	found  findings
+	doubts []string
+	result Result
+}
+
+func newCheck(h *history.History) *check {
+	return &check{ledger: newLedger(h), found: findings{}}
+}
+
+func (c *check) findAnomalies(ctx context.Context) error {
+	for _, scan := range []func(context.Context) error{c.loadSends, c.loadFinalReads, c.checkPolls} {
+		if err := scan(ctx); err != nil {
+			return err
+		}
+	}
+	c.settleTransactions()
+	c.excuseAbsences()
+	c.sortStrays()
+	if err := c.checkProcessing(ctx); err != nil {
+		return err
+	}
+	for _, property := range []func(){
+		c.checkLoss, c.checkDuplicates, c.checkConflicts, c.checkOrder, c.checkReads, c.checkCorruption,
+		c.checkAtomicity, c.checkHanging, c.checkCommits, c.checkReplicas,
+	} {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		property()
+	}
+	return nil
+}
+
+// doubt records a reason why the history cannot pass.
+func (c *check) doubt(format string, args ...any) {
+	c.doubts = append(c.doubts, fmt.Sprintf(format, args...))
+}
+
+func (c *check) notChecked(format string, args ...any) {
+	c.result.NotChecked = append(c.result.NotChecked, fmt.Sprintf(format, args...))
+}

@@ -1,0 +1,63 @@
+package checker
+
+// The kinds of anomaly. docs/anomalies.md defines each.
+const (
+	LostWrite          = "lost-write"
+	VanishedRead       = "vanished-read"
+	Duplicate          = "duplicate"
+	OffsetConflict     = "offset-conflict"
+	Reorder            = "reorder"
+	RealtimeOrder      = "realtime-order"
+	Phantom            = "phantom"
+	Corrupt            = "corrupt"
+	AbortedRead        = "aborted-read"
+	PollRewind         = "poll-rewind"
+	PollSkip           = "poll-skip"
+	TornTransaction    = "torn-transaction"
+	HangingTransaction = "hanging-transaction"
+	LostCommit         = "lost-commit"
+	Unprocessed        = "unprocessed"
+	ReplicaDivergence  = "replica-divergence"
+)
+
+type kind struct {
+	name, unit, meaning string
+}
+
+var kinds = []kind{
+	{LostWrite, "value", "acknowledged but absent from the final read"},
+	{VanishedRead, "value", "polled but absent from the final read"},
+	{Duplicate, "value", "stored or processed more than once"},
+	{OffsetConflict, "offset", "given to more than one value"},
+	{Reorder, "value", "stored before one that the same client sent earlier"},
+	{RealtimeOrder, "value", "stored before one that had already been acknowledged"},
+	{Phantom, "value", "read but never sent to that partition"},
+	{Corrupt, "record", "read with a bad checksum"},
+	{AbortedRead, "value", "read although refused or aborted"},
+	{PollRewind, "step", "taken backwards by a consumer"},
+	{PollSkip, "step", "taken over a record by a consumer"},
+	{TornTransaction, "transaction", "only partly in the final read"},
+	{HangingTransaction, "partition", "blocked by a transaction that never ends"},
+	{LostCommit, "commit", "acknowledged and then undone"},
+	{Unprocessed, "value", "committed past but never processed"},
+	{ReplicaDivergence, "partition", "with replicas that differ"},
+}
+
+// Kinds returns the name of every anomaly that Check can find.
+func Kinds() []string {
+	names := make([]string, len(kinds))
+	for i, k := range kinds {
+		names[i] = k.name
+	}
+	return names
+}
+
+// Summary says what was found, as in "3 values acknowledged but absent from the final read".
+func (a Anomaly) Summary() string {
+	for _, k := range kinds {
+		if k.name == a.Kind {
+			return counted(a.Count, k.unit) + " " + k.meaning
+		}
+	}
+	return counted(a.Count, a.Kind)
+}

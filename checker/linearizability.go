@@ -1,0 +1,136 @@
+package checker
+
+import (
+	"context"
+	"runtime"
+	"sync"
+	"time"
+
+	"github.com/anishathalye/porcupine"
+)
+
+// Linearizability says whether each partition behaved as one append-only log.
+type Linearizability struct {
+	Verdict LinearizabilityVerdict `json:"verdict"`
+	// Checked is how many appends Porcupine saw, sentinels included.
+	Checked int64 `json:"checked"`
+	// Violation is the first that Porcupine found, or nil.
+	Violation *Violation `json:"violation,omitempty"`
+}
+
+// LinearizabilityVerdict is the answer on which Porcupine and the linear pass agree.
+type LinearizabilityVerdict string
+
+// It is Undecided when they disagree, when Porcupine timed out, and when there are no appends or no real times.
+const (
+	Linearizable LinearizabilityVerdict = "ok"
+	Violated     LinearizabilityVerdict = "violated"
+	Undecided    LinearizabilityVerdict = "unknown"
+)
+
+const (
+	windowTimeout = 30 * time.Second // a window takes well under a millisecond
+	// collectEvery is in appends. Porcupine makes much garbage, and left alone the collector would let it grow as
+	// large as the ledger. A collection is cheap, since the ledger has no pointers.
+	collectEvery = 1 << 16
+)
+
+func (c *check) checkLinearizability(ctx context.Context) error {
+	searched, err := c.search(ctx, windowSize)
+	if err != nil {
+		return err
+	}
+	c.compareDeciders(searched)
+	return nil
+}
+
+// search is Porcupine's finding on one partition.
+type search struct {
+	mu       sync.Mutex
+	appends  int64
+	timedOut bool
+	// illegal is the first window that is not linearizable, and place is its rank.
+	illegal *window
+	place   int
+}
+
+func (s *search) add(place int, w *window, result porcupine.CheckResult) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.appends += int64(len(w.appends))
+	s.timedOut = s.timedOut || result == porcupine.Unknown
+	if result == porcupine.Illegal && (s.illegal == nil || place < s.place) {
+		s.illegal, s.place = w, place
+	}
+}
+
+// search has Porcupine check every window of every partition, on all cores. The result is in the order of logs.
+func (l *ledger) search(ctx context.Context, size int) ([]search, error) {
+	type job struct {
+		*window
+		place int
+		of    *search
+	}
+	jobs := make(chan job, 256)
+	var workers sync.WaitGroup
+	for range runtime.GOMAXPROCS(0) {
+		workers.Go(func() {
+			var ops []porcupine.Operation
+			for j := range jobs {
+				ops = j.operations(ops[:0])
+				j.of.add(j.place, j.window, porcupine.CheckOperationsTimeout(logModel, ops, windowTimeout))
+			}
+		})
+	}
+	defer workers.Wait()
+	defer close(jobs)
+
+	searches := make([]search, len(l.logs))
+	place, uncollected := 0, 0
+	for i, log := range l.logs {
+		for w := range windows(l.steps(log), log.complete(), size) {
+			if err := ctx.Err(); err != nil {
+				return nil, err
+			}
+			place++
+			jobs <- job{w, place, &searches[i]}
+			if uncollected += len(w.appends); uncollected >= collectEvery {
+				uncollected = 0
+				runtime.GC()
+			}
+		}
+	}
+	return searches, nil
+}
+
+// compareDeciders believes an answer only if Porcupine and the linear pass both give it.
+func (c *check) compareDeciders(searches []search) {
+	result := &c.result.Linearizability
+	var timedOut, disputed []string
+	for i, log := range c.logs {
+		s := &searches[i]
+		result.Checked += s.appends
+		switch legal := linearizable(c.steps(log), log.complete()); {
+		case s.illegal == nil && s.timedOut:
+			timedOut = append(timedOut, log.id.String())
+		case legal != (s.illegal == nil):
+			disputed = append(disputed, log.id.String())
+		case !legal && result.Violation == nil:
+			result.Violation = newViolation(log.id, s.illegal)
+		}
+	}
+	if len(timedOut) > 0 {
+		c.doubt("Porcupine timed out on %s.", listed(timedOut))
+	}
+	if len(disputed) > 0 {
+		c.doubt("Porcupine and the linear pass disagree on %s, which is a bug in ackproof.", listed(disputed))
+	}
+	switch {
+	case result.Violation != nil:
+		result.Verdict = Violated
+	case len(timedOut)+len(disputed) > 0 || result.Checked == 0 || c.history.Untimed:
+		result.Verdict = Undecided
+	default:
+		result.Verdict = Linearizable
+	}
+}

@@ -1,0 +1,58 @@
+package checker
+
+import (
+	"context"
+
+	"github.com/ackproof/ackproof/history"
+)
+
+// checkPolls is the third scan. It notes what was polled, and judges each consumer's steps from record to record.
+func (c *check) checkPolls(ctx context.Context) error {
+	type reader struct {
+		client int64
+		log    *partitionLog
+	}
+	positions := map[reader]entry{}
+	return c.history.Scan(ctx, history.Visitor{
+		Seek: func(s history.Seek) { delete(positions, reader{s.Client, c.log(s.Partition)}) },
+		Poll: func(p history.Poll) {
+			log := c.log(p.Partition)
+			last, stepping := positions[reader{p.Client, log}]
+			for _, r := range p.Records {
+				e := entry{r.Offset, c.resolve(log, r.Value)}
+				c.sight(log, e, polled)
+				if stepping {
+					c.checkStep(log, last, e)
+				}
+				last, stepping = e, true
+			}
+			if stepping {
+				positions[reader{p.Client, log}] = last
+			}
+		},
+	})
+}
+
+func (c *check) checkStep(log *partitionLog, from, to entry) {
+	if to.offset <= from.offset {
+		c.accuse(subject{kind: PollRewind, log: log}, to, c.record(from))
+	} else if to.offset-from.offset > 1 && log.hasRecordBetween(from.offset, to.offset) {
+		c.accuse(subject{kind: PollSkip, log: log}, to, c.record(from))
+	}
+}
+
+// hasRecordBetween says that the final read has both offsets, and a record between them.
+// One that a consumer found corrupt does not count: it was delivered, and appears in no poll.
+func (l *partitionLog) hasRecordBetween(low, high int64) bool {
+	first, hasLow := l.search(low)
+	last, hasHigh := l.search(high)
+	if !hasLow || !hasHigh {
+		return false
+	}
+	for i := last - 1; i > first && l.final[i].offset > low; i-- {
+		if !l.isCorrupt(l.final[i].offset) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,98 @@
+package checker
+
+import (
+	"cmp"
+
+	"github.com/ackproof/ackproof/history"
+)
+
+// transaction is one transaction. A nil one stands for work outside any, which needs no commit.
+type transaction struct {
+	id      int64
+	outcome history.TxnOutcome // as settled by reads
+}
+
+func (t *transaction) committed() bool { return t == nil || t.outcome == history.TxnCommitted }
+func (t *transaction) aborted() bool   { return t != nil && t.outcome == history.TxnAborted }
+
+func (l *ledger) txn(id int64) *transaction {
+	if id == history.None {
+		return nil
+	}
+	if l.txns[id] == nil {
+		l.txns[id] = &transaction{id: id}
+	}
+	return l.txns[id]
+}
+
+func (l *ledger) endTxn(end history.Txn) {
+	if t := l.txn(end.ID); t != nil && end.Outcome != history.TxnUnknown {
+		t.outcome = end.Outcome
+	}
+}
+
+// settleTransactions takes an unknown transaction as committed if any of its writes was read.
+func (l *ledger) settleTransactions() {
+	if len(l.txns) == 0 {
+		return
+	}
+	for _, w := range l.writes.all() {
+		if t := l.originOf(w).txn; t != nil && t.outcome == history.TxnUnknown && w.is(polled|inFinal) {
+			t.outcome = history.TxnCommitted
+		}
+	}
+}
+
+// checkAtomicity finds the transactions that the final read has only in part.
+// Each is shown by its first absent write.
+func (c *check) checkAtomicity() {
+	if len(c.txns) == 0 {
+		return
+	}
+	present, absent := map[*transaction]writeID{}, map[*transaction]writeID{}
+	keepFirst := func(first map[*transaction]writeID, t *transaction, id writeID) {
+		if known, ok := first[t]; !ok || c.comparePlaces(id, known) < 0 {
+			first[t] = id
+		}
+	}
+	for id, w := range c.writes.all() {
+		from := c.originOf(w)
+		if from.txn == nil || !w.acked() || !from.log.complete() {
+			continue
+		}
+		if w.is(inFinal) {
+			keepFirst(present, from.txn, id)
+		} else if c.missing(w) {
+			keepFirst(absent, from.txn, id)
+		}
+	}
+	for t, id := range absent {
+		if survivor, torn := present[t]; torn {
+			w := c.writes.at(id)
+			c.accuse(subject{kind: TornTransaction, log: c.originOf(w).log}, entry{w.offset, id}, c.record(entry{c.writes.at(survivor).offset, survivor}))
+		}
+	}
+}
+
+func (l *ledger) comparePlaces(first, second writeID) int {
+	a, b := l.writes.at(first), l.writes.at(second)
+	return cmp.Or(l.originOf(a).log.id.Compare(l.originOf(b).log.id), cmp.Compare(a.offset, b.offset), cmp.Compare(a.value, b.value))
+}
+
+// checkHanging finds the partitions whose last stable offset stayed behind for longer than any transaction may.
+func (c *check) checkHanging() {
+	deadline := c.history.Workload.TransactionDeadline
+	for _, log := range c.logs {
+		b := log.bounds
+		if b == nil || b.LastStable < 0 || b.LastStable >= b.HighWatermark {
+			continue
+		}
+		if deadline <= 0 || b.Time-b.Since < deadline {
+			c.notChecked("hanging-transaction in %s: the last stable offset was behind, but not watched past the transaction time-out.", log.id)
+			continue
+		}
+		blocked := rangeAt(b.LastStable, nothing)
+		blocked.LastOffset = b.HighWatermark - 1
+		c.found.add(subject{kind: HangingTransaction, log: log}, blocked)
+	}
+}
