@@ -1,0 +1,70 @@
+package agent
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/ackproof/ackproof/internal/wire"
+)
+
+func (a *agent) path(relative string) (string, error) {
+	if !filepath.IsLocal(relative) {
+		return "", fmt.Errorf("%q is outside the node's folder", relative)
+	}
+	return filepath.Join(a.dir, relative), nil
+}
+
+func (a *agent) write(files []wire.File) error {
+	return a.disk.WhileThawed(func() error {
+		for _, file := range files {
+			path, err := a.path(file.Path)
+			if err != nil {
+				return err
+			}
+			if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, file.Data, 0o600)); err != nil {
+				return err
+			}
+		}
+		return a.disk.Sync()
+	})
+}
+
+// read returns a file, or every file below a folder.
+func (a *agent) read(relative string) (files []wire.File, err error) {
+	root, err := a.path(relative)
+	if err != nil {
+		return nil, err
+	}
+	err = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() {
+			return err
+		}
+		data, err := os.ReadFile(path)
+		files = append(files, wire.File{Path: filepath.Join(relative, strings.TrimPrefix(path, root)), Data: data})
+		return err
+	})
+	return files, err
+}
+
+// libFolders are where apache/kafka, cp-kafka and Bitnami's image keep Kafka's jars.
+var libFolders = []string{"/opt/kafka/libs", "/usr/share/java/kafka", "/opt/bitnami/kafka/libs"}
+
+func findInstallation() (found wire.Installation, err error) {
+	if found.Java, err = exec.LookPath(filepath.Join(os.Getenv("JAVA_HOME"), "/bin/java")); err != nil {
+		if found.Java, err = exec.LookPath("java"); err != nil {
+			return found, errors.New("the image has no java on its PATH or in JAVA_HOME")
+		}
+	}
+	for _, found.Libs = range libFolders {
+		if core, _ := filepath.Glob(found.Libs + "/kafka_2.*.jar"); len(core) > 0 {
+			found.Jars, err = filepath.Glob(found.Libs + "/*.jar")
+			return found, err
+		}
+	}
+	return found, fmt.Errorf("the image has no kafka_2.*.jar in %s", strings.Join(libFolders, " or "))
+}

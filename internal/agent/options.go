@@ -1,0 +1,13 @@
+// Package agent runs on every node of a lab. It serves the harness over its standard input and output,
+// supervises Kafka, and undoes everything when its lease runs out.
+package agent
+
+// Options are the agent's command line.
+type Options struct {
+	Lab string // the ID of the lab that the node belongs to
+	Dir string // the node's folder; the agent makes it and removes it
+	// Private says that the agent was started in fresh mount and PID namespaces, which it must set up.
+	Private bool
+	// Rescue thaws the disks of the lab, which is dead, and exits.
+	Rescue bool
+}

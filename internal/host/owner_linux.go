@@ -1,0 +1,23 @@
+package host
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+func startTime(pid int) (started string, running bool) {
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	if err != nil {
+		return hidden, errors.Is(unix.Kill(pid, 0), unix.EPERM)
+	}
+	const state, start = 0, 19 // counted from after the name, which may hold spaces
+	fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
+	if len(fields) <= start {
+		return hidden, false
+	}
+	return fields[start], fields[state] != "Z"
+}
