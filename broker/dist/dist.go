@@ -1,0 +1,132 @@
+// Package dist finds real Apache Kafka on this machine: its jars, and a Java that can run them.
+package dist
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/ackproof/ackproof/internal/host"
+)
+
+// DefaultVersion is the Kafka that runs when none is named.
+const DefaultVersion = "4.4.0"
+
+// ErrNoToolchain means that this machine lacks the Maven or the Java to run Kafka from jars. An image still works.
+var ErrNoToolchain = errors.New("no toolchain for Kafka's jars")
+
+// Source says where Kafka comes from. At most one field is set.
+type Source struct {
+	Version string
+	Home    string
+	Image   string
+}
+
+// Release is the version that the source asks for, if it asks for one.
+func (s Source) Release() string { return cmp.Or(s.Version, DefaultVersion) }
+
+var versionShape = regexp.MustCompile(`^\d{1,2}\.\d{1,2}\.\d{1,3}(-[0-9A-Za-z.]+)?$`)
+
+// Validate refuses a source that cannot work, without fetching anything.
+func (s Source) Validate() error {
+	if given := slices.DeleteFunc([]string{s.Version, s.Home, s.Image}, func(v string) bool { return v == "" }); len(given) > 1 {
+		return errors.New("give only one of --kafka, --kafka-home and --image")
+	}
+	if !versionShape.MatchString(s.Release()) {
+		return fmt.Errorf("--kafka %q is not a version; write all three numbers, as in %s", s.Version, DefaultVersion)
+	}
+	if !AtLeast(s.Release(), "3.3") {
+		return fmt.Errorf("--kafka %s is too old: the lab runs KRaft, which needs 3.3 or later", s.Version)
+	}
+	if s.Home != "" {
+		_, err := jarsIn(s.Home)
+		return err
+	}
+	return nil
+}
+
+// Kafka is a Kafka that a node can start. Its paths are as the node sees them.
+type Kafka struct {
+	Version string
+	Java    string
+	Jars    []string
+	// Key changes when Java or a jar does. What is derived from them is cached under it.
+	Key string
+}
+
+// Local returns Kafka as files on this machine, and fetches it through Maven the first time.
+func Local(ctx context.Context, source Source, say func(string)) (Kafka, error) {
+	if runtime.GOOS != "linux" {
+		return Kafka{}, fmt.Errorf("%w: nodes need a Linux Java", ErrNoToolchain)
+	}
+	home, version := source.Home, source.Release()
+	if home != "" {
+		jars, err := jarsIn(home)
+		if err != nil {
+			return Kafka{}, err
+		}
+		version = VersionOf(jars)
+	}
+	java, err := findJava(ctx, version)
+	if err != nil {
+		return Kafka{}, err
+	}
+	if home == "" {
+		if home, err = fromMaven(ctx, version, say); err != nil {
+			return Kafka{}, err
+		}
+	}
+	jars, err := jarsIn(home)
+	modules := filepath.Join(java, "../../lib/modules")
+	return Kafka{Version: version, Java: java, Jars: jars, Key: host.FileKey(append(jars, java, modules)...)}, err
+}
+
+func jarsIn(home string) ([]string, error) {
+	libs, err := filepath.Abs(filepath.Join(home, "libs"))
+	if err != nil {
+		return nil, err
+	}
+	jars := filesEndingIn(libs, ".jar")
+	if VersionOf(jars) == "" {
+		return nil, fmt.Errorf("%s has no libs/kafka_2.*.jar; name the folder of an unpacked release "+
+			"(for your own build, run ./gradlew releaseTarGz and unpack that)", home)
+	}
+	return jars, nil
+}
+
+var coreJar = regexp.MustCompile(`^kafka_2\.\d+-(\d+\.\d+\.\d+(-SNAPSHOT|-ccs|-ce|-rc\d+)?)\.jar$`)
+
+// VersionOf reads Kafka's version from the name of its core jar.
+func VersionOf(jars []string) string {
+	for _, jar := range jars {
+		if found := coreJar.FindStringSubmatch(filepath.Base(jar)); found != nil {
+			return found[1]
+		}
+	}
+	return ""
+}
+
+// AtLeast compares the first two numbers of two versions. Confluent's 7.x and 8.x are Kafka's 3.x and 4.x.
+func AtLeast(version, minimum string) bool {
+	return slices.Compare(majorMinor(version), majorMinor(minimum)) >= 0
+}
+
+func majorMinor(version string) []int {
+	numbers := make([]int, 2)
+	for i, part := range strings.SplitN(version, ".", 3) {
+		if i < len(numbers) {
+			numbers[i], _ = strconv.Atoi(part)
+		}
+	}
+	if strings.HasSuffix(version, "-ccs") || strings.HasSuffix(version, "-ce") {
+		numbers[0] -= 4
+	}
+	return numbers
+}

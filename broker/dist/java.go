@@ -1,0 +1,80 @@
+package dist
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+var (
+	releaseVersion = regexp.MustCompile(`JAVA_VERSION="(?:1\.)?(\d+)`)
+	homeProperty   = regexp.MustCompile(`java\.home = (.+)`)
+)
+
+// findJava returns the first of JAVA_HOME's and the PATH's java that is new enough for that Kafka.
+func findJava(ctx context.Context, kafka string) (string, error) {
+	needed := 8
+	if AtLeast(kafka, "4.0") {
+		needed = 17
+	}
+	names := []string{"java"}
+	if home := os.Getenv("JAVA_HOME"); home != "" {
+		names = []string{filepath.Join(home, "bin/java"), "java"}
+	}
+	found := "none was found"
+	for _, name := range names {
+		java, err := exec.LookPath(name)
+		if err != nil {
+			continue
+		}
+		home, major := javaHome(ctx, java)
+		if major >= needed {
+			return filepath.Join(home, "bin/java"), nil
+		}
+		found = fmt.Sprintf("%s is Java %d", java, major)
+	}
+	return "", fmt.Errorf("%w: Kafka %s needs Java %d or later, and %s", ErrNoToolchain, kafka, needed, found)
+}
+
+// javaHome starts a JVM only when java is a shim, such as a version manager's, and not in a Java home.
+func javaHome(ctx context.Context, java string) (home string, major int) {
+	if resolved, err := filepath.EvalSymlinks(java); err == nil {
+		home = filepath.Join(resolved, "../..")
+	}
+	if major = majorOf(home); major > 0 {
+		return home, major
+	}
+	settings, _ := exec.CommandContext(ctx, java, "-XshowSettings:properties", "-version").CombinedOutput()
+	if found := homeProperty.FindSubmatch(settings); found != nil {
+		home = strings.TrimSpace(string(found[1]))
+	}
+	return home, majorOf(home)
+}
+
+func majorOf(home string) (major int) {
+	// Java 8 keeps the file one level above its jre folder.
+	for _, path := range []string{"release", "../release"} {
+		release, _ := os.ReadFile(filepath.Join(home, path))
+		if found := releaseVersion.FindSubmatch(release); found != nil {
+			major, _ = strconv.Atoi(string(found[1]))
+			break
+		}
+	}
+	return major
+}
+
+// filesEndingIn does not glob, because a user's folder may have brackets in its name.
+func filesEndingIn(dir, suffix string) (paths []string) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if strings.HasSuffix(entry.Name(), suffix) {
+			paths = append(paths, filepath.Join(dir, entry.Name()))
+		}
+	}
+	return paths
+}

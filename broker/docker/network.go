@@ -1,0 +1,138 @@
+package docker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/netip"
+	"slices"
+	"sync"
+
+	"github.com/moby/moby/api/pkg/stdcopy"
+	"github.com/moby/moby/api/types/container"
+	"github.com/moby/moby/client"
+	"github.com/testcontainers/testcontainers-go"
+	"github.com/testcontainers/testcontainers-go/log"
+	tcnetwork "github.com/testcontainers/testcontainers-go/network"
+
+	"github.com/ackproof/ackproof/broker"
+	"github.com/ackproof/ackproof/internal/wire"
+)
+
+const (
+	labLabel  = "ackproof.lab"
+	diskLabel = "ackproof.disk"
+)
+
+type network struct {
+	engine *engine
+	lab    string
+	docker *testcontainers.DockerNetwork
+
+	mu         sync.Mutex
+	containers []string
+}
+
+func (e *engine) NewNetwork(ctx context.Context, lab string) (broker.Network, error) {
+	// Creating is never cut short: the engine would finish by itself, after our sweep had looked.
+	ctx = context.WithoutCancel(ctx)
+	if e.image == "" {
+		if err := e.buildNodeImage(ctx, lab); err != nil {
+			return nil, fmt.Errorf("add the agent to the image: %w", err)
+		}
+	}
+	made, err := tcnetwork.New(ctx, tcnetwork.WithInternal(), tcnetwork.WithLabels(map[string]string{labLabel: lab}))
+	if err != nil {
+		return nil, fmt.Errorf("make the lab's network: %w", err)
+	}
+	return &network{engine: e, lab: lab, docker: made}, nil
+}
+
+// allowDisk grants what a loop device and a mount need, and no more: Privileged fails on some engines.
+func allowDisk(config *container.HostConfig) {
+	config.CapAdd = append(config.CapAdd, "SYS_ADMIN", "MKNOD")
+	config.DeviceCgroupRules = []string{"b 7:* rwm", "c 10:237 rwm"}
+	config.SecurityOpt = []string{"apparmor=unconfined"}
+}
+
+// AddNode makes the agent the container's first process, with our end of its input the only one.
+// So when this process dies, the agent cleans up and exits, and the engine removes the container.
+func (n *network) AddNode(ctx context.Context, name string, disk bool) (io.ReadWriteCloser, netip.Prefix, error) {
+	ctx = context.WithoutCancel(ctx)
+	node, err := testcontainers.GenericContainer(ctx, testcontainers.GenericContainerRequest{
+		Logger: log.NewNoopLogger(),
+		ContainerRequest: testcontainers.ContainerRequest{
+			Name:       fmt.Sprintf("ackproof-%s-%s", n.lab, name),
+			Image:      n.engine.image,
+			Entrypoint: append(slices.Clip(n.engine.agent), "agent", "--lab", n.lab),
+			Cmd:        []string{"--dir", homeInNode + "/node"},
+			Labels:     map[string]string{labLabel: n.lab, diskLabel: fmt.Sprint(disk)},
+			Networks:   []string{n.docker.Name},
+			ConfigModifier: func(config *container.Config) {
+				config.Hostname, config.User = name, "0:0" // capabilities are lost on an image's own user
+				config.OpenStdin, config.StdinOnce, config.AttachStdin = true, true, true
+				config.Healthcheck = &container.HealthConfig{Test: []string{"NONE"}}
+			},
+			HostConfigModifier: func(config *container.HostConfig) {
+				config.AutoRemove, config.Init = true, new(false)
+				config.NetworkMode = container.NetworkMode(n.docker.Name)
+				config.LogConfig.Type = "none" // the output is the line
+				config.CapAdd = []string{"NET_ADMIN"}
+				if disk {
+					allowDisk(config)
+				}
+			},
+		},
+	})
+	if err != nil {
+		return nil, netip.Prefix{}, err
+	}
+	id := node.GetContainerID()
+	n.mu.Lock()
+	n.containers = append(n.containers, id)
+	n.mu.Unlock()
+	agent, err := n.engine.attach(ctx, id)
+	if err != nil {
+		return nil, netip.Prefix{}, err
+	}
+	// Not node.Start, which would wait for the ports that an image exposes.
+	if _, err := n.engine.api.ContainerStart(ctx, id, client.ContainerStartOptions{}); err != nil {
+		if disk {
+			err = fmt.Errorf("%w: %w", broker.ErrNoDisks, err)
+		}
+		return nil, netip.Prefix{}, errors.Join(err, agent.Close())
+	}
+	return agent, netip.Prefix{}, nil
+}
+
+type line struct {
+	wire.Pipes
+	stderr wire.Stderr
+}
+
+func (l *line) LastWords() string { return l.stderr.LastWords() }
+
+func (e *engine) attach(ctx context.Context, id string) (*line, error) {
+	attached, err := e.api.ContainerAttach(ctx, id, client.ContainerAttachOptions{Stream: true, Stdin: true, Stdout: true, Stderr: true})
+	if err != nil {
+		return nil, err
+	}
+	output, demultiplexed := io.Pipe()
+	agent := &line{Pipes: wire.Pipes{ReadCloser: output, WriteCloser: attached.Conn}}
+	go func() {
+		_, err := stdcopy.StdCopy(demultiplexed, &agent.stderr, attached.Reader)
+		demultiplexed.CloseWithError(err)
+	}()
+	return agent, nil
+}
+
+func (n *network) Close(ctx context.Context) error {
+	var removing sync.WaitGroup
+	for _, id := range n.containers {
+		// The agents have undone everything, so force loses nothing, and it covers a node that never started.
+		removing.Go(func() { _ = n.engine.removeContainer(ctx, id) })
+	}
+	removing.Wait()
+	return n.docker.Remove(ctx)
+}

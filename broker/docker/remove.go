@@ -1,0 +1,109 @@
+package docker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/containerd/errdefs"
+	"github.com/moby/moby/api/types/container"
+	"github.com/moby/moby/client"
+
+	"github.com/ackproof/ackproof/internal/wire"
+)
+
+func (e *engine) list(ctx context.Context, label string) (client.ContainerListResult, client.NetworkListResult, error) {
+	filter := client.Filters{}.Add("label", label)
+	containers, err := e.api.ContainerList(ctx, client.ContainerListOptions{All: true, Filters: filter})
+	networks, networkErr := e.api.NetworkList(ctx, client.NetworkListOptions{Filters: filter})
+	return containers, networks, errors.Join(err, networkErr)
+}
+
+// Leftovers sees loop devices only where the engine shares this machine's kernel.
+func (e *engine) Leftovers(ctx context.Context) (map[string][]string, error) {
+	containers, networks, err := e.list(ctx, labLabel)
+	labs := map[string][]string{}
+	for _, c := range containers.Items {
+		labs[c.Labels[labLabel]] = append(labs[c.Labels[labLabel]], "container "+strings.TrimPrefix(strings.Join(c.Names, " "), "/"))
+	}
+	for _, n := range networks.Items {
+		labs[n.Labels[labLabel]] = append(labs[n.Labels[labLabel]], "network "+n.Name)
+	}
+	for device, lab := range wire.LabDisks() {
+		labs[lab] = append(labs[lab], "loop device "+device)
+	}
+	return labs, err
+}
+
+func (e *engine) Remove(ctx context.Context, lab string) error {
+	containers, networks, err := e.list(ctx, labLabel+"="+lab)
+	if err != nil {
+		return err
+	}
+	frozen := wire.HasDisks(lab)
+	for _, c := range containers.Items {
+		frozen = frozen || c.Labels[diskLabel] == "true"
+	}
+	// The thaw comes first: the engine waits for ever on a container whose disk is frozen.
+	if frozen {
+		err = e.rescue(ctx, lab)
+	}
+	for _, c := range containers.Items {
+		err = errors.Join(err, e.removeContainer(ctx, c.ID))
+	}
+	for _, n := range networks.Items {
+		if _, removal := e.api.NetworkRemove(ctx, n.ID, client.NetworkRemoveOptions{}); !errdefs.IsNotFound(removal) {
+			err = errors.Join(err, removal)
+		}
+	}
+	return err
+}
+
+// removeContainer returns when the container is gone, also if the engine was already removing it.
+func (e *engine) removeContainer(ctx context.Context, id string) error {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	for {
+		_, err := e.api.ContainerRemove(ctx, id, client.ContainerRemoveOptions{Force: true, RemoveVolumes: true})
+		if err == nil || errdefs.IsNotFound(err) {
+			return nil
+		}
+		if !errdefs.IsConflict(err) {
+			return err
+		}
+		time.Sleep(20 * time.Millisecond)
+	}
+}
+
+// rescue thaws a lab's disks from a container, so that it needs no root and works on a remote engine.
+func (e *engine) rescue(ctx context.Context, lab string) error {
+	images, err := e.listNodeImages(ctx)
+	if err != nil || len(images.Items) == 0 {
+		return errors.Join(errors.New("no ackproof-node image is left to thaw the disks from; run any scenario, then clean again"), err)
+	}
+	config := &container.HostConfig{NetworkMode: "none", Init: new(false)}
+	allowDisk(config)
+	rescuer, err := e.api.ContainerCreate(ctx, client.ContainerCreateOptions{HostConfig: config, Config: &container.Config{
+		Image: images.Items[0].ID, User: "0:0", Labels: map[string]string{labLabel: lab},
+		Cmd: []string{"agent", "--lab", lab, "--dir", homeInNode + "/node", "--rescue"}, // the image's entry point is the agent
+	}})
+	if err != nil {
+		return err
+	}
+	defer e.removeContainer(ctx, rescuer.ID) //nolint:errcheck // the next sweep would find it
+	exit := e.api.ContainerWait(ctx, rescuer.ID, client.ContainerWaitOptions{Condition: container.WaitConditionNextExit})
+	if _, err := e.api.ContainerStart(ctx, rescuer.ID, client.ContainerStartOptions{}); err != nil {
+		return err
+	}
+	select {
+	case result := <-exit.Result:
+		if result.StatusCode != 0 {
+			return fmt.Errorf("thawing the disks failed with code %d", result.StatusCode)
+		}
+		return nil
+	case err := <-exit.Error:
+		return err
+	}
+}

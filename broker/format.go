@@ -1,0 +1,72 @@
+package broker
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/base64"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strconv"
+
+	"github.com/ackproof/ackproof/internal/host"
+	"github.com/ackproof/ackproof/internal/wire"
+)
+
+const identityFile = wire.DataDir + "/meta.properties"
+
+// format prepares a node's storage. Kafka's tool takes a JVM and seconds, and all that it writes besides the
+// node's identity depends only on the version and the features, so that part is cached.
+func (c *Cluster) format(ctx context.Context, n *Node) (err error) {
+	args := []string{"format", "--config", "server.properties", "--cluster-id", c.clusterID}
+	var features []string
+	for _, name := range slices.Sorted(maps.Keys(c.spec.Features)) {
+		features = append(features, "--feature", fmt.Sprintf("%s=%d", name, c.spec.Features[name]))
+	}
+	runTool := func() error {
+		return n.RunTool(ctx, func(string) {}, "kafka.tools.StorageTool", append(args, features...)...)
+	}
+	var files []wire.File
+	switch {
+	case c.spec.JVM == "stock":
+		if err := runTool(); err != nil {
+			return err
+		}
+		_, err = wire.Write.Call(ctx, n.Agent, nil) // only syncs
+		return err
+	case n.Controller:
+		files, err = cachedJSON(ctx, "format-"+host.Key(append(features, c.lab.kafka.Key)...), func() ([]wire.File, error) {
+			if err := runTool(); err != nil {
+				return nil, err
+			}
+			written, err := wire.Read.Call(ctx, n.Agent, wire.DataDir)
+			return slices.DeleteFunc(written, func(f wire.File) bool { return path.Clean(f.Path) == identityFile }), err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	_, err = wire.Write.Call(ctx, n.Agent, append(files, n.newIdentity()))
+	return err
+}
+
+func (n *Node) newIdentity() wire.File {
+	return wire.File{Path: identityFile, Data: properties(map[string]string{
+		"version": "1", "cluster.id": n.cluster.clusterID, "node.id": strconv.Itoa(int(n.ID)), "directory.id": randomUUID(),
+	})}
+}
+
+// ReplaceDisk makes the node's storage look newly formatted, as after swapping the disk. Kafka must be down.
+func (n *Node) ReplaceDisk(ctx context.Context) error {
+	_, err := wire.Write.Call(ctx, n.Agent, []wire.File{n.newIdentity()})
+	return err
+}
+
+// randomUUID is in Kafka's form, and never starts with a dash, which a tool would take for a flag.
+func randomUUID() string {
+	id := make([]byte, 16)
+	_, _ = rand.Read(id) // it never fails
+	id[0] &= 0x7f
+	return base64.RawURLEncoding.EncodeToString(id)
+}

@@ -1,0 +1,65 @@
+package broker
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/ackproof/ackproof/broker/dist"
+)
+
+var (
+	// quickFlags trade peak speed for start-up time.
+	quickFlags = []string{"-Xmx512m", "-Xmn96m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData"}
+	// stockFlags are those of kafka-server-start.sh.
+	stockFlags = []string{
+		"-Xmx1G", "-Xms1G", "-server", "-XX:+UseG1GC", "-XX:MaxGCPauseMillis=20",
+		"-XX:InitiatingHeapOccupancyPercent=35", "-XX:+ExplicitGCInvokesConcurrent", "-XX:MaxInlineLevel=15",
+	}
+)
+
+// Both configurations log to standard output, which the agent sends up the line.
+const (
+	log4j1Config = `log4j.rootLogger=INFO, out
+log4j.appender.out=org.apache.log4j.ConsoleAppender
+log4j.appender.out.layout=org.apache.log4j.PatternLayout
+log4j.appender.out.layout.ConversionPattern=%p %m (%c)%n
+log4j.logger.kafka.server.KafkaConfig=WARN
+log4j.logger.org.apache.kafka.clients=WARN
+`
+	log4j2Config = `rootLogger.level=INFO
+rootLogger.appenderRef.out.ref=out
+appender.out.type=Console
+appender.out.name=out
+appender.out.layout.type=PatternLayout
+appender.out.layout.pattern=%p %m (%c)%n
+logger.config.name=org.apache.kafka.common.config
+logger.config.level=WARN
+`
+)
+
+func loggingConfig(kafka dist.Kafka) (flag, content string) {
+	if dist.AtLeast(kafka.Version, "4.0") {
+		return "-Dlog4j2.configurationFile=logging.properties", log4j2Config
+	}
+	return "-Dlog4j.configuration=file:logging.properties", log4j1Config
+}
+
+// java is the command that runs one of Kafka's classes in a node's folder.
+func (c *Cluster) java(n *Node, class string, args ...string) []string {
+	logging, _ := loggingConfig(c.lab.kafka)
+	flags := quickFlags
+	switch {
+	case c.spec.JVM == "stock":
+		flags = stockFlags
+	case c.lab.archive != "":
+		flags = append(slices.Clip(flags), "-XX:SharedArchiveFile="+c.lab.archive)
+	case c.lab.training && n.ID == 1 && class == brokerClass:
+		flags = append(slices.Clip(flags), "-XX:+IgnoreUnrecognizedVMOptions", "-XX:ArchiveClassesAtExit="+archiveFile)
+	}
+	return slices.Concat([]string{c.lab.kafka.Java}, flags, []string{
+		logging, "-Dlog4j2.disableJmx=true", "-Djava.awt.headless=true", "-Djava.net.preferIPv4Stack=true",
+		"-Djdk.net.hosts.file=hosts", // nodes have no DNS
+		"-Djava.io.tmpdir=" + n.dir,  // where the compression codecs unpack their libraries
+		"-cp", strings.Join(c.lab.kafka.Jars, ":"), class,
+	}, args)
+}

@@ -1,0 +1,113 @@
+package broker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"sync"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/wire"
+)
+
+// Node is one machine of the lab. It keeps its address, firewall and disk when Kafka restarts on it.
+type Node struct {
+	history.Node
+	Address netip.Addr
+	Agent   *wire.Client
+
+	cluster  *Cluster
+	dir      string
+	loopback net.Listener
+	admin    *kgo.Client
+
+	mu        sync.Mutex
+	process   *Process
+	downs     int  // how many faults want Kafka down
+	pauses    int  // how many want this process paused
+	crashable int  // how many may make it exit by itself
+	stopping  bool // this process was told to exit
+}
+
+func (n *Node) create(ctx context.Context, disk bool) error {
+	line, address, err := n.cluster.network.AddNode(ctx, n.Name, disk)
+	if err != nil {
+		return err
+	}
+	if n.Agent, err = wire.NewClient(line); err != nil {
+		return err
+	}
+	greeting, err := wire.Hello.Call(ctx, n.Agent, wire.Nothing{})
+	if err != nil {
+		if dying, ok := line.(interface{ LastWords() string }); ok && dying.LastWords() != "" {
+			return fmt.Errorf("the agent did not start: %s", dying.LastWords())
+		}
+		return err
+	}
+	if greeting.Protocol != wire.Protocol {
+		return fmt.Errorf("the agent speaks protocol %d, not %d; use an agent of this version of ackproof", greeting.Protocol, wire.Protocol)
+	}
+	n.dir = greeting.Dir
+	n.cluster.background.Go(n.renewLease)
+	if n.Address, err = wire.Join.Call(ctx, n.Agent, wire.Joining{Hostname: n.Name, Address: address}); err != nil {
+		return err
+	}
+	if disk {
+		if _, err := wire.Disk.Call(ctx, n.Agent, wire.Mount); err != nil {
+			return fmt.Errorf("%w: %w", ErrNoDisks, err)
+		}
+	}
+	return nil
+}
+
+// ErrNoDisks means that nodes cannot have disks of their own here, so disk faults cannot run.
+var ErrNoDisks = errors.New("nodes cannot mount a loop device here")
+
+func (n *Node) renewLease() {
+	alive := n.cluster.alive
+	for {
+		select {
+		case <-alive.Done():
+			return
+		case <-n.Agent.Closed():
+		case <-time.After(wire.RenewEvery):
+		}
+		if _, err := wire.Renew.Call(alive, n.Agent, wire.Nothing{}); err != nil {
+			if alive.Err() == nil {
+				n.cluster.fail(fmt.Errorf("%s's agent is gone, and with it the node and its faults: %w", n.Name, err))
+			}
+			return
+		}
+	}
+}
+
+// release asks the agent to undo everything, which it would also do at the end of its input.
+func (n *Node) release(ctx context.Context) {
+	if n.loopback != nil {
+		n.loopback.Close()
+	}
+	if n.admin != nil {
+		n.admin.Close()
+	}
+	if n.Agent != nil {
+		_, _ = wire.Release.Call(ctx, n.Agent, wire.Nothing{})
+		_ = n.Agent.Close()
+	}
+}
+
+func (n *Node) record(status history.NodeStatus) {
+	n.cluster.currentJournal().Event(history.Event{Node: &history.NodeState{ID: n.ID, Status: status}})
+}
+
+// Port is where the node's main role listens.
+func (n *Node) Port() uint16 {
+	if n.Broker {
+		return ClientPort
+	}
+	return ControllerPort
+}

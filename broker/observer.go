@@ -1,0 +1,123 @@
+package broker
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/ackproof/ackproof/history"
+)
+
+// The observer's figures are no finer than ObserveEvery.
+const (
+	ObserveEvery   = 50 * time.Millisecond
+	observeTimeout = time.Second
+)
+
+// start asks every node for its own view, again and again, until the cluster is closed.
+func (o *observer) start() error {
+	for _, n := range o.cluster.nodes {
+		var err error
+		if n.admin, err = n.newClient(n.Port()); err != nil {
+			return err
+		}
+		if n.Broker {
+			err = o.watch(n, ClientPort, func(ctx context.Context, via kmsg.Requestor) {
+				view, err := askBroker(ctx, via)
+				o.sawBroker(n, view, err == nil)
+			})
+		}
+		if n.Controller && err == nil {
+			err = o.watch(n, ControllerPort, func(ctx context.Context, via kmsg.Requestor) {
+				claim, err := askController(ctx, via)
+				o.sawController(n, claim, err == nil)
+			})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (o *observer) watch(n *Node, port uint16, look func(context.Context, kmsg.Requestor)) error {
+	client, err := n.newClient(port)
+	if err != nil {
+		return err
+	}
+	alive := o.cluster.alive
+	o.cluster.background.Go(func() {
+		defer client.Close()
+		for alive.Err() == nil {
+			ctx, cancel := context.WithTimeout(alive, observeTimeout)
+			look(ctx, seedOf(client))
+			cancel()
+			time.Sleep(ObserveEvery)
+		}
+	})
+	return nil
+}
+
+// seedOf sends requests to the client's one seed, whatever that node says about the cluster.
+func seedOf(client *kgo.Client) kmsg.Requestor { return client.SeedBrokers()[0] }
+
+// brokerView is all that one broker believes.
+type brokerView struct {
+	brokers    int // unfenced
+	partitions map[history.Partition]history.PartitionState
+}
+
+func askBroker(ctx context.Context, via kmsg.Requestor) (brokerView, error) {
+	metadata, err := kmsg.NewPtrMetadataRequest().RequestWith(ctx, via)
+	if err != nil {
+		return brokerView{}, err
+	}
+	view := brokerView{len(metadata.Brokers), map[history.Partition]history.PartitionState{}}
+	shrunk := false
+	for _, topic := range metadata.Topics {
+		for _, p := range topic.Partitions {
+			key := history.Partition{Topic: *topic.Topic, Index: p.Partition}
+			view.partitions[key] = history.PartitionState{Partition: key, Leader: p.Leader, Epoch: p.LeaderEpoch, Replicas: p.Replicas, ISR: p.ISR}
+			shrunk = shrunk || len(p.ISR) < len(p.Replicas)
+		}
+	}
+	if !shrunk {
+		return view, nil
+	}
+	// Only this newer request shows eligible leader replicas, of which a full ISR has none.
+	described, err := kmsg.NewPtrDescribeTopicPartitionsRequest().RequestWith(ctx, via)
+	if err != nil {
+		return view, ctx.Err() // an older broker does not know the request
+	}
+	for _, topic := range described.Topics {
+		for _, p := range topic.Partitions {
+			key := history.Partition{Topic: *topic.Topic, Index: p.Partition}
+			view.partitions[key] = history.PartitionState{
+				Partition: key, Leader: p.LeaderID, Epoch: p.LeaderEpoch, Replicas: p.Replicas, ISR: p.ISR, ELR: p.EligibleLeaderReplicas,
+			}
+		}
+	}
+	return view, nil
+}
+
+// askController returns the controller's claim to lead the quorum, with the ID None if it makes none.
+func askController(ctx context.Context, via kmsg.Requestor) (history.Controller, error) {
+	request := kmsg.NewPtrDescribeQuorumRequest()
+	request.Topics = []kmsg.DescribeQuorumRequestTopic{{Topic: "__cluster_metadata", Partitions: make([]kmsg.DescribeQuorumRequestTopicPartition, 1)}}
+	reply, err := request.RequestWith(ctx, via)
+	if err != nil {
+		return noController, err
+	}
+	if len(reply.Topics) != 1 || len(reply.Topics[0].Partitions) != 1 {
+		return noController, errors.Join(errors.New("an empty answer"), kerr.ErrorForCode(reply.ErrorCode))
+	}
+	quorum := reply.Topics[0].Partitions[0]
+	if quorum.ErrorCode != 0 {
+		return noController, nil
+	}
+	return history.Controller{ID: quorum.LeaderID, Epoch: quorum.LeaderEpoch}, nil
+}

@@ -1,0 +1,55 @@
+package broker
+
+import (
+	"fmt"
+
+	"github.com/ackproof/ackproof/history"
+)
+
+// MaxNodes is the most brokers that a lab takes.
+const MaxNodes = 100
+
+// Dedicated controllers are numbered from here, so that brokers are 1, 2, 3 however many there are.
+const firstControllerID = 1001
+
+// Spec is the shape and the settings of a cluster.
+type Spec struct {
+	Brokers     int `yaml:"brokers"`
+	Controllers int `yaml:"controllers"`
+	// Combined makes the first brokers the controllers too.
+	Combined bool `yaml:"combined"`
+	// Racks has one rack for each broker.
+	Racks []string `yaml:"racks"`
+	// Timers is "short", for quick failovers, or "default", for Kafka's own.
+	Timers string `yaml:"timers" oneof:"short default"`
+	// JVM is "quick", which starts fast, or "stock", which formats and runs each node as Kafka's scripts do.
+	JVM string `yaml:"jvm" oneof:"quick stock"`
+	// Config goes to every node, over the lab's timers.
+	Config   map[string]string `yaml:"config"`
+	Features map[string]int    `yaml:"features"`
+
+	// Disks gives each node a file system of its own, which disk faults need.
+	Disks bool `yaml:"-"`
+	// Loopback serves each broker on 127.0.0.1 too, for clients on this machine: from FirstPort, or on any free ports.
+	Loopback  bool `yaml:"-"`
+	FirstPort int  `yaml:"-"`
+}
+
+// DefaultSpec is three brokers and one dedicated controller.
+func DefaultSpec() Spec { return Spec{Brokers: 3, Controllers: 1, Timers: "short", JVM: "quick"} }
+
+// Nodes lists the cluster's nodes, brokers first.
+func (s Spec) Nodes() []history.Node {
+	var nodes []history.Node
+	for i := range s.Brokers {
+		node := history.Node{ID: int32(i + 1), Name: fmt.Sprintf("broker-%d", i+1), Broker: true, Controller: s.Combined && i < s.Controllers}
+		if i < len(s.Racks) {
+			node.Rack = s.Racks[i]
+		}
+		nodes = append(nodes, node)
+	}
+	for i := 0; i < s.Controllers && !s.Combined; i++ {
+		nodes = append(nodes, history.Node{ID: int32(firstControllerID + i), Name: fmt.Sprintf("controller-%d", i+1), Controller: true})
+	}
+	return nodes
+}
