@@ -40,7 +40,7 @@ func (l *ledger) steps(log *partitionLog) iter.Seq[step] {
 		for e, final := range merge(log.final, log.strays) {
 			w := l.writes.at(e.write)
 			s := step{appendOp: operation(w, e.offset)}
-			s.read = final && closing && !(w.is(unsent) && l.history.Partial)
+			s.read = final && closing && (!w.is(unsent) || !l.history.Partial)
 			s.appended = e.offset == w.offset && (final || w.is(ackedOffset)) &&
 				!w.is(unsent) && w.outcome != history.Refused && l.originOf(w).txn.committed()
 			if s.appended && (number < 0 || e.offset != position) {

@@ -1,6 +1,7 @@
 package checker
 
 import (
+	"math"
 	"slices"
 
 	"github.com/ackproof/ackproof/history"
@@ -89,10 +90,18 @@ func (c *cluster) cause(kind string, e Evidence) Cause {
 	if c.run == nil {
 		return Cause{Class: SettingsUnknown, Text: "A history file does not show all the settings, so it is not known whether they allow this or Kafka broke its promise."}
 	}
+	// Other kinds may name writes that came long after their cause.
+	if e.since = math.MinInt64; (kind == LostWrite || kind == VanishedRead) && e.Acked == e.Count {
+		e.since = e.FirstAck
+	}
 	for _, explain := range explanations[kind] {
 		if cause := explain(c, e); cause != nil {
 			return *cause
 		}
 	}
-	return Cause{Class: BrokenPromise, Text: "Kafka broke its promise: no setting and no fault of this run accounts for " + kind + " in " + e.Partition.String() + "."}
+	text := "Kafka broke its promise: no setting and no fault of this run accounts for " + kind + " in " + e.Partition.String() + "."
+	if c.run.Workload.Kind == "command" {
+		text += " That takes it on trust that the command used the scenario's acks and idempotence, and reported truly."
+	}
+	return Cause{Class: BrokenPromise, Text: text}
 }

@@ -60,10 +60,7 @@ type replication struct {
 }
 
 func (c *cluster) replicationOf(e Evidence) *replication {
-	r := &replication{cluster: c, name: e.Partition.String(), states: c.states[e.Partition], factorSetting: "replication.factor"}
-	if r.since = math.MinInt64; e.Acked == e.Count {
-		r.since = e.FirstAck
-	}
+	r := &replication{cluster: c, name: e.Partition.String(), states: c.states[e.Partition], since: e.since, factorSetting: "replication.factor"}
 	var config settings
 	for _, topic := range c.run.Topics {
 		if topic.Name == e.Partition.Topic {
@@ -108,82 +105,11 @@ func (c *cluster) internalReplication(name, factorSetting, minISRSetting string)
 	return r
 }
 
-// damage is a set of replicas that had lost data at one time.
-type damage struct {
-	nodes []int32
-	// wiped says that one of them lost more than its unsynced data.
-	wiped bool
-	// led says that one of them led before it had copied the log again.
-	led bool
-	at  time.Duration
-}
-
-// wound is the time for which one replica lacked data that it once had.
-type wound struct {
-	node       int32
-	from, to   time.Duration
-	wiped, led bool
-}
-
-// worstDamage returns the largest damage. Replicas that were damaged in turn, each after the last had recovered, do not add up.
-func (r *replication) worstDamage() damage {
-	wounds := r.wounds()
-	var worst damage
-	for _, latest := range wounds {
-		d := damage{at: latest.from}
-		for _, w := range wounds {
-			if w.from <= d.at && d.at < w.to {
-				if !slices.Contains(d.nodes, w.node) {
-					d.nodes = append(d.nodes, w.node)
-				}
-				d.wiped, d.led = d.wiped || w.wiped, d.led || w.led
-			}
-		}
-		if d.led && !worst.led || d.led == worst.led && len(d.nodes) > len(worst.nodes) {
-			worst = d
-		}
-	}
-	return worst
-}
-
-func (r *replication) wounds() []wound {
-	var wounds []wound
-	for _, f := range r.faults {
-		wiped := hasEffect(f, history.LosesDisk)
-		if !wiped && (r.flushesEach || !hasEffect(f, history.LosesUnsynced)) || f.End != 0 && f.End < r.since {
-			continue
-		}
-		for _, id := range r.replicas {
-			if slices.Contains(f.Nodes, r.node(id).Name) {
-				w := wound{node: id, from: f.Start, wiped: wiped}
-				w.to, w.led = r.recovery(id, f.Start)
-				wounds = append(wounds, w)
-			}
-		}
-	}
-	return wounds
-}
-
-// recovery returns when a node that lost data at a time had rejoined the ISR as a follower, and whether it led before that.
-func (r *replication) recovery(node int32, lostAt time.Duration) (at time.Duration, led bool) {
-	leader, left := node, false // with no states, it may have led
-	for _, s := range r.states {
-		if s.at > lostAt {
-			inSync := slices.Contains(s.ISR, node)
-			if led = led || s.Leader == node; left && inSync && s.Leader != node && s.Leader != history.None {
-				return s.at, led
-			}
-			left = left || !inSync
-		}
-		leader = s.Leader
-	}
-	return math.MaxInt64, led || leader == node
-}
-
-// leaderChanged says that leadership moved or lapsed after since, or that nobody watched while faults ran.
+// leaderChanged says that leadership moved or lapsed, or that nobody watched while faults ran.
+// The change may precede the lost writes, since a deposed leader goes on acknowledging.
 func (r *replication) leaderChanged() bool {
 	for i := 1; i < len(r.states); i++ {
-		if before, s := r.states[i-1], r.states[i]; s.at >= r.since && (s.Leader != before.Leader || s.Epoch != before.Epoch) {
+		if before, s := r.states[i-1], r.states[i]; s.Leader != before.Leader || s.Epoch != before.Epoch {
 			return true
 		}
 	}
@@ -212,6 +138,31 @@ func (r *replication) noneEligible() bool {
 	})
 }
 
+// eligibleStopped says that a replica which kept its data, and was one of the last in sync, was down at the time of d.
+// After a kill, Kafka trusts it no more than one that lost data. No broker may have been up to show that in a state.
+func (r *replication) eligibleStopped(d damage) bool {
+	return slices.ContainsFunc(r.replicas, func(id int32) bool {
+		return !slices.Contains(d.nodes, id) && slices.ContainsFunc(r.faults, func(f history.Fault) bool {
+			return hasEffect(f, history.StopsProcess) && slices.Contains(f.Nodes, r.node(id).Name) && inForce(f, d.at) && r.amongLast(id, f.Start)
+		})
+	})
+}
+
+// amongLast says that a replica was eligible at a time, or in an ISR that could not spare it.
+func (r *replication) amongLast(node int32, at time.Duration) bool {
+	among := false
+	for _, s := range r.states {
+		if s.at <= at {
+			among = slices.Contains(s.ELR, node) || slices.Contains(s.ISR, node) && int64(len(s.ISR)) <= r.minISR
+		}
+	}
+	return among
+}
+
+func inForce(f history.Fault, at time.Duration) bool {
+	return f.Start <= at && (f.End == 0 || at <= f.End)
+}
+
 // sharedRack returns the rack of all the replicas, if the cluster has brokers in another.
 func (r *replication) sharedRack() string {
 	rack := r.node(r.replicas[0]).Rack
@@ -225,7 +176,7 @@ func (r *replication) sharedRack() string {
 // lostDataOutside says that a broker in another rack was losing data at that time too.
 func (r *replication) lostDataOutside(rack string, at time.Duration) bool {
 	return slices.ContainsFunc(r.faults, func(f history.Fault) bool {
-		return hasEffect(f, history.LosesDisk, history.LosesUnsynced) && f.Start <= at && (f.End == 0 || at <= f.End) &&
+		return hasEffect(f, history.LosesDisk, history.LosesUnsynced) && inForce(f, at) &&
 			slices.ContainsFunc(r.run.Nodes, func(n history.Node) bool { return n.Broker && n.Rack != rack && slices.Contains(f.Nodes, n.Name) })
 	})
 }

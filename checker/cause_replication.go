@@ -89,8 +89,8 @@ func (r *replication) damagedLeader(d damage) *Cause {
 		return beyond(fmt.Sprintf("%d replicas of %s lost data at once, and min.insync.replicas=%d promises no more copies than that", damaged, r.name, r.minISR))
 	case r.run.Features[elr] < 1:
 		return allowedBy(elr, "1", "without eligible leader replicas, a replica of "+r.name+" that lost data can lead again, and the others then drop what it lacks; they need Kafka 4.0")
-	case r.noneEligible():
-		return beyond("every eligible replica of " + r.name + " shut down uncleanly, so Kafka could not tell which had lost data")
+	case r.noneEligible() || r.eligibleStopped(d):
+		return beyond("the last in-sync replicas of " + r.name + " were down together and one lost data; after unclean shutdowns Kafka cannot tell which")
 	}
 	return nil
 }

@@ -28,6 +28,7 @@ func (c *check) checkPolls(ctx context.Context) error {
 			}
 			if stepping {
 				positions[reader{p.Client, log}] = last
+				c.measureStaleness(log, last.offset, p)
 			}
 		},
 	})

@@ -1,6 +1,11 @@
 package checker
 
-import "github.com/ackproof/ackproof/history"
+import (
+	"maps"
+	"slices"
+
+	"github.com/ackproof/ackproof/history"
+)
 
 // checkReads finds the values that nobody should have been able to read.
 func (c *check) checkReads() {
@@ -23,7 +28,7 @@ func (c *check) checkReads() {
 // checkCorruption counts each corrupt record once, however many consumers met it.
 func (c *check) checkCorruption() {
 	for _, log := range c.logs {
-		for offset := range log.corrupt {
+		for _, offset := range slices.Sorted(maps.Keys(log.corrupt)) {
 			c.found.add(subject{kind: Corrupt, log: log}, rangeAt(offset, nothing))
 		}
 	}

@@ -29,7 +29,8 @@ type Result struct {
 	// Cause is the gravest cause among the anomalies that fail the run, or else among all. It is nil without anomalies.
 	Cause *Cause `json:"cause,omitempty"`
 	// Redeliveries is how often a group processed a value again, which at-least-once delivery allows.
-	Redeliveries int64 `json:"redeliveries"`
+	Redeliveries int64     `json:"redeliveries"`
+	Staleness    Staleness `json:"staleness"`
 	// NotChecked says which checks this history cannot support, each as "what: why".
 	NotChecked []string `json:"not_checked,omitempty"`
 }
@@ -86,6 +87,8 @@ type Evidence struct {
 	// What Cause needs to know of all Count findings.
 	inTransactions int64 // writes of a transaction
 	reprocessed    int64 // duplicates that are in the log once, and were processed twice
+	// since is a time before which the cause cannot have ended.
+	since time.Duration
 }
 
 // Range is a run of findings at consecutive offsets. A field that does not apply, or is not known, is history.None.

@@ -108,9 +108,8 @@ func (s *script) txn(id int64, outcome history.TxnOutcome) {
 	s.txns = append(s.txns, history.Txn{ID: id, Outcome: outcome})
 }
 
-func (s *script) commit(offset int64, outcome history.Outcome) *history.Commit {
+func (s *script) commit(offset int64, outcome history.Outcome) {
 	s.commits = append(s.commits, history.Commit{Group: "g", Partition: p0, Offset: offset, Start: s.tick(), End: s.tick(), Outcome: outcome, Txn: history.None})
-	return &s.commits[len(s.commits)-1]
 }
 
 func (s *script) answer(offset int64, final bool) {

@@ -7,8 +7,9 @@ import (
 	"github.com/ackproof/ackproof/history"
 )
 
-// windowSize is small because Porcupine's cost for each append grows with it.
-const windowSize = 64
+// windowSize is small because Porcupine's cost for each append grows with it. With its first and last
+// operation a window then has 64, which fill Porcupine's bit sets and slices exactly.
+const windowSize = 62
 
 // window is a stretch of a partition's positions, which Porcupine can check on its own.
 type window struct {

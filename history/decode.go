@@ -29,10 +29,7 @@ func (d *decoder) decode(payload []byte, v *Visitor) bool {
 func (d *decoder) operation(tag byte, v *Visitor) {
 	switch tag {
 	case tagSend, tagNextSend:
-		d.send(tag)
-		if v.Send != nil && !d.malformed {
-			v.Send(d.last)
-		}
+		d.send(tag, v.Send)
 	case tagFailedAttempt:
 		visit(d, v.FailedAttempt, FailedAttempt{Time: d.time(), Broker: d.int32(), Error: d.text()})
 	case tagTxn:
@@ -40,14 +37,14 @@ func (d *decoder) operation(tag byte, v *Visitor) {
 	case tagPoll:
 		p := Poll{Client: d.int(), Partition: d.partition()}
 		p.Start, p.End = d.span()
-		p.Records = d.records()
+		p.Records = d.records(v.Poll != nil)
 		visit(d, v.Poll, p)
 	case tagSeek:
 		visit(d, v.Seek, Seek{Client: d.int(), Partition: d.partition()})
 	case tagCorrupt:
 		visit(d, v.Corrupt, Corrupt{Partition: d.partition(), Offset: d.int()})
 	case tagFinal:
-		visit(d, v.Final, Final{Partition: d.partition(), Records: d.records()})
+		visit(d, v.Final, Final{Partition: d.partition(), Records: d.records(v.Final != nil)})
 	case tagFinalEnd:
 		visit(d, v.FinalEnd, FinalEnd{Partition: d.partition(), Count: d.int()})
 	case tagBounds:
@@ -64,7 +61,7 @@ func (d *decoder) operation(tag byte, v *Visitor) {
 		c.Start, c.End = d.span()
 		visit(d, v.Committed, c)
 	case tagProcessed:
-		visit(d, v.Processed, Processed{Group: d.text(), Partition: d.partition(), Time: d.time(), Txn: d.int(), Records: d.records()})
+		visit(d, v.Processed, Processed{Group: d.text(), Partition: d.partition(), Time: d.time(), Txn: d.int(), Records: d.records(v.Processed != nil)})
 	case tagReplicaLog:
 		visit(d, v.ReplicaLog, ReplicaLog{Partition: d.partition(), Node: d.int32(), From: d.int(), Below: d.int(), Spans: d.spans()})
 	default:
@@ -78,22 +75,45 @@ func visit[Op any](d *decoder, fn func(Op), op Op) {
 	}
 }
 
-func (d *decoder) send(tag byte) {
+func (d *decoder) send(tag byte, fn func(Send)) {
 	s := &d.last
 	if tag == tagSend {
 		s.Partition, s.Client, s.Outcome, s.Txn, s.Broker = d.partition(), d.int(), d.outcome(), d.int(), d.int32()
 		s.Sentinel, s.Error = d.flag(), d.text()
+	}
+	if fn == nil {
+		d.skip(5)
+		return
 	}
 	s.Value += d.int()
 	s.Offset += d.int()
 	s.Start += d.time()
 	s.End += d.time()
 	s.Late += d.time()
+	if !d.malformed {
+		fn(*s)
+	}
+}
+
+// skip passes over n varints, each of which ends in a byte below 0x80.
+func (d *decoder) skip(n int) {
+	for i, b := range d.rest {
+		if n -= int(^b >> 7); n == 0 {
+			d.rest = d.rest[i+1:]
+			return
+		}
+	}
+	d.fail()
 }
 
 func (d *decoder) fail() { d.malformed, d.rest = true, nil }
 
 func (d *decoder) int() int64 {
+	if len(d.rest) > 0 && d.rest[0] < 0x80 { // most fields are small steps
+		zigzag := int64(d.rest[0])
+		d.rest = d.rest[1:]
+		return zigzag>>1 ^ -(zigzag & 1)
+	}
 	v, n := binary.Varint(d.rest)
 	if n <= 0 {
 		d.fail()
@@ -143,9 +163,13 @@ func (d *decoder) text() string {
 	return d.texts[number]
 }
 
-func (d *decoder) records() []Record {
+func (d *decoder) records(wanted bool) []Record {
 	n := d.upTo(maxRecords)
 	if n == 0 {
+		return nil
+	}
+	if !wanted {
+		d.skip(2 * n)
 		return nil
 	}
 	d.buffer = slices.Grow(d.buffer[:0], n)[:n]

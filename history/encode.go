@@ -45,7 +45,7 @@ func (e *encoder) reset(buffer []byte) {
 		e.texts = map[string]int64{}
 	}
 	clear(e.texts)
-	e.block, e.last = append(buffer[:0], make([]byte, headerBytes)...), Send{}
+	e.block, e.last = slices.Grow(buffer[:0], headerBytes)[:headerBytes], Send{}
 }
 
 func (e *encoder) empty() bool { return len(e.block) == headerBytes }

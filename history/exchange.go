@@ -1,6 +1,7 @@
 package history
 
 import (
+	"encoding/json"
 	"io"
 	"math"
 	"strings"
@@ -73,7 +74,7 @@ func (x *exchangeReader) read(l line) error {
 	switch {
 	case !x.started && (!isObject || x.optionalText("type") != "header"):
 		return l.errorf("start the file with "+headerLine+", or use --format verifiable for the logs of Kafka's tools", "there is no header")
-	case !isObject && !l.terminated:
+	case !isObject && !l.terminated && !json.Valid(l.text):
 		x.cut = l.errorf("let the writer finish its last line", "the last line is cut short")
 		return nil
 	case !isObject:
