@@ -59,7 +59,7 @@ func (l *ledger) fromRun() bool { return l.history.Run != nil || l.history.Workl
 
 func (c *check) noteLimits() {
 	c.result.NotChecked = append(c.result.NotChecked, c.history.Limits...)
-	if !c.fromRun() && len(c.history.Limits) == 0 {
+	if !c.fromRun() && !c.history.Untimed {
 		c.notChecked("corrupt, hanging-transaction, lost-commit, unprocessed and replica-divergence: version 1 of the exchange format has no lines for them.")
 	}
 }

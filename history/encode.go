@@ -3,6 +3,7 @@ package history
 import (
 	"encoding/binary"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -84,7 +85,12 @@ func (e *encoder) text(s string) {
 	e.block = append(e.block, s...)
 }
 
-func (e *encoder) errorText(s string) { e.text(s[:min(len(s), maxErrorBytes)]) }
+func (e *encoder) errorText(s string) {
+	if len(s) > maxErrorBytes {
+		s = strings.ToValidUTF8(s[:maxErrorBytes], "")
+	}
+	e.text(s)
+}
 
 func (e *encoder) partition(p Partition) {
 	e.text(p.Topic)

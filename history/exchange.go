@@ -2,8 +2,10 @@ package history
 
 import (
 	"encoding/json"
+	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strings"
 	"time"
 )
@@ -12,7 +14,8 @@ const (
 	exchangeVersion = 1
 	headerLine      = `{"type":"header","version":1}`
 	// extra starts the line types that version 1 lacks, so that they cannot clash with a user's own.
-	extra = "ackproof."
+	extra      = "ackproof."
+	maxIgnored = 8
 )
 
 // The names of outcomes, by their value.
@@ -36,6 +39,10 @@ func Read(name string, r io.Reader) (*History, error) {
 			return &InputError{File: name, Line: 1, Problem: "there is no header", Fix: "start the file with " + headerLine}
 		}
 		s.history.Partial = s.history.Partial || x.cut != nil
+		if len(x.ignored) > 0 {
+			// A misspelt "send" would otherwise show only as a phantom.
+			s.history.Limits = []string{fmt.Sprintf("Lines of the types %.40q: version 1 has no such types, so they were ignored.", x.ignored)}
+		}
 		return err
 	})
 }
@@ -60,6 +67,7 @@ type exchangeReader struct {
 	visitor Visitor
 	started bool        // the header has been read
 	cut     *InputError // the last line was dropped
+	ignored []string    // some of the unknown line types, sorted
 
 	sent, ended valueSet
 	finished    map[Partition]bool
@@ -73,7 +81,7 @@ func (x *exchangeReader) read(l line) error {
 	isObject := x.parse(l)
 	switch {
 	case !x.started && (!isObject || x.optionalText("type") != "header"):
-		return l.errorf("start the file with "+headerLine+", or use --format verifiable for the logs of Kafka's tools", "there is no header")
+		return l.errorf("start the file with "+headerLine+", or use --format verifiable for the logs of Kafka's tools", "there is no header: the file starts with %.30q", l.text)
 	case !isObject && !l.terminated && !json.Valid(l.text):
 		x.cut = l.errorf("let the writer finish its last line", "the last line is cut short")
 		return nil
@@ -122,6 +130,8 @@ func (x *exchangeReader) readObject(kind string) {
 	default:
 		if kind, ok := strings.CutPrefix(kind, extra); ok {
 			x.readExtra(kind)
+		} else if i, known := slices.BinarySearch(x.ignored, kind); !known && len(x.ignored) < maxIgnored {
+			x.ignored = slices.Insert(x.ignored, i, kind)
 		}
 	}
 }

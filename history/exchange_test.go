@@ -74,6 +74,7 @@ func TestBadInputNamesItsLine(t *testing.T) {
 		{"\n" + sendLine + header, ":2: there is no header"},
 		{headerLine[:20], ":1: there is no header"},
 		{"\xff\xfe{\x00", ":1: the text is UTF-16"},
+		{headerLine + "\r" + sendLine, ":1: the lines end in CR alone"},
 		{`{"type":"header","version":2}`, ":1: the format is version 2"},
 		{`{"type":"header"}`, `:1: the field "version" is missing`},
 		{header + "{}", `:2: the field "type" is missing`},
@@ -102,6 +103,11 @@ func TestBadInputNamesItsLine(t *testing.T) {
 			t.Errorf("%q: got %v, want %s", test.text, err, test.want)
 		}
 	}
+}
+
+func TestIgnoredTypesAreNamed(t *testing.T) {
+	h := read(t, header+sendWith("send", "Send"))
+	wantEqual(t, h.Limits, []string{`Lines of the types ["Send"]: version 1 has no such types, so they were ignored.`})
 }
 
 func TestCutLastLineIsDropped(t *testing.T) {

@@ -55,6 +55,9 @@ func scanLines(name string, r io.Reader, fn func(line) error) error {
 		}
 		// Any line may start with a byte order mark, since files get joined.
 		l.text, l.terminated = bytes.TrimSpace(bytes.TrimPrefix(text, byteOrderMark)), err == nil
+		if bytes.Contains(l.text, []byte("}\r{")) {
+			return l.errorf("end each line with LF or CRLF", "the lines end in CR alone")
+		}
 		if len(l.text) > 0 {
 			if err := fn(l); err != nil {
 				return err

@@ -3,6 +3,7 @@ package history
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -135,7 +136,11 @@ func (o *object) between(name string, low, high int64) int64 {
 	raw := o.required(name)
 	n, ok := parseInt(raw)
 	if !ok || n < low || n > high {
-		o.wrong(name, raw, "an integer from "+strconv.FormatInt(low, 10)+" to "+strconv.FormatInt(high, 10)+", without quotes, a point or an exponent")
+		want := fmt.Sprintf("an integer from %d to %d", low, high)
+		if low == math.MinInt64 {
+			want = "a 64-bit integer"
+		}
+		o.wrong(name, raw, want+", without quotes, a point or an exponent")
 	}
 	return n
 }
@@ -174,7 +179,7 @@ func (o *object) optionalText(name string) string {
 	if o.lastText == nil {
 		o.lastText = map[string]string{}
 	}
-	o.lastText[name] = string(text)
+	o.lastText[name] = strings.ToValidUTF8(string(text), "\ufffd")
 	return o.lastText[name]
 }
 
