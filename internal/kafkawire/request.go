@@ -1,0 +1,61 @@
+// Package kafkawire reads Kafka's requests and replies off a client's connection, so that
+// each attempt can be recorded, and a single one can be dropped or delayed.
+package kafkawire
+
+import (
+	"errors"
+
+	"github.com/twmb/franz-go/pkg/kbin"
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+// Request is one request frame. It is valid only during the Write that carries it.
+type Request struct {
+	Key         kmsg.Key
+	Version     int16
+	Correlation int32
+	ClientID    string
+
+	rest []byte // the header's tags, then the body
+}
+
+// ParseRequest reads a frame's header. franz-go writes each frame, size first, in one Write.
+func ParseRequest(frame []byte) (request Request, ok bool) {
+	r := kbin.Reader{Src: frame}
+	size := r.Int32()
+	request = Request{Key: kmsg.Key(r.Int16()), Version: r.Int16(), Correlation: r.Int32()}
+	if id := r.NullableString(); id != nil {
+		request.ClientID = *id
+	}
+	request.rest = r.Src
+	return request, r.Ok() && int(size) == len(frame)-4
+}
+
+// Decode returns the request's body.
+func (q Request) Decode() (kmsg.Request, error) {
+	body := q.Key.Request()
+	if body == nil {
+		return nil, errors.New("an unknown request")
+	}
+	body.SetVersion(q.Version)
+	return body, body.ReadFrom(skipTags(q.rest, body.IsFlexible()))
+}
+
+// DecodeReply returns the body of the answer to this request, given without its size.
+func (q Request) DecodeReply(reply []byte) (kmsg.Response, error) {
+	const correlationSize = 4
+	body := q.Key.Response()
+	if body == nil || len(reply) < correlationSize {
+		return nil, errors.New("no reply")
+	}
+	body.SetVersion(q.Version)
+	return body, body.ReadFrom(skipTags(reply[correlationSize:], body.IsFlexible()))
+}
+
+func skipTags(src []byte, flexible bool) []byte {
+	r := kbin.Reader{Src: src}
+	if flexible {
+		kmsg.SkipTags(&r)
+	}
+	return r.Src
+}

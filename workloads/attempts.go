@@ -1,0 +1,108 @@
+package workloads
+
+import (
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/kafkawire"
+)
+
+// beforeAppend are the errors that a broker gives only before it has written anything.
+// NOT_LEADER_OR_FOLLOWER is not one: it is also the answer when leadership is lost after the append.
+var beforeAppend = []error{
+	kerr.NotEnoughReplicas, kerr.MessageTooLarge, kerr.RecordListTooLarge, kerr.InvalidRecord,
+	kerr.CorruptMessage, kerr.InvalidTimestamp, kerr.InvalidRequiredAcks, kerr.TopicAuthorizationFailed,
+}
+
+func isBeforeAppend(err error) bool {
+	return slices.ContainsFunc(beforeAppend, func(known error) bool { return errors.Is(err, known) })
+}
+
+// attempts follows one producer's requests on the wire. The error that franz-go gives a record describes
+// only the last attempt, and it does not say which broker acknowledged.
+type attempts struct {
+	w *Workload
+
+	mu         sync.Mutex
+	unanswered int
+	lastUnsure time.Duration // when the latest attempt that may have been appended was sent
+	batches    [][]batchAck  // by partition: acknowledgements whose records have not yet been seen
+	current    []int32       // by partition: the broker of the batch whose records are being seen
+}
+
+type batchAck struct {
+	offset int64
+	broker int32
+}
+
+func (a *attempts) watch(broker int32, request kafkawire.Request) kafkawire.OnReply {
+	if request.Key != kmsg.Produce || a.w.spec.Acks == "0" {
+		return nil
+	}
+	sent := a.w.now()
+	a.mu.Lock()
+	a.unanswered++
+	a.mu.Unlock()
+	return func(reply []byte) bool {
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		a.unanswered--
+		if !a.readReply(broker, request, reply) {
+			a.lastUnsure = max(a.lastUnsure, sent)
+		}
+		return true
+	}
+}
+
+func (a *attempts) readReply(broker int32, request kafkawire.Request, reply []byte) (appendedNothing bool) {
+	body, err := request.DecodeReply(reply)
+	if err != nil {
+		a.w.recordFailedAttempt(broker, "no reply")
+		return false
+	}
+	appendedNothing = true
+	for _, topic := range body.(*kmsg.ProduceResponse).Topics {
+		for _, p := range topic.Partitions {
+			err := kerr.ErrorForCode(p.ErrorCode)
+			appendedNothing = appendedNothing && isBeforeAppend(err)
+			if err != nil {
+				a.w.recordFailedAttempt(broker, reasonOf(err))
+				continue
+			}
+			for int(p.Partition) >= len(a.batches) {
+				a.batches, a.current = append(a.batches, nil), append(a.current, history.None)
+			}
+			a.batches[p.Partition] = append(a.batches[p.Partition], batchAck{p.BaseOffset, broker})
+		}
+	}
+	return appendedNothing
+}
+
+// brokerOf must be called for a partition's acknowledged records in the order of their promises.
+func (a *attempts) brokerOf(partition int32, offset int64) int32 {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if int(partition) >= len(a.batches) {
+		return history.None
+	}
+	for i, batch := range a.batches[partition] {
+		if batch.offset == offset { // any before it are replies that franz-go set aside
+			a.current[partition], a.batches[partition] = batch.broker, a.batches[partition][i+1:]
+			break
+		}
+	}
+	return a.current[partition]
+}
+
+// refused says whether a write that started then and failed with err cannot be in any log.
+func (a *attempts) refused(start time.Duration, err error) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.w.spec.inFlight() == 1 && isBeforeAppend(err) && a.unanswered == 0 && a.lastUnsure < start
+}

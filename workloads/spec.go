@@ -1,0 +1,105 @@
+// Package workloads has the clients that load a cluster. They record what they see, and never judge it.
+package workloads
+
+import (
+	"fmt"
+	"time"
+)
+
+// The kinds of workload.
+const (
+	Append      = "append"      // producers, and consumers that tail the topic
+	Group       = "group"       // Append, and a consumer group that processes and commits
+	Transaction = "transaction" // transactions over several partitions, some aborted
+	Pipeline    = "pipeline"    // Append, and an exactly-once consume-transform-produce group
+	Java        = "java"        // Kafka's own VerifiableProducer
+	Command     = "command"     // the user's producer, which prints the exchange format
+)
+
+// Spec is a workload's settings, as a scenario gives them.
+type Spec struct {
+	Kind string `yaml:"kind" oneof:"append group transaction pipeline java command"`
+	Acks string `yaml:"acks" oneof:"0 1 all"`
+	// Idempotence is on with acks=all and off otherwise, unless it is set.
+	Idempotence *bool `yaml:"idempotence"`
+	// Retries are unlimited unless set, so that an outage shows as latency.
+	Retries *int `yaml:"retries" range:"0 1000000"`
+
+	Producers int `yaml:"producers" range:"1 256"`
+	Consumers int `yaml:"consumers" range:"0 256"`
+	// Rate is writes a second over all producers. Zero is as fast as they can.
+	Rate           int           `yaml:"rate" range:"0 10000000"`
+	Size           int           `yaml:"size" range:"24 1000000"`
+	Linger         time.Duration `yaml:"linger" range:"0s 1m"`
+	BatchBytes     int           `yaml:"batch-bytes" range:"512 16000000"`
+	Compression    string        `yaml:"compression" oneof:"none gzip snappy lz4 zstd"`
+	RequestTimeout time.Duration `yaml:"request-timeout" range:"100ms 5m"`
+
+	Members  int    `yaml:"members" range:"1 64"`
+	Protocol string `yaml:"protocol" oneof:"classic consumer"`
+	Commit   string `yaml:"commit" oneof:"manual auto"`
+	// ProcessTime is how long a member works on each record.
+	ProcessTime time.Duration `yaml:"process-time" range:"0s 1s"`
+
+	TransactionSize int `yaml:"transaction-size" range:"1 1000"`
+	// AbortEvery aborts every n-th transaction. Zero aborts none.
+	AbortEvery         int           `yaml:"abort-every" range:"0 1000000"`
+	TransactionTimeout time.Duration `yaml:"transaction-timeout" range:"1s 15m"`
+	// GiveUp makes a producer whose write takes this long abort without fencing itself, as clients did before
+	// KIP-890, and go on under a new transactional ID. Zero never gives up.
+	GiveUp time.Duration `yaml:"give-up" range:"0s 5m"`
+
+	Command []string `yaml:"command"`
+}
+
+// DefaultSpec is an idempotent acks=all load, light enough for a laptop.
+func DefaultSpec() Spec {
+	return Spec{
+		Kind: Append, Acks: "all", Producers: 2, Consumers: 1, Rate: 500, Size: 100,
+		Linger: 10 * time.Millisecond, BatchBytes: 1000012, Compression: "none", RequestTimeout: 2 * time.Second,
+		Members: 3, Protocol: "classic", Commit: "manual",
+		TransactionSize: 4, AbortEvery: 4, TransactionTimeout: 10 * time.Second,
+	}
+}
+
+// Idempotent says whether the producers will be.
+func (s Spec) Idempotent() bool {
+	if s.Idempotence != nil {
+		return *s.Idempotence
+	}
+	return s.Acks == "all" && s.Retries == nil
+}
+
+// Transactional says whether the workload has a transaction coordinator.
+func (s Spec) Transactional() bool { return s.Kind == Transaction || s.Kind == Pipeline }
+
+// Grouped says whether the workload has a consumer group.
+func (s Spec) Grouped() bool { return s.Kind == Group || s.Kind == Pipeline }
+
+// Conflict finds settings that cannot go together, and returns the key to change.
+func (s Spec) Conflict() (key string, err error) {
+	switch {
+	case s.Idempotent() && s.Acks != "all":
+		return "idempotence", fmt.Errorf("idempotence needs acks=all, not acks=%s; turn it off or leave it out", s.Acks)
+	case s.Idempotent() && s.Retries != nil:
+		// franz-go may then reuse a sequence number, and the client's loss would be blamed on Kafka.
+		return "retries", fmt.Errorf("an idempotent producer must retry without limit; remove retries or turn idempotence off")
+	case s.Transactional() && !s.Idempotent():
+		return "kind", fmt.Errorf("the %s workload needs acks=all and idempotence", s.Kind)
+	case (s.Kind == Command) != (len(s.Command) > 0):
+		return "command", fmt.Errorf("`kind: command` and `command: [PROGRAM, ARG...]` go together")
+	case s.Size+batchOverhead > s.BatchBytes:
+		return "size", fmt.Errorf("a record of %d bytes does not fit a batch; raise batch-bytes to %d or more", s.Size, s.Size+batchOverhead)
+	}
+	return "", nil
+}
+
+const batchOverhead = 128
+
+// Topics names the topics that the workload needs. The first is the one that its producers write to.
+func (s Spec) Topics(name string) []string {
+	if s.Kind == Pipeline {
+		return []string{name, name + "-output"}
+	}
+	return []string{name}
+}
