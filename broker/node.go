@@ -111,3 +111,8 @@ func (n *Node) Port() uint16 {
 	}
 	return ControllerPort
 }
+
+// Serves says whether Kafka listens on that port of the node.
+func (n *Node) Serves(port uint16) bool {
+	return n.Broker && (port == ClientPort || port == ReplicationPort) || n.Controller && port == ControllerPort
+}

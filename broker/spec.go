@@ -1,21 +1,20 @@
 package broker
 
 import (
+	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/ackproof/ackproof/history"
 )
-
-// MaxNodes is the most brokers that a lab takes.
-const MaxNodes = 100
 
 // Dedicated controllers are numbered from here, so that brokers are 1, 2, 3 however many there are.
 const firstControllerID = 1001
 
 // Spec is the shape and the settings of a cluster.
 type Spec struct {
-	Brokers     int `yaml:"brokers"`
-	Controllers int `yaml:"controllers"`
+	Brokers     int `yaml:"brokers" range:"1 100"`
+	Controllers int `yaml:"controllers" range:"1 9"`
 	// Combined makes the first brokers the controllers too.
 	Combined bool `yaml:"combined"`
 	// Racks has one rack for each broker.
@@ -52,4 +51,20 @@ func (s Spec) Nodes() []history.Node {
 		nodes = append(nodes, history.Node{ID: int32(firstControllerID + i), Name: fmt.Sprintf("controller-%d", i+1), Controller: true})
 	}
 	return nodes
+}
+
+// CheckReplicas says what is wrong with a list of broker IDs as one partition's replicas.
+func (s Spec) CheckReplicas(ids []int32) error {
+	if len(ids) == 0 {
+		return errors.New("a partition needs replicas; list broker IDs, as in [1, 2, 3]")
+	}
+	for i, id := range ids {
+		if id < 1 || int(id) > s.Brokers {
+			return fmt.Errorf("there is no broker %d; the IDs are 1 to %d", id, s.Brokers)
+		}
+		if slices.Contains(ids[:i], id) {
+			return fmt.Errorf("broker %d is listed twice; a partition's replicas are on different brokers", id)
+		}
+	}
+	return nil
 }

@@ -92,10 +92,10 @@ type Echo struct {
 // DiskOp is a change to the disk that leaves nothing to undo.
 type DiskOp string
 
-// All but Wipe and Size need a disk of the node's own, which Mount makes.
+// All but Wipe and Try need a disk of the node's own, which Mount makes.
 const (
 	Mount    DiskOp = "mount"
-	Size     DiskOp = "size"
+	Try      DiskOp = "try"       // change nothing
 	PowerOff DiskOp = "power-off" // fail all I/O, and forget whatever was not synced
 	Break    DiskOp = "break"     // sync, then fail all I/O
 	Remount  DiskOp = "remount"   // bring the disk back after either

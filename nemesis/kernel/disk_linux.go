@@ -49,8 +49,11 @@ func (d *Disk) root() string { return filepath.Dir(d.data()) }
 
 // Do carries out an operation and reports on the disk afterwards.
 func (d *Disk) Do(op wire.DiskOp) (report wire.DiskReport, err error) {
+	if op == wire.Try {
+		return d.try(), nil
+	}
 	err = d.WhileThawed(func() error {
-		if d.loop == nil && op != wire.Mount && op != wire.Wipe && op != wire.Size {
+		if d.loop == nil && op != wire.Mount && op != wire.Wipe {
 			return errNoDisk
 		}
 		var err error
@@ -76,6 +79,16 @@ func (d *Disk) Do(op wire.DiskOp) (report wire.DiskReport, err error) {
 		return err
 	})
 	return report, err
+}
+
+// try must neither wait for a stall nor lift one.
+func (d *Disk) try() wire.DiskReport {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.frozen {
+		return wire.DiskReport{LogBytes: d.logBytes(), WriteError: "the disk is frozen"}
+	}
+	return wire.DiskReport{LogBytes: d.logBytes(), WriteError: d.tryWrite()}
 }
 
 // WhileThawed lifts any stall while fn runs. A process that is blocked on a frozen disk outlives SIGKILL.

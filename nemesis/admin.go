@@ -1,0 +1,177 @@
+package nemesis
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/ackproof/ackproof/broker"
+	"github.com/ackproof/ackproof/history"
+)
+
+const adminPatience = 60 * time.Second
+
+// administer sends an operator's request, and waits for the brokers to show its result.
+func (e *Env) administer(ctx context.Context, change injected, ask func(context.Context, *broker.Node) error, shown evidence) (injected, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, adminPatience, fmt.Errorf("no result after %s", adminPatience))
+	defer cancel()
+	change.healed = known("it is an operator's change, and stays", nil)
+	err := e.Cluster.Ask(ctx, func(via *broker.Node) error { return ask(ctx, via) })
+	if err == nil {
+		err = broker.Await(ctx, func() error {
+			text, err := shown(ctx)
+			change.prove = known(text, nil)
+			return err
+		})
+	}
+	return change, err
+}
+
+func (e *Env) partitions() (states []history.PartitionState) {
+	for _, topic := range e.Topics {
+		states = append(states, e.Cluster.Partitions(topic)...)
+	}
+	return states
+}
+
+// elect is kafka-leader-election for the workload's partitions that need it.
+type elect struct {
+	Type string `yaml:"type" oneof:"preferred unclean"`
+}
+
+func (f *elect) inject(ctx context.Context, env *Env) (injected, error) {
+	election := injected{summary: "hold a " + f.Type + " election", effects: []history.Effect{history.MovesLeader}}
+	request := kmsg.NewPtrElectLeadersRequest()
+	settled := func(state history.PartitionState) bool { return state.Leader == state.Replicas[0] }
+	if f.Type == "unclean" {
+		election.summary, election.effects, request.ElectionType = "hold an unclean election", append(election.effects, history.ElectsUnclean), 1
+		settled = func(state history.PartitionState) bool { return state.Leader != history.None }
+	}
+	due := slices.DeleteFunc(env.partitions(), settled)
+	if len(due) == 0 {
+		election.prove = known("", errors.New("no partition needed that election"))
+		return election, nil
+	}
+	for _, state := range due {
+		request.Topics = append(request.Topics, kmsg.ElectLeadersRequestTopic{Topic: state.Topic, Partitions: []int32{state.Index}})
+	}
+	request.Topics = mergeTopics(request.Topics)
+	return env.administer(ctx, election, func(ctx context.Context, via *broker.Node) error {
+		reply, err := request.RequestWith(ctx, via)
+		if err != nil {
+			return err
+		}
+		err = kerr.ErrorForCode(reply.ErrorCode)
+		for _, topic := range reply.Topics {
+			for _, p := range topic.Partitions {
+				if p.ErrorCode != kerr.ElectionNotNeeded.Code { // an earlier attempt got through
+					err = errors.Join(err, broker.Refusal(p.ErrorCode, p.ErrorMessage))
+				}
+			}
+		}
+		return err
+	}, func(context.Context) (text string, err error) {
+		for _, before := range due {
+			now, _ := env.Cluster.Partition(before.Partition)
+			if !settled(now) {
+				return "", fmt.Errorf("%s still has leader %d", now.Partition, now.Leader)
+			}
+			text = fmt.Sprintf("%d partitions changed leader, such as %s to %s", len(due), now.Partition, env.Cluster.Node(now.Leader).Name)
+		}
+		return text, nil
+	})
+}
+
+func mergeTopics(single []kmsg.ElectLeadersRequestTopic) (merged []kmsg.ElectLeadersRequestTopic) {
+	for _, topic := range single {
+		if last := len(merged) - 1; last >= 0 && merged[last].Topic == topic.Topic {
+			merged[last].Partitions = append(merged[last].Partitions, topic.Partitions...)
+		} else {
+			merged = append(merged, topic)
+		}
+	}
+	return merged
+}
+
+// reassign moves one partition of each of the workload's topics to other brokers.
+type reassign struct {
+	Partition int     `yaml:"partition" range:"0 1000"`
+	To        []int32 `yaml:"to"`
+}
+
+func (f *reassign) conflict(cluster broker.Spec) (string, error) {
+	return "to", cluster.CheckReplicas(f.To)
+}
+
+func (f *reassign) inject(ctx context.Context, env *Env) (injected, error) {
+	move := injected{
+		summary: fmt.Sprintf("move partition %d to brokers %v", f.Partition, f.To),
+		effects: []history.Effect{history.ChangesPlacement, history.MovesLeader},
+	}
+	moved := func() (all bool) {
+		return !slices.ContainsFunc(env.partitions(), func(state history.PartitionState) bool {
+			return int(state.Index) == f.Partition && (!slices.Equal(state.Replicas, f.To) || len(state.ISR) != len(f.To))
+		})
+	}
+	if moved() {
+		move.prove = known("", errors.New("the partition is already there, or does not exist"))
+		return move, nil
+	}
+	request := kmsg.NewPtrAlterPartitionAssignmentsRequest()
+	for _, topic := range env.Topics {
+		request.Topics = append(request.Topics, kmsg.AlterPartitionAssignmentsRequestTopic{
+			Topic: topic, Partitions: []kmsg.AlterPartitionAssignmentsRequestTopicPartition{{Partition: int32(f.Partition), Replicas: f.To}},
+		})
+	}
+	return env.administer(ctx, move, func(ctx context.Context, via *broker.Node) error {
+		reply, err := request.RequestWith(ctx, via)
+		if err != nil {
+			return err
+		}
+		err = broker.Refusal(reply.ErrorCode, reply.ErrorMessage)
+		for _, topic := range reply.Topics {
+			err = errors.Join(err, broker.Refusal(topic.Partitions[0].ErrorCode, topic.Partitions[0].ErrorMessage))
+		}
+		return err
+	}, func(context.Context) (string, error) {
+		if !moved() {
+			return "", errors.New("the move has not finished")
+		}
+		return fmt.Sprintf("the replicas are %v, all in sync", f.To), nil
+	})
+}
+
+// addPartitions grows each of the workload's topics.
+type addPartitions struct {
+	Count int `yaml:"count" range:"1 1000"`
+}
+
+func (f *addPartitions) inject(ctx context.Context, env *Env) (injected, error) {
+	growth := injected{summary: fmt.Sprintf("add %d partitions", f.Count), effects: []history.Effect{history.ChangesPlacement}}
+	before, request := len(env.partitions()), kmsg.NewPtrCreatePartitionsRequest()
+	for _, topic := range env.Topics {
+		request.Topics = append(request.Topics, kmsg.CreatePartitionsRequestTopic{Topic: topic, Count: int32(len(env.Cluster.Partitions(topic)) + f.Count)})
+	}
+	return env.administer(ctx, growth, func(ctx context.Context, via *broker.Node) error {
+		reply, err := request.RequestWith(ctx, via)
+		if err != nil {
+			return err
+		}
+		for _, topic := range reply.Topics {
+			if topic.ErrorCode != kerr.InvalidPartitions.Code { // an earlier attempt got through
+				err = errors.Join(err, broker.Refusal(topic.ErrorCode, topic.ErrorMessage))
+			}
+		}
+		return err
+	}, func(context.Context) (string, error) {
+		if now := len(env.partitions()); now < before+f.Count*len(env.Topics) {
+			return "", fmt.Errorf("there are %d partitions", now)
+		}
+		return fmt.Sprintf("%s has %d partitions", env.Topics[0], len(env.Cluster.Partitions(env.Topics[0]))), nil
+	})
+}
