@@ -1,0 +1,70 @@
+// Package explain tells what happened in a run, from its evidence alone: the checker's findings, the faults,
+// the cluster's states and the brokers' logs. It never reads a run's name or description.
+package explain
+
+import (
+	"github.com/ackproof/ackproof/checker"
+	"github.com/ackproof/ackproof/history"
+)
+
+// Story is one anomaly or outage. Its texts may quote users and brokers, so whoever shows them must escape them.
+type Story struct {
+	// Kind is the anomaly's, or OutageKind.
+	Kind  string `json:"kind"`
+	Title string `json:"title"`
+	// Detail says where the records are, and gives an example.
+	Detail    string            `json:"detail,omitempty"`
+	Partition history.Partition `json:"partition"`
+	// Steps are in order of time.
+	Steps []Step `json:"steps,omitempty"`
+	// SameAs is the kind of an earlier story with the same partition and cause. Its steps are not repeated here.
+	SameAs string `json:"same_as,omitempty"`
+	// Acknowledged are the terms in which the writes were acknowledged, and Elected is the term that followed.
+	Acknowledged []Term `json:"acknowledged,omitempty"`
+	Elected      *Term  `json:"elected,omitempty"`
+	// Why is the cause in words. Fix is the setting that would have prevented it, as "name=value".
+	Why string `json:"why"`
+	Fix string `json:"fix,omitempty"`
+	// Missing are sentences on evidence that the run does not hold.
+	Missing []string `json:"missing,omitempty"`
+}
+
+// OutageKind is the Kind of a story about a time without acknowledgements.
+const OutageKind = "outage"
+
+// Step is one thing that happened.
+type Step struct {
+	Seconds float64  `json:"seconds"`
+	Kind    StepKind `json:"kind"`
+	Text    string   `json:"text"`
+	// Log is a line that a node logged, word for word.
+	Log string `json:"log,omitempty"`
+}
+
+// StepKind says where a step's evidence comes from.
+type StepKind string
+
+// The sources of evidence.
+const (
+	FaultStep   StepKind = "fault"
+	ClientStep  StepKind = "client"
+	ClusterStep StepKind = "cluster"
+	LogStep     StepKind = "log"
+)
+
+// Term is one broker's time as a partition's leader.
+type Term struct {
+	Node string `json:"node"`
+	// Epoch is history.None if the observer did not see it.
+	Epoch int32    `json:"epoch"`
+	ISR   []string `json:"isr,omitempty"`
+}
+
+// Anomalies tells the story of each anomaly in a result, in the result's order.
+func Anomalies(h *history.History, result checker.Result) ([]Story, error) {
+	var stories []Story
+	for _, a := range result.Anomalies {
+		stories = append(stories, Story{Kind: a.Kind, Title: a.Summary(), Why: a.Cause.Text})
+	}
+	return stories, nil
+}

@@ -1,0 +1,118 @@
+// Package reports turns saved runs into what people and CI systems read: the terminal's last screen, result.json,
+// report.html, junit.xml, summary.md and the trend over many nights. It reads nothing but run directories.
+//
+// Judge or Load gives an Entry for each run, Merge gives their Result, and Save writes it. docs/reports.md has the formats.
+package reports
+
+import (
+	"strings"
+	"time"
+
+	"github.com/ackproof/ackproof/checker"
+	"github.com/ackproof/ackproof/checker/explain"
+	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/reports/internal/measure"
+	"github.com/ackproof/ackproof/reports/internal/text"
+)
+
+// Entry is one judged run, or one history file. A figure that could not be measured is nil.
+type Entry struct {
+	Name    string          `json:"name"`
+	Verdict checker.Verdict `json:"verdict"`
+	// Reasons are sentences on why the verdict is not a pass.
+	Reasons []string `json:"reasons,omitempty"`
+	// Dir is the run directory. It is empty for a history file and for a missing run.
+	Dir string `json:"dir"`
+	// Missing says that the run was planned and not found.
+	Missing     bool   `json:"missing,omitempty"`
+	Description string `json:"description,omitempty"`
+
+	Kafka   string    `json:"kafka"`
+	Runtime string    `json:"runtime"`
+	Seed    int64     `json:"seed"`
+	Tool    string    `json:"ackproof,omitempty"`
+	Started time.Time `json:"started,omitzero"`
+	Seconds float64   `json:"seconds"`
+	// Fingerprint is a digest of the run directory's scenario.yaml.
+	Fingerprint string `json:"fingerprint,omitempty"`
+	// Effective holds the settings that decide durability.
+	Effective   map[string]string `json:"effective"`
+	LabSettings []string          `json:"lab_settings,omitempty"`
+	Expect      []string          `json:"expect,omitempty"`
+	Allow       []string          `json:"allow,omitempty"`
+
+	Writes checker.Writes `json:"writes"`
+	// Anomalies counts each kind that was found.
+	Anomalies       map[string]int64        `json:"anomalies"`
+	Linearizability checker.Linearizability `json:"linearizability"`
+	Cause           *checker.Cause          `json:"cause,omitempty"`
+	Faults          []Fault                 `json:"faults"`
+	Assertions      []history.Assertion     `json:"assertions,omitempty"`
+	// Stories tell each anomaly, then the longest outages.
+	Stories    []explain.Story `json:"stories,omitempty"`
+	NotChecked []string        `json:"not_checked,omitempty"`
+
+	// Outage is the longest time in which one partition acknowledged nothing, in seconds.
+	Outage       *float64     `json:"outage_seconds,omitempty"`
+	Latency      *Latency     `json:"latency,omitempty"`
+	Cluster      *Cluster     `json:"cluster,omitempty"`
+	Errors       []ErrorCount `json:"errors,omitempty"`
+	Redeliveries int64        `json:"redeliveries,omitempty"`
+
+	// Replay is the command that runs this again, as arguments. It is to be run in Dir.
+	Replay   []string        `json:"replay,omitempty"`
+	Cell     *history.Cell   `json:"cell,omitempty"`
+	RepeatOf string          `json:"repeat_of,omitempty"`
+	Cleanup  history.Cleanup `json:"cleanup,omitempty"`
+
+	plan      *history.Plan
+	staleness checker.Staleness
+	timeline  *timeline
+	config    []configBlock
+	drawing   string // Porcupine's page
+}
+
+// Fault is one fault, with its proofs and how the cluster and the clients came through it.
+type Fault struct {
+	Kind      string   `json:"kind"`
+	Nodes     []string `json:"nodes"`
+	Summary   string   `json:"summary"`
+	Proven    bool     `json:"proven"`
+	Proof     string   `json:"proof,omitempty"`
+	Healed    bool     `json:"healed"`
+	HealProof string   `json:"heal_proof,omitempty"`
+	Start     float64  `json:"start_seconds"`
+	// End is zero if the fault was never undone.
+	End float64 `json:"end_seconds,omitempty"`
+	Recovery
+}
+
+type (
+	// Recovery holds a fault's Failover, ControllerSwitch, FullISR and Outage, in seconds.
+	Recovery = measure.Recovery
+	// Latency holds P50, P99, P999 and Max of the acknowledged writes, in milliseconds.
+	Latency = measure.Latency
+	// Cluster holds the elections, ISR changes, unhealthy times and leader balance of the workload's partitions.
+	Cluster = measure.Cluster
+	// ErrorCount holds how many Attempts and Writes met the error Code.
+	ErrorCount = measure.ErrorCount
+)
+
+// SetCleanup records how the run's cluster was removed, which may be known only after later runs have used it.
+func (e *Entry) SetCleanup(cleanup history.Cleanup) { e.Cleanup = cleanup }
+
+func (e Entry) ran() bool { return e.Verdict != checker.Skipped && !e.Missing }
+
+func (e Entry) lost() int64 { return e.Anomalies[checker.LostWrite] }
+
+// replayCommand is for a shell in the directory to which Dir is relative.
+func (e Entry) replayCommand() string {
+	if len(e.Replay) == 0 || e.Dir == "" {
+		return ""
+	}
+	dir := e.Dir
+	if strings.HasPrefix(dir, "-") {
+		dir = "./" + dir
+	}
+	return text.Shell("cd", dir) + " && " + text.Shell(e.Replay...)
+}

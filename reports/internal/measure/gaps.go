@@ -1,0 +1,116 @@
+package measure
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+	"time"
+
+	"github.com/ackproof/ackproof/history"
+)
+
+// Gap is a time in which one partition acknowledged nothing.
+type Gap struct {
+	Partition history.Partition
+	From, To  time.Duration
+	// Open says that no acknowledgement followed: To is when the last write ended without one.
+	Open bool
+}
+
+func (g Gap) length() time.Duration { return g.To - g.From }
+
+// ackTimes keeps each partition's first and last acknowledgement in each slice of time.
+// Writes may so come in any order, and every gap that is longer than a slice is exact.
+type ackTimes struct {
+	slice      time.Duration
+	partitions []partitionAcks
+}
+
+type partitionAcks struct {
+	id     history.Partition
+	slices []ackSpan
+	// lastEnd is when the last write ended, whatever its outcome.
+	lastEnd time.Duration
+}
+
+type ackSpan struct{ first, last time.Duration }
+
+// newAckTimes returns nil for a history without faults to measure against, or without acknowledgements.
+func newAckTimes(h *history.History, e extent) *ackTimes {
+	const maxSlices, budget = 8192, 1 << 21
+	if h.Run == nil || h.Untimed || h.Workload.Acks == "0" || len(e.partitions) == 0 {
+		return nil
+	}
+	count := time.Duration(min(max(budget/len(e.partitions), 16), maxSlices))
+	a := &ackTimes{slice: e.to/count + 1, partitions: make([]partitionAcks, len(e.partitions))}
+	for id, i := range e.partitions {
+		a.partitions[i] = partitionAcks{id: id, slices: make([]ackSpan, count)}
+	}
+	return a
+}
+
+func (a *ackTimes) add(partition int, s history.Send) {
+	if a == nil || s.End <= 0 {
+		return
+	}
+	p := &a.partitions[partition]
+	p.lastEnd = max(p.lastEnd, s.End)
+	if s.Outcome == history.Acked {
+		span := &p.slices[s.End/a.slice]
+		span.first, span.last = min(cmp.Or(span.first, s.End), s.End), max(span.last, s.End)
+	}
+}
+
+// gaps starts at each partition's first acknowledgement: the time before is start-up.
+func (a *ackTimes) gaps() iter.Seq[Gap] {
+	return func(yield func(Gap) bool) {
+		for _, p := range a.partitions {
+			var last time.Duration
+			for _, span := range p.slices {
+				if span.last == 0 {
+					continue
+				}
+				if last != 0 && !yield(Gap{Partition: p.id, From: last, To: span.first}) {
+					return
+				}
+				last = span.last
+			}
+			if last != 0 && p.lastEnd > last && !yield(Gap{Partition: p.id, From: last, To: p.lastEnd, Open: true}) {
+				return
+			}
+		}
+	}
+}
+
+// measure finds the longest gap of the run, and the longest within each fault's window.
+func (a *ackTimes) measure(figures *Figures, windows []window) {
+	if a == nil {
+		return
+	}
+	var longest Gap
+	worst, overlaps := make([]Gap, len(windows)), make([]time.Duration, len(windows))
+	for gap := range a.gaps() {
+		if gap.length() > longest.length() {
+			longest = gap
+		}
+		for i, w := range windows {
+			if overlap := min(gap.To, w.until) - max(gap.From, w.Start); overlap > overlaps[i] {
+				worst[i], overlaps[i] = gap, overlap
+			}
+		}
+	}
+	if longest.length() == 0 {
+		return
+	}
+	figures.Outage, figures.Gaps = new(seconds(longest.length())), []Gap{longest}
+	for i, gap := range worst {
+		if overlaps[i] == 0 {
+			continue
+		}
+		figures.Recoveries[i].Outage = new(seconds(overlaps[i]))
+		if !slices.Contains(figures.Gaps, gap) {
+			figures.Gaps = append(figures.Gaps, gap)
+		}
+	}
+	slices.SortStableFunc(figures.Gaps, func(a, b Gap) int { return cmp.Compare(b.length(), a.length()) })
+}

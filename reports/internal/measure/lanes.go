@@ -1,0 +1,157 @@
+package measure
+
+import (
+	"slices"
+	"time"
+
+	"github.com/ackproof/ackproof/history"
+)
+
+// Lane is one role of one node over time. A node that is both broker and controller has two.
+type Lane struct {
+	Name     string    `json:"name"`
+	Segments []Segment `json:"segments"`
+}
+
+// Segment lasts until the next one starts.
+type Segment struct {
+	From float64 `json:"from"`
+	Role string  `json:"role"`
+	// Epoch is a leader's, if it leads one partition, or the active controller's. Otherwise it is history.None.
+	Epoch int32 `json:"epoch"`
+}
+
+// lanes needs a run's nodes, so a run that died in start-up has none.
+func (o *observed) lanes() []Lane {
+	var brokers, controllers []Lane
+	for _, n := range o.nodes {
+		if n.Broker {
+			brokers = append(brokers, o.lane(n.ID, n.Name, (*nodeView).asBroker))
+		}
+		if n.Controller && n.Broker {
+			controllers = append(controllers, o.lane(n.ID, n.Name+" (controller)", (*nodeView).asController))
+		} else if n.Controller {
+			controllers = append(controllers, o.lane(n.ID, n.Name, (*nodeView).asController))
+		}
+	}
+	return append(brokers, controllers...)
+}
+
+func (o *observed) lane(id int32, name string, role func(*nodeView) (string, int32)) Lane {
+	// The observer asks the brokers in turn, so a role that lasts less than one of its rounds is no more than that order.
+	const round = 50 * time.Millisecond
+	lane := Lane{Name: name, Segments: []Segment{}}
+	view := nodeView{id: id, states: map[history.Partition]*history.PartitionState{}, claims: map[history.Partition]int32{}}
+	for _, e := range o.events {
+		if !view.apply(e) {
+			continue
+		}
+		next := Segment{From: seconds(e.Time)}
+		next.Role, next.Epoch = role(&view)
+		if n := len(lane.Segments); n > 0 && lane.Segments[n-1].Role == "deposed" && next.Role != "deposed" && next.From-lane.Segments[n-1].From < 2*round.Seconds() {
+			next.From, lane.Segments = lane.Segments[n-1].From, lane.Segments[:n-1]
+		}
+		if n := len(lane.Segments); n == 0 || lane.Segments[n-1].Role != next.Role || lane.Segments[n-1].Epoch != next.Epoch {
+			lane.Segments = append(lane.Segments, next)
+		}
+	}
+	return lane
+}
+
+// nodeView is what is known of one node at a moment.
+type nodeView struct {
+	id           int32
+	down, paused bool
+	controller   *history.Controller
+	// states has the partitions of which the node is a replica, and claims the epochs in which it believes that it leads.
+	states map[history.Partition]*history.PartitionState
+	claims map[history.Partition]int32
+}
+
+// apply says whether the event may have changed the node's role.
+func (v *nodeView) apply(e history.Event) bool {
+	switch {
+	case e.Controller != nil:
+		v.controller = e.Controller
+	case e.State != nil:
+		if delete(v.states, e.State.Partition); slices.Contains(e.State.Replicas, v.id) {
+			v.states[e.State.Partition] = e.State
+		}
+	case e.View != nil && e.View.Node == v.id:
+		if delete(v.claims, e.View.Partition); e.View.Leader == v.id {
+			v.claims[e.View.Partition] = e.View.Epoch
+		}
+	case e.Node != nil && e.Node.ID == v.id:
+		v.change(e.Node.Status)
+	default:
+		return false
+	}
+	return true
+}
+
+func (v *nodeView) change(status history.NodeStatus) {
+	switch status {
+	case history.Exited:
+		v.down, v.paused = true, false
+		clear(v.claims)
+	case history.Started:
+		v.down = false
+	case history.Paused, history.Resumed:
+		v.paused = status == history.Paused
+	case history.Unreachable: // its last view is no evidence of what it believes now
+		clear(v.claims)
+	}
+}
+
+func (v *nodeView) halted() string {
+	if v.down {
+		return "down"
+	} else if v.paused {
+		return "paused"
+	}
+	return ""
+}
+
+func (v *nodeView) asController() (string, int32) {
+	if role := v.halted(); role != "" {
+		return role, history.None
+	}
+	if v.controller != nil && v.controller.ID == v.id {
+		return "active", v.controller.Epoch
+	}
+	return "idle", history.None
+}
+
+// asBroker returns the most telling of the node's roles among its partitions.
+func (v *nodeView) asBroker() (string, int32) {
+	if role := v.halted(); role != "" {
+		return role, history.None
+	}
+	var led, deposed []int32
+	role := "idle"
+	for p, s := range v.states {
+		switch epoch, claims := v.claims[p]; {
+		case s.Leader == v.id:
+			led = append(led, s.Epoch)
+		case claims && epoch < s.Epoch:
+			deposed = append(deposed, epoch)
+		case !slices.Contains(s.ISR, v.id):
+			role = "out"
+		case role == "idle":
+			role = "follower"
+		}
+	}
+	if len(deposed) > 0 {
+		return "deposed", only(deposed)
+	} else if len(led) > 0 {
+		return "leader", only(led)
+	}
+	return role, history.None
+}
+
+func only(epochs []int32) int32 {
+	if len(epochs) == 1 {
+		return epochs[0]
+	}
+	return history.None
+}

@@ -1,0 +1,93 @@
+// Package measure takes a run's figures from its history, in memory that does not grow with the number of writes.
+// docs/reports.md defines each figure.
+package measure
+
+import (
+	"context"
+	"math"
+	"time"
+
+	"github.com/ackproof/ackproof/history"
+)
+
+// Figures is everything that is measured. A nil figure could not be measured.
+type Figures struct {
+	Seconds float64
+	Latency *Latency
+	// Outage is the longest gap of any partition, in seconds.
+	Outage *float64
+	// Gaps are the longest gaps, longest first, at most one for each fault.
+	Gaps []Gap
+	// Recoveries has one element for each of History.Faults.
+	Recoveries []Recovery
+	Cluster    *Cluster
+	Errors     []ErrorCount
+	// Series is nil without a clock or without writes.
+	Series *Series
+	Lanes  []Lane
+}
+
+// Take measures h.
+func Take(ctx context.Context, h *history.History) (Figures, error) {
+	extent, err := findExtent(ctx, h)
+	if err != nil {
+		return Figures{}, err
+	}
+	tally := newTally(h, extent)
+	if err := h.Scan(ctx, history.Visitor{Send: tally.send, FailedAttempt: tally.errors.attempt, Poll: tally.poll}); err != nil {
+		return Figures{}, err
+	}
+	figures := Figures{Errors: tally.errors.sorted()}
+	if !h.Untimed && extent.to > extent.from {
+		figures.Seconds, figures.Latency, figures.Series = seconds(extent.to-extent.from), tally.latency(), tally.series()
+	}
+	if h.Run == nil {
+		return figures, nil
+	}
+	cluster, windows := observe(h, extent.to), faultWindows(h, extent.to)
+	figures.Cluster, figures.Lanes = cluster.figures(), cluster.lanes()
+	for _, w := range windows {
+		figures.Recoveries = append(figures.Recoveries, cluster.recovery(w))
+	}
+	tally.acks.measure(&figures, windows)
+	return figures, nil
+}
+
+// extent is the time that a history covers, and the partitions that were written.
+type extent struct {
+	from, to   time.Duration
+	partitions map[history.Partition]int
+}
+
+func findExtent(ctx context.Context, h *history.History) (extent, error) {
+	e := extent{from: math.MaxInt64, to: math.MinInt64, partitions: map[history.Partition]int{}}
+	err := h.Scan(ctx, history.Visitor{Send: func(s history.Send) {
+		e.from, e.to = min(e.from, s.Start), max(e.to, s.End)
+		if _, known := e.partitions[s.Partition]; !known {
+			e.partitions[s.Partition] = len(e.partitions)
+		}
+	}})
+	// A file's clock starts anywhere, and may span more than a Duration holds.
+	if e.to < e.from || e.to-e.from < 0 {
+		e.from, e.to = 0, 0
+	}
+	if h.Run != nil {
+		e.from = 0
+		for _, event := range h.Events {
+			e.to = max(e.to, event.Time)
+		}
+	}
+	return e, err
+}
+
+// phaseStart returns when a phase began, or else the fallback.
+func phaseStart(h *history.History, phase string, fallback time.Duration) time.Duration {
+	for _, e := range h.Events {
+		if e.Phase == phase {
+			return e.Time
+		}
+	}
+	return fallback
+}
+
+func seconds(d time.Duration) float64 { return math.Round(d.Seconds()*1000) / 1000 }

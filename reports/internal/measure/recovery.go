@@ -1,0 +1,104 @@
+package measure
+
+import (
+	"slices"
+	"time"
+
+	"github.com/ackproof/ackproof/history"
+)
+
+// Recovery is how the cluster and the clients came through one fault, in seconds. A nil figure did not occur, or was not seen.
+type Recovery struct {
+	// Failover runs from the fault's start until the last partition that changed leader had its new one.
+	Failover *float64 `json:"failover_seconds,omitempty"`
+	// ControllerSwitch runs from the fault's start until another controller was active.
+	ControllerSwitch *float64 `json:"controller_switch_seconds,omitempty"`
+	// FullISR runs from the fault's end until every partition had a leader and a full ISR.
+	FullISR *float64 `json:"recovery_seconds,omitempty"`
+	// Outage is the longest time in the fault's window in which one partition acknowledged nothing.
+	Outage *float64 `json:"outage_seconds,omitempty"`
+}
+
+// window is a fault and its aftermath: until the next fault that starts after its end, or else the end of the run.
+type window struct {
+	history.Fault
+	until time.Duration
+}
+
+func faultWindows(h *history.History, end time.Duration) []window {
+	faults := h.Faults()
+	windows := make([]window, len(faults))
+	for i, f := range faults {
+		windows[i] = window{f, end}
+		for _, next := range faults {
+			if f.End != 0 && next.Start >= f.End && next.ID != f.ID {
+				windows[i].until = min(windows[i].until, next.Start)
+			}
+		}
+	}
+	return windows
+}
+
+func (o *observed) recovery(w window) Recovery {
+	return Recovery{Failover: o.failover(w), ControllerSwitch: o.controllerSwitch(w), FullISR: o.fullISR(w)}
+}
+
+// failover counts only partitions that were led from one of the fault's nodes, if it names any.
+// Otherwise a long fault on a follower would be given the failover of a later fault.
+func (o *observed) failover(w window) *float64 {
+	var slowest *float64
+	for _, states := range o.states {
+		i := slices.IndexFunc(states, func(s state) bool { return s.at > w.Start })
+		if i < 1 {
+			continue
+		}
+		old := states[i-1].Leader
+		if old == history.None || !o.strikes(w.Fault, old) {
+			continue
+		}
+		for _, s := range states[i:] {
+			if s.at <= w.until && s.Leader != old && s.Leader != history.None {
+				if took := seconds(s.at - w.Start); slowest == nil || took > *slowest {
+					slowest = &took
+				}
+				break
+			}
+		}
+	}
+	return slowest
+}
+
+func (o *observed) strikes(f history.Fault, node int32) bool {
+	return len(f.Nodes) == 0 || slices.Contains(f.Effects, history.MovesLeader) || slices.Contains(f.Nodes, o.name(node))
+}
+
+func (o *observed) controllerSwitch(w window) *float64 {
+	old := int32(history.None)
+	for _, e := range o.events {
+		switch c := e.Controller; {
+		case c == nil || c.ID == history.None:
+		case e.Time <= w.Start:
+			old = c.ID
+		case e.Time <= w.until && old != history.None && c.ID != old && slices.Contains(w.Nodes, o.name(old)):
+			return new(seconds(e.Time - w.Start))
+		}
+	}
+	return nil
+}
+
+// fullISR takes the last spell of ill health that began in the window, since an ISR may shrink only after the fault ends.
+func (o *observed) fullISR(w window) *float64 {
+	if w.End == 0 || len(o.states) == 0 {
+		return nil
+	}
+	healthy := w.End
+	for _, s := range o.degraded {
+		if s.from <= w.until && s.to > w.End {
+			if s.open {
+				return nil
+			}
+			healthy = s.to
+		}
+	}
+	return new(seconds(healthy - w.End))
+}

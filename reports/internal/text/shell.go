@@ -1,0 +1,38 @@
+package text
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+)
+
+var bareWord = regexp.MustCompile(`^[A-Za-z0-9_./:@%+,-]+$`)
+
+// Shell returns a command line that a shell splits into exactly these arguments.
+func Shell(argv ...string) string {
+	words := make([]string, len(argv))
+	for i, arg := range argv {
+		words[i] = quote(arg)
+	}
+	return strings.Join(words, " ")
+}
+
+func quote(arg string) string {
+	switch {
+	case bareWord.MatchString(arg):
+		return arg
+	case utf8.ValidString(arg) && !strings.ContainsFunc(arg, hidden):
+		return "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
+	}
+	// Only this form can spell a control character without holding one.
+	var spelt strings.Builder
+	for _, b := range []byte(arg) {
+		if b < ' ' || b > '~' || b == '\'' || b == '\\' {
+			fmt.Fprintf(&spelt, `\%03o`, b)
+		} else {
+			spelt.WriteByte(b)
+		}
+	}
+	return "$'" + spelt.String() + "'"
+}

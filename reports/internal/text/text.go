@@ -1,0 +1,117 @@
+// Package text puts numbers into words, and makes other people's text safe to show.
+package text
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Number returns "1,312".
+func Number(n int64) string {
+	digits, first := strconv.FormatInt(n, 10), 0
+	if n < 0 {
+		first = 1
+	}
+	for i := len(digits) - 3; i > first; i -= 3 {
+		digits = digits[:i] + "," + digits[i:]
+	}
+	return digits
+}
+
+// Counted returns "1 run" or "1,312 runs".
+func Counted[N int | int64](n N, unit string) string {
+	if n == 1 {
+		return "1 " + unit
+	}
+	return Number(int64(n)) + " " + unit + "s"
+}
+
+// Seconds returns "7.6 s", with one more digit below a second.
+func Seconds(s float64) string {
+	if s > 0 && s < 0.995 {
+		return fmt.Sprintf("%.2f s", max(s, 0.01))
+	}
+	return fmt.Sprintf("%.1f s", s)
+}
+
+// Millis returns a latency to about the precision with which it is measured.
+func Millis(ms float64) string {
+	switch {
+	case ms >= 1000:
+		return Seconds(ms / 1000)
+	case ms >= 10:
+		return fmt.Sprintf("%.0f ms", ms)
+	default:
+		return fmt.Sprintf("%.1f ms", ms)
+	}
+}
+
+// Listed returns "a, b and c", and counts the names after the first few.
+func Listed(names []string) string {
+	const shown = 8
+	switch last := len(names) - 1; {
+	case last < 1:
+		return strings.Join(names, "")
+	case last >= shown:
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+	default:
+		return strings.Join(names[:last], ", ") + " and " + names[last]
+	}
+}
+
+// Plain returns s as one line that cannot move a cursor or reverse the text around it.
+func Plain(s string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r == '\n' || r == '\t' || r == '\r':
+			return ' '
+		case hidden(r):
+			return utf8.RuneError
+		}
+		return r
+	}, s)
+}
+
+func hidden(r rune) bool {
+	return unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) || r == 0xFFFE || r == 0xFFFF
+}
+
+// Clip shortens s to at most width characters.
+func Clip(s string, width int) string {
+	if runes := []rune(s); len(runes) > width {
+		return string(runes[:max(width-3, 0)]) + "..."
+	}
+	return s
+}
+
+// Wrap breaks s at spaces. A word that is longer than width has a line of its own.
+func Wrap(s string, width int) []string {
+	var lines []string
+	var line string
+	for word := range strings.FieldsSeq(s) {
+		// A unit stays with its number.
+		if unit := strings.TrimRight(word, ".,;:)"); line != "" && (unit == "s" || unit == "ms") {
+			line += " " + word
+			continue
+		}
+		switch {
+		case line == "":
+			line = word
+		case utf8.RuneCountInString(line)+1+utf8.RuneCountInString(word)+roomForUnit(word) > width:
+			lines, line = append(lines, line), word
+		default:
+			line += " " + word
+		}
+	}
+	return append(lines, line)
+}
+
+func roomForUnit(word string) int {
+	if _, err := strconv.ParseFloat(word, 64); err == nil {
+		return len(" ms.")
+	}
+	return 0
+}

@@ -1,0 +1,103 @@
+package reports
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/ackproof/ackproof/checker"
+	"github.com/ackproof/ackproof/checker/explain"
+	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/reports/internal/measure"
+)
+
+// Judge checks a run or a history file, and gathers all that any report needs. The entry's size does not grow
+// with the number of writes, and it stays valid after h is closed.
+func Judge(ctx context.Context, h *history.History) (Entry, error) {
+	result, err := checker.Check(ctx, h)
+	if err != nil {
+		return Entry{}, err
+	}
+	figures, err := measure.Take(ctx, h)
+	if err != nil {
+		return Entry{}, err
+	}
+	e := Entry{Name: h.Name, Effective: effectiveSettings(h), config: configBlocks(h), timeline: newTimeline(h, result, figures)}
+	e.addFindings(h, result)
+	e.addFigures(h, figures)
+	if h.Run != nil {
+		e.addRun(h.Name, h.Run)
+		if e.Fingerprint, err = fingerprint(h.Name); err != nil {
+			return Entry{}, err
+		}
+	}
+	if e.Stories, err = explain.Anomalies(h, result); err != nil {
+		return Entry{}, err
+	}
+	if v := result.Linearizability.Violation; v != nil {
+		var page strings.Builder
+		err = v.WriteHTML(&page)
+		e.drawing = page.String()
+	}
+	return e, err
+}
+
+func (e *Entry) addFindings(h *history.History, result checker.Result) {
+	e.Verdict, e.Reasons, e.Cause, e.NotChecked = result.Verdict, result.Reasons, result.Cause, result.NotChecked
+	e.Writes, e.Linearizability, e.Redeliveries, e.staleness = result.Writes, result.Linearizability, result.Redeliveries, result.Staleness
+	e.Anomalies = map[string]int64{}
+	for _, a := range result.Anomalies {
+		e.Anomalies[a.Kind] = a.Count
+	}
+	for _, event := range h.Events {
+		if event.Assertion != nil {
+			e.Assertions = append(e.Assertions, *event.Assertion)
+		}
+	}
+}
+
+func (e *Entry) addFigures(h *history.History, figures measure.Figures) {
+	e.Seconds, e.Outage, e.Latency, e.Cluster, e.Errors = figures.Seconds, figures.Outage, figures.Latency, figures.Cluster, figures.Errors
+	e.Faults = []Fault{}
+	for i, f := range h.Faults() {
+		fault := Fault{
+			Kind: f.Kind, Nodes: append([]string{}, f.Nodes...), Summary: f.Summary, Start: seconds(f.Start), End: seconds(f.End),
+			Proven: f.Proven, Proof: f.Proof, Healed: f.Healed, HealProof: f.HealProof,
+		}
+		if i < len(figures.Recoveries) {
+			fault.Recovery = figures.Recoveries[i]
+		}
+		e.Faults = append(e.Faults, fault)
+	}
+}
+
+func (e *Entry) addRun(dir string, run *history.Run) {
+	e.Name, e.Dir, e.Description = run.Name, dir, run.Description
+	e.Kafka, e.Runtime, e.Seed, e.Tool, e.Started = run.Kafka, run.Runtime, run.Seed, run.Tool, run.Started.UTC()
+	e.LabSettings, e.Expect, e.Allow, e.Replay = run.LabSettings, run.Expect, run.Allow, run.Replay
+	e.Cell, e.Cleanup, e.plan = run.Cell, run.Cleanup, run.Plan
+	if run.Plan != nil {
+		e.RepeatOf = run.Plan.RepeatOf
+	}
+}
+
+func fingerprint(dir string) (string, error) {
+	scenario, err := os.ReadFile(filepath.Join(dir, "scenario.yaml"))
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	} else if err != nil {
+		return "", err
+	}
+	digest := sha256.Sum256(scenario)
+	return hex.EncodeToString(digest[:6]), nil
+}
+
+func seconds(d time.Duration) float64 {
+	return float64(d.Round(time.Millisecond).Milliseconds()) / 1000
+}

@@ -1,0 +1,110 @@
+package reports
+
+import (
+	"cmp"
+	"encoding/xml"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/ackproof/ackproof/checker"
+	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/reports/internal/text"
+)
+
+type junitSuites struct {
+	XMLName xml.Name `xml:"testsuites"`
+	junitTotals
+	Suite junitSuite `xml:"testsuite"`
+}
+
+type junitTotals struct {
+	Name     string `xml:"name,attr"`
+	Tests    int    `xml:"tests,attr"`
+	Failures int    `xml:"failures,attr"`
+	Errors   int    `xml:"errors,attr"`
+	Time     string `xml:"time,attr"`
+}
+
+type junitSuite struct {
+	junitTotals
+	Skipped int         `xml:"skipped,attr"`
+	Cases   []junitCase `xml:"testcase"`
+}
+
+type junitCase struct {
+	Name    string        `xml:"name,attr"`
+	Class   string        `xml:"classname,attr"`
+	Time    string        `xml:"time,attr"`
+	Failure *junitProblem `xml:"failure"`
+	Error   *junitProblem `xml:"error"`
+	Skipped *junitProblem `xml:"skipped"`
+	Output  string        `xml:"system-out,omitempty"`
+}
+
+type junitProblem struct {
+	Message string `xml:"message,attr"`
+	Type    string `xml:"type,attr,omitempty"`
+	Text    string `xml:",chardata"`
+}
+
+// writeJUnit has a failure or an error whenever the exit code is not 0, so that a CI system cannot show green.
+func (r Result) writeJUnit(w io.Writer) error {
+	suite := junitSuite{junitTotals: junitTotals{Name: text.Plain(strings.TrimSpace("ackproof " + r.Suite))}}
+	total, seen := 0.0, map[string]int{}
+	for _, e := range r.Scenarios {
+		c := e.junitCase()
+		if seen[c.Name]++; seen[c.Name] > 1 {
+			c.Name += fmt.Sprintf(" (%d)", seen[c.Name])
+		}
+		suite.add(c)
+		total += e.Seconds
+	}
+	if !slices.ContainsFunc(r.Scenarios, Entry.ran) {
+		suite.add(r.jobError("something ran", "Nothing ran, so nothing is proven"))
+	}
+	if r.Cleanup == history.CleanupUnverified {
+		suite.add(r.jobError("clean-up", "Clean-up was not verified"))
+	}
+	suite.Time = fmt.Sprintf("%.3f", total)
+	document, err := xml.MarshalIndent(junitSuites{junitTotals: suite.junitTotals, Suite: suite}, "", "  ")
+	if err == nil {
+		_, err = fmt.Fprintf(w, "%s%s\n", xml.Header, document)
+	}
+	return err
+}
+
+func (s *junitSuite) add(c junitCase) {
+	s.Cases = append(s.Cases, c)
+	switch s.Tests++; {
+	case c.Failure != nil:
+		s.Failures++
+	case c.Error != nil:
+		s.Errors++
+	case c.Skipped != nil:
+		s.Skipped++
+	}
+}
+
+func (e Entry) junitCase() junitCase {
+	var told strings.Builder
+	screen{w: &told}.entry(e)
+	c := junitCase{Name: text.Plain(e.Name), Class: "ackproof", Time: fmt.Sprintf("%.3f", e.Seconds)}
+	problem := &junitProblem{Message: text.Plain(e.gist()), Type: string(e.Verdict), Text: told.String()}
+	switch {
+	case e.Verdict == checker.Pass:
+		c.Output = told.String()
+	case e.Verdict == checker.Fail:
+		c.Failure, problem.Type = problem, cmp.Or(strings.Join(e.forbidden(), ","), "assertion")
+	case e.Verdict == checker.Skipped && !e.strictlySkipped():
+		c.Skipped = &junitProblem{Message: problem.Message}
+	default:
+		c.Error = problem
+	}
+	return c
+}
+
+func (r Result) jobError(name, message string) junitCase {
+	return junitCase{Name: name, Class: "ackproof.job", Time: "0.000", Error: &junitProblem{Message: message, Text: text.Plain(strings.Join(r.Reasons, " "))}}
+}

@@ -1,0 +1,119 @@
+package reports
+
+import (
+	"encoding/json"
+	"io"
+	"slices"
+
+	"github.com/ackproof/ackproof/checker"
+	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/reports/internal/text"
+)
+
+const resultVersion = 1
+
+// Result is a whole job, as result.json holds it.
+type Result struct {
+	Version int             `json:"version"`
+	Verdict checker.Verdict `json:"verdict"`
+	// Reasons are sentences on the job as a whole. Each run has its own.
+	Reasons []string `json:"reasons,omitempty"`
+	// Cleanup is unverified if any run's is, verified if every run's is, and otherwise empty.
+	Cleanup history.Cleanup `json:"cleanup,omitempty"`
+	Suite   string          `json:"suite,omitempty"`
+	// Scenarios has an entry for every run, and for every planned run that is missing.
+	Scenarios []Entry `json:"scenarios"`
+	Rates     []Rate  `json:"rates,omitempty"`
+}
+
+// Merge gives the result of a whole job. Entries take the order of their plan, and a planned run that is absent
+// makes the result inconclusive. That includes the runs of other shards: for one shard's own result, use MergeShard.
+func Merge(entries []Entry) Result { return newResult(inPlannedOrder(entries)) }
+
+// MergeShard gives the result of one shard, whose runs are named by planned. The other shards' runs are not missed.
+func MergeShard(entries []Entry, planned []string) Result {
+	return newResult(slices.DeleteFunc(inPlannedOrder(entries, planned...), func(e Entry) bool {
+		return e.Missing && !slices.Contains(planned, e.Name)
+	}))
+}
+
+func newResult(entries []Entry) Result {
+	r := Result{Version: resultVersion, Verdict: checker.Pass, Scenarios: entries, Cleanup: cleanupOf(entries), Rates: ratesOf(entries)}
+	if missing := r.names(func(e Entry) bool { return e.Missing }); len(missing) > 0 {
+		r.Reasons = append(r.Reasons, "Planned but not found, as when a shard is missing or the job was cut short: "+text.Listed(missing)+".")
+	}
+	if skipped := r.names(Entry.strictlySkipped); len(skipped) > 0 {
+		r.Reasons = append(r.Reasons, "Skipped, which --strict does not allow: "+text.Listed(skipped)+".")
+	}
+	if !slices.ContainsFunc(entries, Entry.ran) {
+		r.Reasons = append(r.Reasons, "Nothing ran, so nothing is proven.")
+	}
+	switch {
+	case r.count(checker.Fail) > 0:
+		r.Verdict = checker.Fail
+	case len(r.Reasons) > 0 || r.count(checker.Pass)+r.count(checker.Skipped) < len(entries):
+		r.Verdict = checker.Inconclusive
+	}
+	if unclean := r.names(func(e Entry) bool { return e.Cleanup == history.CleanupUnverified }); len(unclean) > 0 {
+		r.Reasons = append(r.Reasons, "Clean-up was not verified after "+text.Listed(unclean)+". Run `ackproof clean` on the machine that ran it.")
+	}
+	for _, e := range entries {
+		if e.plan != nil && r.Suite == "" {
+			r.Suite = e.plan.Suite
+		}
+	}
+	return r
+}
+
+func (e Entry) strictlySkipped() bool {
+	return e.Verdict == checker.Skipped && e.plan != nil && e.plan.Strict
+}
+
+func cleanupOf(entries []Entry) history.Cleanup {
+	var verified, unknown bool
+	for _, e := range entries {
+		if e.Cleanup == history.CleanupUnverified {
+			return e.Cleanup
+		}
+		verified = verified || e.Cleanup == history.CleanupVerified
+		unknown = unknown || e.Cleanup != history.CleanupVerified && e.Verdict != checker.Skipped
+	}
+	if verified && !unknown {
+		return history.CleanupVerified
+	}
+	return ""
+}
+
+func (r Result) names(of func(Entry) bool) []string {
+	var names []string
+	for _, e := range r.Scenarios {
+		if of(e) {
+			names = append(names, e.Name)
+		}
+	}
+	return names
+}
+
+func (r Result) count(verdict checker.Verdict) int {
+	return len(r.names(func(e Entry) bool { return e.Verdict == verdict }))
+}
+
+// ExitCode is 6 if clean-up was not verified, else 1 for a failure, 0 for a pass and 4 for anything else.
+func (r Result) ExitCode() int {
+	switch {
+	case r.Cleanup == history.CleanupUnverified:
+		return 6
+	case r.Verdict == checker.Fail:
+		return 1
+	case r.Verdict == checker.Pass:
+		return 0
+	}
+	return 4
+}
+
+// WriteJSON writes the result in the form of result.json.
+func (r Result) WriteJSON(w io.Writer) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(r)
+}

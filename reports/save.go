@@ -1,0 +1,49 @@
+package reports
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// Save writes result.json, report.html, junit.xml and summary.md into dir, each atomically.
+// In them, each run directory is given relative to dir.
+func Save(dir string, result Result) error {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	result.Scenarios = slices.Clone(result.Scenarios)
+	for i, e := range result.Scenarios {
+		if relative, err := filepath.Rel(resolved(dir), resolved(e.Dir)); err == nil && e.Dir != "" {
+			result.Scenarios[i].Dir = filepath.ToSlash(relative)
+		}
+	}
+	return errors.Join(
+		replaceFile(filepath.Join(dir, "result.json"), result.WriteJSON),
+		replaceFile(filepath.Join(dir, "junit.xml"), result.writeJUnit),
+		replaceFile(filepath.Join(dir, "summary.md"), result.WriteMarkdown),
+	)
+}
+
+func replaceFile(path string, write func(io.Writer) error) error {
+	var content bytes.Buffer
+	if err := write(&content); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	draft, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+"-*")
+	if err != nil {
+		return err
+	}
+	_, err = content.WriteTo(draft)
+	if err = errors.Join(err, draft.Chmod(0o644), draft.Close()); err == nil {
+		err = os.Rename(draft.Name(), path)
+	}
+	if err != nil {
+		return errors.Join(err, os.Remove(draft.Name()))
+	}
+	return nil
+}

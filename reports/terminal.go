@@ -1,0 +1,134 @@
+package reports
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/ackproof/ackproof/checker"
+	"github.com/ackproof/ackproof/checker/explain"
+	"github.com/ackproof/ackproof/reports/internal/text"
+)
+
+// fewRuns is how many runs are each told in full. A larger job gets a table, and only what did not pass is told.
+const fewRuns = 3
+
+// Print writes the last screen. The verdict is at its end, where a terminal leaves the eye.
+func (r Result) Print(w io.Writer, color bool) {
+	s := screen{w, color}
+	told := r.told()
+	for _, e := range told {
+		s.entry(e)
+		s.blank()
+	}
+	if others := r.withoutCells(); len(others) > 0 && len(told) < len(r.Scenarios) {
+		s.table(runTable(others))
+		s.blank()
+	}
+	if matrix := r.matrixTable(); len(matrix.Rows) > 0 {
+		s.table(matrix)
+		if slices.ContainsFunc(r.cells(), Entry.unacknowledged) {
+			s.hang(plain("  "), cell{Text: matrixNote, Tone: faint})
+		}
+		s.blank()
+	}
+	if len(r.Rates) > 0 {
+		s.table(r.rateTable())
+		s.blank()
+	}
+	s.hang(cell{Text: strings.ToUpper(string(r.Verdict)) + "  ", Tone: toneOf(r.Verdict)}, plain(r.closingLine()))
+	for _, reason := range r.Reasons {
+		s.hang(plain("  "), cell{Text: reason, Tone: doubtful})
+	}
+}
+
+// told returns the runs that a summary tells in full.
+func (r Result) told() []Entry {
+	few := len(r.Scenarios) <= fewRuns && len(r.cells()) == 0
+	return slices.DeleteFunc(slices.Clone(r.Scenarios), func(e Entry) bool { return !few && (e.Verdict == checker.Pass || !e.ran()) })
+}
+
+func (r Result) closingLine() string {
+	line := r.tally()
+	if setting := r.setting(); setting != "" {
+		line += " (" + setting + ")"
+	}
+	line += "."
+	if slices.ContainsFunc(r.Scenarios, func(e Entry) bool { return e.Verdict == checker.Pass && len(e.expected()) > 0 }) {
+		line += " A control is set up to go wrong, and passes when ackproof catches it."
+	}
+	return line
+}
+
+func (s screen) entry(e Entry) {
+	s.hang(cell{Text: strings.ToUpper(string(e.Verdict)) + "  ", Tone: toneOf(e.Verdict)}, cell{Text: e.Name + ": " + e.gist(), Tone: strong})
+	if !e.ran() {
+		return
+	}
+	for _, doubt := range e.doubts() {
+		if doubt != e.gist()+"." {
+			s.field("reason", doubtful, doubt)
+		}
+	}
+	s.field("settings", "", e.settingsLine())
+	s.field("writes", "", e.writesLine())
+	s.field("Porcupine", "", e.porcupineLine())
+	s.faults(e.Faults)
+	for _, a := range e.Assertions {
+		if a.Held {
+			s.field("held", "", a.Claim+": "+a.Observed)
+		}
+	}
+	s.stories(e.Stories)
+	if e.Verdict != checker.Pass {
+		for _, limit := range e.NotChecked {
+			s.field("unchecked", "", limit)
+		}
+		s.command("replay", e.replayCommand())
+	}
+}
+
+// faults shows every fault that is in doubt, and the first few of the others.
+func (s screen) faults(faults []Fault) {
+	const shown = 5
+	sound := 0
+	for _, f := range faults {
+		if !f.Proven || !f.Healed {
+			s.field("fault", doubtful, f.proofLine())
+		} else if sound++; sound <= shown {
+			s.field("fault", "", f.proofLine())
+		}
+	}
+	if sound > shown {
+		s.field("fault", "", fmt.Sprintf("%d more, each proven and healed", sound-shown))
+	}
+}
+
+// stories tells every anomaly, and the longest outage in brief.
+func (s screen) stories(stories []explain.Story) {
+	for _, story := range stories {
+		switch {
+		case story.Kind == explain.OutageKind:
+			s.field("outage", "", story.Title+". "+story.Why)
+			return
+		case story.SameAs != "":
+			s.field("also", "", story.Title+" ("+story.Kind+").")
+		default:
+			s.story(story)
+		}
+	}
+}
+
+func (s screen) story(story explain.Story) {
+	s.field("found", strong, strings.TrimSpace(story.Title+" ("+story.Kind+"). "+story.Detail))
+	for _, step := range story.Steps {
+		s.field(text.Seconds(step.Seconds), "", step.Text)
+		s.field("", faint, step.Log)
+	}
+	for _, missing := range story.Missing {
+		s.field("missing", "", missing)
+	}
+	s.field("why", "", story.Why)
+	s.field("fix", good, story.Fix)
+}

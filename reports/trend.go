@@ -1,0 +1,169 @@
+package reports
+
+import (
+	"cmp"
+	"encoding/json"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ackproof/ackproof/checker"
+)
+
+// Trend is how each scenario fared over many jobs.
+type Trend struct {
+	Version   int             `json:"version"`
+	Scenarios []ScenarioTrend `json:"scenarios"`
+	// Notes name the files that were passed over, and why.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// ScenarioTrend is one scenario over time.
+type ScenarioTrend struct {
+	Name string `json:"name"`
+	// Series splits the nights by set-up, since figures from unlike runs cannot be compared. They are in order of first use.
+	Series []Series `json:"series"`
+	// Setbacks are the nights on which the verdict turned bad, or from one bad verdict to another.
+	Setbacks []Setback `json:"setbacks,omitempty"`
+}
+
+// Series is the nights of one scenario that had the same set-up.
+type Series struct {
+	// Setup holds the Kafka version, the runtime, the scenario's fingerprint and the settings.
+	Setup  map[string]string `json:"setup"`
+	Nights []Night           `json:"nights"`
+}
+
+// Night is one scenario in one result file. Under --repeat it has the worst verdict and figures of its runs.
+type Night struct {
+	File    string          `json:"file"`
+	Started time.Time       `json:"started"`
+	Tool    string          `json:"ackproof"`
+	Verdict checker.Verdict `json:"verdict"`
+	Runs    int             `json:"runs"`
+	Summary string          `json:"summary"`
+	// Recovery has the slowest of each figure among the faults.
+	Recovery
+
+	setup map[string]string
+}
+
+// Setback is a first bad night.
+type Setback struct {
+	FirstBad Night `json:"first_bad"`
+	// LastGood is the last night before it that passed, and Changes are what differs between the two.
+	LastGood *Night   `json:"last_good,omitempty"`
+	Changes  []Change `json:"changes,omitempty"`
+	// PassedAgain is when the scenario next passed. It is zero if it has not.
+	PassedAgain time.Time `json:"passed_again,omitzero"`
+}
+
+// Change is one difference between two nights. A side that did not have the setting is empty.
+type Change struct {
+	What string `json:"what"`
+	From string `json:"from"`
+	To   string `json:"to"`
+}
+
+// WriteJSON writes the trend for scripts.
+func (t Trend) WriteJSON(w io.Writer) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(t)
+}
+
+func setupOf(e Entry) map[string]string {
+	setup := map[string]string{"Kafka": e.Kafka, "runtime": e.Runtime, "scenario file": e.Fingerprint, "lab settings": strings.Join(e.LabSettings, " ")}
+	maps.Copy(setup, e.Effective)
+	maps.DeleteFunc(setup, func(_, value string) bool { return value == "" })
+	return setup
+}
+
+var worstFirst = []checker.Verdict{checker.Fail, checker.Inconclusive, checker.Pass, checker.Skipped}
+
+func (n *Night) add(e Entry) {
+	if n.Runs++; n.Runs == 1 || slices.Index(worstFirst, e.Verdict) < slices.Index(worstFirst, n.Verdict) {
+		n.Verdict, n.Summary = e.Verdict, e.gist()
+	}
+	if e.Started.Before(n.Started) {
+		n.Started = e.Started
+	}
+	// A run that proves nothing has no figures to compare: its fault may never have held.
+	if e.Verdict == checker.Inconclusive {
+		return
+	}
+	n.Outage = slower(n.Outage, e.Outage)
+	for _, f := range e.Faults {
+		n.Failover, n.ControllerSwitch, n.FullISR = slower(n.Failover, f.Failover), slower(n.ControllerSwitch, f.ControllerSwitch), slower(n.FullISR, f.FullISR)
+	}
+}
+
+func slower(a, b *float64) *float64 {
+	if a == nil || b != nil && *b > *a {
+		return b
+	}
+	return a
+}
+
+func newScenarioTrend(name string, nights []Night) ScenarioTrend {
+	slices.SortStableFunc(nights, func(a, b Night) int { return a.Started.Compare(b.Started) })
+	t := ScenarioTrend{Name: name, Setbacks: setbacksOf(nights)}
+	for _, n := range nights {
+		i := slices.IndexFunc(t.Series, func(s Series) bool { return maps.Equal(s.Setup, n.setup) })
+		if i < 0 {
+			i, t.Series = len(t.Series), append(t.Series, Series{Setup: n.setup})
+		}
+		t.Series[i].Nights = append(t.Series[i].Nights, n)
+	}
+	return t
+}
+
+// setbacksOf compares a night with the one before of its own set-up, if there is one. A job that runs two Kafka
+// versions side by side, of which one always fails, so has one setback and not one a night.
+func setbacksOf(nights []Night) []Setback {
+	nights = slices.DeleteFunc(slices.Clone(nights), func(n Night) bool { return n.Verdict == checker.Skipped })
+	var setbacks []Setback
+	for i, n := range nights {
+		alike := func(other Night) bool { return maps.Equal(other.setup, n.setup) }
+		passed := func(other Night) bool { return other.Verdict == checker.Pass }
+		passedAlike := func(other Night) bool { return passed(other) && alike(other) }
+		earlier, later := slices.Clone(nights[:i]), nights[i+1:]
+		slices.Reverse(earlier)
+		if before := cmp.Or(first(earlier, alike), first(earlier, func(Night) bool { return true })); passed(n) || before != nil && before.Verdict == n.Verdict {
+			continue
+		}
+		s := Setback{FirstBad: n, LastGood: cmp.Or(first(earlier, passedAlike), first(earlier, passed))}
+		if s.LastGood != nil {
+			s.Changes = changes(s.LastGood.setup, n.setup)
+			if s.LastGood.Tool != n.Tool {
+				s.Changes = append(s.Changes, Change{"ackproof", s.LastGood.Tool, n.Tool})
+			}
+		}
+		if again := first(later, passedAlike); again != nil {
+			s.PassedAgain = again.Started
+		}
+		setbacks = append(setbacks, s)
+	}
+	return setbacks
+}
+
+func first(nights []Night, match func(Night) bool) *Night {
+	if i := slices.IndexFunc(nights, match); i >= 0 {
+		return new(nights[i])
+	}
+	return nil
+}
+
+func changes(from, to map[string]string) []Change {
+	both := maps.Clone(from)
+	maps.Copy(both, to)
+	var changes []Change
+	for _, key := range slices.Sorted(maps.Keys(both)) {
+		if from[key] != to[key] {
+			changes = append(changes, Change{key, from[key], to[key]})
+		}
+	}
+	return changes
+}

@@ -1,0 +1,120 @@
+package reports
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/reports/internal/text"
+)
+
+// ReadTrend reads every result file below dir, whatever its name before ".json". It follows no link below dir,
+// and passes over other JSON with a note. A directory with no result is a *history.InputError.
+func ReadTrend(dir string) (Trend, error) {
+	const fix = "name a directory that holds the result.json files of earlier jobs, at any depth"
+	files, notes, err := readResults(os.DirFS(dir))
+	if err != nil {
+		return Trend{}, unreadable(dir, err, fix)
+	}
+	nights := nightsByScenario(files)
+	if len(nights) == 0 {
+		return Trend{}, &history.InputError{File: dir, Problem: "holds no result of a run", Fix: fix}
+	}
+	t := Trend{Version: resultVersion, Notes: notes}
+	for _, name := range slices.Sorted(maps.Keys(nights)) {
+		t.Scenarios = append(t.Scenarios, newScenarioTrend(name, nights[name]))
+	}
+	return t, nil
+}
+
+type resultFile struct {
+	name    string
+	entries []Entry
+}
+
+func readResults(dir fs.FS) (files []resultFile, notes []string, err error) {
+	err = fs.WalkDir(dir, ".", func(name string, d fs.DirEntry, err error) error {
+		switch {
+		case err != nil && name == ".":
+			return err
+		case err != nil:
+			notes = append(notes, fmt.Sprintf("Passed over %s: %v.", name, err))
+		case d.IsDir() || path.Ext(name) != ".json" || isRunDescription(dir, name):
+		case !d.Type().IsRegular():
+			notes = append(notes, fmt.Sprintf("Passed over %s: it is not a plain file.", name))
+		default:
+			entries, err := readResult(dir, name)
+			if err != nil {
+				notes = append(notes, fmt.Sprintf("Passed over %s: %v.", name, err))
+			}
+			if missing := (Result{Scenarios: entries}).names(func(e Entry) bool { return e.Missing }); len(missing) > 0 {
+				notes = append(notes, fmt.Sprintf("%s lacks runs that were planned: %s.", name, text.Listed(missing)))
+			}
+			files = append(files, resultFile{name, entries})
+		}
+		return nil
+	})
+	return files, notes, err
+}
+
+// isRunDescription spares a note for each run directory beside a result.
+func isRunDescription(dir fs.FS, name string) bool {
+	if path.Base(name) != "run.json" {
+		return false
+	}
+	_, err := fs.Stat(dir, path.Join(path.Dir(name), "scenario.yaml"))
+	return err == nil
+}
+
+func readResult(dir fs.FS, name string) ([]Entry, error) {
+	content, err := fs.ReadFile(dir, name)
+	if err != nil {
+		return nil, err
+	}
+	var r Result
+	err = json.Unmarshal(content, &r)
+	switch _, malformed := errors.AsType[*json.SyntaxError](err); {
+	case malformed:
+		return nil, errors.New("it is not valid JSON")
+	case r.Version > resultVersion && r.Verdict != "":
+		return nil, fmt.Errorf("it is a result of version %d, and this ackproof reads version %d", r.Version, resultVersion)
+	case err != nil || r.Version != resultVersion || r.Verdict == "" || r.Scenarios == nil:
+		return nil, errors.New("it is not a result of ackproof")
+	case !slices.ContainsFunc(r.Scenarios, func(e Entry) bool { return !e.Started.IsZero() }):
+		return nil, errors.New("it has no run with a start time")
+	}
+	for i := range r.Scenarios {
+		r.Scenarios[i].Stories = nil // the bulk of a result, and of no use here
+	}
+	return r.Scenarios, nil
+}
+
+// nightsByScenario counts a run once, though it is in its shard's result and in the merged one. The larger file wins.
+func nightsByScenario(files []resultFile) map[string][]Night {
+	slices.SortStableFunc(files, func(a, b resultFile) int { return cmp.Compare(len(b.entries), len(a.entries)) })
+	nights, seen := map[string][]Night{}, map[string]bool{}
+	for _, file := range files {
+		for _, e := range file.entries {
+			id := strings.Join([]string{e.Name, e.Started.UTC().String(), e.Kafka, e.Runtime, string(e.Verdict)}, "\x00")
+			if e.Started.IsZero() || seen[id] {
+				continue
+			}
+			seen[id] = true
+			name, setup := cmp.Or(e.RepeatOf, e.Name), setupOf(e)
+			i := slices.IndexFunc(nights[name], func(n Night) bool { return e.RepeatOf != "" && n.File == file.name && maps.Equal(n.setup, setup) })
+			if i < 0 {
+				i, nights[name] = len(nights[name]), append(nights[name], Night{File: file.name, Started: e.Started.UTC(), Tool: e.Tool, setup: setup})
+			}
+			nights[name][i].add(e)
+		}
+	}
+	return nights
+}

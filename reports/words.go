@@ -1,0 +1,181 @@
+package reports
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ackproof/ackproof/checker"
+	"github.com/ackproof/ackproof/reports/internal/text"
+)
+
+// Headline is the verdict, the name and the gist of the run, on one line that is safe for a terminal.
+func (e Entry) Headline() string {
+	return text.Plain(fmt.Sprintf("%s %s: %s", strings.ToUpper(string(e.Verdict)), e.Name, text.Clip(e.gist(), 200)))
+}
+
+func (e Entry) tolerates(kind string) bool {
+	return slices.Contains(e.Expect, kind) || slices.Contains(e.Allow, kind)
+}
+
+// lossJudged says that the absence of lost writes means something.
+func (e Entry) lossJudged() bool {
+	_, writes := e.loss()
+	return e.ran() && writes > 0 && !slices.ContainsFunc(e.NotChecked, func(limit string) bool {
+		what, _, _ := strings.Cut(limit, ":")
+		return strings.Contains(what, checker.LostWrite)
+	})
+}
+
+// kinds returns the anomalies that were found and match, in the checker's order.
+func (e Entry) kinds(match func(kind string) bool) []string {
+	return slices.DeleteFunc(checker.Kinds(), func(kind string) bool { return e.Anomalies[kind] == 0 || !match(kind) })
+}
+
+func (e Entry) forbidden() []string {
+	return e.kinds(func(kind string) bool { return !e.tolerates(kind) })
+}
+
+func (e Entry) expected() []string {
+	return e.kinds(func(kind string) bool { return slices.Contains(e.Expect, kind) })
+}
+
+func (e Entry) found() []string { return e.kinds(func(string) bool { return true }) }
+
+// gist says in a few words what came of the run.
+func (e Entry) gist() string {
+	if forbidden := e.forbidden(); len(forbidden) > 0 {
+		return e.finding(forbidden[0])
+	}
+	switch found := e.found(); {
+	case e.Verdict != checker.Pass && len(e.Reasons) > 0:
+		return strings.TrimSuffix(e.Reasons[0], ".")
+	case len(e.expected()) > 0:
+		return e.finding(e.expected()[0]) + ", as expected of this control"
+	case e.unacknowledged():
+		return fmt.Sprintf("%s of %s went missing; acks=0 promises nothing", text.Number(e.Writes.UnknownMissing), text.Counted(e.Writes.Unknown, "sent write"))
+	case len(found) > 0:
+		return e.finding(found[0]) + ", which this scenario allows"
+	case !e.lossJudged():
+		return "no anomaly in " + text.Counted(e.Writes.Acked, "acknowledged write")
+	}
+	return "lost none of " + text.Counted(e.Writes.Acked, "acknowledged write")
+}
+
+func (e Entry) finding(kind string) string {
+	if kind == checker.LostWrite {
+		return fmt.Sprintf("lost %s of %s", text.Number(e.lost()), text.Counted(e.Writes.Acked, "acknowledged write"))
+	}
+	return checker.Anomaly{Kind: kind, Count: e.Anomalies[kind]}.Summary() + " (" + kind + ")"
+}
+
+// note is the gist for a table that already has the counts.
+func (e Entry) note() string {
+	switch {
+	case e.Missing:
+		return "planned, but not found"
+	case len(e.forbidden()) > 0:
+		return strings.Join(e.forbidden(), ", ")
+	case e.Verdict != checker.Pass:
+		return e.gist()
+	case len(e.expected()) > 0:
+		return "as expected: " + strings.Join(e.expected(), ", ")
+	case len(e.found()) > 0:
+		return "allowed: " + strings.Join(e.found(), ", ")
+	}
+	return ""
+}
+
+// doubts are the reasons that no story tells.
+func (e Entry) doubts() []string {
+	return slices.DeleteFunc(slices.Clone(e.Reasons), func(reason string) bool {
+		return slices.ContainsFunc(e.forbidden(), func(kind string) bool { return strings.HasPrefix(reason, "Found "+kind+":") })
+	})
+}
+
+func (e Entry) writesLine() string {
+	w := e.Writes
+	line := fmt.Sprintf("%s acknowledged, %s refused, %s unknown", text.Number(w.Acked), text.Number(w.Refused), text.Number(w.Unknown))
+	if w.UnknownMissing > 0 {
+		line += fmt.Sprintf(" (%s of those are not in the log)", text.Number(w.UnknownMissing))
+	}
+	return line
+}
+
+func (e Entry) porcupineLine() string {
+	checked := text.Counted(e.Linearizability.Checked, "append") + " checked"
+	switch e.Linearizability.Verdict {
+	case checker.Linearizable:
+		return "the log is linearizable (" + checked + ")"
+	case checker.Violated:
+		return "the log is not linearizable (" + checked + ")"
+	}
+	return "undecided (" + checked + ")"
+}
+
+// settingsLine has the three settings that everyone asks about.
+func (e Entry) settingsLine() string {
+	var settings []string
+	for _, key := range []string{"acks", "min.insync.replicas", "replication.factor"} {
+		if value := e.Effective[key]; value != "" {
+			settings = append(settings, key+"="+value)
+		}
+	}
+	return strings.Join(settings, ", ")
+}
+
+// proofLine says whether a fault took hold and healed, and on what evidence.
+func (f Fault) proofLine() string {
+	held, healed := "NOT PROVEN", "NOT HEALED"
+	if f.Proven {
+		held = "proven"
+	}
+	if f.Proof != "" {
+		held += " (" + f.Proof + ")"
+	}
+	if f.Healed {
+		healed = "healed"
+	}
+	return fmt.Sprintf("%s: %s, %s", cmp.Or(f.Summary, f.Kind), held, healed)
+}
+
+// tally returns "38 passed, 2 failed".
+func (r Result) tally() string {
+	var parts []string
+	for _, v := range []struct {
+		verdict checker.Verdict
+		word    string
+	}{{checker.Fail, "failed"}, {checker.Inconclusive, "inconclusive"}, {checker.Pass, "passed"}, {checker.Skipped, "skipped"}} {
+		if n := r.count(v.verdict); n > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", n, v.word))
+		}
+	}
+	if len(parts) == 1 {
+		_, word, _ := strings.Cut(parts[0], " ")
+		return text.Counted(len(r.Scenarios), "run") + " " + word
+	}
+	return cmp.Or(strings.Join(parts, ", "), "no runs")
+}
+
+// setting returns "Kafka 4.4.0, docker runtime", with every version and runtime of the job.
+func (r Result) setting() string {
+	var parts []string
+	if versions := r.distinct(func(e Entry) string { return e.Kafka }); len(versions) > 0 {
+		parts = append(parts, "Kafka "+text.Listed(versions))
+	}
+	if runtimes := r.distinct(func(e Entry) string { return e.Runtime }); len(runtimes) > 0 {
+		parts = append(parts, text.Listed(runtimes)+" runtime")
+	}
+	return strings.Join(parts, ", ")
+}
+
+func (r Result) distinct(field func(Entry) string) []string {
+	var values []string
+	for _, e := range r.Scenarios {
+		if value := field(e); value != "" && e.ran() && !slices.Contains(values, value) {
+			values = append(values, value)
+		}
+	}
+	return values
+}
