@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -49,6 +50,22 @@ func (n *Node) Offsets(ctx context.Context, p history.Partition) (Offsets, error
 	return Offsets{fetched.LogStartOffset, fetched.HighWatermark, end.Offset}, err
 }
 
+// EpochEnd asks a partition's leader where a leader epoch ends in its log.
+func (n *Node) EpochEnd(ctx context.Context, p history.Partition, epoch int32) (int64, error) {
+	request := kmsg.NewPtrOffsetForLeaderEpochRequest()
+	request.Topics = []kmsg.OffsetForLeaderEpochRequestTopic{{Topic: p.Topic, Partitions: []kmsg.OffsetForLeaderEpochRequestTopicPartition{
+		{Partition: p.Index, CurrentLeaderEpoch: history.None, LeaderEpoch: epoch},
+	}}}
+	reply, err := request.RequestWith(ctx, n)
+	if err != nil {
+		return history.None, err
+	}
+	if len(reply.Topics) != 1 || len(reply.Topics[0].Partitions) != 1 {
+		return history.None, errors.New("an empty answer")
+	}
+	return reply.Topics[0].Partitions[0].EndOffset, kerr.ErrorForCode(reply.Topics[0].Partitions[0].ErrorCode)
+}
+
 func (n *Node) fetch(ctx context.Context, p history.Partition, offset int64) (none kmsg.FetchResponseTopicPartition, _ error) {
 	partition := kmsg.NewFetchRequestTopicPartition()
 	partition.Partition, partition.FetchOffset, partition.PartitionMaxBytes = p.Index, offset, 8<<20
@@ -66,7 +83,12 @@ func (n *Node) fetch(ctx context.Context, p history.Partition, offset int64) (no
 }
 
 // ReadReplicas digests every replica's own copy of a partition, below an offset that all of them have.
-func (c *Cluster) ReadReplicas(ctx context.Context, p history.Partition, below int64) ([]history.ReplicaLog, error) {
+// It gives up when a replica has given nothing new for patience.
+func (c *Cluster) ReadReplicas(ctx context.Context, p history.Partition, below int64, patience time.Duration) ([]history.ReplicaLog, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	stalled := time.AfterFunc(patience, func() { cancel(fmt.Errorf("no progress for %s", patience)) })
+	defer stalled.Stop()
 	state, _ := c.Partition(p)
 	var from int64
 	for _, id := range state.Replicas {
@@ -88,6 +110,7 @@ func (c *Cluster) ReadReplicas(ctx context.Context, p history.Partition, below i
 				fetched, err := c.Node(id).fetch(ctx, p, next)
 				if reached := digest(&log, fetched.RecordBatches); reached > next {
 					next = reached
+					stalled.Reset(patience)
 					return nil
 				}
 				return errors.Join(fmt.Errorf("nothing at offset %d", next), err)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -102,4 +103,14 @@ func (c *Cluster) topicNames() (names []string) {
 		}
 	}
 	return names
+}
+
+var topicName = regexp.MustCompile(`^[A-Za-z0-9._-]{1,249}$`)
+
+// CheckTopicName refuses a name that Kafka would.
+func CheckTopicName(name string) error {
+	if !topicName.MatchString(name) || name == "." || name == ".." {
+		return fmt.Errorf("%q cannot name a topic; use letters, digits, dots, dashes and underscores", name)
+	}
+	return nil
 }

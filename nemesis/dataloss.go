@@ -33,14 +33,19 @@ func (f *powerLoss) inject(ctx context.Context, env *Env) (injected, error) {
 	loss := takeDown(ctx, nodes, broker.Kill)
 	loss.summary, loss.effects = "cut the power of "+list(nodes), append(loss.effects, history.LosesUnsynced)
 	loss.prove = known(onEach(nodes, func(n *broker.Node) (string, error) {
-		after, err := wire.Disk.Call(ctx, n.Agent, wire.Remount)
-		if err == nil && !after.CanaryLost {
-			err = errors.New("a file that was never synced survived")
-		}
+		after, err := powerOn(ctx, n)
 		had := before[slices.Index(nodes, n)]
 		return fmt.Sprintf("lost an unsynced trial file, and %d of %d bytes of log", had-after.LogBytes, had), err
 	}))
 	return loss, offErr
+}
+
+func powerOn(ctx context.Context, n *broker.Node) (wire.DiskReport, error) {
+	report, err := wire.Disk.Call(ctx, n.Agent, wire.Remount)
+	if err == nil && !report.CanaryLost {
+		err = errors.New("a file that was never synced survived")
+	}
+	return report, err
 }
 
 // wipe kills Kafka and deletes its data.

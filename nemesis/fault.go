@@ -60,8 +60,8 @@ type Kind struct {
 	Name string
 	// New returns the fault with its default settings.
 	New func() Fault
-	// Disk faults need each node to have a file system of its own.
-	Disk bool
+	// Needs is nil if the fault works wherever Kafka runs.
+	Needs *Facility
 	// Requests faults act on the connections of ackproof's own clients, and Group faults on its consumer group.
 	Requests, Group bool
 	// Instant faults are over when their step is, and need no heal.
@@ -78,25 +78,25 @@ func Kinds() []Kind {
 		{Name: "bounce", New: func() Fault { return &restart{aim: leader, How: "stop"} }, Instant: true},
 		{Name: "rolling-restart", New: func() Fault { return &restart{aim: aim{Targets{"brokers"}}, How: "stop", rolling: true} }, Instant: true},
 
-		{Name: "partition", New: func() Fault { return &partition{aim: leader} }},
-		{Name: "one-way", New: func() Fault { return &oneWay{partition: partition{aim: leader}, Direction: "in"} }},
-		{Name: "isolate", New: func() Fault { return &isolate{leader} }},
-		{Name: "split", New: func() Fault { return &split{} }},
-		{Name: "bridge", New: func() Fault { return &bridge{aim{Targets{"controller"}}} }},
-		{Name: "cut-link", New: func() Fault { return &cutLink{aim: leader, Link: "replication"} }},
-		{Name: "drop", New: func() Fault { return &drop{aim: leader, Port: broker.ClientPort, Direction: "in"} }},
-		{Name: "packet-loss", New: func() Fault { return &packetLoss{aim: leader, Percent: 10} }},
-		{Name: "delay", New: func() Fault { return &delay{aim: leader, By: 100 * time.Millisecond} }},
-		{Name: "bandwidth", New: func() Fault { return &bandwidth{aim: leader, KilobytesPerSecond: 64} }},
+		{Name: "partition", New: func() Fault { return &partition{aim: leader} }, Needs: firewall},
+		{Name: "one-way", New: func() Fault { return &oneWay{partition: partition{aim: leader}, Direction: "in"} }, Needs: firewall},
+		{Name: "isolate", New: func() Fault { return &isolate{leader} }, Needs: firewall},
+		{Name: "split", New: func() Fault { return &split{} }, Needs: firewall},
+		{Name: "bridge", New: func() Fault { return &bridge{aim{Targets{"controller"}}} }, Needs: firewall},
+		{Name: "cut-link", New: func() Fault { return &cutLink{aim: leader, Link: "replication"} }, Needs: firewall},
+		{Name: "drop", New: func() Fault { return &drop{aim: leader, Port: broker.ClientPort, Direction: "in"} }, Needs: firewall},
+		{Name: "packet-loss", New: func() Fault { return &packetLoss{aim: leader, Percent: 10} }, Needs: firewall},
+		{Name: "delay", New: func() Fault { return &delay{aim: leader, By: 100 * time.Millisecond} }, Needs: packetQueue},
+		{Name: "bandwidth", New: func() Fault { return &bandwidth{aim: leader, KilobytesPerSecond: 64} }, Needs: shaper},
 
 		{Name: "drop-reply", New: func() Fault { return &dropReply{Request: "produce"} }, Requests: true, Instant: true},
 		{Name: "hold-request", New: func() Fault { return &holdRequest{Request: "produce", Client: "retries", Until: "heal"} }, Requests: true},
 
-		{Name: "disk-stall", New: func() Fault { return &diskStall{leader} }, Disk: true},
-		{Name: "disk-slow", New: func() Fault { return &diskSlow{leader, 300 * time.Millisecond, 500 * time.Millisecond} }, Disk: true},
-		{Name: "disk-full", New: func() Fault { return &diskFull{leader} }, Disk: true},
-		{Name: "disk-error", New: func() Fault { return &diskError{leader} }, Disk: true},
-		{Name: "power-loss", New: func() Fault { return &powerLoss{leader} }, Disk: true},
+		{Name: "disk-stall", New: func() Fault { return &diskStall{leader} }, Needs: Disks},
+		{Name: "disk-slow", New: func() Fault { return &diskSlow{leader, 300 * time.Millisecond, 500 * time.Millisecond} }, Needs: Disks},
+		{Name: "disk-full", New: func() Fault { return &diskFull{leader} }, Needs: Disks},
+		{Name: "disk-error", New: func() Fault { return &diskError{leader} }, Needs: Disks},
+		{Name: "power-loss", New: func() Fault { return &powerLoss{leader} }, Needs: Disks},
 		{Name: "wipe", New: func() Fault { return &wipe{aim: leader} }},
 
 		{Name: "rack-outage", New: func() Fault { return &rackOutage{} }},

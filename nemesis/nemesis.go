@@ -100,6 +100,9 @@ func (n *Nemesis) Heal(ctx context.Context, name string) (err error) {
 	return err
 }
 
+// HealLast undoes the fault that was injected last, which must still be in force.
+func (n *Nemesis) HealLast(ctx context.Context) error { return n.heal(ctx, n.faults[len(n.faults)-1]) }
+
 func (n *Nemesis) heal(ctx context.Context, l *life) (err error) {
 	grace, cancel := context.WithTimeout(ctx, proofGrace)
 	defer cancel()
@@ -130,25 +133,22 @@ func (n *Nemesis) heal(ctx context.Context, l *life) (err error) {
 	return err
 }
 
-// Latest returns the record of the last fault of that name, once it is proven or ctx has ended.
-func (n *Nemesis) Latest(ctx context.Context, name string) history.Fault {
-	for _, l := range slices.Backward(n.faults) {
-		if l.name != name {
-			continue
-		}
-		pending := l.proven
-		if l.cured != nil {
-			pending = l.cured
-		}
-		select {
-		case <-pending.done:
-		case <-ctx.Done():
+// Follow returns a function, for any goroutine, that gives the record of the fault of that name.
+// If the fault has been undone, that function first waits for the proof that it healed, or for its ctx to end.
+func (n *Nemesis) Follow(name string) func(context.Context) history.Fault {
+	l := n.faults[slices.IndexFunc(n.faults, func(l *life) bool { return l.name == name })]
+	cured := l.cured
+	return func(ctx context.Context) history.Fault {
+		if cured != nil {
+			select {
+			case <-cured.done:
+			case <-ctx.Done():
+			}
 		}
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		return l.record
 	}
-	return history.Fault{}
 }
 
 // Close heals every fault, and waits until each has proven that it healed or ctx ends.

@@ -11,10 +11,12 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"testing"
 	"time"
 
 	"github.com/moby/moby/client"
 	"github.com/testcontainers/testcontainers-go"
+	"github.com/testcontainers/testcontainers-go/log"
 
 	"github.com/ackproof/ackproof/broker"
 )
@@ -56,6 +58,9 @@ func Open(ctx context.Context) (broker.Runtime, error) {
 	}
 	if version.Os != "linux" {
 		return nil, fmt.Errorf("the engine runs %s containers, and Linux ones are needed", version.Os)
+	}
+	if !testing.Testing() { // in a user's test, the library's log is theirs to set
+		log.SetDefault(log.NewNoopLogger())
 	}
 	api, err := testcontainers.NewDockerClientWithOpts(ctx)
 	if err != nil {

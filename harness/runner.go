@@ -1,0 +1,172 @@
+package harness
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strconv"
+	"time"
+
+	"github.com/ackproof/ackproof/broker"
+	"github.com/ackproof/ackproof/broker/dist"
+	"github.com/ackproof/ackproof/harness/scenario"
+	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/host"
+)
+
+// Runner runs scenarios one after another, and keeps a cluster for the next if it is healthy and of the right shape.
+type Runner struct {
+	Where    Where
+	Seed     int64
+	Progress Progress
+	// Cleaned is told, for each run directory, whether its cluster was seen to be gone.
+	Cleaned func(dir string, cleanup history.Cleanup)
+
+	lab     *broker.Lab
+	labErr  error
+	cluster *broker.Cluster
+	served  []*load // the cases that ran on it
+}
+
+// Slot says where one case of a scenario is saved, and under what name.
+type Slot struct {
+	Name string
+	Dir  string // its base name also names the case's topic
+	Plan *history.Plan
+}
+
+// Run runs a scenario, with a slot for each of its cases. Whatever goes wrong in the lab is in the run
+// directories, for the checker to judge. An error means that they could not be written.
+func (r *Runner) Run(ctx context.Context, s *scenario.Scenario, slots []Slot) error {
+	if r.lab == nil && r.labErr == nil {
+		r.lab, r.labErr = r.Where.open(ctx, r.Progress)
+	}
+	if r.cluster != nil && !r.reset(ctx, s) {
+		r.Close()
+	}
+	one := &run{Runner: r, scenario: s, journal: newJournal(r.Progress)}
+	for i, slot := range slots {
+		l, err := one.newLoad(s.Cases[i], slot)
+		if err != nil {
+			return errors.Join(err, one.save())
+		}
+		one.loads, one.journal.recorders = append(one.loads, l), append(one.journal.recorders, l.recorder)
+	}
+	switch err := one.execute(ctx); {
+	case errors.Is(err, ErrCannotRun):
+		one.skip(err.Error())
+	default:
+		one.journal.doubt("the run did not finish", err)
+	}
+	if r.cluster != nil {
+		r.cluster.Follow(broker.Discard{})
+		r.served = append(r.served, one.loads...)
+	}
+	err := one.save()
+	if r.cluster != nil && (!one.journal.pristine() || one.skipped) {
+		r.Close()
+	}
+	return err
+}
+
+// Skip saves a scenario as skipped, with the reason.
+func (r *Runner) Skip(s *scenario.Scenario, slots []Slot, reason string) (err error) {
+	one := &run{Runner: r, scenario: s, journal: newJournal(r.Progress)}
+	for i := 0; i < len(slots) && err == nil; i++ {
+		var l *load
+		if l, err = one.newLoad(s.Cases[i], slots[i]); err == nil {
+			one.loads = append(one.loads, l)
+		}
+	}
+	one.skip(reason)
+	return errors.Join(err, one.save())
+}
+
+// reset readies the last scenario's cluster for this one, if it can.
+func (r *Runner) reset(ctx context.Context, s *scenario.Scenario) bool {
+	if !reflect.DeepEqual(r.cluster.Spec(), s.Cluster) || r.cluster.Failure() != nil {
+		return false
+	}
+	r.Progress.Doing("clearing the cluster for the next scenario", nil)
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	return r.cluster.DeleteTopics(ctx) == nil && r.cluster.AwaitHealthy(ctx) == nil
+}
+
+// Close removes the cluster, and notes in each of its run directories whether that was verified.
+func (r *Runner) Close() {
+	if r.cluster == nil {
+		return
+	}
+	r.Progress.Doing("removing the cluster", nil)
+	cleanup := history.CleanupVerified
+	if err := r.cluster.Close(); err != nil {
+		cleanup = history.CleanupUnverified
+		r.Progress.Note(err.Error())
+	}
+	for _, l := range r.served {
+		l.described.Cleanup = cleanup
+		if err := history.SaveRun(l.dir, l.described); err != nil {
+			r.Progress.Note(err.Error())
+		}
+		r.Cleaned(l.dir, cleanup)
+	}
+	r.cluster, r.served = nil, nil
+}
+
+func (r *run) newLoad(c scenario.Case, slot Slot) (l *load, err error) {
+	l = &load{Case: c, run: r, dir: slot.Dir, described: history.Run{
+		Name: slot.Name, Description: r.scenario.Description, Tool: host.Version(), Seed: r.Seed, Started: r.journal.started,
+		Runtime: r.Where.Runtime, Expect: c.Expect, Allow: c.Allow, Cell: c.Cell, Plan: slot.Plan,
+		Workload:    history.Workload{Kind: c.Workload.Kind, Acks: c.Workload.Acks, Idempotence: c.Workload.Idempotent()},
+		LabSettings: r.scenario.Cluster.LabSettings(),
+	}}
+	if r.lab != nil {
+		l.described.Kafka, l.described.Runtime = r.lab.Version(), r.lab.Runtime()
+	}
+	l.described.Replay = r.replay(l.described.Runtime)
+	if l.recorder, err = history.Create(l.dir, l.described); err != nil {
+		return nil, err
+	}
+	if err := os.WriteFile(filepath.Join(l.dir, "scenario.yaml"), r.scenario.Text, 0o600); err != nil {
+		return nil, errors.Join(err, l.recorder.Close())
+	}
+	return l, nil
+}
+
+func (r *run) replay(runtime string) []string {
+	argv := []string{"ackproof", "run", "scenario.yaml", "--seed", strconv.FormatInt(r.Seed, 10), "--runtime", runtime}
+	switch source := r.Where.Kafka; {
+	case source.Image != "":
+		argv = append(argv, "--image", source.Image)
+	case source.Home != "":
+		home, _ := filepath.Abs(source.Home) // it was found from here
+		argv = append(argv, "--kafka-home", home)
+	default:
+		argv = append(argv, "--kafka", source.Release())
+	}
+	if acks := r.scenario.Overrides.Acks; acks != "" {
+		argv = append(argv, "--acks", acks)
+	}
+	if minISR := r.scenario.Overrides.MinISR; minISR != 0 {
+		argv = append(argv, "--min-isr", strconv.Itoa(minISR))
+	}
+	return argv
+}
+
+// suits says why that Kafka cannot run the scenario.
+func suits(s *scenario.Scenario, version string) error {
+	needs := s.NeedsKafka
+	for _, c := range s.Cases {
+		if c.Workload.Grouped() && c.Workload.Protocol == "consumer" && !dist.AtLeast(needs, "4.0") {
+			needs = "4.0"
+		}
+	}
+	if needs != "" && !dist.AtLeast(version, needs) {
+		return fmt.Errorf("%w: it needs Kafka %s or later, and this is %s", ErrCannotRun, needs, version)
+	}
+	return nil
+}

@@ -1,0 +1,56 @@
+package scenario
+
+import (
+	"embed"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+)
+
+//go:embed builtin/*.yaml
+var builtin embed.FS
+
+// Builtins lists the names of the built-in scenarios.
+func Builtins() (names []string) {
+	entries, _ := builtin.ReadDir("builtin") // it is embedded
+	for _, entry := range entries {
+		names = append(names, strings.TrimSuffix(entry.Name(), ".yaml"))
+	}
+	return names
+}
+
+// Read returns the text of the built-in scenario of that name, or else of the file.
+func Read(name string) ([]byte, error) {
+	if text, err := builtin.ReadFile("builtin/" + name + ".yaml"); err == nil {
+		return text, nil
+	}
+	file, err := os.Open(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		hint := Suggest(name, Builtins())
+		if !strings.HasPrefix(hint, "did") {
+			hint = "see `ackproof list`"
+		}
+		return nil, &Error{File: name, Problem: "no such scenario or file; " + hint}
+	}
+	var text []byte
+	if err == nil {
+		text, err = io.ReadAll(io.LimitReader(file, maxFileSize+1))
+		err = errors.Join(err, file.Close())
+	}
+	if err != nil {
+		return nil, &Error{File: name, Problem: fmt.Sprintf("it cannot be read: %v", err)}
+	}
+	return text, nil
+}
+
+// Load is Read, then Parse.
+func Load(name string, overrides Overrides) (*Scenario, error) {
+	text, err := Read(name)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(name, text, overrides)
+}

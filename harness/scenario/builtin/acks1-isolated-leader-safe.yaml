@@ -1,0 +1,10 @@
+version: 1
+name: acks1-isolated-leader-safe
+description: With acks=all, a deposed leader cannot acknowledge anything.
+workload:
+  acks: all
+steps:
+  - fault: partition # from the other brokers and the controller
+    target: leader
+  - wait: {new-leader: true}
+  - heal: all

@@ -1,0 +1,13 @@
+version: 1
+name: auto-commit-loss
+description: A timer commits what a consumer has polled, and the consumer crashes before it has processed it.
+workload:
+  kind: group
+  members: 1
+  commit: auto
+  process-time: 3ms # slower than the producers, so that batches grow
+expect: [unprocessed]
+steps:
+  - wait: {acked: 1200}
+  - fault: member-crash
+  - heal: all

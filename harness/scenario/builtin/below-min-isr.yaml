@@ -1,0 +1,10 @@
+version: 1
+name: below-min-isr
+description: Both followers stop. Writes are refused with NOT_ENOUGH_REPLICAS, and resume when one is back.
+workload:
+  retries: 0 # so that a refusal is final
+steps:
+  - fault: stop
+    target: followers
+  - wait: {error: NOT_ENOUGH_REPLICAS, refused: 100}
+  - heal: all

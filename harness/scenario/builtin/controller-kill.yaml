@@ -1,0 +1,11 @@
+version: 1
+name: controller-kill
+description: The active controller is killed. Another takes over, and clients notice nothing.
+cluster:
+  controllers: 3
+steps:
+  - fault: kill
+    target: controller
+  - wait: {new-controller: true}
+  - wait: {acked: 100}
+  - heal: all

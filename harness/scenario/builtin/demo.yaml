@@ -1,0 +1,17 @@
+version: 1
+name: demo
+description: The leader is cut off from its peers while clients still reach it, under acks=1 and under acks=all.
+topic:
+  min-isr: 2
+cases:
+  - name: acks-1 # a control: it must lose writes
+    workload: {acks: 1}
+    expect: [lost-write]
+    allow: [offset-conflict, duplicate, reorder, realtime-order]
+  - name: acks-all
+    workload: {acks: all}
+steps:
+  - fault: partition # from the other brokers and the controller
+    target: leader
+  - wait: {new-leader: true}
+  - heal: all

@@ -1,0 +1,17 @@
+version: 1
+name: follower-eviction
+description: A lagging follower is evicted after replica.lag.time.max.ms, and rejoins as soon as it has caught up.
+cluster:
+  config:
+    replica.lag.time.max.ms: 6000
+steps:
+  - fault: cut-link
+    target: broker-3
+    link: replication
+    reject: true
+  - wait: {out-of-isr: broker-3}
+    at-least: 5500ms
+    at-most: 10s # the leader looks every half of the lag time
+  - heal: all
+  - wait: {in-isr: broker-3}
+    at-most: 3s

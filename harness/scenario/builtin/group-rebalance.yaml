@@ -1,0 +1,25 @@
+version: 1
+name: group-rebalance
+description: Members leave, crash and join, and the coordinator is killed, under both group protocols.
+needs-kafka: "4.0"
+topic:
+  partitions: 6
+workload:
+  kind: group
+  members: 3
+  rate: 300
+cases:
+  - name: classic
+    workload: {protocol: classic}
+  - name: consumer # KIP-848
+    workload: {protocol: consumer}
+steps:
+  - fault: member-leave
+  - wait: {processed: 200}
+  - heal: all
+  - wait: {processed: 200}
+  - fault: member-crash
+    for: 4s # longer than its session
+  - fault: kill
+    target: group-coordinator
+    for: 4s

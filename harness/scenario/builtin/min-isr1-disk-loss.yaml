@@ -1,0 +1,16 @@
+version: 1
+name: min-isr1-disk-loss
+description: With min ISR 1, the last replica acknowledges acks=all writes alone, and then loses its disk.
+needs-kafka: "4.1"
+topic:
+  min-isr: 1
+expect: [lost-write]
+allow: [vanished-read, offset-conflict, poll-rewind, poll-skip, duplicate, reorder, realtime-order]
+steps:
+  - fault: stop
+    target: followers
+  - wait: {isr: 1}
+  - sleep: 1s # writes go to the leader alone, if it takes them
+  - fault: wipe
+    target: leader
+  - heal: all

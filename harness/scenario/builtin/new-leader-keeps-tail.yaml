@@ -1,0 +1,18 @@
+version: 1
+name: new-leader-keeps-tail
+description: A new leader keeps the records above its high watermark.
+cluster:
+  config:
+    replica.lag.time.max.ms: 30000 # so that the follower that lags stays in the ISR
+steps:
+  - fault: partition
+    target: broker-3
+    from: leader
+  - sleep: 500ms
+  - assert: {on: broker-2, above-high-watermark: 1}
+  - fault: kill
+    target: leader
+  - wait: {new-leader: true}
+  - wait: {acked: 10}
+  - assert: {leader: broker-2, kept-tail: true}
+  - heal: all

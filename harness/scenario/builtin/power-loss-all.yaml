@@ -1,0 +1,13 @@
+version: 1
+name: power-loss-all
+description: Every replica loses power at once. acks=all means replicated, not written to disk.
+topic:
+  config:
+    flush.messages: 9223372036854775807 # the default: never
+expect: [lost-write]
+allow: [vanished-read, offset-conflict, poll-rewind, poll-skip, duplicate, reorder, realtime-order]
+steps:
+  - wait: {acked: 300}
+  - fault: power-loss
+    target: replicas
+  - heal: all

@@ -1,0 +1,10 @@
+version: 1
+name: preferred-election
+description: Leadership moves away when the leader restarts, and a preferred election brings it back.
+steps:
+  - fault: bounce
+    target: leader
+  - wait: {new-leader: true}
+  - wait: {healthy: true}
+  - fault: elect
+    type: preferred

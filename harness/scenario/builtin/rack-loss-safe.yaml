@@ -1,0 +1,13 @@
+version: 1
+name: rack-loss-safe
+description: With rack-aware placement, two replicas are elsewhere.
+cluster:
+  brokers: 5
+  racks: [a, a, a, b, c]
+topic:
+  placement: rack-aware
+steps:
+  - wait: {acked: 300}
+  - fault: wipe
+    target: rack:a
+  - heal: all

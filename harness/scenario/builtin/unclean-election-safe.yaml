@@ -1,0 +1,21 @@
+version: 1
+name: unclean-election-safe
+description: With unclean election off, the partition is unavailable until an in-sync replica is back, and stays whole.
+needs-kafka: "3.9"
+topic:
+  config:
+    unclean.leader.election.enable: false
+steps:
+  - fault: stop
+    name: stale
+    target: broker-3
+  - wait: {acked: 300}
+  - fault: kill
+    target: [broker-1, broker-2]
+  - sleep: 3500ms # until their sessions have expired; no broker is left to ask
+  - heal: stale
+  - wait: {up: stale}
+  - wait: {leader: stale}
+    timeout: 2s
+    optional: true
+  - heal: all

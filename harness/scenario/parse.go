@@ -1,0 +1,152 @@
+package scenario
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/ackproof/ackproof/broker"
+	"github.com/ackproof/ackproof/nemesis"
+	"github.com/ackproof/ackproof/workloads"
+)
+
+const (
+	formatVersion = 1
+	maxFileSize   = 1 << 20
+	maxCases      = 32
+)
+
+// file is the top level of a scenario, less the keys that it shares with a Case.
+type file struct {
+	Version     int           `yaml:"version"`
+	Description string        `yaml:"description"`
+	NeedsKafka  string        `yaml:"needs-kafka"`
+	Cluster     broker.Spec   `yaml:"cluster"`
+	Patience    time.Duration `yaml:"patience" range:"1s 1h"`
+	Cases       *yaml.Node    `yaml:"cases"`
+	Steps       *yaml.Node    `yaml:"steps"`
+}
+
+// Parse reads a scenario and checks all that can be checked without a cluster. Its errors are *Error.
+func Parse(fileName string, text []byte, overrides Overrides) (*Scenario, error) {
+	d := &decoder{file: fileName, lines: map[string]int{}}
+	root, err := d.document(text)
+	if err != nil {
+		return nil, err
+	}
+	top := file{Version: formatVersion, Cluster: broker.DefaultSpec(), Patience: time.Minute}
+	base := Case{Topic: Topic{Partitions: 1, Placement: "in-order"}, Workload: workloads.DefaultSpec()}
+	// A newer file has keys that this reader lacks. Its version is the better thing to report.
+	if version := valueOf(root, "version"); version != nil && version.Value != strconv.Itoa(formatVersion) {
+		return nil, d.errorAt(version.Line, fmt.Sprintf("this ackproof reads scenario version %d, not %q; upgrade it, or correct the version", formatVersion, version.Value))
+	}
+	if err := d.into(root, "", reflect.ValueOf(&top).Elem(), reflect.ValueOf(&base).Elem()); err != nil {
+		return nil, err
+	}
+	s := &Scenario{
+		Name:        cmp.Or(base.Name, strings.TrimSuffix(filepath.Base(fileName), filepath.Ext(fileName))),
+		Description: strings.TrimSpace(top.Description), NeedsKafka: top.NeedsKafka, Cluster: top.Cluster,
+		Patience: top.Patience, Text: text, Overrides: overrides,
+	}
+	if err := d.checkTop(s); err != nil {
+		return nil, err
+	}
+	base.Name = s.Name
+	if err := d.cases(s, base, top.Cases); err != nil {
+		return nil, err
+	}
+	if err := d.steps(s, top.Steps); err != nil {
+		return nil, err
+	}
+	s.Cluster.Disks = slices.Contains(s.Facilities(), nemesis.Disks)
+	s.Cluster.Loopback = slices.ContainsFunc(s.Cases, func(c Case) bool { return c.Workload.Kind == workloads.Command })
+	return s, nil
+}
+
+var syntaxError = regexp.MustCompile(`^yaml: (?:line (\d+): )?(.*)`)
+
+func (d *decoder) document(text []byte) (*yaml.Node, error) {
+	if len(text) > maxFileSize {
+		return nil, d.errorAt(0, "a scenario file may have at most 1 MiB")
+	}
+	var document, second yaml.Node
+	reader := yaml.NewDecoder(bytes.NewReader(text))
+	err := reader.Decode(&document)
+	if errors.Is(err, io.EOF) {
+		return nil, d.errorAt(0, "the file is empty; start from `ackproof show leader-kill`")
+	}
+	if err == nil {
+		if err = reader.Decode(&second); errors.Is(err, io.EOF) || err == nil && second.Content[0].Tag == "!!null" {
+			return document.Content[0], nil
+		}
+	}
+	if err == nil {
+		return nil, d.errorAt(second.Line, "a second document starts here; keep one scenario in a file")
+	}
+	problem, line := err.Error(), 0
+	if found := syntaxError.FindStringSubmatch(problem); found != nil {
+		line, _ = strconv.Atoi(found[1])
+		problem = found[2]
+	}
+	return nil, d.errorAt(max(1, line), "not valid YAML ("+problem+"); save it as UTF-8, indent with spaces, and quote text that has a colon")
+}
+
+func valueOf(mapping *yaml.Node, key string) *yaml.Node {
+	for i := 0; mapping.Kind == yaml.MappingNode && i < len(mapping.Content); i += 2 {
+		if mapping.Content[i].Value == key {
+			return resolved(mapping.Content[i+1])
+		}
+	}
+	return nil
+}
+
+func (d *decoder) cases(s *Scenario, base Case, list *yaml.Node) error {
+	if list == nil {
+		return d.addCase(s, base)
+	}
+	if list.Kind != yaml.SequenceNode || len(list.Content) == 0 || len(list.Content) > maxCases {
+		return d.errorAt(list.Line, fmt.Sprintf("cases must be a list of 1 to %d, each starting with `- name:`", maxCases))
+	}
+	inherited := d.lines
+	for _, node := range list.Content {
+		c := base
+		c.Name, d.lines = "", maps.Clone(inherited)
+		if err := d.into(node, "", reflect.ValueOf(&c).Elem()); err != nil {
+			return err
+		}
+		if c.Name == "" || slices.ContainsFunc(s.Cases, func(other Case) bool { return other.Name == s.Name+"-"+c.Name }) {
+			return d.errorAt(node.Line, "each case needs a name of its own")
+		}
+		c.Name = s.Name + "-" + c.Name
+		if err := d.addCase(s, c); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *decoder) addCase(s *Scenario, c Case) error {
+	if s.Overrides.Acks != "" {
+		if c.Workload.Acks = s.Overrides.Acks; c.Workload.Acks != "all" {
+			c.Workload.Idempotence = nil
+		}
+	}
+	c.Topic.MinISR = cmp.Or(s.Overrides.MinISR, c.Topic.MinISR)
+	if err := d.checkCase(s, &c); err != nil {
+		return err
+	}
+	s.Cases = append(s.Cases, c)
+	return nil
+}

@@ -1,0 +1,49 @@
+package scenario
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Suggest names the choice that a wrong word was probably meant to be, or else all of them.
+func Suggest(wrong string, choices []string) string {
+	const longest = 100
+	plain := strings.NewReplacer("_", "", "-", "", ".", "", " ", "")
+	word := plain.Replace(strings.ToLower(wrong[:min(len(wrong), longest)]))
+	if word == "mininsyncreplicas" {
+		word = "minisr"
+	}
+	best, bestDistance := "", len(word)/3+1
+	for _, choice := range choices {
+		if distance := editDistance(word, plain.Replace(strings.ToLower(choice))); distance < bestDistance {
+			best, bestDistance = choice, distance
+		}
+	}
+	if best != "" {
+		return fmt.Sprintf("did you mean %q?", best)
+	}
+	return "use one of: " + strings.Join(choices, ", ")
+}
+
+// editDistance counts two swapped letters as one slip.
+func editDistance(a, b string) int {
+	rows := make([][]int, len(a)+1)
+	for i := range rows {
+		rows[i] = make([]int, len(b)+1)
+		for j := range rows[i] {
+			if i == 0 || j == 0 {
+				rows[i][j] = i + j
+				continue
+			}
+			change := 1
+			if a[i-1] == b[j-1] {
+				change = 0
+			}
+			rows[i][j] = min(rows[i-1][j]+1, rows[i][j-1]+1, rows[i-1][j-1]+change)
+			if i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1] {
+				rows[i][j] = min(rows[i][j], rows[i-2][j-2]+1)
+			}
+		}
+	}
+	return rows[len(a)][len(b)]
+}

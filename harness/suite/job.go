@@ -1,0 +1,136 @@
+package suite
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/ackproof/ackproof/harness"
+	"github.com/ackproof/ackproof/harness/scenario"
+	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/reports"
+)
+
+// Job is scenarios to run, and where.
+type Job struct {
+	harness.Where
+	Scenarios []*scenario.Scenario
+	// Unfit says why a scenario is to be skipped, by its name.
+	Unfit map[string]string
+	Suite string
+	// Shard counts from 1. Every shard must be given the same scenarios.
+	Shard, Shards int
+	Repeat        int
+	Strict        bool
+	Seed          int64
+	Out           string
+}
+
+// unit is one run of one scenario.
+type unit struct {
+	scenario *scenario.Scenario
+	seed     int64
+	slots    []harness.Slot
+}
+
+var unsafeInName = regexp.MustCompile(`[^a-z0-9]+`)
+
+// plan names every run of every shard, so that shards agree and a merged report can tell what is missing.
+func (j Job) plan() (mine []unit) {
+	var all []unit
+	var names []string
+	dirs := []string{earlierDir}
+	for _, s := range j.Scenarios {
+		for round := range j.Repeat {
+			u := unit{scenario: s, seed: j.Seed + int64(round)}
+			for _, c := range s.Cases {
+				name, plan := c.Name, &history.Plan{Suite: j.Suite, Shard: j.Shard, Shards: j.Shards, Strict: j.Strict}
+				if j.Repeat > 1 {
+					name, plan.RepeatOf = fmt.Sprintf("%s-%d", c.Name, round+1), c.Name
+				}
+				// The folder's name is also the topic's, so it is kept to what every file system and Kafka take.
+				dir := strings.Trim(unsafeInName.ReplaceAllString(strings.ToLower(name), "-"), "-")
+				if dir = dir[:min(len(dir), 100)]; dir == "" {
+					dir = "scenario"
+				}
+				u.slots = append(u.slots, harness.Slot{Name: claim(&names, name), Dir: filepath.Join(j.Out, claim(&dirs, dir)), Plan: plan})
+			}
+			all = append(all, u)
+		}
+	}
+	for i, u := range all {
+		for _, slot := range u.slots {
+			slot.Plan.Entries = names
+		}
+		if i%j.Shards == j.Shard-1 {
+			mine = append(mine, u)
+		}
+	}
+	return mine
+}
+
+// claim adds a number to a name that is taken.
+func claim(taken *[]string, name string) string {
+	free := name
+	for n := 2; slices.Contains(*taken, free); n++ {
+		free = fmt.Sprintf("%s-%d", name, n)
+	}
+	*taken = append(*taken, free)
+	return free
+}
+
+// ErrUsage marks a job that was refused before anything was touched.
+var ErrUsage = errors.New("nothing was run")
+
+// Run runs this shard, and judges each run from its directory alone. When ctx ends it heals, saves and judges
+// what there is. It leaves the reports to the caller.
+func (j Job) Run(ctx context.Context, progress harness.Progress) (reports.Result, error) {
+	units := j.plan()
+	if len(units) == 0 {
+		return reports.Result{}, fmt.Errorf("%w: shard %d/%d is empty; use at most %d shards", ErrUsage, j.Shard, j.Shards, len(j.Scenarios)*j.Repeat)
+	}
+	if err := makeRoom(j.Out, units, progress); err != nil {
+		return reports.Result{}, fmt.Errorf("%w: %w", ErrUsage, err)
+	}
+	cleanups := map[string]history.Cleanup{}
+	runner := harness.Runner{Where: j.Where, Progress: progress, Cleaned: func(dir string, cleanup history.Cleanup) { cleanups[dir] = cleanup }}
+	defer runner.Close()
+	var entries []reports.Entry
+	var dirs []string
+	for i, u := range units {
+		if ctx.Err() != nil {
+			break
+		}
+		if len(units) > 1 {
+			progress.Note(fmt.Sprintf("== %s (%d of %d)", u.scenario.Name, i+1, len(units)))
+		}
+		var err error
+		if runner.Seed = u.seed; j.Unfit[u.scenario.Name] != "" {
+			err = runner.Skip(u.scenario, u.slots, j.Unfit[u.scenario.Name])
+		} else {
+			err = runner.Run(ctx, u.scenario, u.slots)
+		}
+		if err != nil {
+			return reports.Result{}, err
+		}
+		progress.Doing("checking the history", nil)
+		for _, slot := range u.slots {
+			judged, err := reports.Load(context.WithoutCancel(ctx), slot.Dir)
+			if err != nil {
+				return reports.Result{}, err
+			}
+			if entries, dirs = append(entries, judged[0]), append(dirs, slot.Dir); len(units) > 1 {
+				progress.Note(judged[0].Headline())
+			}
+		}
+	}
+	runner.Close()
+	for i, dir := range dirs {
+		entries[i].SetCleanup(cleanups[dir])
+	}
+	return reports.Merge(entries), nil
+}

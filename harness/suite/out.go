@@ -1,0 +1,57 @@
+package suite
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/ackproof/ackproof/harness"
+)
+
+// earlierDir is where an output directory's last results go when it is used again.
+const earlierDir = "earlier"
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// makeRoom moves earlier results aside, so that they are neither lost nor mixed with the new ones.
+// It refuses, with nothing touched, if something that is not a run is in the way.
+func makeRoom(out string, units []unit, progress harness.Progress) error {
+	entries, err := os.ReadDir(out)
+	if err != nil && !errors.Is(err, os.ErrNotExist) {
+		return fmt.Errorf("--out must name a folder: %w", err)
+	}
+	var earlier []string
+	for _, entry := range entries {
+		name := entry.Name()
+		if slices.Contains([]string{"result.json", "report.html", "junit.xml", "summary.md"}, name) || exists(filepath.Join(out, name, "run.json")) {
+			earlier = append(earlier, name)
+		}
+	}
+	for _, u := range units {
+		for _, slot := range u.slots {
+			if exists(slot.Dir) && !slices.Contains(earlier, filepath.Base(slot.Dir)) {
+				return fmt.Errorf("%s is in the way, and is not a run directory; choose another --out", slot.Dir)
+			}
+		}
+	}
+	if len(earlier) == 0 {
+		return os.MkdirAll(out, 0o755)
+	}
+	var aside string
+	for n := 1; aside == "" || exists(aside); n++ {
+		aside = filepath.Join(out, earlierDir, fmt.Sprint(n))
+	}
+	err = os.MkdirAll(aside, 0o755)
+	for i := 0; i < len(earlier) && err == nil; i++ {
+		err = os.Rename(filepath.Join(out, earlier[i]), filepath.Join(aside, earlier[i]))
+	}
+	if err == nil {
+		progress.Note("moved the earlier results to " + aside)
+	}
+	return err
+}

@@ -1,0 +1,57 @@
+// Package suite is many runs as one job: suites, shards, repeats and the durability matrix.
+package suite
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/ackproof/ackproof/harness/scenario"
+)
+
+// Each list keeps scenarios with the same cluster together, so that one cluster serves them in turn.
+var (
+	core     = []string{"leader-kill", "leader-isolate", "iptables-drop", "disk-stall"}
+	controls = []string{
+		"acks1-isolated-leader", "retry-duplicates", "auto-commit-loss", "unclean-election", "min-isr1-disk-loss",
+		"last-replica-standing", "power-loss-all", "late-end-txn", "late-produce", "rack-loss",
+	}
+	nightly = []string{
+		"leader-kill", "leader-isolate", "iptables-drop", "acks1-isolated-leader",
+		"group-rebalance", "transaction-coordinator-kill",
+		"below-min-isr", "isr-flap", "slow-follower", "follower-rejoin", "preferred-election", "rolling-restart",
+		"disk-stall", "disk-full", "controller-kill", "quorum-loss", "create-topic-failover", "reassign-under-load",
+	}
+)
+
+// Names lists the suites.
+func Names() []string { return []string{"core", "controls", "nightly", "all"} }
+
+// MatrixFaults are the scenarios whose steps the matrix takes by default.
+func MatrixFaults() []string {
+	return []string{"leader-kill", "leader-isolate", "min-isr1-disk-loss", "disk-stall", "power-loss-all"}
+}
+
+// Members lists the scenarios of a suite.
+func Members(suite string) ([]string, error) {
+	var pairs []string
+	for _, control := range controls {
+		pairs = append(pairs, control, control+"-safe")
+	}
+	switch suite {
+	case "core":
+		return slices.Clone(core), nil
+	case "controls":
+		return pairs, nil
+	case "nightly":
+		return slices.Clone(nightly), nil
+	case "all":
+		var all []string
+		for _, name := range slices.Concat(nightly, pairs, scenario.Builtins()) {
+			if !slices.Contains(all, name) {
+				all = append(all, name)
+			}
+		}
+		return all, nil
+	}
+	return nil, fmt.Errorf("unknown suite %q; %s", suite, scenario.Suggest(suite, Names()))
+}
