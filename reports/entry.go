@@ -49,8 +49,10 @@ type Entry struct {
 	Faults          []Fault                 `json:"faults"`
 	Assertions      []history.Assertion     `json:"assertions,omitempty"`
 	// Stories tell each anomaly, then the longest outages.
-	Stories    []explain.Story `json:"stories,omitempty"`
-	NotChecked []string        `json:"not_checked,omitempty"`
+	Stories []explain.Story `json:"stories,omitempty"`
+	// NotChecked are the checks that the history could not support, and NotTested what the run did not try.
+	NotChecked []string `json:"not_checked,omitempty"`
+	NotTested  []string `json:"not_tested,omitempty"`
 
 	// Outage is the longest time in which one partition acknowledged nothing, in seconds.
 	Outage       *float64     `json:"outage_seconds,omitempty"`

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -33,11 +34,12 @@ func Judge(ctx context.Context, h *history.History) (Entry, error) {
 	e.addFigures(h, figures)
 	if h.Run != nil {
 		e.addRun(h.Name, h.Run)
+		e.NotTested = notTested(h)
 		if e.Fingerprint, err = fingerprint(h.Name); err != nil {
 			return Entry{}, err
 		}
 	}
-	if e.Stories, err = explain.Anomalies(h, result); err != nil {
+	if e.Stories, err = stories(ctx, h, result, figures.Gaps); err != nil {
 		return Entry{}, err
 	}
 	if v := result.Linearizability.Violation; v != nil {
@@ -46,6 +48,17 @@ func Judge(ctx context.Context, h *history.History) (Entry, error) {
 		e.drawing = page.String()
 	}
 	return e, err
+}
+
+// stories tells every anomaly, and the three longest outages of a second or more.
+func stories(ctx context.Context, h *history.History, result checker.Result, longestFirst []explain.Gap) ([]explain.Story, error) {
+	anomalies, err := explain.Anomalies(h, result)
+	if err != nil {
+		return nil, err
+	}
+	gaps := slices.DeleteFunc(longestFirst, func(gap explain.Gap) bool { return gap.Length() < time.Second })
+	outages, err := explain.Outages(ctx, h, gaps[:min(len(gaps), 3)])
+	return append(anomalies, outages...), err
 }
 
 func (e *Entry) addFindings(h *history.History, result checker.Result) {
@@ -80,7 +93,7 @@ func (e *Entry) addFigures(h *history.History, figures measure.Figures) {
 func (e *Entry) addRun(dir string, run *history.Run) {
 	e.Name, e.Dir, e.Description = run.Name, dir, run.Description
 	e.Kafka, e.Runtime, e.Seed, e.Tool, e.Started = run.Kafka, run.Runtime, run.Seed, run.Tool, run.Started.UTC()
-	e.LabSettings, e.Expect, e.Allow, e.Replay = run.LabSettings, run.Expect, run.Allow, run.Replay
+	e.LabSettings, e.Expect, e.Allow, e.Replay = maskedSettings(run.LabSettings), run.Expect, run.Allow, run.Replay
 	e.Cell, e.Cleanup, e.plan = run.Cell, run.Cleanup, run.Plan
 	if run.Plan != nil {
 		e.RepeatOf = run.Plan.RepeatOf

@@ -24,6 +24,7 @@ func Save(dir string, result Result) error {
 	}
 	return errors.Join(
 		replaceFile(filepath.Join(dir, "result.json"), result.WriteJSON),
+		replaceFile(filepath.Join(dir, "report.html"), result.writeHTML),
 		replaceFile(filepath.Join(dir, "junit.xml"), result.writeJUnit),
 		replaceFile(filepath.Join(dir, "summary.md"), result.WriteMarkdown),
 	)

@@ -128,3 +128,14 @@ func maskedLines(config map[string]string) []string {
 	}
 	return lines
 }
+
+// maskedSettings is for settings that are already "key=value", or JVM flags.
+func maskedSettings(settings []string) []string {
+	settings = slices.Clone(settings)
+	for i, setting := range settings {
+		if key, value, paired := strings.Cut(setting, "="); paired {
+			settings[i] = key + "=" + masked(key, value)
+		}
+	}
+	return settings
+}

@@ -55,8 +55,8 @@ func (r Result) closingLine() string {
 		line += " (" + setting + ")"
 	}
 	line += "."
-	if slices.ContainsFunc(r.Scenarios, func(e Entry) bool { return e.Verdict == checker.Pass && len(e.expected()) > 0 }) {
-		line += " A control is set up to go wrong, and passes when ackproof catches it."
+	if slices.ContainsFunc(r.Scenarios, Entry.caughtControl) {
+		line += " " + controlNote
 	}
 	return line
 }

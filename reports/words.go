@@ -41,6 +41,10 @@ func (e Entry) expected() []string {
 	return e.kinds(func(kind string) bool { return slices.Contains(e.Expect, kind) })
 }
 
+const controlNote = "A control is set up to go wrong, and passes when ackproof catches it."
+
+func (e Entry) caughtControl() bool { return e.Verdict == checker.Pass && len(e.expected()) > 0 }
+
 func (e Entry) found() []string { return e.kinds(func(string) bool { return true }) }
 
 // gist says in a few words what came of the run.

@@ -3,7 +3,11 @@
 package explain
 
 import (
-	"github.com/ackproof/ackproof/checker"
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
 	"github.com/ackproof/ackproof/history"
 )
 
@@ -60,11 +64,17 @@ type Term struct {
 	ISR   []string `json:"isr,omitempty"`
 }
 
-// Anomalies tells the story of each anomaly in a result, in the result's order.
-func Anomalies(h *history.History, result checker.Result) ([]Story, error) {
-	var stories []Story
-	for _, a := range result.Anomalies {
-		stories = append(stories, Story{Kind: a.Kind, Title: a.Summary(), Why: a.Cause.Text})
+// tell adds a step after those of the same time or earlier, unless it has been told.
+func (s *Story) tell(at time.Duration, kind StepKind, text, log string) {
+	step := Step{Seconds: float64(at.Round(time.Millisecond).Milliseconds()) / 1000, Kind: kind, Text: text, Log: log}
+	if !slices.Contains(s.Steps, step) {
+		s.Steps = append(s.Steps, step)
+		slices.SortStableFunc(s.Steps, func(a, b Step) int { return cmp.Compare(a.Seconds, b.Seconds) })
 	}
-	return stories, nil
+}
+
+func (s *Story) lacks(format string, args ...any) {
+	if sentence := fmt.Sprintf(format, args...); !slices.Contains(s.Missing, sentence) {
+		s.Missing = append(s.Missing, sentence)
+	}
 }

@@ -6,18 +6,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ackproof/ackproof/checker/explain"
 	"github.com/ackproof/ackproof/history"
 )
-
-// Gap is a time in which one partition acknowledged nothing.
-type Gap struct {
-	Partition history.Partition
-	From, To  time.Duration
-	// Open says that no acknowledgement followed: To is when the last write ended without one.
-	Open bool
-}
-
-func (g Gap) length() time.Duration { return g.To - g.From }
 
 // ackTimes keeps each partition's first and last acknowledgement in each slice of time.
 // Writes may so come in any order, and every gap that is longer than a slice is exact.
@@ -62,20 +53,20 @@ func (a *ackTimes) add(partition int, s history.Send) {
 }
 
 // gaps starts at each partition's first acknowledgement: the time before is start-up.
-func (a *ackTimes) gaps() iter.Seq[Gap] {
-	return func(yield func(Gap) bool) {
+func (a *ackTimes) gaps() iter.Seq[explain.Gap] {
+	return func(yield func(explain.Gap) bool) {
 		for _, p := range a.partitions {
 			var last time.Duration
 			for _, span := range p.slices {
 				if span.last == 0 {
 					continue
 				}
-				if last != 0 && !yield(Gap{Partition: p.id, From: last, To: span.first}) {
+				if last != 0 && !yield(explain.Gap{Partition: p.id, From: last, To: span.first}) {
 					return
 				}
 				last = span.last
 			}
-			if last != 0 && p.lastEnd > last && !yield(Gap{Partition: p.id, From: last, To: p.lastEnd, Open: true}) {
+			if last != 0 && p.lastEnd > last && !yield(explain.Gap{Partition: p.id, From: last, To: p.lastEnd, Open: true}) {
 				return
 			}
 		}
@@ -87,10 +78,10 @@ func (a *ackTimes) measure(figures *Figures, windows []window) {
 	if a == nil {
 		return
 	}
-	var longest Gap
-	worst, overlaps := make([]Gap, len(windows)), make([]time.Duration, len(windows))
+	var longest explain.Gap
+	worst, overlaps := make([]explain.Gap, len(windows)), make([]time.Duration, len(windows))
 	for gap := range a.gaps() {
-		if gap.length() > longest.length() {
+		if gap.Length() > longest.Length() {
 			longest = gap
 		}
 		for i, w := range windows {
@@ -99,10 +90,10 @@ func (a *ackTimes) measure(figures *Figures, windows []window) {
 			}
 		}
 	}
-	if longest.length() == 0 {
+	if longest.Length() == 0 {
 		return
 	}
-	figures.Outage, figures.Gaps = new(seconds(longest.length())), []Gap{longest}
+	figures.Outage, figures.Gaps = new(seconds(longest.Length())), []explain.Gap{longest}
 	for i, gap := range worst {
 		if overlaps[i] == 0 {
 			continue
@@ -112,5 +103,5 @@ func (a *ackTimes) measure(figures *Figures, windows []window) {
 			figures.Gaps = append(figures.Gaps, gap)
 		}
 	}
-	slices.SortStableFunc(figures.Gaps, func(a, b Gap) int { return cmp.Compare(b.length(), a.length()) })
+	slices.SortStableFunc(figures.Gaps, func(a, b explain.Gap) int { return cmp.Compare(b.Length(), a.Length()) })
 }

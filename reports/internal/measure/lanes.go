@@ -34,7 +34,29 @@ func (o *observed) lanes() []Lane {
 			controllers = append(controllers, o.lane(n.ID, n.Name, (*nodeView).asController))
 		}
 	}
-	return append(brokers, controllers...)
+	lanes := slices.Concat(brokers, controllers)
+	for i := range lanes {
+		lanes[i].thin(maxSegments/len(lanes)+1, seconds(o.end))
+	}
+	return lanes
+}
+
+// maxSegments bounds the size of a report on a long run in which the cluster never came to rest.
+const maxSegments = 20_000
+
+// thin cuts the run into slots, and keeps the first change in each and the last, which lasts.
+func (l *Lane) thin(limit int, end float64) {
+	if len(l.Segments) <= limit {
+		return
+	}
+	slot := func(i int) int { return int(l.Segments[i].From / end * float64(limit/2)) }
+	var kept []Segment
+	for i, s := range l.Segments {
+		if i == 0 || i == len(l.Segments)-1 || slot(i) != slot(i-1) || slot(i) != slot(i+1) {
+			kept = append(kept, s)
+		}
+	}
+	l.Segments = kept
 }
 
 func (o *observed) lane(id int32, name string, role func(*nodeView) (string, int32)) Lane {

@@ -7,6 +7,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/ackproof/ackproof/checker/explain"
 	"github.com/ackproof/ackproof/history"
 )
 
@@ -17,7 +18,7 @@ type Figures struct {
 	// Outage is the longest gap of any partition, in seconds.
 	Outage *float64
 	// Gaps are the longest gaps, longest first, at most one for each fault.
-	Gaps []Gap
+	Gaps []explain.Gap
 	// Recoveries has one element for each of History.Faults.
 	Recoveries []Recovery
 	Cluster    *Cluster

@@ -1,0 +1,91 @@
+package explain
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// logged is what the nodes' logs say of one partition, each in order of time.
+type logged struct {
+	truncations []truncation
+	fencings    []fencing
+}
+
+type truncation struct {
+	at     time.Duration
+	node   int32
+	offset int64 // the first that was dropped
+	line   string
+	// belowWatermark says that the broker knew the dropped records to be committed.
+	belowWatermark bool
+}
+
+// fencing is the controller giving up on a broker whose heartbeats stopped.
+type fencing struct {
+	at     time.Duration
+	broker int32
+}
+
+var (
+	loggerName   = regexp.MustCompile(` \([\w.$]+\)$`)
+	fencedBroker = regexp.MustCompile(`Fencing broker (\d+) .*session has timed out`)
+)
+
+// logPatterns match the lines about one partition, and not those about a partition whose name ends in its name.
+type logPatterns struct{ leads, truncates, truncatesCommitted *regexp.Regexp }
+
+func (s *scene) readLogs() error {
+	name := s.partition.String()
+	quoted := regexp.QuoteMeta(name)
+	patterns := logPatterns{
+		leads:              regexp.MustCompile(`Leader ` + quoted + ` .*?starts at leader epoch (\d+) from offset (\d+) .*?ISR \[([\d, ]*)\]`),
+		truncates:          regexp.MustCompile(`partition=` + quoted + `, .*\] Truncating to offset (\d+)`),
+		truncatesCommitted: regexp.MustCompile(`Truncating ` + quoted + ` to offset (\d+) below high watermark`),
+	}
+	for _, node := range s.Run.Nodes {
+		err := s.ScanLog(node.Name, func(at time.Duration, line string) {
+			if strings.Contains(line, name) {
+				s.readPartitionLine(patterns, node.ID, at, line)
+			} else if m := fencedBroker.FindStringSubmatch(line); m != nil {
+				s.fencings = append(s.fencings, fencing{at, int32(integer(m[1]))})
+			}
+		})
+		if err != nil {
+			return err
+		}
+	}
+	slices.SortStableFunc(s.truncations, func(a, b truncation) int { return cmp.Compare(a.at, b.at) })
+	slices.SortStableFunc(s.fencings, func(a, b fencing) int { return cmp.Compare(a.at, b.at) })
+	return nil
+}
+
+func (s *scene) readPartitionLine(patterns logPatterns, node int32, at time.Duration, line string) {
+	if m := patterns.leads.FindStringSubmatch(line); m != nil {
+		t := term{at: at, node: node, epoch: int32(integer(m[1])), logEnd: integer(m[2])}
+		for id := range strings.FieldsSeq(strings.ReplaceAll(m[3], ",", " ")) {
+			t.isr = append(t.isr, int32(integer(id)))
+		}
+		s.addTerm(t)
+	}
+	for _, pattern := range []*regexp.Regexp{patterns.truncates, patterns.truncatesCommitted} {
+		if m := pattern.FindStringSubmatch(line); m != nil {
+			quote := clipped(loggerName.ReplaceAllString(line, ""))
+			s.truncations = append(s.truncations, truncation{at, node, integer(m[1]), quote, pattern == patterns.truncatesCommitted})
+		}
+	}
+}
+
+// integer is given only digits. Too many of them give the largest integer, which matches nothing.
+func integer(digits string) int64 {
+	n, _ := strconv.ParseInt(digits, 10, 64)
+	return n
+}
+
+// fenced says that the controller timed a broker out between two times.
+func (s *scene) fenced(broker int32, from, to time.Duration) bool {
+	return slices.ContainsFunc(s.fencings, func(f fencing) bool { return f.broker == broker && from <= f.at && f.at <= to })
+}

@@ -1,0 +1,62 @@
+package reports
+
+import (
+	"slices"
+
+	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/reports/internal/text"
+)
+
+var faultFamilies = []struct {
+	name    string
+	effects []history.Effect
+}{
+	{"stopped processes", []history.Effect{history.StopsProcess}},
+	{"pauses", []history.Effect{history.PausesProcess}},
+	{"network cuts", []history.Effect{history.CutsClients, history.CutsReplication, history.CutsController}},
+	{"slow networks", []history.Effect{history.SlowsNetwork}},
+	{"lost or late requests", []history.Effect{history.DropsReply, history.DelaysRequest}},
+	{"stalled or failing disks", []history.Effect{history.StallsDisk, history.FailsDisk}},
+	{"power loss", []history.Effect{history.LosesUnsynced}},
+	{"wiped disks", []history.Effect{history.LosesDisk}},
+}
+
+// notTested names what a reader might take a pass to cover, and this run did not try.
+func notTested(h *history.History) []string {
+	if h.Run.Skipped != "" {
+		return nil
+	}
+	var tried []history.Effect
+	for _, f := range h.Faults() {
+		if f.Proven {
+			tried = append(tried, f.Effects...)
+		}
+	}
+	var limits, untried []string
+	for _, family := range faultFamilies {
+		if !slices.ContainsFunc(family.effects, func(e history.Effect) bool { return slices.Contains(tried, e) }) {
+			untried = append(untried, family.name)
+		}
+	}
+	if len(untried) > 0 {
+		limits = append(limits, "Other kinds of fault: "+text.Listed(untried)+".")
+	}
+	switch h.Workload.Kind {
+	case "append", "java":
+		limits = append(limits, "Transactions and consumer groups: the workload used neither.")
+	case "group":
+		limits = append(limits, "Transactions: the workload used none.")
+	case "transaction":
+		limits = append(limits, "Consumer groups: the workload used none.")
+	}
+	if h.Workload.Client != "" {
+		limits = append(limits, "Producers other than "+h.Workload.Client+".")
+	}
+	if h.Workload.StartsUnknown {
+		limits = append(limits, "Latency: the client does not report when it starts a write.")
+	}
+	if len(h.Run.LabSettings) > 0 {
+		limits = append(limits, "Production timing: the lab's settings and JVM flags shape every recovery and latency figure.")
+	}
+	return limits
+}
