@@ -203,6 +203,7 @@ func (c *Cluster) Close() error {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 25*time.Second)
 	defer cancel()
+	defer func() { c.janitor = nil }()
 	c.stop()
 	c.clientOnce.Do(func() { c.clientErr = errors.New("the lab is closed") })
 	var releasing sync.WaitGroup

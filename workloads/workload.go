@@ -148,7 +148,7 @@ func (w *Workload) Close() {
 // Describe is the workload as the history keeps it.
 func (w *Workload) Describe() history.Workload {
 	s := w.spec
-	described := history.Workload{Kind: s.Kind, Client: "franz-go", Acks: s.Acks, Idempotence: s.Idempotent(), Settings: map[string]string{
+	described := history.Workload{Kind: s.Kind, Client: "franz-go", Acks: s.Acks, Idempotence: s.Idempotent(), RecordBytes: s.Size + valueEnd, Settings: map[string]string{
 		"producers": strconv.Itoa(s.Producers), "rate": strconv.Itoa(s.Rate), "size": strconv.Itoa(s.Size),
 		"linger": s.Linger.String(), "compression": s.Compression, "request-timeout": s.RequestTimeout.String(),
 		"retry-backoff": backoff.String(), "metadata-max-age": metadataMaxAge.String(), "in-flight": strconv.Itoa(s.inFlight()),

@@ -90,9 +90,6 @@ var ErrUsage = errors.New("nothing was run")
 // what there is. It leaves the reports to the caller.
 func (j Job) Run(ctx context.Context, progress harness.Progress) (reports.Result, error) {
 	units := j.plan()
-	if len(units) == 0 {
-		return reports.Result{}, fmt.Errorf("%w: shard %d/%d is empty; use at most %d shards", ErrUsage, j.Shard, j.Shards, len(j.Scenarios)*j.Repeat)
-	}
 	if err := makeRoom(j.Out, units, progress); err != nil {
 		return reports.Result{}, fmt.Errorf("%w: %w", ErrUsage, err)
 	}
@@ -132,5 +129,11 @@ func (j Job) Run(ctx context.Context, progress harness.Progress) (reports.Result
 	for i, dir := range dirs {
 		entries[i].SetCleanup(cleanups[dir])
 	}
-	return reports.Merge(entries), nil
+	var planned []string
+	for _, u := range units {
+		for _, slot := range u.slots {
+			planned = append(planned, slot.Name)
+		}
+	}
+	return reports.MergeShard(entries, planned), nil
 }

@@ -115,7 +115,7 @@ func build(ctx context.Context, goos, arch string) (string, error) {
 	}
 	defer unlock()
 	// Built in our own module, so that it does not matter what the caller's go.sum lists.
-	cmd := exec.CommandContext(ctx, "go", "build", "-C", source, "-buildvcs=false", "-ldflags=-s -w", "-o", path, "./cmd/ackproof")
+	cmd := exec.CommandContext(ctx, "go", "build", "-C", source, "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", path, "./cmd/ackproof")
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOWORK=off", "GOFLAGS=", "GOOS="+goos, "GOARCH="+arch)
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("go build: %w\n%s", err, output)

@@ -1,0 +1,53 @@
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+PREFIX  ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
+GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+ACTIONLINT    := github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
+PLATFORMS     := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+
+# One set of flags for every target, so that they share the build cache.
+export CGO_ENABLED := 0
+export GOFLAGS     := -trimpath -buildvcs=false
+GO_BUILD := go build -ldflags '-s -w -X github.com/ackproof/ackproof/internal/host.version=$(VERSION)'
+# Nodes are Linux, so every other system needs Linux builds beside its own, to serve as the agent.
+AGENTS := $(if $(filter linux,$(shell go env GOOS)),,amd64 arm64)
+
+.PHONY: run build test lint bench nightly install dist
+
+run: build
+	@bin/ackproof run $(ARGS)
+
+build:
+	$(GO_BUILD) -o bin/ackproof ./cmd/ackproof
+	@for arch in $(AGENTS); do GOOS=linux GOARCH=$$arch $(GO_BUILD) -o bin/ackproof-linux-$$arch ./cmd/ackproof || exit; done
+
+# The cluster tests come last and alone: a build beside them would starve the brokers.
+test: build
+	go test $$(go list ./... | grep -v -e /e2e -e /examples)
+	go test -p 1 -count=1 -v -timeout 40m ./e2e ./examples
+
+lint:
+	go run $(GOLANGCI_LINT) run
+	go run $(ACTIONLINT) .github/workflows/*.yml docs/nightly-workflow.yml
+
+bench: build
+	go test -p 1 -run '^$$' -bench . -benchtime 1x -timeout 40m ./history ./checker ./reports ./e2e
+
+nightly: build
+	bin/ackproof run --suite all --strict $(ARGS)
+
+install: build
+	install -d '$(DESTDIR)$(PREFIX)/bin'
+	install bin/ackproof $(AGENTS:%=bin/ackproof-linux-%) '$(DESTDIR)$(PREFIX)/bin'
+
+dist:
+	rm -rf dist
+	@set -e; for platform in $(PLATFORMS); do os=$${platform%/*}; arch=$${platform#*/}; \
+		dir=dist/ackproof-$(VERSION)-$$os-$$arch; echo $$dir.tar.gz; \
+		GOOS=$$os GOARCH=$$arch $(GO_BUILD) -o $$dir/ackproof ./cmd/ackproof; \
+		cp LICENSE README.md $$dir; \
+		if [ $$os != linux ]; then for agent in amd64 arm64; do \
+			cp dist/ackproof-$(VERSION)-linux-$$agent/ackproof $$dir/ackproof-linux-$$agent; done; fi; \
+		tar -C dist -czf $$dir.tar.gz $${dir#dist/}; \
+	done
+	rm -rf dist/*/
+	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) *.tar.gz > SHA256SUMS

@@ -1,0 +1,68 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/ackproof/ackproof/harness"
+	"github.com/ackproof/ackproof/reports"
+)
+
+// conclude saves the reports in out, unless that is empty, shows the verdict and returns it as the exit code.
+func conclude(result reports.Result, out string, asJSON bool) error {
+	var saving error
+	if out != "" {
+		saving = errors.Join(reports.Save(out, result), appendStepSummary(result))
+	}
+	screen := os.Stdout
+	if asJSON {
+		screen = os.Stderr
+		saving = errors.Join(saving, printJSON(result, out))
+	}
+	fmt.Fprintln(screen)
+	result.Print(screen, colorOn(screen))
+	if slices.ContainsFunc(result.Scenarios, lackedRuntime) {
+		fmt.Fprintf(screen, "\nackproof needs one of these, and `ackproof doctor` then tries it:\n  - %s\n  - %s\n",
+			harness.Fixes["docker"], harness.Fixes["namespace"])
+	}
+	if saving != nil {
+		fmt.Fprintln(os.Stderr, "ackproof: the reports could not all be written:", saving)
+		if result.ExitCode() == 0 { // a pass that CI cannot read back is no pass
+			return exitCode(exitInconclusive)
+		}
+	} else if out != "" {
+		fmt.Fprintf(screen, "\nSaved in %s\nReport:  %s\n", out, filepath.Join(out, "report.html"))
+	}
+	return exitWith(result.ExitCode())
+}
+
+func lackedRuntime(entry reports.Entry) bool {
+	return slices.ContainsFunc(entry.Reasons, func(reason string) bool {
+		return strings.Contains(reason, harness.ErrCannotRun.Error()) && strings.Contains(reason, " runtime: ")
+	})
+}
+
+// printJSON prints the saved file if there is one, so that the two cannot differ.
+func printJSON(result reports.Result, out string) error {
+	if saved, err := os.ReadFile(filepath.Join(out, "result.json")); out != "" && err == nil {
+		_, err = os.Stdout.Write(saved)
+		return err
+	}
+	return result.WriteJSON(os.Stdout)
+}
+
+func appendStepSummary(result reports.Result) error {
+	path := os.Getenv("GITHUB_STEP_SUMMARY")
+	if path == "" {
+		return nil
+	}
+	summary, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644)
+	if err != nil {
+		return err
+	}
+	return errors.Join(result.WriteMarkdown(summary), summary.Close())
+}

@@ -1,0 +1,123 @@
+// Command ackproof checks that a Kafka set-up keeps the writes that it acknowledged when things break.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ackproof/ackproof/broker"
+	"github.com/ackproof/ackproof/harness/scenario"
+	"github.com/ackproof/ackproof/harness/suite"
+	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/host"
+)
+
+const (
+	exitUsage        = 2
+	exitInconclusive = 4
+	exitLeftovers    = 6
+)
+
+// exitCode ends a command that has already said why.
+type exitCode int
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
+
+func exitWith(code int) error {
+	if code == 0 {
+		return nil
+	}
+	return exitCode(code)
+}
+
+// usageError is a mistake in the command line, found before anything was touched.
+type usageError struct{ error }
+
+func badUsage(problem string) error { return usageError{errors.New(problem)} }
+
+// interrupted is the cause of the context after SIGINT or SIGTERM.
+type interrupted struct{ syscall.Signal }
+
+func (interrupted) Error() string { return "interrupted" }
+
+func main() {
+	root := &cobra.Command{
+		Use:   "ackproof",
+		Short: "Check that Kafka keeps the writes that it acknowledged when things break",
+		Long: `ackproof starts real Kafka brokers, breaks them under load, and checks that no
+acknowledged write was lost and that the log is linearizable. Start with: ackproof run
+
+Exit codes: 0 pass, 1 fail, 2 bad usage or input, 4 inconclusive, 6 clean-up not verified.`,
+		Version: host.Version(), SilenceUsage: true, SilenceErrors: true,
+	}
+	root.AddCommand(runCommand(), matrixCommand(), listCommand(), showCommand(), checkCommand(), exportCommand(),
+		reportCommand(), trendCommand(), upCommand(), injectCommand(), downCommand(),
+		doctorCommand(), cleanCommand(), versionCommand(), agentCommand(), janitorCommand())
+	parsed := false
+	ctx, interrupt := context.WithCancelCause(context.Background())
+	root.PersistentPreRun = func(cmd *cobra.Command, _ []string) {
+		if parsed = true; !cmd.Hidden {
+			go catchSignals(interrupt)
+		}
+	}
+	err := root.ExecuteContext(ctx)
+	if err != nil && !parsed {
+		err = usageError{fmt.Errorf("%w\nSee `ackproof --help`", err)}
+	}
+	code := exitCodeOf(err)
+	if stopped, ok := errors.AsType[interrupted](context.Cause(ctx)); ok && code != exitLeftovers {
+		code = 128 + int(stopped.Signal)
+	}
+	os.Exit(code)
+}
+
+// catchSignals lets the first signal heal and save. After a second, the agents and the janitor clean up.
+func catchSignals(interrupt context.CancelCauseFunc) {
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
+	first := (<-signals).(syscall.Signal)
+	interrupt(interrupted{first})
+	// make, sudo and timeout pass on a Ctrl-C that the terminal has already sent, so one can arrive twice.
+	impatient := time.Now().Add(time.Second)
+	for range signals {
+		if time.Now().After(impatient) {
+			os.Exit(128 + int(first))
+		}
+	}
+}
+
+// exitCodeOf prints the error. Trouble of our own is inconclusive, never a failure of Kafka's.
+func exitCodeOf(err error) int {
+	if err == nil {
+		return 0
+	}
+	if code, ok := errors.AsType[exitCode](err); ok {
+		return int(code)
+	}
+	fmt.Fprintln(os.Stderr, "ackproof:", printable(err.Error()))
+	_, usage := errors.AsType[usageError](err)
+	_, badScenario := errors.AsType[*scenario.Error](err)
+	_, badHistory := errors.AsType[*history.InputError](err)
+	switch {
+	case errors.Is(err, broker.ErrLeftovers):
+		return exitLeftovers
+	case usage || badScenario || badHistory || errors.Is(err, suite.ErrUsage):
+		return exitUsage
+	default:
+		return exitInconclusive
+	}
+}
+
+func versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
+		Run: func(*cobra.Command, []string) { fmt.Println("ackproof", host.Version()) },
+	}
+}

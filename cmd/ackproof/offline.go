@@ -1,0 +1,140 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/reports"
+)
+
+func isRunDir(path string) bool {
+	_, err := os.Stat(filepath.Join(path, "run.json"))
+	return err == nil
+}
+
+func openHistory(path string) (*history.History, error) {
+	if path == "-" {
+		return history.Read("standard input", os.Stdin)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, usageError{err}
+	}
+	defer file.Close() //nolint:errcheck // only read from
+	if info, err := file.Stat(); err != nil || !info.IsDir() {
+		return history.Read(path, file)
+	}
+	if runs, _ := filepath.Glob(filepath.Join(path, "*", "run.json")); len(runs) > 0 && !isRunDir(path) {
+		return nil, badUsage(fmt.Sprintf("%s is an output directory; name one run in it, such as %s, or use `ackproof report`", path, filepath.Dir(runs[0])))
+	}
+	return history.Open(path)
+}
+
+func checkCommand() *cobra.Command {
+	var format, out string
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "check RUN_DIR|FILE|-",
+		Short: "Judge a saved run or a history file; needs no cluster, Java or root",
+		Example: `  ackproof check results/leader-kill
+  ackproof check history.jsonl.zst
+  ackproof check --format verifiable producer.log consumer.log`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, paths []string) (err error) {
+			var h *history.History
+			switch {
+			case format == "verifiable":
+				h, err = history.ReadVerifiable(paths...)
+			case format != "exchange":
+				return badUsage(fmt.Sprintf("--format %q is unknown; use exchange or verifiable", format))
+			case len(paths) > 1:
+				return badUsage("check takes one history; for several runs use `ackproof report`")
+			default:
+				h, err = openHistory(paths[0])
+			}
+			if err != nil {
+				return err
+			}
+			defer h.Close() //nolint:errcheck // only read from
+			if h.Run != nil {
+				h.Run.Plan = nil // the other runs of its job were not asked about
+			}
+			entry, err := reports.Judge(cmd.Context(), h)
+			if err != nil {
+				return err
+			}
+			return conclude(reports.Merge([]reports.Entry{entry}), out, asJSON)
+		},
+	}
+	cmd.Flags().StringVar(&format, "format", "exchange", "of the files: exchange, or verifiable for the logs of Kafka's VerifiableProducer and VerifiableConsumer")
+	cmd.Flags().StringVar(&out, "out", "", "also write the reports to this `folder`")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the result as JSON on standard output, and nothing else there")
+	complete(cmd, "format", []string{"exchange", "verifiable"})
+	return cmd
+}
+
+func exportCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "export RUN_DIR", Short: "Print a run's history in the exchange format", Args: cobra.ExactArgs(1),
+		RunE: func(_ *cobra.Command, paths []string) error {
+			h, err := openHistory(paths[0])
+			if err != nil {
+				return err
+			}
+			defer h.Close() //nolint:errcheck // only read from
+			return h.Export(os.Stdout)
+		},
+	}
+}
+
+func reportCommand() *cobra.Command {
+	var out string
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:     "report DIR...",
+		Short:   "Write the reports again from saved runs, merging several; needs no cluster or Java",
+		Example: "  ackproof report shard-1 shard-2 --out merged",
+		Args:    cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, paths []string) (err error) {
+			entries, err := reports.Load(cmd.Context(), paths...)
+			if err != nil {
+				return err
+			}
+			if out == "" && len(paths) == 1 {
+				out = paths[0]
+			} else if out == "" {
+				if out, err = newOutDir(); err != nil {
+					return usageError{err}
+				}
+			}
+			return conclude(reports.Merge(entries), out, asJSON)
+		},
+	}
+	cmd.Flags().StringVar(&out, "out", "", "the `folder` for the reports (default: DIR itself, or a new one for several)")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print result.json on standard output, and nothing else there")
+	return cmd
+}
+
+func trendCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use: "trend DIR", Short: "Compare the result.json files below a folder, night by night", Args: cobra.ExactArgs(1),
+		RunE: func(_ *cobra.Command, paths []string) error {
+			trend, err := reports.ReadTrend(paths[0])
+			if err != nil {
+				return err
+			}
+			if asJSON {
+				return trend.WriteJSON(os.Stdout)
+			}
+			trend.Print(os.Stdout)
+			return nil
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the trend as JSON")
+	return cmd
+}

@@ -1,0 +1,54 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ackproof/ackproof/harness/scenario"
+	"github.com/ackproof/ackproof/harness/suite"
+)
+
+func listCommand() *cobra.Command {
+	var only string
+	cmd := &cobra.Command{
+		Use: "list", Short: "List the built-in scenarios", Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			names, err := suite.Members(only)
+			if err != nil {
+				return usageError{err}
+			}
+			slices.Sort(names)
+			table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+			for _, name := range names {
+				s, err := scenario.Load(name, scenario.Overrides{})
+				if err != nil {
+					return err
+				}
+				fmt.Fprintf(table, "%s\t%s\n", name, s.Description)
+			}
+			return table.Flush()
+		},
+	}
+	cmd.Flags().StringVar(&only, "suite", "all", "list only this `suite`")
+	complete(cmd, "suite", suite.Names())
+	return cmd
+}
+
+func showCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "show NAME", Short: "Print a built-in scenario as YAML, to edit and run", Args: cobra.ExactArgs(1),
+		Example:           "  ackproof show leader-kill > mine.yaml",
+		ValidArgsFunction: cobra.FixedCompletions(scenario.Builtins(), cobra.ShellCompDirectiveNoFileComp),
+		RunE: func(_ *cobra.Command, args []string) error {
+			s, err := scenario.Load(args[0], scenario.Overrides{})
+			if err == nil {
+				_, err = os.Stdout.Write(s.Text)
+			}
+			return err
+		},
+	}
+}

@@ -1,0 +1,213 @@
+package scenario
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+	"unicode/utf16"
+)
+
+func mustParse(t *testing.T, text string, overrides Overrides) *Scenario {
+	t.Helper()
+	s, err := Parse("mine.yaml", []byte(text), overrides)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s.Text = nil
+	return s
+}
+
+func sample(t *testing.T) string {
+	t.Helper()
+	text, err := os.ReadFile("testdata/version1.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+func TestVersion1(t *testing.T) {
+	s := mustParse(t, sample(t), Overrides{})
+	weak, strong := s.Cases[0], s.Cases[1]
+	for what, pair := range map[string][2]string{
+		"names":     {weak.Name + " " + strong.Name, "sample-weak sample-strong"},
+		"cluster":   {fmt.Sprint(s.Cluster.Brokers, s.Cluster.Combined, s.Cluster.Racks, s.Cluster.Features, s.Patience), "4 true [a a b b] map[transaction.version:2] 45s"},
+		"weak":      {fmt.Sprint(weak.Workload.Acks, weak.Workload.Idempotent(), weak.Workload.Size, weak.Expect, weak.Allow), "1false 512 [lost-write] [duplicate]"},
+		"strong":    {fmt.Sprint(strong.Workload.Acks, strong.Workload.Idempotent(), strong.Expect), "alltrue []"},
+		"own topic": {fmt.Sprint(weak.Topic.Spec("t", s.Cluster).Config), "map[flush.messages:1 min.insync.replicas:2 segment.ms:60000]"},
+		"inherited": {fmt.Sprint(strong.Topic.Spec("t", s.Cluster)), "{t [[1 2 3] [4 3 2]] 2 3 map[flush.messages:1 min.insync.replicas:2]}"},
+		"wait":      {fmt.Sprint(s.Steps[1].Wait.Text, s.Steps[1].Timeout, s.Steps[1].AtMost), "partition: 1, out-of-isr: broker-220s 15s"},
+		"drop":      {fmt.Sprint(s.Steps[2].Fault, s.Steps[2].For), "&{{[cut]} 9092 both true} 2s"},
+	} {
+		if pair[0] != pair[1] {
+			t.Errorf("%s: got %s, want %s", what, pair[0], pair[1])
+		}
+	}
+}
+
+func TestFilesAsPeopleSaveThem(t *testing.T) {
+	text := sample(t)
+	wide := []byte{0xff, 0xfe}
+	for _, unit := range utf16.Encode([]rune(text)) {
+		wide = append(wide, byte(unit), byte(unit>>8))
+	}
+	describe := func(s *Scenario) string {
+		return fmt.Sprint(s.Cluster, s.Cases[1], len(s.Steps), s.Steps[2].Fault, s.Steps[4].Sleep)
+	}
+	want := describe(mustParse(t, text, Overrides{}))
+	for name, variant := range map[string]string{
+		"CRLF":             strings.ReplaceAll(text, "\n", "\r\n"),
+		"BOM":              "\ufeff" + text,
+		"UTF-16":           string(wide),
+		"trailing spaces":  strings.ReplaceAll(text, "\n", "  \n"),
+		"no last newline":  strings.TrimSpace(text),
+		"document markers": "---\n" + text + "---\n",
+		"letter case":      strings.NewReplacer("zstd", "ZSTD", "true", "True", "fault: drop", "fault: Drop").Replace(text),
+		"spaced unit":      strings.Replace(text, "500ms", "500 ms", 1),
+	} {
+		if got := describe(mustParse(t, variant, Overrides{})); got != want {
+			t.Errorf("%s: got %s, want %s", name, got, want)
+		}
+	}
+}
+
+func TestMistakesNameTheLineAndTheFix(t *testing.T) {
+	const steps = "\nsteps: [{fault: kill}]"
+	for text, want := range map[string]string{
+		"":                                   "mine.yaml: the file is empty",
+		"- kill":                             "mine.yaml:1: a scenario must be `key: value` pairs",
+		"name: a\nclutser: {}" + steps:       `mine.yaml:2: unknown key "clutser"; did you mean "cluster"?`,
+		"topic:\n  min_isr: 2" + steps:       `mine.yaml:2: unknown key "min_isr" in topic; did you mean "min-isr"?`,
+		"topic:\n  min-isr: 4" + steps:       "mine.yaml:2: min ISR 4 is more than the 3 replicas",
+		"topic:\n  replication: 5" + steps:   "mine.yaml:2: 5 replicas need as many brokers",
+		"topic:\n\treplication: 2" + steps:   "mine.yaml:2: not valid YAML",
+		"topic: {replicas: [[1,1]]}" + steps: "mine.yaml:1: broker 1 is listed twice",
+		"topic: {replicas: [1,2]}" + steps:   "as in [[1, 2, 3]]",
+		"name: a\nname: b" + steps:           `mine.yaml:2: "name" is already set on line 1`,
+		"novelty: 1\nversion: 2" + steps:     `mine.yaml:2: this ackproof reads scenario version 1, not "2"`,
+		"workload: {acks: 2}" + steps:        "use one of: 0, 1, all",
+		"workload: {rate: fast}" + steps:     "write a whole number, from 0 to 10000000",
+		"workload:" + steps:                  "mine.yaml:1: workload has no value",
+		"expect: [lost-writes]" + steps:      `did you mean "lost-write"?`,
+		"cluster: {brokers: 101}" + steps:    "from 1 to 100",
+		"cluster: {racks: [a]}" + steps:      "give one for each of the 3 brokers",
+		"name: a" + steps + "\n---\nname: b": "a second document",
+		"name: a":                            "a scenario needs a list of steps",
+
+		"workload:\n  acks: 1\n  idempotence: true" + steps:           "mine.yaml:3: idempotence needs acks=all",
+		"workload: {kind: transaction, acks: 1}" + steps:              "needs acks=all",
+		"cluster:\n  config:\n    listeners: x" + steps:               "mine.yaml:3: the lab sets listeners itself",
+		"cluster: {config: {ssl.key.password: hunter2}}" + steps:      "remove ssl.key.password",
+		"cluster: {features: {transactions.version: 0}}" + steps:      `did you mean "transaction.version"?`,
+		"cases:\n- name: a\n- name: b\n  topic: {min-isr: 9}" + steps: "mine.yaml:4: min ISR 9",
+		"cases:\n- name: a\n- name: a" + steps:                        "mine.yaml:3: each case needs a name of its own",
+
+		"steps:\n- fault: kil":                           `mine.yaml:2: unknown fault "kil"; did you mean "kill"?`,
+		"steps:\n- kill: leader":                         "mine.yaml:2: write this step as `- fault: kill`",
+		"steps:\n- fault: kill\n  target: laeder":        `mine.yaml:3: unknown target "laeder"; did you mean "leader"?`,
+		"steps:\n- fault: kill\n  target: leader:3":      "mine.yaml:3: the topic has no partition 3",
+		"steps:\n- fault: kill\n  for: 5":                "mine.yaml:3: for cannot be \"5\"; write a time with its unit",
+		"steps:\n- fault: kill\n  port: 1":               `mine.yaml:3: unknown key "port"`,
+		"steps:\n- fault: kill\n  wait: {isr: 1}":        "this step is both fault and wait",
+		"steps:\n- fault: elect\n  for: 1s":              "takes no `for`",
+		"steps:\n- fault: member-crash":                  "needs a workload of the kind group",
+		"steps:\n- fault: reassign\n  to: [1, 9]":        "mine.yaml:3: there is no broker 9",
+		"steps:\n- {fault: kill, for: 1s}\n- heal: kill": `mine.yaml:3: no fault named "kill" is in force`,
+		"steps:\n- wait: {}":                             "this claims nothing",
+		"steps:\n- assert: {acked: 5}":                   "use wait, with at-most",
+
+		"steps: [" + strings.Repeat("{sleep: 1s},", 1001) + "]": "a list takes 1000 items",
+		strings.Repeat("#", maxFileSize+1):                      "at most 1 MiB",
+	} {
+		_, err := Parse("mine.yaml", []byte(text), Overrides{})
+		if _, typed := errors.AsType[*Error](err); !typed || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%.80q:\n got %v\nwant %s", text, err, want)
+		}
+	}
+}
+
+func TestFlagsWin(t *testing.T) {
+	c := mustParse(t, "topic: {min-isr: 3}\nworkload: {acks: -1, idempotence: true}\nsteps: [{sleep: 1s}]", Overrides{Acks: "1", MinISR: 1}).Cases[0]
+	if c.Workload.Acks != "1" || c.Workload.Idempotent() || c.Topic.MinISR != 1 || c.Name != "mine" {
+		t.Errorf("got %+v", c)
+	}
+}
+
+func TestDefaults(t *testing.T) {
+	s := mustParse(t, "cluster: {brokers: 4}\ntopic: {partitions: 3}\nsteps: [{fault: disk-stall}, {wait: {isr: 2}}]", Overrides{})
+	if got := fmt.Sprint(s.Cases[0].Topic.Spec("t", s.Cluster).Replicas); got != "[[1 2 3] [2 3 4] [3 4 1]]" {
+		t.Errorf("the placement is %s", got)
+	}
+	if !s.Cluster.Disks || s.Cases[0].Topic.MinISR != 2 || s.Steps[1].Timeout != time.Minute {
+		t.Errorf("got %+v", s)
+	}
+}
+
+// A twin shows what protects only if nothing else differs.
+func TestTwinsDifferByOneSetting(t *testing.T) {
+	settings := func(name string) []string {
+		s, err := Load(name, Overrides{})
+		if err != nil || s.Name != name || s.Description == "" {
+			t.Fatalf("%s: %v", name, err)
+		}
+		return slices.DeleteFunc(strings.Split(string(s.Text), "\n"), func(line string) bool {
+			return slices.Contains([]string{"name", "description", "expect", "allow"}, strings.Split(line, ":")[0])
+		})
+	}
+	pairs := 0
+	for _, name := range Builtins() {
+		safe := settings(name)
+		control, isTwin := strings.CutSuffix(name, "-safe")
+		if !isTwin {
+			continue
+		}
+		pairs++
+		unsafe, differences := settings(control), 0
+		for i := range max(len(safe), len(unsafe)) {
+			if len(safe) != len(unsafe) || safe[i] != unsafe[i] {
+				differences++
+			}
+		}
+		twin, _ := Load(name, Overrides{})
+		if differences != 1 || twin.Cases[0].Allow != nil || twin.Cases[0].Expect != nil {
+			t.Errorf("%s differs from its control in %d lines, or allows an anomaly", name, differences)
+		}
+	}
+	if pairs != 10 {
+		t.Errorf("there are %d pairs, want 10", pairs)
+	}
+}
+
+func TestMatrixIsAnOrdinaryScenario(t *testing.T) {
+	control, _ := Load("min-isr1-disk-loss", Overrides{})
+	matrix, err := control.Matrix([]string{"0", "all"}, []int{1, 2})
+	if err != nil {
+		t.Fatal(err)
+	}
+	last := matrix.Cases[3]
+	if last.Name != "matrix-min-isr1-disk-loss-acks-all-min-isr-2" || last.Topic.MinISR != 2 || last.Cell.Acks != "all" || last.Expect != nil {
+		t.Errorf("got %+v", last)
+	}
+	again := mustParse(t, string(matrix.Text), Overrides{})
+	if last.Cell = nil; !reflect.DeepEqual(again.Cases[3], last) || len(again.Steps) != len(control.Steps) {
+		t.Errorf("its saved text reads as %+v", again.Cases[3])
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	for _, name := range Builtins() {
+		text, _ := Read(name)
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text []byte) {
+		s, err := Parse("fuzz.yaml", text, Overrides{})
+		if _, typed := errors.AsType[*Error](err); !typed && (err != nil || len(s.Cases) == 0 || len(s.Steps) == 0) {
+			t.Errorf("got %v and %+v", err, s)
+		}
+	})
+}

@@ -1,0 +1,73 @@
+package wire
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"net/netip"
+	"os"
+	"testing"
+	"time"
+)
+
+func connect(t *testing.T, s Server) *Client {
+	ours, theirs := net.Pipe()
+	go s.Serve(theirs) //nolint:errcheck // it ends with the line
+	client, err := NewClient(ours)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = client.Close() })
+	return client
+}
+
+func TestARenewalNeverWaitsForADisk(t *testing.T) {
+	s, entered, thaw := Server{}, make(chan struct{}), make(chan struct{})
+	defer close(thaw)
+	Renew.Handle(s, func(Nothing) (Nothing, error) { return Nothing{}, nil })
+	Disk.Handle(s, func(DiskOp) (DiskReport, error) {
+		close(entered)
+		<-thaw
+		return DiskReport{}, nil
+	})
+	client := connect(t, s)
+	ctx, cancel := context.WithCancel(t.Context())
+	stalled := make(chan error)
+	go func() {
+		_, err := Disk.Call(ctx, client, Try)
+		stalled <- err
+	}()
+	<-entered
+	if _, err := Renew.Call(t.Context(), client, Nothing{}); err != nil {
+		t.Error(err)
+	}
+	if cancel(); !errors.Is(<-stalled, context.Canceled) {
+		t.Error("the stalled call did not end with its context")
+	}
+	if _, err := Find.Call(t.Context(), client, Nothing{}); err == nil {
+		t.Error("a method that the agent lacks gave no error")
+	}
+}
+
+func TestAStreamBehavesAsASocket(t *testing.T) {
+	s := Server{}
+	Dial.HandleStream(s, func(netip.AddrPort) (bool, func(net.Conn), error) {
+		return true, func(stream net.Conn) {
+			_, _ = stream.Write([]byte("raw"))
+			_, _ = io.Copy(io.Discard, stream)
+		}, nil
+	})
+	_, stream, err := Dial.Open(t.Context(), connect(t, s), netip.AddrPort{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	conn, got := AsSocket(stream), make([]byte, 3)
+	if _, err := io.ReadFull(conn, got); err != nil || string(got) != "raw" {
+		t.Fatalf("got %q, %v", got, err)
+	}
+	_ = conn.SetReadDeadline(time.Now())
+	if _, err := conn.Read(got); !errors.Is(err, os.ErrDeadlineExceeded) {
+		t.Errorf("a passed deadline gave %v", err)
+	}
+}
