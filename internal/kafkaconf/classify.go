@@ -1,0 +1,107 @@
+package kafkaconf
+
+import (
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// readProperties reads a server's or a client's file, and tells which it is by its keys.
+func (r *reader) readProperties(path, text string, marked bool) error {
+	properties, err := parseProperties(path, text)
+	if err != nil {
+		return err
+	}
+	var settings []Setting
+	for _, p := range properties {
+		if bare := strings.TrimFunc(p.key, invisible); bare != p.key && len(PlacesOf(bare)) > 0 {
+			return errorAt(path, p.line, "an invisible character, such as a no-break space, is part of the key %s, so Kafka ignores it; delete that character", bare)
+		}
+		if p.stray() {
+			r.notice(path, p.line, "this line is neither a setting nor a # comment, and Kafka ignores it; if it continues the line above, end that one with a backslash")
+			continue
+		}
+		settings = append(settings, newSetting(p.key, p.value, path, p.line))
+	}
+	if !slices.ContainsFunc(settings, func(s Setting) bool { return len(PlacesOf(s.Key)) > 0 }) {
+		return errorAt(path, 0, "has no Kafka setting; %s", supported)
+	}
+	if marked && settings[0].Line == 1 {
+		r.notice(path, 1, "Kafka reads the byte order mark as part of the first key, and so ignores that setting; save the file without the mark")
+	}
+	if isServerFile(path, settings) {
+		r.servers = append(r.servers, serverOfFile(path, r.rank, settings))
+		return checkValues(settings, InServer)
+	}
+	if err := checkValues(settings, InProducer, InConsumer); err != nil {
+		return err
+	}
+	r.config.addClient(path, settings)
+	return nil
+}
+
+func invisible(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) }
+
+var (
+	keyShape      = regexp.MustCompile(`^([a-z]+|[A-Z]+|[A-Za-z][A-Za-z0-9-]*([._][\w-]+)+)$`)
+	emptyKeyShape = regexp.MustCompile(`^[a-z][a-z0-9_-]*(\.[a-z0-9_-]+)+$`)
+)
+
+// stray reports a line that is no setting. It may be a piece of a secret whose backslash is missing, so even its key
+// must not be shown.
+func (p property) stray() bool {
+	if len(PlacesOf(p.key)) > 0 {
+		return false
+	}
+	return !keyShape.MatchString(p.key) || p.value == "" && !emptyKeyShape.MatchString(p.key)
+}
+
+// isServerFile goes by the keys that only one side reads. A misplaced key must not turn the file into the other kind.
+func isServerFile(path string, settings []Setting) bool {
+	lead := 0
+	for _, s := range settings {
+		server, client := InServer.has(s.Key), InProducer.has(s.Key) || InConsumer.has(s.Key)
+		switch {
+		case slices.Contains(serverMarks, s.Key):
+			return true
+		case strings.HasPrefix(s.Key, "ssl.") || strings.HasPrefix(s.Key, "sasl."):
+			// These are copied freely between servers and clients.
+		case s.Key == "bootstrap.servers":
+			lead -= 2
+		case server && !client:
+			lead++
+		case client && !server:
+			lead--
+		}
+	}
+	if lead != 0 {
+		return lead > 0
+	}
+	return serverName.MatchString(filepath.Base(path))
+}
+
+var (
+	// serverMarks are the keys that nothing but a server is given.
+	serverMarks = []string{"process.roles", "node.id", "broker.id", "advertised.listeners", "advertised.host.name", "controller.quorum.voters", "log.dirs"}
+	serverName  = regexp.MustCompile(`(?i)server|broker|controller`)
+)
+
+func (c *Config) addClient(path string, settings []Setting) {
+	onlyProducer := func(s Setting) bool { return InProducer.has(s.Key) && !InConsumer.has(s.Key) }
+	onlyConsumer := func(s Setting) bool { return InConsumer.has(s.Key) && !InProducer.has(s.Key) }
+	client := Client{
+		File: path, Settings: settings,
+		Producer: slices.ContainsFunc(settings, onlyProducer), Consumer: slices.ContainsFunc(settings, onlyConsumer),
+	}
+	c.Clients = append(c.Clients, client)
+	for _, s := range settings {
+		if (client.Producer || !client.Consumer) && !onlyConsumer(s) {
+			c.Producer = append(c.Producer, s)
+		}
+		if (client.Consumer || !client.Producer) && !onlyProducer(s) {
+			c.Consumer = append(c.Consumer, s)
+		}
+	}
+}

@@ -1,0 +1,91 @@
+// Package kafkaconf reads the Kafka configuration that users already have: Java properties, Compose files and
+// Strimzi resources. It says what the files say, and judges nothing.
+package kafkaconf
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Error is the error for all bad input. It never holds a secret.
+type Error struct {
+	File    string
+	Line    int // 0 when the problem is the whole file's
+	Problem string
+}
+
+func (e *Error) Error() string {
+	if e.Line == 0 {
+		return e.File + ": " + e.Problem
+	}
+	return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Problem)
+}
+
+func errorAt(file string, line int, format string, args ...any) error {
+	return &Error{File: file, Line: line, Problem: fmt.Sprintf(format, args...)}
+}
+
+// Config is what a set of files says about one cluster and its clients.
+type Config struct {
+	// Broker and Controller are in file order, and a later setting wins. A server file is in the list of each role
+	// that its process.roles names, and in both if it names none. Nodes that agree on a key list it once.
+	Broker, Controller []Setting
+	// Producer and Consumer hold the client files, each known by its keys. A file that has the keys of both kinds
+	// of client, or of neither, gives its common keys to both.
+	Producer, Consumer []Setting
+	Topics             []Topic
+	// Brokers and Controllers are 0 where the files do not say. With ZooKeeper, Controllers is the size of the ensemble.
+	Brokers, Controllers int
+	Combined, ZooKeeper  bool
+	Racks                []string // one for each broker, or nil
+	Version              string   // the Kafka version that the files name, as in 3.9.1, or empty
+
+	// Nodes and Clients keep apart what the lists above run together.
+	Nodes   []Node
+	Clients []Client
+	// Notices are for the user: what was skipped, and where Kafka may read the files differently.
+	Notices []Notice
+}
+
+// Node is one server with every setting that reaches it, or several that are configured alike.
+type Node struct {
+	Name               string // a Compose service, a Strimzi pool or a file
+	File               string
+	Line               int
+	Count              int // how many servers it stands for; 0 where the files do not say
+	Broker, Controller bool
+	Settings           []Setting
+}
+
+// Client is one client file. One with only connection settings is neither a producer's nor a consumer's.
+type Client struct {
+	File               string
+	Producer, Consumer bool
+	Settings           []Setting
+}
+
+// Topic is a topic that the files declare.
+type Topic struct {
+	Name                 string
+	Partitions, Replicas int // 0 when not set
+	Settings             []Setting
+	File                 string
+	Line                 int
+}
+
+// Notice is a remark on a place in a file. It never holds a secret.
+type Notice struct {
+	File string
+	Line int
+	Text string
+}
+
+// Last returns the setting of a key that wins.
+func Last(settings []Setting, key string) (Setting, bool) {
+	for _, s := range slices.Backward(settings) {
+		if s.Key == key {
+			return s, true
+		}
+	}
+	return Setting{}, false
+}

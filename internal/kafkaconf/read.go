@@ -1,0 +1,60 @@
+package kafkaconf
+
+import (
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const supported = "ackproof reads server.properties, producer and consumer properties, Compose files, " +
+	"and Strimzi's Kafka, KafkaNodePool and KafkaTopic resources"
+
+// reader gathers the files. A later file can add to a Compose service or a Strimzi cluster, so those become
+// servers only at the end.
+type reader struct {
+	config  Config
+	rank    int // of the file being read
+	servers []server
+	compose project
+	strimzi cluster
+}
+
+// Read reads files that together describe one cluster and its clients. The error is always an *Error.
+func Read(paths ...string) (*Config, error) {
+	var r reader
+	for i, path := range paths {
+		r.rank = i
+		if err := r.readFile(path); err != nil {
+			return nil, err
+		}
+	}
+	if err := r.finishCompose(); err != nil {
+		return nil, err
+	}
+	r.finishStrimzi()
+	r.finishServers()
+	return &r.config, nil
+}
+
+var yamlStart = regexp.MustCompile(`(?m)^(services|apiVersion):`)
+
+func (r *reader) readFile(path string) error {
+	text, marked, err := readText(path)
+	if err != nil {
+		return err
+	}
+	if slices.Contains([]string{".yml", ".yaml", ".json"}, strings.ToLower(filepath.Ext(path))) || yamlStart.MatchString(text) {
+		return r.readYAML(path, text)
+	}
+	return r.readProperties(path, text, marked)
+}
+
+func (r *reader) notice(file string, line int, format string, args ...any) {
+	notice := Notice{File: file, Line: line, Text: fmt.Sprintf(format, args...)}
+	// The services of a Compose file often share a line through an anchor.
+	if recent := r.config.Notices[max(0, len(r.config.Notices)-100):]; !slices.Contains(recent, notice) {
+		r.config.Notices = append(r.config.Notices, notice)
+	}
+}

@@ -1,0 +1,159 @@
+package kafkaconf
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// server is one source of server settings: a properties file, a Compose service or a Strimzi pool.
+type server struct {
+	Node
+	rank int
+	// identity is the same for the sources of one node. A source without one adds to every node of its role.
+	identity string
+}
+
+func serverOfFile(path string, rank int, settings []Setting) server {
+	s := server{Node: Node{Name: path, File: path, Settings: settings}, rank: rank}
+	s.Broker, s.Controller = rolesOf(settings)
+	for _, key := range []string{"broker.id", "node.id"} {
+		if id, ok := Last(settings, key); ok {
+			roles, _ := Last(settings, "process.roles")
+			s.identity = strings.Join(append(slices.Sorted(slices.Values(roles.list())), id.Value), " ")
+		}
+	}
+	return s
+}
+
+// namedRoles is empty for a ZooKeeper broker, and where process.roles is left out or unresolved.
+func namedRoles(settings []Setting) []string {
+	if roles, _ := Last(settings, "process.roles"); !roles.Unresolved {
+		return roles.list()
+	}
+	return nil
+}
+
+func rolesOf(settings []Setting) (broker, controller bool) {
+	roles := namedRoles(settings)
+	return len(roles) == 0 || slices.Contains(roles, "broker"), len(roles) == 0 || slices.Contains(roles, "controller")
+}
+
+func onZooKeeper(settings []Setting) bool {
+	roles, _ := Last(settings, "process.roles")
+	connect, _ := Last(settings, "zookeeper.connect")
+	return connect.Value != "" && roles.Value == ""
+}
+
+func (n Node) sharesRole(other Node) bool {
+	return n.Broker && other.Broker || n.Controller && other.Controller
+}
+
+func (r *reader) finishServers() {
+	slices.SortStableFunc(r.servers, func(a, b server) int { return cmp.Compare(a.rank, b.rank) })
+	c := &r.config
+	c.Broker = settingsOfRole(r.servers, func(n Node) bool { return n.Broker })
+	c.Controller = settingsOfRole(r.servers, func(n Node) bool { return n.Controller })
+	for _, base := range bases(r.servers) {
+		node := base.Node
+		node.Settings = nil
+		for _, s := range r.servers {
+			if s.identity == "" && s.sharesRole(node) || s.identity != "" && s.identity == base.identity {
+				node.Settings = append(node.Settings, s.Settings...)
+			}
+		}
+		c.Nodes = append(c.Nodes, node)
+	}
+	c.countNodes()
+	c.findRacks()
+}
+
+// settingsOfRole lists once what the nodes of one file agree on.
+func settingsOfRole(servers []server, hasRole func(Node) bool) []Setting {
+	type entry struct {
+		rank       int
+		key, value string
+	}
+	var settings []Setting
+	listed := map[entry]bool{}
+	for _, server := range servers {
+		if !hasRole(server.Node) {
+			continue
+		}
+		for _, s := range server.Settings {
+			if e := (entry{server.rank, s.Key, s.Value}); server.Count == 0 || !listed[e] {
+				listed[e] = true
+				settings = append(settings, s)
+			}
+		}
+	}
+	return settings
+}
+
+// bases picks the source that stands for each node: the first of each identity, then one for a role that has none yet.
+func bases(servers []server) []server {
+	var picked []server
+	seen := map[string]bool{"": true}
+	for _, s := range servers {
+		if !seen[s.identity] {
+			seen[s.identity] = true
+			picked = append(picked, s)
+		}
+	}
+	for _, named := range []bool{true, false} {
+		for _, s := range servers {
+			covered := slices.ContainsFunc(picked, func(p server) bool { return p.sharesRole(s.Node) })
+			if s.identity == "" && !covered && named == (len(namedRoles(s.Settings)) > 0) {
+				picked = append(picked, s)
+			}
+		}
+	}
+	return picked
+}
+
+// countNodes fills in the shape, where Strimzi's resources have not.
+func (c *Config) countNodes() {
+	var brokers, brokerFiles, controllers, quorum int
+	for _, n := range c.Nodes {
+		roles := namedRoles(n.Settings)
+		c.Combined = c.Combined || len(roles) > 0 && n.Broker && n.Controller
+		if n.Broker {
+			brokers += n.Count
+			brokerFiles++
+		}
+		if slices.Contains(roles, "controller") {
+			controllers += n.Count
+		}
+		members, _ := Last(n.Settings, "controller.quorum.voters")
+		if onZooKeeper(n.Settings) {
+			c.ZooKeeper = true
+			members, _ = Last(n.Settings, "zookeeper.connect")
+		}
+		if !members.Unresolved {
+			quorum = max(quorum, len(members.list()))
+		}
+	}
+	// One or two properties files are more likely a sample of the brokers than all of them.
+	if brokers == 0 && brokerFiles >= 3 {
+		brokers = brokerFiles
+	}
+	c.Brokers = cmp.Or(c.Brokers, brokers)
+	c.Controllers = cmp.Or(c.Controllers, quorum, controllers)
+}
+
+func (c *Config) findRacks() {
+	var racks []string
+	for _, n := range c.Nodes {
+		if !n.Broker {
+			continue
+		}
+		rack, _ := Last(n.Settings, "broker.rack")
+		if rack.Value == "" || rack.Unresolved {
+			return
+		}
+		racks = append(racks, slices.Repeat([]string{rack.Value}, max(n.Count, 1))...)
+	}
+	if len(racks) == c.Brokers {
+		c.Racks = racks
+	}
+}

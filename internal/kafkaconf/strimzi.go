@@ -1,0 +1,152 @@
+package kafkaconf
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+)
+
+// cluster is what Strimzi's resources say, which may be spread over files.
+type cluster struct {
+	name  string
+	kafka *server // the Kafka resource, with the settings of every node
+	pools []Node
+}
+
+// readResource reads a Kubernetes resource, and reports whether it was one of the three of Strimzi's.
+func (r *reader) readResource(resource element) (bool, error) {
+	kind := resource.get("kind").text()
+	if strings.HasSuffix(kind, "List") {
+		known := false
+		for _, item := range resource.get("items").items() {
+			isStrimzi, err := r.readResource(item)
+			if err != nil {
+				return false, err
+			}
+			known = known || isStrimzi
+		}
+		return known, nil
+	}
+	read := map[string]func(element) error{"Kafka": r.readKafka, "KafkaNodePool": r.readPool, "KafkaTopic": r.readTopic}[kind]
+	if read == nil || !strings.HasPrefix(resource.get("apiVersion").text(), "kafka.strimzi.io/") {
+		r.notice(resource.file, resource.line, "this document is skipped: it is not Strimzi's Kafka, KafkaNodePool or KafkaTopic")
+		return false, nil
+	}
+	owner := resource.get("metadata", "labels", "strimzi.io/cluster")
+	if kind == "Kafka" {
+		owner = resource.get("metadata", "name")
+	}
+	if r.strimzi.name = cmp.Or(r.strimzi.name, owner.text()); !owner.absent() && owner.text() != r.strimzi.name {
+		return false, owner.errorf("belongs to the cluster %q, and an earlier resource to %q; give one cluster at a time", owner.text(), r.strimzi.name)
+	}
+	return true, read(resource)
+}
+
+func (r *reader) readKafka(resource element) (err error) {
+	spec := resource.get("spec", "kafka")
+	if !spec.isMap() {
+		return resource.errorf("the Kafka resource has no spec.kafka")
+	}
+	settings, err := configOf(spec, InServer)
+	if err != nil {
+		return err
+	}
+	if rack := spec.get("rack"); rack.isMap() {
+		// The operator copies each pod's rack from a label of its Kubernetes node.
+		settings = append(settings, newSetting("broker.rack", "${"+rack.get("topologyKey").text()+"}", rack.file, rack.line))
+	}
+	if r.strimzi.kafka == nil {
+		node := Node{Name: r.strimzi.name, File: spec.file, Line: spec.line, Broker: true, Controller: true}
+		r.strimzi.kafka = &server{Node: node, rank: r.rank, identity: "strimzi"}
+	}
+	kafka := r.strimzi.kafka
+	kafka.Settings = append(kafka.Settings, settings...)
+	r.config.Version = cmp.Or(versionIn(spec.get("version").text()), r.config.Version)
+	if replicas := spec.get("replicas"); !replicas.absent() {
+		if kafka.Count, err = replicas.count(replicas.text(), 1, maxReplicas); err != nil {
+			return err
+		}
+	}
+	kraft := resource.get("metadata", "annotations", "strimzi.io/kraft").text() == "enabled"
+	if ensemble := resource.get("spec", "zookeeper", "replicas"); !ensemble.absent() && !kraft {
+		r.config.ZooKeeper = true
+		r.config.Controllers, err = ensemble.count(ensemble.text(), 1, maxReplicas)
+	}
+	return err
+}
+
+func (r *reader) readPool(resource element) (err error) {
+	pool := Node{Name: resource.get("metadata", "name").text(), File: resource.file, Line: resource.line}
+	roles := resource.get("spec", "roles")
+	names := texts(roles)
+	if len(names) == 0 || slices.ContainsFunc(names, func(name string) bool { return name != "broker" && name != "controller" }) {
+		return roles.errorf("a pool's spec.roles must list broker, controller or both, in lower case")
+	}
+	pool.Broker, pool.Controller = slices.Contains(names, "broker"), slices.Contains(names, "controller")
+	replicas := resource.get("spec", "replicas")
+	replicas.key = "spec.replicas"
+	pool.Count, err = replicas.count(replicas.text(), 0, maxReplicas)
+	r.strimzi.pools = append(slices.DeleteFunc(r.strimzi.pools, func(old Node) bool { return old.Name == pool.Name }), pool)
+	return err
+}
+
+func (r *reader) readTopic(resource element) (err error) {
+	spec := resource.get("spec")
+	topic := Topic{Name: cmp.Or(spec.get("topicName").text(), resource.get("metadata", "name").text()), File: resource.file, Line: resource.line}
+	if topic.Name == "" {
+		return resource.errorf("the KafkaTopic has no metadata.name")
+	}
+	if partitions := spec.get("partitions"); !partitions.absent() {
+		if topic.Partitions, err = partitions.count(partitions.text(), 1, math.MaxInt32); err != nil {
+			return err
+		}
+	}
+	if replicas := spec.get("replicas"); !replicas.absent() {
+		topic.Line = replicas.line
+		if topic.Replicas, err = replicas.count(replicas.text(), 1, math.MaxInt16); err != nil {
+			return err
+		}
+	}
+	topic.Settings, err = configOf(spec, InTopic)
+	r.config.Topics = append(r.config.Topics, topic)
+	return err
+}
+
+func configOf(spec element, place Place) ([]Setting, error) {
+	config := spec.get("config")
+	if !config.absent() && !config.isMap() {
+		return nil, config.errorf("config must be a mapping of key: value")
+	}
+	var settings []Setting
+	for _, field := range config.fields() {
+		if !field.isScalar() {
+			return nil, field.errorf("a value in config must be a string, a number or a boolean")
+		}
+		settings = append(settings, newSetting(field.key, field.text(), field.file, field.line))
+	}
+	return settings, checkValues(settings, place)
+}
+
+// finishStrimzi takes the shape from the pools. All of them get the Kafka resource's settings, so they are one node.
+func (r *reader) finishStrimzi() {
+	c, kafka, pools := &r.config, r.strimzi.kafka, r.strimzi.pools
+	var brokers, controllers int
+	for _, pool := range pools {
+		if pool.Broker {
+			brokers += pool.Count
+		}
+		if pool.Controller {
+			controllers += pool.Count
+		}
+		c.Combined = c.Combined || pool.Broker && pool.Controller && pool.Count > 0
+	}
+	c.Brokers, c.Controllers = cmp.Or(c.Brokers, brokers), cmp.Or(c.Controllers, controllers)
+	switch {
+	case kafka != nil:
+		kafka.Count = cmp.Or(brokers, kafka.Count)
+		r.servers = append(r.servers, *kafka)
+	case len(pools) > 0:
+		r.notice(pools[0].File, pools[0].Line, "the pools' settings are in their Kafka resource; name its file too")
+	}
+}
