@@ -1,0 +1,124 @@
+//go:build linux
+
+package e2e
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+)
+
+const (
+	endlessStall     = "steps: [{fault: disk-stall, for: 10m}]"
+	endlessPartition = "steps: [{fault: partition, for: 10m}]"
+)
+
+func startEndless(t *testing.T, runtime, scenario string) (p *process, runDir string) {
+	out := t.TempDir()
+	return start(t, ackproof("run", writeFile(t, "endless.yaml", scenario), "--runtime", runtime, "--out", out)), filepath.Join(out, "endless")
+}
+
+// awaitFault returns when the fault has proven that it holds, and that has reached the disk.
+func awaitFault(t *testing.T, p *process, runDir string) {
+	p.awaitOutput("holding it")
+	eventually(t, time.Minute, func() error {
+		if events, _ := os.ReadFile(filepath.Join(runDir, "events.jsonl")); !strings.Contains(string(events), `"proven":true`) {
+			return errors.New("the fault is not yet proven")
+		}
+		return nil
+	})
+}
+
+func TestKillLeavesNothing(t *testing.T) {
+	moments := map[string]string{"start-up": endlessStall, "disk stall": endlessStall, "partition": endlessPartition}
+	onEachRuntime(t, func(t *testing.T, runtime string) {
+		for moment, scenario := range moments {
+			t.Run(moment, func(t *testing.T) {
+				p, runDir := startEndless(t, runtime, scenario)
+				if p.awaitOutput("starting Kafka"); moment != "start-up" {
+					awaitFault(t, p, runDir)
+				}
+				eventually(t, time.Minute, func() error {
+					if len(processesOf(p.Process.Pid)) < 2 { // the janitor, and the first agent
+						return errors.New("no node is there yet")
+					}
+					return nil
+				})
+				must(t, p.Process.Kill())
+				eventually(t, 30*time.Second, func() error { return leftovers(t, runtime, p.Process.Pid) })
+				saved := start(t, ackproof("check", "--json", runDir)).wantExit(4).result().Scenarios[0]
+				if len(saved.Anomalies) > 0 || moment != "start-up" && saved.Writes.Acked == 0 {
+					t.Errorf("the saved part reads as %+v", saved)
+				}
+			})
+		}
+	})
+}
+
+func TestInterruptHealsAndSaves(t *testing.T) {
+	onEachRuntime(t, func(t *testing.T, runtime string) {
+		p, runDir := startEndless(t, runtime, endlessStall)
+		awaitFault(t, p, runDir)
+		signal, code := syscall.SIGINT, 130
+		if runtime == "namespace" {
+			signal, code = syscall.SIGTERM, 143
+		}
+		must(t, p.Process.Signal(signal))
+		p.wantExit(code)
+		must(t, leftovers(t, runtime, p.Process.Pid))
+		saved := start(t, ackproof("check", "--json", runDir)).wantExit(4).result().Scenarios[0]
+		if wantReason(t, saved, "inconclusive", "interrupted"); saved.Writes.Acked == 0 || len(saved.Anomalies) > 0 {
+			t.Errorf("the saved run reads as %+v", saved)
+		}
+	})
+}
+
+func TestCleanFreesAFrozenNodeAndSparesALiveRun(t *testing.T) {
+	onEachRuntime(t, func(t *testing.T, runtime string) {
+		if os.Geteuid() != 0 {
+			skip(t, "killing the agents needs root")
+		}
+		p, runDir := startEndless(t, runtime, endlessStall)
+		awaitFault(t, p, runDir)
+		before := processesOf(p.Process.Pid)
+		cleaned := start(t, ackproof("clean")).wantExit(0)
+		if !strings.Contains(cleaned.output(), "left alone: lab "+labMark(p.Process.Pid)) || len(processesOf(p.Process.Pid)) != len(before) {
+			t.Fatalf("clean did not spare the live run:\n%s", cleaned.output())
+		}
+
+		// With the harness stopped first, nobody is left to thaw the disk.
+		must(t, p.Process.Signal(syscall.SIGSTOP))
+		for pid := range before {
+			_ = syscall.Kill(pid, syscall.SIGKILL)
+		}
+		must(t, p.Process.Kill())
+		<-p.exited
+		time.Sleep(time.Second)
+		if err := leftovers(t, runtime, p.Process.Pid); err == nil || !strings.Contains(err.Error(), "backing_file") {
+			t.Fatalf("the frozen disk went by itself, so this shows nothing: %v", err)
+		}
+		start(t, ackproof("clean")).wantExit(0)
+		must(t, leftovers(t, runtime, p.Process.Pid))
+	})
+}
+
+func TestSilentHarnessLosesItsLease(t *testing.T) {
+	runtime := anyRuntime(t)
+	p, runDir := startEndless(t, runtime, endlessStall)
+	awaitFault(t, p, runDir)
+	must(t, p.Process.Signal(syscall.SIGSTOP))
+	defer p.Process.Signal(syscall.SIGCONT) //nolint:errcheck // in case the test stops early
+	eventually(t, 30*time.Second, func() error {
+		if len(processesOf(p.Process.Pid)) > 1 { // all but the janitor
+			return errors.New("the nodes are still there")
+		}
+		return nil
+	})
+	must(t, p.Process.Signal(syscall.SIGCONT))
+	p.wantExit(4)
+	must(t, leftovers(t, runtime, p.Process.Pid))
+}

@@ -1,0 +1,148 @@
+//go:build linux
+
+package e2e
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/ackproof/ackproof/internal/host"
+)
+
+const nobody = 65534
+
+// asNobody returns commands that run as an unprivileged user with those groups, in a home of its own.
+func asNobody(t *testing.T, groups ...uint32) func(args ...string) *exec.Cmd {
+	if os.Geteuid() != 0 {
+		skip(t, "becoming another user needs root")
+	}
+	home, err := os.MkdirTemp("", "ackproof-user-")
+	must(t, err)
+	t.Cleanup(func() { must(t, os.RemoveAll(home)) })
+	cache, err := host.CacheDir()
+	must(t, err)
+	// Kafka is copied with its times, so that neither Maven nor a new class archive is needed.
+	start(t, exec.Command("sh", "-ec", `mkdir -p "$1/.cache/ackproof"; cp "$2" "$1/ackproof"
+		cp -a "$3"/kafka-4.4.0 "$1/.cache/ackproof"; chown -R 65534 "$1"`, "sh", home, binary, cache)).wantExit(0)
+	return func(args ...string) *exec.Cmd {
+		cmd := exec.Command(filepath.Join(home, "ackproof"), args...)
+		cmd.Dir, cmd.Env = home, []string{"HOME=" + home, "PATH=/usr/local/bin:/usr/bin:/bin"}
+		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody, Groups: groups}}
+		return cmd
+	}
+}
+
+// forgetImages removes the images that a test's own Java or Kafka gave rise to.
+func forgetImages(t *testing.T) {
+	needProgram(t, "docker")
+	list := func() []string {
+		output, _ := exec.Command("docker", "images", "--format", "{{.Repository}}:{{.Tag}}", "ackproof-*").Output()
+		return strings.Fields(string(output))
+	}
+	before := list()
+	t.Cleanup(func() {
+		for _, image := range list() { // newest first, so each goes before its parent
+			if !slices.Contains(before, image) {
+				_ = exec.Command("docker", "rmi", image).Run()
+			}
+		}
+	})
+}
+
+func TestUserInTheDockerGroup(t *testing.T) {
+	newLab(t, "docker")
+	forgetImages(t)
+	socket, err := os.Stat(strings.TrimPrefix(os.Getenv("DOCKER_HOST"), "unix://"))
+	if err != nil {
+		skip(t, "the engine is not on a local socket")
+	}
+	user := asNobody(t, socket.Sys().(*syscall.Stat_t).Gid)
+	p := start(t, user("run", "demo", "disk-stall", "--json")).wantExit(0)
+	r := p.result()
+	wantProven(t, r)
+	r.Scenarios = r.Scenarios[:2]
+	wantDemo(t, r)
+	must(t, leftovers(t, "docker", p.Process.Pid))
+}
+
+func TestNeitherRootNorAnEngine(t *testing.T) {
+	newLab(t, anyRuntime(t))
+	user := asNobody(t)
+	for _, command := range []string{"run", "doctor"} {
+		cmd := user(command)
+		cmd.Env = append(cmd.Env, "DOCKER_HOST=unix://"+filepath.Join(cmd.Dir, "no.sock"))
+		screen := start(t, cmd).wantExit(4).output()
+		if strings.Count(screen, "\n") > 24 || !strings.Contains(screen, "start Docker") || !strings.Contains(screen, "sudo") {
+			t.Errorf("%s does not say in one screen what to do:\n%s", command, screen)
+		}
+	}
+}
+
+func TestDoctor(t *testing.T) {
+	screen := start(t, ackproof("doctor", "--runtime", anyRuntime(t))).wantExit(0).stdout.String()
+	for _, wanted := range []string{"ok  nftables", "ok  loop devices", "power-loss"} {
+		if !strings.Contains(screen, wanted) {
+			t.Errorf("no %q in:\n%s", wanted, screen)
+		}
+	}
+}
+
+// One of the two dials through an agent, as on Docker Desktop.
+func TestTwoDemosAtOnce(t *testing.T) {
+	newLab(t, "docker")
+	dir := t.TempDir()
+	var demos []*process
+	for _, dial := range []string{"direct", "agent"} {
+		cmd := ackproof("run", "--json", "--runtime", "docker")
+		cmd.Dir, cmd.Env = dir, append(os.Environ(), "ACKPROOF_DIAL="+dial)
+		demos = append(demos, start(t, cmd))
+	}
+	for i, demo := range demos {
+		wantDemo(t, demo.wantExit(0).result())
+		if viaAgent := strings.Contains(demo.output(), "dial through an agent"); viaAgent != (i == 1) {
+			t.Errorf("demo %d dialled through an agent: %t", i, viaAgent)
+		}
+		must(t, leftovers(t, "docker", demo.Process.Pid))
+	}
+	if results, _ := filepath.Glob(filepath.Join(dir, "ackproof-out/*/result.json")); len(results) != 2 {
+		t.Errorf("the demos saved %v", results)
+	}
+}
+
+func TestKcatAcrossALeaderKill(t *testing.T) {
+	needProgram(t, "kcat")
+	onEachRuntime(t, func(t *testing.T, runtime string) {
+		name := "test-" + strconv.Itoa(os.Getpid())
+		up := start(t, ackproof("up", "--runtime", runtime, "--name", name))
+		up.awaitOutput("127.0.0.1:")
+		bootstrap := strings.TrimSpace(up.stdout.String())
+		produce := func(lines string) {
+			cmd := exec.Command("kcat", "-P", "-b", bootstrap, "-t", "ackproof", "-X", "enable.idempotence=true")
+			cmd.Stdin = strings.NewReader(lines)
+			start(t, cmd).wantExit(0)
+		}
+		produce("before\n")
+		start(t, ackproof("inject", "--name", name, "kil")).wantExit(2)
+		inject := start(t, ackproof("inject", "--name", name, "kill", "--for", "10m"))
+		inject.awaitOutput("kill broker-1")
+		produce("during\n")
+		must(t, inject.Process.Signal(syscall.SIGINT)) // the fault ends with the command
+		if said := inject.wantExit(130).stdout.String(); strings.Count(said, "yes") != 2 {
+			t.Errorf("the fault is not proven and healed:\n%s", said)
+		}
+		produce("after\n")
+		read := start(t, exec.Command("kcat", "-C", "-b", bootstrap, "-t", "ackproof", "-c", "3")).wantExit(0).stdout.String()
+		if read != "before\nduring\nafter\n" {
+			t.Errorf("kcat read %q", read)
+		}
+		start(t, ackproof("down", "--name", name)).wantExit(0)
+		up.wantExit(0)
+		must(t, leftovers(t, runtime, up.Process.Pid))
+	})
+}

@@ -1,0 +1,145 @@
+//go:build linux
+
+package e2e
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func wantProven(t *testing.T, r result) {
+	t.Helper()
+	for _, e := range r.Scenarios {
+		if e.Verdict != "pass" || len(e.Faults) == 0 {
+			t.Errorf("%s: %+v", e.Name, e)
+		}
+		for _, fault := range e.Faults {
+			if !fault.Proven || !fault.Healed {
+				t.Errorf("%s: %+v", e.Name, fault)
+			}
+		}
+	}
+	if r.Cleanup != "verified" {
+		t.Errorf("clean-up is %q", r.Cleanup)
+	}
+}
+
+func TestCoreScenariosPass(t *testing.T) {
+	onEachRuntime(t, func(t *testing.T, runtime string) {
+		r, _ := run(t, 0, runtime, "--suite", "core")
+		if wantProven(t, r); len(r.Scenarios) != 4 {
+			t.Errorf("%d scenarios ran, want 4", len(r.Scenarios))
+		}
+	})
+}
+
+func TestAcksOneFails(t *testing.T) {
+	onEachRuntime(t, func(t *testing.T, runtime string) {
+		r, out := run(t, 1, runtime, "leader-isolate", "--acks", "1")
+		live := r.Scenarios[0]
+		if live.Anomalies["lost-write"] == 0 || live.Linearizability.Verdict != "violated" {
+			t.Fatalf("got %+v, want lost writes and a violation", live)
+		}
+		// The saved run and its export must tell the same, with no Java to be found.
+		dir := filepath.Join(out, live.Dir)
+		exported := writeFile(t, "history.jsonl", start(t, ackproof("export", dir)).wantExit(0).stdout.String())
+		for _, path := range []string{dir, exported} {
+			check := ackproof("check", "--json", path)
+			check.Env = []string{"PATH=/nowhere"}
+			again := start(t, check).wantExit(1).result().Scenarios[0]
+			if !maps.Equal(again.Anomalies, live.Anomalies) || again.Writes != live.Writes {
+				t.Errorf("check %s found %+v, and the run %+v", path, again, live)
+			}
+		}
+	})
+}
+
+func TestEveryKernelFaultHoldsAndHeals(t *testing.T) {
+	onEachRuntime(t, func(t *testing.T, runtime string) {
+		r, _ := run(t, 0, runtime, "network-faults", "disk-faults")
+		wantProven(t, r)
+	})
+}
+
+func TestWorkloadsPass(t *testing.T) {
+	r, _ := run(t, 0, anyRuntime(t), "group-rebalance", "transaction-coordinator-kill", "java-client-leader-kill")
+	wantProven(t, r)
+}
+
+func TestRequestAndMemberFaultsShowTheirAnomalies(t *testing.T) {
+	r, _ := run(t, 0, anyRuntime(t), "retry-duplicates", "retry-duplicates-safe", "auto-commit-loss", "late-end-txn")
+	wantProven(t, r)
+}
+
+func TestCombinedControllersAndCompression(t *testing.T) {
+	file := writeFile(t, "shapes.yaml", `
+cluster: {brokers: 3, controllers: 3, combined: true}
+topic: {replicas: [[3, 1, 2], [2, 3, 1]]}
+cases:
+  - {name: snappy, workload: {compression: snappy}}
+  - {name: lz4, workload: {compression: lz4, size: 2000}}
+  - {name: zstd, workload: {compression: zstd}}
+  - {name: gzip, workload: {compression: gzip}, topic: {config: {cleanup.policy: compact}}}
+steps:
+  - assert: {leader: broker-3}
+  - {fault: stop, target: "leader:1"}
+  - wait: {partition: 1, leader: broker-3}
+`)
+	needRuntime(t, "docker") // the codecs' native libraries must load in the image that we make
+	r, _ := run(t, 0, "docker", file)
+	wantProven(t, r)
+}
+
+func TestRunsThatProveNothingAreInconclusive(t *testing.T) {
+	cases := []struct{ name, scenario, reason string }{
+		{"no-effect", "steps: [{fault: drop, port: 4444, for: 200ms}]", "no packet met its rules"},
+		{"no-acks", "workload: {acks: 0}\nsteps: [{fault: pause, target: follower, for: 200ms}]", "acknowledged"},
+		{"control-that-loses-nothing", "expect: [lost-write]\nsteps: [{fault: pause, target: follower, for: 200ms}]", "lost-write"},
+		{"wait-in-vain", "steps: [{wait: {new-leader: true}, timeout: 300ms}]", "waited 300ms"},
+		// The only replica comes back with another disk, so the partition stays offline.
+		{"no-final-read", "patience: 8s\ntopic: {replication: 1}\nsteps: [{fault: wipe, new-disk: true}]", "final read"},
+		{"bad-setting", "cluster: {config: {num.io.threads: many}}\nsteps: [{sleep: 1s}]", "Invalid value many for configuration num.io.threads"},
+	}
+	var files []string
+	for _, c := range cases {
+		files = append(files, writeFile(t, c.name+".yaml", c.scenario))
+	}
+	r, _ := run(t, 4, anyRuntime(t), files...)
+	for i, c := range cases {
+		if wantReason(t, r.Scenarios[i], "inconclusive", c.reason); len(r.Scenarios[i].Anomalies) > 0 {
+			t.Errorf("%s raised a false alarm: %v", c.name, r.Scenarios[i].Anomalies)
+		}
+	}
+}
+
+func TestShardsMergeAndAFalseAssertionFails(t *testing.T) {
+	runtime := anyRuntime(t)
+	files := []string{
+		writeFile(t, "true.yaml", "name: <b>holds</b>\nsteps: [{assert: {isr: 3}}]"),
+		writeFile(t, "false.yaml", "steps: [{assert: {leader: broker-2}}]"),
+	}
+	_, first := run(t, 0, runtime, append(files, "--shard", "1/2")...)
+	_, second := run(t, 1, runtime, append(files, "--shard", "2/2")...)
+	merged := start(t, ackproof("report", "--json", "--out", t.TempDir(), second, first)).wantExit(1).result()
+	if len(merged.Scenarios) != 2 || merged.Scenarios[0].Name != "<b>holds</b>" || merged.Scenarios[0].Verdict != "pass" {
+		t.Fatalf("got %+v", merged)
+	}
+	wantReason(t, merged.Scenarios[1], "fail", "broker-1 leads")
+	start(t, ackproof("report", "--out", t.TempDir(), first)).wantExit(4)
+}
+
+func TestUsersOwnProducer(t *testing.T) {
+	needProgram(t, "kcat")
+	script, err := filepath.Abs("../examples/kcat-producer.sh")
+	must(t, err)
+	file := writeFile(t, "own.yaml", "workload: {kind: command, command: ['"+script+"']}\nsteps: [{fault: kill}, {wait: {new-leader: true, acked: 20}}]")
+	r, out := run(t, 0, anyRuntime(t), file)
+	wantProven(t, r)
+	described, err := os.ReadFile(filepath.Join(out, "own", "run.json"))
+	if must(t, err); !strings.Contains(string(described), "kcat-producer.sh") {
+		t.Errorf("the run does not name its client:\n%s", described)
+	}
+}
