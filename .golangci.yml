@@ -13,7 +13,7 @@ linters:
       rules:
         leaves:
           list-mode: lax
-          files: ["**/history/*.go", "**/internal/wire/*.go", "**/internal/host/*.go", "!$test"]
+          files: ["**/history/*.go", "**/internal/wire/*.go", "**/internal/host/*.go", "**/internal/kafkawire/*.go", "**/internal/kafkaconf/*.go", "!$test"]
           deny: &ours [{pkg: github.com/ackproof/ackproof, desc: see the table in docs/architecture.md}]
         checker:
           list-mode: lax
@@ -68,6 +68,12 @@ linters:
             - github.com/ackproof/ackproof/broker
             - github.com/ackproof/ackproof/nemesis
             - github.com/ackproof/ackproof/workloads
+            - github.com/ackproof/ackproof/internal/kafkaconf
+        lint:
+          list-mode: lax
+          files: ["**/internal/lint/*.go", "!$test"]
+          deny: *ours
+          allow: [github.com/ackproof/ackproof/internal/kafkaconf]
         harness:
           list-mode: lax
           files: ["**/harness/*.go", "!$test"]

@@ -71,10 +71,11 @@ type Result struct {
 // An inconclusive run fails the test too, and says why.
 func Run(t testing.TB, nameOrFile string, options Options) []Result {
 	t.Helper()
-	s, err := scenario.Load(nameOrFile, scenario.Overrides{})
+	where := options.Kafka.where(t)
+	s, err := scenario.Load(nameOrFile, scenario.Overrides{Kafka: where.Kafka})
 	must(t, err)
 	job := suite.Job{
-		Where: options.Kafka.where(t), Scenarios: []*scenario.Scenario{s}, Out: options.Out,
+		Runtime: where.Runtime, Scenarios: []*scenario.Scenario{s}, Out: options.Out,
 		Shard: 1, Shards: 1, Repeat: 1, Seed: rand.Int64N(1_000_000),
 	}
 	if job.Out == "" {

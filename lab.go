@@ -40,11 +40,11 @@ type Lab struct {
 // It is removed when the test ends.
 func StartLab(t testing.TB, options LabOptions) *Lab {
 	t.Helper()
-	topic := cmp.Or(options.Topic, "ackproof")
+	topic, where := cmp.Or(options.Topic, "ackproof"), options.Kafka.where(t)
 	s, err := scenario.ForLab("LabOptions", broker.Spec{Brokers: options.Brokers, Controllers: options.Controllers, Config: options.Config},
-		scenario.Topic{Partitions: options.Partitions})
+		scenario.Topic{Partitions: options.Partitions}, scenario.Overrides{Kafka: where.Kafka})
 	must(t, errors.Join(err, broker.CheckTopicName(topic)))
-	session, err := harness.Up(t.Context(), options.Kafka.where(t), s, topic, testLog{t})
+	session, err := harness.Up(t.Context(), where.Runtime, s, topic, testLog{t})
 	if errors.Is(err, harness.ErrCannotRun) {
 		options.Kafka.cannotRun(t, err.Error())
 	}

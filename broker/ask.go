@@ -65,16 +65,14 @@ func (c *Cluster) Describe(ctx context.Context) error {
 	for _, n := range c.Brokers() {
 		group.Go(func() error {
 			return Await(ctx, func() (err error) {
-				n.Config, err = n.describeConfig(ctx, kmsg.ConfigResourceTypeBroker, fmt.Sprint(n.ID))
+				n.Config, n.knows, err = n.describeConfig(ctx, kmsg.ConfigResourceTypeBroker, fmt.Sprint(n.ID))
 				return err
 			})
 		})
 	}
 	group.Go(func() error {
 		return c.Ask(ctx, func(via *Node) error {
-			request := kmsg.NewPtrApiVersionsRequest()
-			request.ClientSoftwareName, request.ClientSoftwareVersion = "ackproof", "1"
-			reply, err := request.RequestWith(ctx, via)
+			reply, err := via.apiVersions(ctx)
 			if err != nil {
 				return err
 			}
@@ -99,29 +97,48 @@ func (c *Cluster) Described() (nodes []history.Node, features map[string]int16) 
 	return nodes, c.features
 }
 
-func (n *Node) describeConfig(ctx context.Context, kind kmsg.ConfigResourceType, name string) (map[string]string, error) {
+// Knows says whether the brokers' version, when Describe last asked, had such a setting.
+func (c *Cluster) Knows(key string) bool { return c.nodes[0].knows[key] }
+
+// Ping says why the node's process does not serve requests.
+func (n *Node) Ping(ctx context.Context) error {
+	if n.ZooKeeper {
+		return n.pingZooKeeper(ctx)
+	}
+	_, err := n.apiVersions(ctx)
+	return err
+}
+
+func (n *Node) apiVersions(ctx context.Context) (*kmsg.ApiVersionsResponse, error) {
+	request := kmsg.NewPtrApiVersionsRequest()
+	request.ClientSoftwareName, request.ClientSoftwareVersion = "ackproof", "1"
+	return request.RequestWith(ctx, n)
+}
+
+func (n *Node) describeConfig(ctx context.Context, kind kmsg.ConfigResourceType, name string) (config map[string]string, known map[string]bool, err error) {
 	request := kmsg.NewPtrDescribeConfigsRequest()
 	request.Resources = []kmsg.DescribeConfigsRequestResource{{ResourceType: kind, ResourceName: name}}
 	reply, err := request.RequestWith(ctx, n)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	config := map[string]string{}
+	config, known = map[string]string{}, map[string]bool{}
 	for _, resource := range reply.Resources {
 		err = errors.Join(err, Refusal(resource.ErrorCode, resource.ErrorMessage))
 		for _, setting := range resource.Configs {
-			if setting.Value != nil && !setting.IsSensitive {
+			// A broker calls any key that it does not know sensitive.
+			if known[setting.Name] = !setting.IsSensitive; setting.Value != nil && !setting.IsSensitive {
 				config[setting.Name] = *setting.Value
 			}
 		}
 	}
-	return config, err
+	return config, known, err
 }
 
 // Coordinator returns the broker that coordinates a consumer group or a transactional ID.
 func (c *Cluster) Coordinator(ctx context.Context, key string, transactional bool) (found *Node, err error) {
 	request := kmsg.NewPtrFindCoordinatorRequest()
-	request.CoordinatorKeys = []string{key}
+	request.CoordinatorKey, request.CoordinatorKeys = key, []string{key}
 	if transactional {
 		request.CoordinatorType = 1
 	}
@@ -130,6 +147,7 @@ func (c *Cluster) Coordinator(ctx context.Context, key string, transactional boo
 		if err != nil {
 			return err
 		}
+		found, err = c.Node(reply.NodeID), Refusal(reply.ErrorCode, reply.ErrorMessage) // before Kafka 3.0
 		for _, coordinator := range reply.Coordinators {
 			found, err = c.Node(coordinator.NodeID), Refusal(coordinator.ErrorCode, coordinator.ErrorMessage)
 		}

@@ -42,6 +42,7 @@ type Cluster struct {
 	janitor   *janitor
 	observer  *observer
 	features  map[string]int16
+	finalized bool // the upgrade is
 
 	// client is the node for Kafka's own tools, and for dialling where the network is out of reach.
 	client     *Node
@@ -82,7 +83,7 @@ func (c *Cluster) Start(ctx context.Context) error {
 		return err
 	}
 	err := c.eachNode(ctx, c.nodes, func(ctx context.Context, n *Node) error {
-		if err := c.writeFiles(ctx, n, wire.File{Path: "server.properties", Data: c.serverProperties(n)}); err != nil {
+		if err := c.writeFiles(ctx, n, c.serverFile(n)); err != nil {
 			return err
 		}
 		if err := c.format(ctx, n); err != nil {
@@ -145,9 +146,13 @@ func (c *Cluster) writeFiles(ctx context.Context, n *Node, more ...wire.File) er
 			hosts = fmt.Appendf(hosts, "%s %s\n", other.Address, other.Name)
 		}
 	}
-	_, logging := loggingConfig(c.lab.kafka)
-	_, err := wire.Write.Call(ctx, n.Agent, append(more, wire.File{Path: "hosts", Data: hosts}, wire.File{Path: "logging.properties", Data: []byte(logging)}))
+	_, err := wire.Write.Call(ctx, n.Agent, append(more, wire.File{Path: "hosts", Data: hosts},
+		wire.File{Path: "log4j.properties", Data: []byte(log4j1Config)}, wire.File{Path: "log4j2.properties", Data: []byte(log4j2Config)}))
 	return err
+}
+
+func (c *Cluster) serverFile(n *Node) wire.File {
+	return wire.File{Path: "server.properties", Data: c.serverProperties(n)}
 }
 
 // Nodes lists the Kafka nodes, brokers first.
@@ -158,9 +163,9 @@ func (c *Cluster) Brokers() []*Node {
 	return slices.DeleteFunc(c.Nodes(), func(n *Node) bool { return !n.Broker })
 }
 
-// Controllers lists the nodes that are controllers.
+// Controllers lists the nodes of the quorum: KRaft controllers, or ZooKeeper servers.
 func (c *Cluster) Controllers() []*Node {
-	return slices.DeleteFunc(c.Nodes(), func(n *Node) bool { return !n.Controller })
+	return slices.DeleteFunc(c.Nodes(), func(n *Node) bool { return !n.Controller && !n.ZooKeeper })
 }
 
 // Node returns the node with that ID, or nil.

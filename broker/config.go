@@ -15,31 +15,32 @@ import (
 const (
 	ClientPort      = 9092
 	ReplicationPort = 9093
-	ControllerPort  = 9094
+	ControllerPort  = 9094 // of a controller, or of a ZooKeeper server
 	LoopbackPort    = 9095 // clients of Spec.Loopback
 )
 
-// shortTimers make failovers take seconds. None of them weakens a guarantee.
-var shortTimers = map[string]string{
-	"broker.session.timeout.ms":                                   "3000",
-	"broker.heartbeat.interval.ms":                                "500",
-	"replica.lag.time.max.ms":                                     "3000",
-	"replica.fetch.backoff.ms":                                    "50",
-	"replica.socket.timeout.ms":                                   "3000",
-	"socket.connection.setup.timeout.ms":                          "1000",
-	"socket.connection.setup.timeout.max.ms":                      "1000",
-	"group.initial.rebalance.delay.ms":                            "0",
-	"group.min.session.timeout.ms":                                "1000",
-	"group.consumer.min.session.timeout.ms":                       "1000",
-	"group.consumer.session.timeout.ms":                           "3000",
-	"group.consumer.min.heartbeat.interval.ms":                    "100",
-	"group.consumer.heartbeat.interval.ms":                        "300",
-	"transaction.abort.timed.out.transaction.cleanup.interval.ms": "1000",
-	"offsets.topic.num.partitions":                                "3",
-	"transaction.state.log.num.partitions":                        "3",
-	"auto.leader.rebalance.enable":                                "false",
-	"log.cleaner.dedupe.buffer.size":                              "8388608",
+// shortTimers make failovers take seconds. None of them weakens a guarantee. Those of one group must fit
+// each other, so where the user's files set one, the others keep Kafka's defaults.
+var shortTimers = []map[string]string{
+	{"broker.session.timeout.ms": "3000", "broker.heartbeat.interval.ms": "500"},
+	{"zookeeper.session.timeout.ms": "3000"},
+	{"replica.lag.time.max.ms": "3000", "replica.socket.timeout.ms": "3000", "replica.fetch.wait.max.ms": ""},
+	{"replica.fetch.backoff.ms": "50"},
+	{"socket.connection.setup.timeout.ms": "1000", "socket.connection.setup.timeout.max.ms": "1000"},
+	{"group.initial.rebalance.delay.ms": "0"},
+	{"group.min.session.timeout.ms": "1000"},
+	{
+		"group.consumer.min.session.timeout.ms": "1000", "group.consumer.session.timeout.ms": "3000",
+		"group.consumer.min.heartbeat.interval.ms": "100", "group.consumer.heartbeat.interval.ms": "300",
+	},
+	{"transaction.abort.timed.out.transaction.cleanup.interval.ms": "1000"},
+	{"offsets.topic.num.partitions": "3"},
+	{"transaction.state.log.num.partitions": "3"},
+	{"auto.leader.rebalance.enable": "false"},
+	{"log.cleaner.dedupe.buffer.size": "8388608"},
 }
+
+func (f Files) sets(key string) bool { return f.Broker[key] != "" || f.Controller[key] != "" }
 
 // ReservedKeys are the settings that make the lab work, which a scenario cannot change.
 func ReservedKeys() []string {
@@ -54,15 +55,21 @@ func ReservedKeys() []string {
 // labConfig is what the lab sets in place of Kafka's defaults, less what the spec sets itself.
 func (s Spec) labConfig() map[string]string {
 	config := map[string]string{}
-	if s.Timers == "short" {
-		maps.Copy(config, shortTimers)
+	for _, group := range shortTimers {
+		keys := slices.Collect(maps.Keys(group))
+		if s.Timers == "short" && !slices.ContainsFunc(keys, s.Files.sets) && !slices.ContainsFunc(keys, s.NextFiles.sets) {
+			maps.Copy(config, group)
+		}
 	}
 	if s.Brokers < 3 { // the internal topics could not be created at all
 		config["offsets.topic.replication.factor"] = strconv.Itoa(s.Brokers)
 		config["transaction.state.log.replication.factor"] = strconv.Itoa(s.Brokers)
 		config["transaction.state.log.min.isr"] = "1"
 	}
-	maps.DeleteFunc(config, func(key, _ string) bool { _, set := s.Config[key]; return set })
+	maps.DeleteFunc(config, func(key, value string) bool {
+		otherMode := strings.HasPrefix(key, "zookeeper.") && !s.ZooKeeper || strings.HasPrefix(key, "broker.") && s.ZooKeeper
+		return value == "" || s.Config[key] != "" || s.Files.sets(key) || otherMode
+	})
 	return config
 }
 
@@ -79,10 +86,19 @@ func (s Spec) LabSettings() (settings []string) {
 }
 
 func (c *Cluster) serverProperties(n *Node) []byte {
+	if n.ZooKeeper {
+		return c.zooKeeperProperties(n)
+	}
 	var roles, listeners, advertised, voters []string
-	config := c.spec.labConfig()
-	maps.Copy(config, c.spec.Config)
+	config, files := c.spec.labConfig(), c.spec.Files
+	if maps.Copy(config, c.spec.Config); n.upgraded {
+		files = c.spec.NextFiles
+	}
+	if n.Controller {
+		maps.Copy(config, files.Controller)
+	}
 	if n.Broker {
+		maps.Copy(config, files.Broker)
 		roles = append(roles, "broker")
 		listeners = append(listeners, fmt.Sprintf("CLIENT://:%d,REPLICATION://:%d", ClientPort, ReplicationPort))
 		advertised = append(advertised, fmt.Sprintf("CLIENT://%s:%d,REPLICATION://%[1]s:%[3]d", n.Name, ClientPort, ReplicationPort))
@@ -100,17 +116,23 @@ func (c *Cluster) serverProperties(n *Node) []byte {
 	if n.Rack != "" {
 		config["broker.rack"] = n.Rack
 	}
+	maps.Copy(config, map[string]string{
+		"log.dirs":                       n.dir + "/" + wire.DataDir,
+		"listeners":                      strings.Join(listeners, ","),
+		"listener.security.protocol.map": "CLIENT:PLAINTEXT,REPLICATION:PLAINTEXT,CONTROLLER:PLAINTEXT,LOOPBACK:PLAINTEXT",
+	})
+	if c.spec.ZooKeeper {
+		c.joinZooKeeper(n, config)
+		return properties(config)
+	}
 	for _, voter := range c.Controllers() {
 		voters = append(voters, fmt.Sprintf("%d@%s:%d", voter.ID, voter.Name, ControllerPort))
 	}
 	maps.Copy(config, map[string]string{
-		"node.id":                        strconv.Itoa(int(n.ID)),
-		"process.roles":                  strings.Join(roles, ","),
-		"log.dirs":                       n.dir + "/" + wire.DataDir,
-		"listeners":                      strings.Join(listeners, ","),
-		"listener.security.protocol.map": "CLIENT:PLAINTEXT,REPLICATION:PLAINTEXT,CONTROLLER:PLAINTEXT,LOOPBACK:PLAINTEXT",
-		"controller.listener.names":      "CONTROLLER",
-		"controller.quorum.voters":       strings.Join(voters, ","),
+		"node.id":                   strconv.Itoa(int(n.ID)),
+		"process.roles":             strings.Join(roles, ","),
+		"controller.listener.names": "CONTROLLER",
+		"controller.quorum.voters":  strings.Join(voters, ","),
 	})
 	return properties(config)
 }

@@ -29,6 +29,11 @@ func (c *Cluster) format(ctx context.Context, n *Node) (err error) {
 	}
 	var files []wire.File
 	switch {
+	case n.ZooKeeper:
+		_, err = wire.Write.Call(ctx, n.Agent, []wire.File{{Path: wire.DataDir + "/myid", Data: []byte(strconv.Itoa(serverID(n)))}})
+		return err
+	case c.spec.ZooKeeper:
+		return nil
 	case c.spec.JVM == "stock":
 		if err := runTool(); err != nil {
 			return err
@@ -59,6 +64,9 @@ func (n *Node) newIdentity() wire.File {
 
 // ReplaceDisk makes the node's storage look newly formatted, as after swapping the disk. Kafka must be down.
 func (n *Node) ReplaceDisk(ctx context.Context) error {
+	if n.cluster.spec.ZooKeeper { // there a log directory has no ID that the controller knows
+		return nil
+	}
 	_, err := wire.Write.Call(ctx, n.Agent, []wire.File{n.newIdentity()})
 	return err
 }

@@ -37,29 +37,30 @@ logger.config.level=WARN
 `
 )
 
-func loggingConfig(kafka dist.Kafka) (flag, content string) {
+func loggingFlag(kafka dist.Kafka) string {
 	if dist.AtLeast(kafka.Version, "4.0") {
-		return "-Dlog4j2.configurationFile=logging.properties", log4j2Config
+		return "-Dlog4j2.configurationFile=log4j2.properties"
 	}
-	return "-Dlog4j.configuration=file:logging.properties", log4j1Config
+	return "-Dlog4j.configuration=file:log4j.properties"
 }
 
 // java is the command that runs one of Kafka's classes in a node's folder.
 func (c *Cluster) java(n *Node, class string, args ...string) []string {
-	logging, _ := loggingConfig(c.lab.kafka)
-	flags := quickFlags
+	installed, flags := n.installed(), stockFlags
+	if c.spec.JVM == "quick" {
+		flags = quickFlags
+	}
 	switch {
 	case c.spec.JVM == "stock":
-		flags = stockFlags
-	case c.lab.archive != "":
-		flags = append(slices.Clip(flags), "-XX:SharedArchiveFile="+c.lab.archive)
+	case installed.archive != "":
+		flags = append(slices.Clip(flags), "-XX:SharedArchiveFile="+installed.archive)
 	case c.lab.training && n.ID == 1 && class == brokerClass:
 		flags = append(slices.Clip(flags), "-XX:+IgnoreUnrecognizedVMOptions", "-XX:ArchiveClassesAtExit="+archiveFile)
 	}
 	return slices.Concat([]string{c.lab.kafka.Java}, flags, []string{
-		logging, "-Dlog4j2.disableJmx=true", "-Djava.awt.headless=true", "-Djava.net.preferIPv4Stack=true",
+		loggingFlag(installed.Kafka), "-Dlog4j2.disableJmx=true", "-Djava.awt.headless=true", "-Djava.net.preferIPv4Stack=true",
 		"-Djdk.net.hosts.file=hosts", // nodes have no DNS
 		"-Djava.io.tmpdir=" + n.dir,  // where the compression codecs unpack their libraries
-		"-cp", strings.Join(c.lab.kafka.Jars, ":"), class,
+		"-cp", strings.Join(installed.Jars, ":"), class,
 	}, args)
 }

@@ -28,7 +28,14 @@ var ErrNotRunning = errors.New("the process was not running")
 
 func (n *Node) start(ctx context.Context) error {
 	c := n.cluster
-	p, err := n.spawn(ctx, c.java(n, brokerClass, "server.properties"), func(line string) { c.currentJournal().Log(n.Name, line) })
+	class := brokerClass
+	if n.ZooKeeper {
+		class = zooKeeperClass
+	}
+	p, err := n.spawn(ctx, c.java(n, class, "server.properties"), func(line string) {
+		n.noteVersion(line)
+		c.currentJournal().Log(n.Name, line)
+	})
 	if err != nil {
 		return err
 	}
@@ -45,7 +52,7 @@ func (n *Node) start(ctx context.Context) error {
 			return
 		}
 		n.record(history.Exited)
-		if !asked && p.code != history.None {
+		if !asked && p.code != history.None && !n.restartIfSessionLingers(p) {
 			c.fail(fmt.Errorf("%s exited by itself with code %d:%s", n.Name, p.code, p.lastWords()))
 		}
 	}()
@@ -85,6 +92,9 @@ func (n *Node) Down(ctx context.Context, how Ending) (int, error) {
 	if err := p.Signal(ctx, string(Kill)); err != nil {
 		return history.None, err
 	}
+	n.mu.Lock()
+	n.killedAt = time.Now()
+	n.mu.Unlock()
 	return p.Wait(ctx)
 }
 
@@ -93,9 +103,13 @@ func (n *Node) Up(ctx context.Context) error {
 	n.mu.Lock()
 	n.downs--
 	wanted := n.downs == 0 && !n.process.running()
+	killedAt := n.killedAt
 	n.mu.Unlock()
 	if !wanted {
 		return nil
+	}
+	if err := n.awaitSessionExpiry(ctx, killedAt); err != nil {
+		return err
 	}
 	return n.start(ctx)
 }

@@ -21,10 +21,18 @@ const archiveFile = "classes.jsa"
 
 // Lab is a runtime with one Kafka installed, ready to start clusters.
 type Lab struct {
-	runtime  Runtime
-	kafka    dist.Kafka
-	archive  string // the JVM's class archive, as nodes see it
-	training bool   // the cluster is to write that archive
+	runtime     Runtime
+	kafka, next installed // next is what nodes can be upgraded to
+	training    bool      // the cluster is to write a class archive
+}
+
+type installed struct {
+	dist.Kafka
+	archive string // the JVM's class archive, as nodes see it
+}
+
+func archiveName(kafka dist.Kafka) string {
+	return "classes-" + host.Key(append(slices.Clip(quickFlags), kafka.Key)...)
 }
 
 // NewLab installs Kafka. The first time, that includes a short run that records which classes Kafka loads.
@@ -33,13 +41,13 @@ func NewLab(ctx context.Context, runtime Runtime, source dist.Source, say func(s
 	if err != nil {
 		return nil, err
 	}
-	lab := &Lab{runtime: runtime, kafka: kafka}
+	lab := &Lab{runtime: runtime, kafka: installed{Kafka: kafka}}
 	if kafka.Java == "" {
 		if err := lab.lookInImage(ctx); err != nil {
 			return nil, err
 		}
 	}
-	dir, err := host.Cached(ctx, "classes-"+host.Key(append(slices.Clip(quickFlags), kafka.Key)...), func(dir string) error {
+	dir, err := host.Cached(ctx, archiveName(kafka), func(dir string) error {
 		say("recording which classes Kafka loads, so that it starts faster (once)")
 		return lab.train(ctx, filepath.Join(dir, archiveFile))
 	})
@@ -47,7 +55,7 @@ func NewLab(ctx context.Context, runtime Runtime, source dist.Source, say func(s
 		return nil, err
 	}
 	if archive := filepath.Join(dir, archiveFile); isFile(archive) {
-		lab.archive, err = runtime.Share(ctx, archive)
+		lab.kafka.archive, err = runtime.Share(ctx, archive)
 	}
 	return lab, err
 }
@@ -92,8 +100,8 @@ func (l *Lab) lookInImage(ctx context.Context) error {
 		return found, err
 	})
 	l.kafka.Java, l.kafka.Jars, l.kafka.Version = found.Java, found.Jars, dist.VersionOf(found.Jars)
-	if err == nil && !dist.AtLeast(l.kafka.Version, "3.3") {
-		return fmt.Errorf("the image holds Kafka %q, and the lab needs 3.3 or later", l.kafka.Version)
+	if err == nil && !dist.AtLeast(l.kafka.Version, "2.8") {
+		return fmt.Errorf("the image holds Kafka %q, and the lab needs 2.8 or later", l.kafka.Version)
 	}
 	return err
 }
@@ -115,7 +123,8 @@ func (l *Lab) train(ctx context.Context, path string) (err error) {
 	trainee := *l
 	trainee.training = true
 	spec := DefaultSpec()
-	spec.Brokers, spec.Combined = 2, true
+	spec.Brokers, spec.Combined = 2, dist.AtLeast(l.kafka.Version, dist.FirstKRaft)
+	spec.ZooKeeper = !spec.Combined
 	c := trainee.NewCluster(spec, Discard{})
 	defer func() { err = errors.Join(err, c.Close()) }()
 	if err := c.Start(ctx); err != nil {

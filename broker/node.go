@@ -25,6 +25,8 @@ type Node struct {
 	dir      string
 	loopback net.Listener
 	admin    *kgo.Client
+	upgraded bool
+	knows    map[string]bool // the settings that this broker's version has
 
 	mu        sync.Mutex
 	process   *Process
@@ -32,6 +34,8 @@ type Node struct {
 	pauses    int  // how many want this process paused
 	crashable int  // how many may make it exit by itself
 	stopping  bool // this process was told to exit
+	killedAt  time.Time
+	announced string // the version that the latest process logged
 }
 
 func (n *Node) create(ctx context.Context, disk bool) error {
@@ -114,5 +118,5 @@ func (n *Node) Port() uint16 {
 
 // Serves says whether Kafka listens on that port of the node.
 func (n *Node) Serves(port uint16) bool {
-	return n.Broker && (port == ClientPort || port == ReplicationPort) || n.Controller && port == ControllerPort
+	return n.Broker && (port == ClientPort || port == ReplicationPort) || (n.Controller || n.ZooKeeper) && port == ControllerPort
 }

@@ -21,6 +21,10 @@ const (
 // start asks every node for its own view, again and again, until the cluster is closed.
 func (o *observer) start() error {
 	for _, n := range o.cluster.nodes {
+		if n.ZooKeeper {
+			o.poll(func(ctx context.Context) { o.sawZooKeeper(n, n.Ping(ctx) == nil) }, func() {})
+			continue
+		}
 		var err error
 		if n.admin, err = n.newClient(n.Port()); err != nil {
 			return err
@@ -28,7 +32,9 @@ func (o *observer) start() error {
 		if n.Broker {
 			err = o.watch(n, ClientPort, func(ctx context.Context, via kmsg.Requestor) {
 				view, err := askBroker(ctx, via)
-				o.sawBroker(n, view, err == nil)
+				if o.sawBroker(n, view, err == nil); o.cluster.spec.ZooKeeper {
+					o.sawBrokerClaim(n, err == nil && view.controller == n.ID)
+				}
 			})
 		}
 		if n.Controller && err == nil {
@@ -49,17 +55,21 @@ func (o *observer) watch(n *Node, port uint16, look func(context.Context, kmsg.R
 	if err != nil {
 		return err
 	}
+	o.poll(func(ctx context.Context) { look(ctx, seedOf(client)) }, client.Close)
+	return nil
+}
+
+func (o *observer) poll(look func(context.Context), done func()) {
 	alive := o.cluster.alive
 	o.cluster.background.Go(func() {
-		defer client.Close()
+		defer done()
 		for alive.Err() == nil {
 			ctx, cancel := context.WithTimeout(alive, observeTimeout)
-			look(ctx, seedOf(client))
+			look(ctx)
 			cancel()
 			time.Sleep(ObserveEvery)
 		}
 	})
-	return nil
 }
 
 // seedOf sends requests to the client's one seed, whatever that node says about the cluster.
@@ -67,7 +77,8 @@ func seedOf(client *kgo.Client) kmsg.Requestor { return client.SeedBrokers()[0] 
 
 // brokerView is all that one broker believes.
 type brokerView struct {
-	brokers    int // unfenced
+	brokers    int   // unfenced
+	controller int32 // means something only with ZooKeeper
 	partitions map[history.Partition]history.PartitionState
 }
 
@@ -76,7 +87,7 @@ func askBroker(ctx context.Context, via kmsg.Requestor) (brokerView, error) {
 	if err != nil {
 		return brokerView{}, err
 	}
-	view := brokerView{len(metadata.Brokers), map[history.Partition]history.PartitionState{}}
+	view := brokerView{len(metadata.Brokers), metadata.ControllerID, map[history.Partition]history.PartitionState{}}
 	shrunk := false
 	for _, topic := range metadata.Topics {
 		for _, p := range topic.Partitions {

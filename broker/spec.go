@@ -17,15 +17,21 @@ type Spec struct {
 	Controllers int `yaml:"controllers" range:"1 9"`
 	// Combined makes the first brokers the controllers too.
 	Combined bool `yaml:"combined"`
+	// ZooKeeper runs the cluster on an ensemble of Controllers servers, in place of KRaft.
+	ZooKeeper bool `yaml:"zookeeper"`
 	// Racks has one rack for each broker.
 	Racks []string `yaml:"racks"`
 	// Timers is "short", for quick failovers, or "default", for Kafka's own.
 	Timers string `yaml:"timers" oneof:"short default"`
-	// JVM is "quick", which starts fast, or "stock", which formats and runs each node as Kafka's scripts do.
-	JVM string `yaml:"jvm" oneof:"quick stock"`
+	// JVM is "quick", which starts fast; "full", which has Kafka's own flags and is only prepared quickly;
+	// or "stock", which formats and runs each node just as Kafka's scripts do.
+	JVM string `yaml:"jvm" oneof:"quick full stock"`
 	// Config goes to every node, over the lab's timers.
 	Config   map[string]string `yaml:"config"`
 	Features map[string]int    `yaml:"features"`
+
+	// Files are the user's own settings, which go over Config. NextFiles replace them on a node that is upgraded.
+	Files, NextFiles Files `yaml:"-"`
 
 	// Disks gives each node a file system of its own, which disk faults need.
 	Disks bool `yaml:"-"`
@@ -33,6 +39,9 @@ type Spec struct {
 	Loopback  bool `yaml:"-"`
 	FirstPort int  `yaml:"-"`
 }
+
+// Files are settings by role. A node with both roles gets both.
+type Files struct{ Broker, Controller map[string]string }
 
 // DefaultSpec is three brokers and one dedicated controller.
 func DefaultSpec() Spec { return Spec{Brokers: 3, Controllers: 1, Timers: "short", JVM: "quick"} }
@@ -48,7 +57,11 @@ func (s Spec) Nodes() []history.Node {
 		nodes = append(nodes, node)
 	}
 	for i := 0; i < s.Controllers && !s.Combined; i++ {
-		nodes = append(nodes, history.Node{ID: int32(firstControllerID + i), Name: fmt.Sprintf("controller-%d", i+1), Controller: true})
+		node := history.Node{ID: int32(firstControllerID + i), Name: fmt.Sprintf("controller-%d", i+1), Controller: true}
+		if s.ZooKeeper {
+			node = history.Node{ID: node.ID, Name: fmt.Sprintf("zookeeper-%d", i+1), ZooKeeper: true}
+		}
+		nodes = append(nodes, node)
 	}
 	return nodes
 }

@@ -24,6 +24,7 @@ type observer struct {
 	claims     map[int32]history.Controller
 	partitions map[history.Partition]history.PartitionState
 	controller history.Controller
+	elections  int32 // seen so far, with ZooKeeper
 }
 
 func newObserver(c *Cluster) *observer {
@@ -104,6 +105,10 @@ func (o *observer) sawController(n *Node, claim history.Controller, answered boo
 	if !n.Broker {
 		o.setReachable(n, answered)
 	}
+	o.setClaim(n, claim)
+}
+
+func (o *observer) setClaim(n *Node, claim history.Controller) {
 	o.claims[n.ID] = claim
 	newest := slices.MaxFunc(slices.Collect(maps.Values(o.claims)), func(a, b history.Controller) int { return cmp.Compare(a.Epoch, b.Epoch) })
 	if newest != o.controller {

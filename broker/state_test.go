@@ -12,7 +12,7 @@ import (
 var p0 = history.Partition{Topic: "t"}
 
 func viewOf(leader, epoch int32, isr ...int32) brokerView {
-	return brokerView{3, map[history.Partition]history.PartitionState{
+	return brokerView{3, 0, map[history.Partition]history.PartitionState{
 		p0: {Partition: p0, Leader: leader, Epoch: epoch, Replicas: []int32{1, 2, 3}, ISR: isr},
 	}}
 }

@@ -72,7 +72,7 @@ func (c *Cluster) DescribeTopic(ctx context.Context, name string) (history.Topic
 		if topic.Replicas == nil {
 			return fmt.Errorf("no broker knows topic %s", name)
 		}
-		topic.Config, err = via.describeConfig(ctx, kmsg.ConfigResourceTypeTopic, name)
+		topic.Config, _, err = via.describeConfig(ctx, kmsg.ConfigResourceTypeTopic, name)
 		return err
 	})
 	return topic, err

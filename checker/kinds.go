@@ -18,6 +18,7 @@ const (
 	LostCommit         = "lost-commit"
 	Unprocessed        = "unprocessed"
 	ReplicaDivergence  = "replica-divergence"
+	WeakenedConfig     = "weakened-config"
 )
 
 type kind struct {
@@ -41,6 +42,7 @@ var kinds = []kind{
 	{LostCommit, "commit", "acknowledged and then undone"},
 	{Unprocessed, "value", "committed past but never processed"},
 	{ReplicaDivergence, "partition", "with replicas that differ"},
+	{WeakenedConfig, "setting", "weaker in effect than the files ask"},
 }
 
 // Kinds returns the name of every anomaly that Check can find.

@@ -82,6 +82,9 @@ var plants = map[string]func(s *script, end int64){
 		s.commit(s.end(p0), history.Acked)
 	},
 	ReplicaDivergence: func(s *script, _ int64) { s.replicas[len(s.replicas)-1].Spans[0].Digest++ },
+	WeakenedConfig: func(s *script, _ int64) {
+		s.run.Given = []history.Given{{Key: minISRKey, Value: "2", Status: history.Applied, AtStart: "2", AtEnd: "1"}}
+	},
 }
 
 func TestPlantedAnomalyIsAlwaysFound(t *testing.T) {

@@ -65,6 +65,8 @@ type Anomaly struct {
 	Cause   Cause `json:"cause"`
 	// Evidence is in the order of partitions, and covers at most 64 of them.
 	Evidence []Evidence `json:"evidence"`
+	// Settings are the evidence of weakened-config, which belongs to no partition.
+	Settings []history.Given `json:"settings,omitempty"`
 }
 
 // Evidence shows an anomaly in one partition.

@@ -28,6 +28,9 @@ func (c *check) judge() {
 func (c *check) collectAnomalies() {
 	r, run := &c.result, c.history.Run
 	r.Anomalies = c.found.anomalies()
+	if weakened := c.weakenedConfig(); weakened != nil {
+		r.Anomalies = append(r.Anomalies, *weakened)
+	}
 	for i := range r.Anomalies {
 		a := &r.Anomalies[i]
 		a.Allowed = run != nil && (slices.Contains(run.Expect, a.Kind) || slices.Contains(run.Allow, a.Kind))

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/ackproof/ackproof/broker"
+	"github.com/ackproof/ackproof/broker/dist"
 	"github.com/ackproof/ackproof/nemesis"
 )
 
@@ -41,12 +42,13 @@ func Diagnose(ctx context.Context, where Where, progress Progress) Diagnosis {
 		detail := strings.TrimPrefix(strings.TrimPrefix(err.Error(), ErrCannotRun.Error()+": "), where.Runtime+" runtime: ")
 		return Diagnosis{Runtime: where.Runtime, Detail: detail, Fix: Fixes[where.Runtime]}
 	}
-	lab, err := where.open(ctx, progress)
+	lab, err := where.open(ctx, "", progress)
 	if err != nil {
 		return failed(err)
 	}
 	spec := broker.DefaultSpec()
-	spec.Brokers, spec.Combined = 1, true
+	spec.Brokers, spec.Combined = 1, dist.AtLeast(lab.Version(), dist.FirstKRaft)
+	spec.ZooKeeper = !spec.Combined
 	cluster := lab.NewCluster(spec, broker.Discard{})
 	if err := start(ctx, lab, cluster, progress); err != nil {
 		return failed(errors.Join(err, cluster.Close()))

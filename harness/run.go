@@ -80,6 +80,7 @@ func (r *run) execute(ctx context.Context) error {
 		return fmt.Errorf("the cluster did not stay healthy, so there is no final read: %w", err)
 	}
 	r.eachLoad(func(l *load) { l.doubt("the final read did not finish", l.finalRead(ctx)) })
+	r.journal.doubt("the settings could not be read again", r.patiently(ctx, r.compareConfig))
 	return context.Cause(ctx)
 }
 
@@ -117,8 +118,9 @@ func (r *run) startCluster(ctx context.Context) error {
 
 func start(ctx context.Context, lab *broker.Lab, cluster *broker.Cluster, progress Progress) error {
 	spec := cluster.Spec()
+	quorum := map[bool]string{false: "controller", true: "ZooKeeper server"}[spec.ZooKeeper]
 	progress.Doing(fmt.Sprintf("starting Kafka %s on the %s runtime: %s and %s", lab.Version(), lab.Runtime(),
-		count(spec.Brokers, "broker"), count(spec.Controllers, "controller")), nil)
+		count(spec.Brokers, "broker"), count(spec.Controllers, quorum)), nil)
 	limit := 2*time.Minute + time.Duration(spec.Brokers)*10*time.Second
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("Kafka was not up after %s", limit)) //nolint:staticcheck // a name
 	defer cancel()

@@ -19,16 +19,26 @@ import (
 
 // Runner runs scenarios one after another, and keeps a cluster for the next if it is healthy and of the right shape.
 type Runner struct {
-	Where    Where
+	Runtime  string
 	Seed     int64
 	Progress Progress
 	// Cleaned is told, for each run directory, whether its cluster was seen to be gone.
 	Cleaned func(dir string, cleanup history.Cleanup)
 
-	lab     *broker.Lab
-	labErr  error
-	cluster *broker.Cluster
-	served  []*load // the cases that ran on it
+	labs      map[versions]openedLab
+	openedLab // the one in use
+	cluster   *broker.Cluster
+	served    []*load // the cases that ran on it
+}
+
+type versions struct {
+	kafka dist.Source
+	next  string
+}
+
+type openedLab struct {
+	lab    *broker.Lab
+	labErr error
 }
 
 // Slot says where one case of a scenario is saved, and under what name.
@@ -41,12 +51,19 @@ type Slot struct {
 // Run runs a scenario, with a slot for each of its cases. Whatever goes wrong in the lab is in the run
 // directories, for the checker to judge. An error means that they could not be written.
 func (r *Runner) Run(ctx context.Context, s *scenario.Scenario, slots []Slot) error {
-	if r.lab == nil && r.labErr == nil {
-		r.lab, r.labErr = r.Where.open(ctx, r.Progress)
-	}
-	if r.cluster != nil && !r.reset(ctx, s) {
+	wanted := versions{s.Kafka, s.To}
+	opened, known := r.labs[wanted]
+	if r.cluster != nil && (opened.lab != r.lab || s.To != "" || !r.reset(ctx, s)) {
 		r.Close()
 	}
+	if !known {
+		if r.labs == nil {
+			r.labs = map[versions]openedLab{}
+		}
+		opened.lab, opened.labErr = Where{r.Runtime, s.Kafka}.open(ctx, s.To, r.Progress)
+		r.labs[wanted] = opened
+	}
+	r.openedLab = opened
 	one := &run{Runner: r, scenario: s, journal: newJournal(r.Progress)}
 	for i, slot := range slots {
 		l, err := one.newLoad(s.Cases[i], slot)
@@ -120,11 +137,11 @@ func (r *Runner) Close() {
 func (r *run) newLoad(c scenario.Case, slot Slot) (l *load, err error) {
 	l = &load{Case: c, run: r, dir: slot.Dir, described: history.Run{
 		Name: slot.Name, Description: r.scenario.Description, Tool: host.Version(), Seed: r.Seed, Started: r.journal.started,
-		Runtime: r.Where.Runtime, Expect: c.Expect, Allow: c.Allow, Cell: c.Cell, Plan: slot.Plan,
+		Runtime: r.Runtime, Expect: c.Expect, Allow: c.Allow, Cell: c.Cell, Plan: slot.Plan,
 		Workload:    history.Workload{Kind: c.Workload.Kind, Acks: c.Workload.Acks, Idempotence: c.Workload.Idempotent()},
 		LabSettings: r.scenario.Cluster.LabSettings(),
 	}}
-	if r.lab != nil {
+	if r.lab != nil && r.labs[versions{r.scenario.Kafka, r.scenario.To}].lab == r.lab {
 		l.described.Kafka, l.described.Runtime = r.lab.Version(), r.lab.Runtime()
 	}
 	l.described.Replay = r.replay(l.described.Runtime)
@@ -139,7 +156,7 @@ func (r *run) newLoad(c scenario.Case, slot Slot) (l *load, err error) {
 
 func (r *run) replay(runtime string) []string {
 	argv := []string{"ackproof", "run", "scenario.yaml", "--seed", strconv.FormatInt(r.Seed, 10), "--runtime", runtime}
-	switch source := r.Where.Kafka; {
+	switch source := r.scenario.Kafka; {
 	case source.Image != "":
 		argv = append(argv, "--image", source.Image)
 	case source.Home != "":
@@ -148,13 +165,7 @@ func (r *run) replay(runtime string) []string {
 	default:
 		argv = append(argv, "--kafka", source.Release())
 	}
-	if acks := r.scenario.Overrides.Acks; acks != "" {
-		argv = append(argv, "--acks", acks)
-	}
-	if minISR := r.scenario.Overrides.MinISR; minISR != 0 {
-		argv = append(argv, "--min-isr", strconv.Itoa(minISR))
-	}
-	return argv
+	return append(argv, r.scenario.Flags()...)
 }
 
 // suits says why that Kafka cannot run the scenario.
@@ -164,6 +175,11 @@ func suits(s *scenario.Scenario, version string) error {
 		if c.Workload.Grouped() && c.Workload.Protocol == "consumer" && !dist.AtLeast(needs, "4.0") {
 			needs = "4.0"
 		}
+	}
+	if zooKeeper := s.Cluster.ZooKeeper; zooKeeper && dist.AtLeast(version, "4.0") {
+		return fmt.Errorf("%w: Kafka %s has no ZooKeeper", ErrCannotRun, version)
+	} else if !zooKeeper && !dist.AtLeast(version, dist.FirstKRaft) {
+		return fmt.Errorf("%w: Kafka %s needs --zookeeper", ErrCannotRun, version)
 	}
 	if needs != "" && !dist.AtLeast(version, needs) {
 		return fmt.Errorf("%w: it needs Kafka %s or later, and this is %s", ErrCannotRun, needs, version)

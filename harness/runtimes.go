@@ -58,7 +58,8 @@ func (w Where) Validate() error {
 	return w.Kafka.Validate()
 }
 
-func (w Where) open(ctx context.Context, progress Progress) (*broker.Lab, error) {
+// open installs Kafka and, unless it is empty, the version to upgrade to.
+func (w Where) open(ctx context.Context, next string, progress Progress) (*broker.Lab, error) {
 	if w.Kafka.Image != "" {
 		w.Runtime = "docker"
 	}
@@ -67,7 +68,11 @@ func (w Where) open(ctx context.Context, progress Progress) (*broker.Lab, error)
 		return nil, err
 	}
 	progress.Doing("getting Kafka ready for the "+runtime.Name()+" runtime", nil)
-	lab, err := broker.NewLab(ctx, runtime, w.Kafka, func(what string) { progress.Doing(what, nil) })
+	say := func(what string) { progress.Doing(what, nil) }
+	lab, err := broker.NewLab(ctx, runtime, w.Kafka, say)
+	if err == nil && next != "" {
+		err = lab.AddNext(ctx, next, say)
+	}
 	if errors.Is(err, dist.ErrNoToolchain) {
 		err = fmt.Errorf("%w: %w; install Java and Maven, or start a container engine", ErrCannotRun, err)
 	}

@@ -26,8 +26,11 @@ type Session struct {
 }
 
 // Up starts the cluster of a scenario.ForLab, and creates one topic. Close the session.
-func Up(ctx context.Context, where Where, s *scenario.Scenario, topic string, progress Progress) (*Session, error) {
-	lab, err := where.open(ctx, progress)
+func Up(ctx context.Context, runtime string, s *scenario.Scenario, topic string, progress Progress) (*Session, error) {
+	lab, err := Where{runtime, s.Kafka}.open(ctx, "", progress)
+	if err == nil {
+		err = suits(s, lab.Version())
+	}
 	if err != nil {
 		return nil, err
 	}

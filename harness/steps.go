@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"time"
 
 	"github.com/ackproof/ackproof/broker"
@@ -85,6 +86,10 @@ func (r *run) await(ctx context.Context, c *scenario.Condition) error {
 }
 
 func (r *run) wait(ctx context.Context, step scenario.Step) error {
+	if step.Wait = r.withinReach(*step.Wait); step.Wait.IsEmpty() {
+		r.Progress.Doing("these settings leave no replica to spare, so holding the fault in place of waiting for "+step.Wait.Text, r.status)
+		return sleep(ctx, 2*time.Second)
+	}
 	r.Progress.Doing("waiting for "+step.Wait.Text, r.status)
 	waiting, cancel := context.WithTimeoutCause(ctx, step.Timeout, fmt.Errorf("waited %s for %s", step.Timeout, step.Wait.Text))
 	defer cancel()
@@ -109,6 +114,22 @@ func (r *run) wait(ctx context.Context, step scenario.Step) error {
 		r.recordAssertion(claim, took >= step.AtLeast && (step.AtMost == 0 || took <= step.AtMost), "it took "+took.Round(10*time.Millisecond).String())
 	}
 	return err
+}
+
+// withinReach drops what the topic's settings rule out while a fault is in force: a lone replica
+// has no successor, and with min ISR equal to the replica count nothing is acknowledged.
+func (r *run) withinReach(c scenario.Condition) *scenario.Condition {
+	for _, l := range r.loads {
+		topic := l.described.Topics[0]
+		minISR, _ := strconv.Atoi(topic.Config["min.insync.replicas"]) // every Kafka has it
+		if !r.nemesis.InForce() || minISR < len(topic.Replicas[0]) {
+			continue
+		}
+		if c.Acked, c.Processed = 0, 0; len(topic.Replicas[0]) == 1 && c.NewLeader != nil && *c.NewLeader {
+			c.NewLeader = nil
+		}
+	}
+	return &c
 }
 
 // assert fails the run only for what it saw. If it could not look, the run is inconclusive.

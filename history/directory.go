@@ -63,11 +63,11 @@ func removeHistory(dir string) error {
 
 // Open opens a run directory and verifies its checksums. One whose recorder was not closed is Partial.
 func Open(dir string) (*History, error) {
-	run, err := readRun(dir)
+	run, err := ReadRun(dir)
 	if err != nil {
 		return nil, err
 	}
-	h := &History{Name: dir, Run: run, Workload: run.Workload, Topics: run.Topics}
+	h := &History{Name: dir, Run: run, Workload: run.Workload, Topics: run.Topics, Given: run.Given}
 	if run.Skipped != "" {
 		return h, nil
 	}
@@ -81,7 +81,8 @@ func Open(dir string) (*History, error) {
 	return h, nil
 }
 
-func readRun(dir string) (*Run, error) {
+// ReadRun reads only the description of a run directory.
+func ReadRun(dir string) (*Run, error) {
 	path := filepath.Join(dir, runFile)
 	text, err := os.ReadFile(path)
 	if err != nil {

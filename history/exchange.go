@@ -169,6 +169,8 @@ func (x *exchangeReader) readExtra(kind string) {
 		h.Workload = decodeField[Workload](&x.object, "workload")
 	case "topic":
 		h.Topics = append(h.Topics, decodeField[Topic](&x.object, "topic"))
+	case "given":
+		h.Given = append(h.Given, decodeField[Given](&x.object, "given"))
 	case "event":
 		h.addEvent(decodeField[Event](&x.object, "event"))
 	case "failed-attempt":

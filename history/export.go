@@ -24,6 +24,9 @@ func (h *History) Export(w io.Writer) error {
 	for _, topic := range h.Topics {
 		x.begin(extra+"topic").json("topic", topic).end()
 	}
+	for _, given := range h.Given {
+		x.begin(extra+"given").json("given", given).end()
+	}
 	for _, event := range h.Events {
 		x.begin(extra+"event").json("event", event).end()
 	}

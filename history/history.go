@@ -14,9 +14,10 @@ type History struct {
 	Name string
 	// Run is nil for a file.
 	Run *Run
-	// Workload and Topics are the Run's. A file has them only if it was exported from a run.
+	// Workload, Topics and Given are the Run's. A file has them only if it was exported from a run.
 	Workload Workload
 	Topics   []Topic
+	Given    []Given
 	// Events are in the order in which they were recorded.
 	Events []Event
 	// Partial says that operations may be missing, because the recording was cut short.

@@ -28,6 +28,13 @@ type Run struct {
 	// LabSettings are the short timers and JVM flags that the lab used in place of Kafka's defaults.
 	LabSettings []string `json:"lab_settings,omitempty"`
 
+	// Given lists every key of the user's configuration files.
+	Given []Given `json:"given,omitempty"`
+	// UpgradedTo is the version that the cluster ran at the end, if that is not Kafka.
+	UpgradedTo string `json:"upgraded_to,omitempty"`
+	// Changed is how Effective differed at the end of the run.
+	Changed []Change `json:"changed,omitempty"`
+
 	Cell *Cell `json:"cell,omitempty"`
 	Plan *Plan `json:"plan,omitempty"`
 
@@ -43,12 +50,13 @@ const (
 	CleanupUnverified Cleanup = "unverified"
 )
 
-// Node is one Kafka process.
+// Node is one Kafka or ZooKeeper process.
 type Node struct {
 	ID         int32  `json:"id"`
 	Name       string `json:"name"`
 	Broker     bool   `json:"broker"`
-	Controller bool   `json:"controller"`
+	Controller bool   `json:"controller"` // of a KRaft quorum; with ZooKeeper, any broker may be the controller
+	ZooKeeper  bool   `json:"zookeeper,omitempty"`
 	Rack       string `json:"rack,omitempty"`
 	// Config is every effective setting, read back from a broker. Secrets are left out.
 	Config map[string]string `json:"config,omitempty"`
@@ -98,5 +106,8 @@ type Plan struct {
 	Shards  int      `json:"shards"`
 	// RepeatOf is the name shared by the runs of one scenario under --repeat, whose own names end in a number.
 	RepeatOf string `json:"repeat_of,omitempty"`
+	// Side is "before" or "after" in a comparison, and Compared the name that both sides' runs of a case share.
+	Side     string `json:"side,omitempty"`
+	Compared string `json:"compared,omitempty"`
 	Strict   bool   `json:"strict,omitempty"` // a skipped run makes the job inconclusive
 }

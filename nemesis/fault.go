@@ -64,6 +64,8 @@ type Kind struct {
 	Needs *Facility
 	// Requests faults act on the connections of ackproof's own clients, and Group faults on its consumer group.
 	Requests, Group bool
+	// Upgrade faults need a second version of Kafka.
+	Upgrade bool
 	// Instant faults are over when their step is, and need no heal.
 	Instant bool
 }
@@ -104,6 +106,10 @@ func Kinds() []Kind {
 		{Name: "elect", New: func() Fault { return &elect{Type: "preferred"} }, Instant: true},
 		{Name: "reassign", New: func() Fault { return &reassign{} }, Instant: true},
 		{Name: "add-partitions", New: func() Fault { return &addPartitions{Count: 1} }, Instant: true},
+
+		{Name: "upgrade", New: func() Fault { return &upgrade{} }, Instant: true, Upgrade: true},
+		{Name: "rollback", New: func() Fault { return &upgrade{back: true} }, Instant: true, Upgrade: true},
+		{Name: "finalize", New: func() Fault { return &finalize{} }, Instant: true, Upgrade: true},
 
 		{Name: "member-crash", New: func() Fault { return &memberExit{crash: true} }, Group: true},
 		{Name: "member-leave", New: func() Fault { return &memberExit{} }, Group: true},

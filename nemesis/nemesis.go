@@ -15,7 +15,7 @@ import (
 const (
 	// proofGrace is how long a heal waits for a fault that has not yet shown any effect.
 	proofGrace  = 3 * time.Second
-	undoTimeout = 20 * time.Second
+	undoTimeout = 2 * time.Minute // a killed broker must outwait its ZooKeeper session
 )
 
 // Nemesis injects and heals faults, and reports each change in one. Its methods are for one goroutine at a time.
@@ -98,6 +98,11 @@ func (n *Nemesis) Heal(ctx context.Context, name string) (err error) {
 		}
 	}
 	return err
+}
+
+// InForce says whether any fault has yet to be undone.
+func (n *Nemesis) InForce() bool {
+	return slices.ContainsFunc(n.faults, func(l *life) bool { return l.cured == nil })
 }
 
 // HealLast undoes the fault that was injected last, which must still be in force.

@@ -31,6 +31,13 @@ func (f *rackOutage) inject(ctx context.Context, env *Env) (injected, error) {
 // quorumLoss kills a majority of the controllers, the active one among them.
 type quorumLoss struct{}
 
+func (*quorumLoss) conflict(cluster broker.Spec) (string, error) {
+	if cluster.ZooKeeper {
+		return "fault", errors.New("quorum-loss needs KRaft; with ZooKeeper, kill the target `zookeeper`")
+	}
+	return "", nil
+}
+
 func (*quorumLoss) inject(ctx context.Context, env *Env) (injected, error) {
 	nodes, err := env.resolve(ctx, Targets{"controller", "controllers"})
 	if err != nil {

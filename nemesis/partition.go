@@ -92,7 +92,7 @@ func (e *Env) hold(ctx context.Context, g grudge[*broker.Node], nodes []*broker.
 			if n.Broker && peer.Broker {
 				effects = append(effects, history.CutsReplication)
 			}
-			if n.Controller || peer.Controller {
+			if !n.Broker || !peer.Broker || n.Controller || peer.Controller {
 				effects = append(effects, history.CutsController)
 			}
 		}

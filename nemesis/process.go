@@ -7,8 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kmsg"
-
 	"github.com/ackproof/ackproof/broker"
 	"github.com/ackproof/ackproof/history"
 )
@@ -58,10 +56,7 @@ func takeDown(ctx context.Context, nodes []*broker.Node, how broker.Ending) inje
 func answering(nodes []*broker.Node) evidence {
 	return func(ctx context.Context) (string, error) {
 		return onEach(nodes, func(n *broker.Node) (string, error) {
-			request := kmsg.NewPtrApiVersionsRequest()
-			request.ClientSoftwareName, request.ClientSoftwareVersion = "ackproof", "1"
-			_, err := request.RequestWith(ctx, n)
-			return "answers requests again", err
+			return "answers requests again", n.Ping(ctx)
 		})
 	}
 }
@@ -129,7 +124,7 @@ func (f *restart) inject(ctx context.Context, env *Env) (injected, error) {
 	}
 	roll := injected{nodes: nodes, summary: "restart " + list(nodes) + " in turn", effects: []history.Effect{history.StopsProcess}, healed: answering(nodes)}
 	for _, n := range nodes {
-		if err := rollOne(ctx, env.Cluster, n, how); err != nil {
+		if err := rollOne(ctx, env.Cluster, n, how, nil); err != nil {
 			return roll, err
 		}
 	}
@@ -137,12 +132,17 @@ func (f *restart) inject(ctx context.Context, env *Env) (injected, error) {
 	return roll, nil
 }
 
-func rollOne(ctx context.Context, cluster *broker.Cluster, n *broker.Node, how broker.Ending) error {
+// rollOne calls change, if any, while the node is down.
+func rollOne(ctx context.Context, cluster *broker.Cluster, n *broker.Node, how broker.Ending, change func() error) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, 3*time.Minute, errors.New(n.Name+" was not back after 3m"))
 	defer cancel()
 	step := takeDown(ctx, []*broker.Node{n}, how)
-	if _, err := step.prove(ctx); errors.Join(err, step.undo(context.WithoutCancel(ctx))) != nil {
-		return errors.Join(errors.New(n.Name+" could not be restarted"), err)
+	_, err := step.prove(ctx)
+	if err == nil && change != nil {
+		err = change()
+	}
+	if err = errors.Join(err, step.undo(context.WithoutCancel(ctx))); err != nil {
+		return fmt.Errorf("%s could not be restarted: %w", n.Name, err)
 	}
 	return broker.Await(ctx, func() error {
 		_, err := step.healed(ctx)

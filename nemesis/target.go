@@ -28,6 +28,9 @@ func PartitionRoles() []string { return []string{"leader", "follower", "follower
 // Roles are the targets that the cluster has, not counting the names of faults.
 func Roles(cluster broker.Spec) []string {
 	roles := append(PartitionRoles(), "brokers", "controller", "standby-controller", "controllers", "all", "group-coordinator", "transaction-coordinator")
+	if cluster.ZooKeeper {
+		roles = append(without(roles, []string{"standby-controller"}), "zookeeper")
+	}
 	for _, n := range cluster.Nodes() {
 		if roles = append(roles, n.Name); n.Rack != "" && !slices.Contains(roles, "rack:"+n.Rack) {
 			roles = append(roles, "rack:"+n.Rack)
@@ -86,8 +89,8 @@ func (e *Env) find(ctx context.Context, target string) ([]*broker.Node, error) {
 			return false
 		case "brokers":
 			return !n.Broker
-		case "controllers":
-			return !n.Controller
+		case "controllers", "zookeeper":
+			return !n.Controller && !n.ZooKeeper
 		case "controller":
 			return n.ID != active
 		case "standby-controller":

@@ -72,6 +72,9 @@ func accepted(reply *kmsg.OffsetCommitResponse, partition int32) bool {
 }
 
 func (g *group) recordOffsets(reply *kmsg.OffsetFetchResponse, start time.Duration, final bool) (err error) {
+	if len(reply.Groups) == 0 { // before Kafka 3.0
+		reply.Groups = asGroups(reply)
+	}
 	for _, answered := range reply.Groups {
 		if err := kerr.ErrorForCode(answered.ErrorCode); err != nil {
 			return err
@@ -91,6 +94,16 @@ func (g *group) recordOffsets(reply *kmsg.OffsetFetchResponse, start time.Durati
 		}
 	}
 	return err
+}
+
+func asGroups(reply *kmsg.OffsetFetchResponse) []kmsg.OffsetFetchResponseGroup {
+	var all kmsg.OffsetFetchResponseGroupTopic
+	for _, topic := range reply.Topics {
+		for _, p := range topic.Partitions {
+			all.Partitions = append(all.Partitions, kmsg.OffsetFetchResponseGroupTopicPartition(p))
+		}
+	}
+	return []kmsg.OffsetFetchResponseGroup{{ErrorCode: reply.ErrorCode, Topics: []kmsg.OffsetFetchResponseGroupTopic{all}}}
 }
 
 func (g *group) readFinalOffsets(ctx context.Context, client *kgo.Client, partitions []history.Partition) error {

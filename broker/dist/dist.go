@@ -19,6 +19,12 @@ import (
 // DefaultVersion is the Kafka that runs when none is named.
 const DefaultVersion = "4.4.0"
 
+// The lab runs KRaft from FirstKRaft on, and ZooKeeper up to LastZooKeeper, its default there.
+const (
+	FirstKRaft    = "3.3"
+	LastZooKeeper = "3.9.2"
+)
+
 // ErrNoToolchain means that this machine lacks the Maven or the Java to run Kafka from jars. An image still works.
 var ErrNoToolchain = errors.New("no toolchain for Kafka's jars")
 
@@ -42,8 +48,8 @@ func (s Source) Validate() error {
 	if !versionShape.MatchString(s.Release()) {
 		return fmt.Errorf("--kafka %q is not a version; write all three numbers, as in %s", s.Version, DefaultVersion)
 	}
-	if !AtLeast(s.Release(), "3.3") {
-		return fmt.Errorf("--kafka %s is too old: the lab runs KRaft, which needs 3.3 or later", s.Version)
+	if !AtLeast(s.Release(), "2.8") {
+		return fmt.Errorf("--kafka %s is too old: the lab needs 2.8 or later", s.Version)
 	}
 	if s.Home != "" {
 		_, err := jarsIn(s.Home)

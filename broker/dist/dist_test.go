@@ -27,7 +27,7 @@ func TestBadSources(t *testing.T) {
 		"only one of":        {Version: "4.4.0", Image: "x"},
 		"all three numbers":  {Version: "4.4"},
 		"is not a version":   {Version: "4.4.0</version>"},
-		"needs 3.3 or later": {Version: "2.8.2"},
+		"needs 2.8 or later": {Version: "2.7.0"},
 		"unpacked release":   {Home: t.TempDir()},
 	} {
 		if err := source.Validate(); err == nil || !strings.Contains(err.Error(), want) {

@@ -111,7 +111,7 @@ func (e *engine) addAgent(ctx context.Context) error {
 }
 
 func (e *engine) Share(_ context.Context, source string) (string, error) {
-	shared := file{source, path.Join(homeInNode, filepath.Base(source))}
+	shared := file{source, path.Join(homeInNode, host.Key(filepath.Dir(source)), filepath.Base(source))}
 	e.extras, e.image = append(e.extras, shared), ""
 	return shared.to, nil
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,13 +11,22 @@ import (
 
 	"github.com/ackproof/ackproof/harness"
 	"github.com/ackproof/ackproof/reports"
+	"github.com/ackproof/ackproof/reports/compare"
 )
 
 // conclude saves the reports in out, unless that is empty, shows the verdict and returns it as the exit code.
 func conclude(result reports.Result, out string, asJSON bool) error {
+	comparison, err := compare.Of(result)
+	if err != nil {
+		return err
+	}
+	summary, code := result.WriteMarkdown, result.ExitCode()
+	if comparison != nil {
+		summary, code = comparison.WriteMarkdown, comparison.ExitCode()
+	}
 	var saving error
 	if out != "" {
-		saving = errors.Join(reports.Save(out, result), appendStepSummary(result))
+		saving = errors.Join(reports.Save(out, result), comparison.Save(out), appendStepSummary(summary))
 	}
 	screen := os.Stdout
 	if asJSON {
@@ -24,20 +34,26 @@ func conclude(result reports.Result, out string, asJSON bool) error {
 		saving = errors.Join(saving, printJSON(result, out))
 	}
 	fmt.Fprintln(screen)
-	result.Print(screen, colorOn(screen))
+	page := "report.html"
+	if comparison != nil {
+		page = "compare.html"
+		comparison.Print(screen)
+	} else {
+		result.Print(screen, colorOn(screen))
+	}
 	if slices.ContainsFunc(result.Scenarios, lackedRuntime) {
 		fmt.Fprintf(screen, "\nackproof needs one of these, and `ackproof doctor` then tries it:\n  - %s\n  - %s\n",
 			harness.Fixes["docker"], harness.Fixes["namespace"])
 	}
 	if saving != nil {
 		fmt.Fprintln(os.Stderr, "ackproof: the reports could not all be written:", saving)
-		if result.ExitCode() == 0 { // a pass that CI cannot read back is no pass
+		if code == 0 { // a pass that CI cannot read back is no pass
 			return exitCode(exitInconclusive)
 		}
 	} else if out != "" {
-		fmt.Fprintf(screen, "\nSaved in %s\nReport:  %s\n", out, filepath.Join(out, "report.html"))
+		fmt.Fprintf(screen, "\nSaved in %s\nReport:  %s\n", out, filepath.Join(out, page))
 	}
-	return exitWith(result.ExitCode())
+	return exitWith(code)
 }
 
 func lackedRuntime(entry reports.Entry) bool {
@@ -55,7 +71,7 @@ func printJSON(result reports.Result, out string) error {
 	return result.WriteJSON(os.Stdout)
 }
 
-func appendStepSummary(result reports.Result) error {
+func appendStepSummary(write func(io.Writer) error) error {
 	path := os.Getenv("GITHUB_STEP_SUMMARY")
 	if path == "" {
 		return nil
@@ -64,5 +80,5 @@ func appendStepSummary(result reports.Result) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(result.WriteMarkdown(summary), summary.Close())
+	return errors.Join(write(summary), summary.Close())
 }

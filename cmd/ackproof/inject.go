@@ -17,7 +17,7 @@ func injectCommand() *cobra.Command {
 	var request order
 	var kinds []string
 	for _, kind := range nemesis.Kinds() {
-		if !kind.Requests && !kind.Group { // those act on ackproof's own clients
+		if !kind.Requests && !kind.Group && !kind.Upgrade { // those are only for scenarios
 			kinds = append(kinds, kind.Name)
 		}
 	}

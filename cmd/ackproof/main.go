@@ -17,6 +17,7 @@ import (
 	"github.com/ackproof/ackproof/harness/suite"
 	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/host"
+	"github.com/ackproof/ackproof/internal/kafkaconf"
 )
 
 const (
@@ -57,7 +58,7 @@ acknowledged write was lost and that the log is linearizable. Start with: ackpro
 Exit codes: 0 pass, 1 fail, 2 bad usage or input, 4 inconclusive, 6 clean-up not verified.`,
 		Version: host.Version(), SilenceUsage: true, SilenceErrors: true,
 	}
-	root.AddCommand(runCommand(), matrixCommand(), listCommand(), showCommand(), checkCommand(), exportCommand(),
+	root.AddCommand(runCommand(), matrixCommand(), compareCommand(), lintCommand(), listCommand(), showCommand(), checkCommand(), exportCommand(),
 		reportCommand(), trendCommand(), upCommand(), injectCommand(), downCommand(),
 		doctorCommand(), cleanCommand(), versionCommand(), agentCommand(), janitorCommand())
 	parsed := false
@@ -105,10 +106,11 @@ func exitCodeOf(err error) int {
 	_, usage := errors.AsType[usageError](err)
 	_, badScenario := errors.AsType[*scenario.Error](err)
 	_, badHistory := errors.AsType[*history.InputError](err)
+	_, badConfig := errors.AsType[*kafkaconf.Error](err)
 	switch {
 	case errors.Is(err, broker.ErrLeftovers):
 		return exitLeftovers
-	case usage || badScenario || badHistory || errors.Is(err, suite.ErrUsage):
+	case usage || badScenario || badHistory || badConfig || errors.Is(err, suite.ErrUsage):
 		return exitUsage
 	default:
 		return exitInconclusive

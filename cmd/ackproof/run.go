@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -13,34 +14,20 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ackproof/ackproof/broker/dist"
-	"github.com/ackproof/ackproof/harness"
 	"github.com/ackproof/ackproof/harness/scenario"
 	"github.com/ackproof/ackproof/harness/suite"
 )
 
-func whereFlags(cmd *cobra.Command, where *harness.Where) {
-	flags := cmd.Flags()
-	flags.StringVar(&where.Runtime, "runtime", "auto", "what the nodes are: auto, docker or namespace")
-	flags.StringVar(&where.Kafka.Version, "kafka", "", "the `version` of Kafka (default "+dist.DefaultVersion+")")
-	flags.StringVar(&where.Kafka.Home, "kafka-home", "", "run the Kafka release that is unpacked in this `folder`")
-	flags.StringVar(&where.Kafka.Image, "image", "", "run the Kafka in this `image`, laid out like apache/kafka or cp-kafka")
-	complete(cmd, "runtime", append(harness.Runtimes(), "auto"))
-}
-
-func complete(cmd *cobra.Command, flag string, choices []string) {
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))
-}
-
 // jobFlags are what run and matrix share.
 type jobFlags struct {
 	suite.Job
+	lab   labFlags
 	shard string
 	json  bool
 }
 
 func (f *jobFlags) addTo(cmd *cobra.Command) {
-	whereFlags(cmd, &f.Where)
+	f.lab.addTo(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&f.Out, "out", "", "the `folder` for the runs and the reports (default ackproof-out/DATE-TIME)")
 	flags.BoolVar(&f.json, "json", false, "print result.json on standard output, and nothing else there")
@@ -63,10 +50,8 @@ func (f *jobFlags) check(cmd *cobra.Command) error {
 	if !cmd.Flags().Changed("seed") {
 		f.Seed = rand.Int64N(1_000_000)
 	}
-	if err := f.Validate(); err != nil {
-		return usageError{err}
-	}
-	return nil
+	f.Runtime = f.lab.where.Runtime
+	return f.lab.settle()
 }
 
 func (f *jobFlags) run(ctx context.Context) (err error) {
@@ -101,24 +86,16 @@ func newOutDir() (string, error) {
 	}
 }
 
-func checkAcks(acks string) (string, error) {
-	if acks = strings.ToLower(acks); acks == "-1" {
-		return "all", nil
-	}
-	if !slices.Contains([]string{"0", "1", "all"}, acks) {
-		return "", badUsage(fmt.Sprintf("--acks %q is unknown; use 0, 1 or all", acks))
-	}
-	return acks, nil
-}
-
 func runCommand() *cobra.Command {
 	var job jobFlags
-	var overrides scenario.Overrides
+	var nextConfig []string
+	overrides := &job.lab.overrides
 	cmd := &cobra.Command{
 		Use:   "run [SCENARIO|FILE]...",
 		Short: "Run built-in scenarios or YAML files on real Kafka; with none, the demo",
 		Example: `  ackproof run
   ackproof run leader-isolate --acks 1
+  ackproof run rolling-upgrade --kafka 3.9.2 --to 4.4.0 --config server.properties
   ackproof run --suite nightly --shard 1/2 --out results`,
 		RunE: func(cmd *cobra.Command, names []string) (err error) {
 			if cmd.Flags().Changed("acks") {
@@ -132,8 +109,14 @@ func runCommand() *cobra.Command {
 			if err := job.check(cmd); err != nil {
 				return err
 			}
-			if err := job.load(names, overrides); err != nil {
+			if overrides.NextConfig, err = scenario.ReadFiles(nextConfig); err != nil {
 				return err
+			}
+			if err := job.load(names); err != nil {
+				return err
+			}
+			if (overrides.To != "" || nextConfig != nil) && !slices.ContainsFunc(job.Scenarios, func(s *scenario.Scenario) bool { return s.To != "" }) {
+				return badUsage("--to and --to-config need a scenario that upgrades, such as rolling-upgrade; to run both sides apart, use compare")
 			}
 			return job.run(cmd.Context())
 		},
@@ -142,13 +125,16 @@ func runCommand() *cobra.Command {
 	cmd.Flags().StringVar(&job.Suite, "suite", "", "run a `suite`: "+strings.Join(suite.Names(), ", "))
 	cmd.Flags().StringVar(&overrides.Acks, "acks", "", "the producers' acks, over the scenario's: 0, 1 or all")
 	cmd.Flags().IntVar(&overrides.MinISR, "min-isr", 0, "the topics' min.insync.replicas, over the scenario's")
+	cmd.Flags().StringVar(&overrides.To, "to", "", "the `version` that a scenario's upgrade goes to")
+	cmd.Flags().StringArrayVar(&nextConfig, "to-config", nil, "the server `file` that replaces --config on upgraded nodes (repeatable)")
+	cmd.Flags().BoolVar(&overrides.Timed, "timed", false, "keep Kafka's own timers and JVM flags, so that recovery times and throughput are realistic")
 	complete(cmd, "suite", suite.Names())
 	complete(cmd, "acks", []string{"0", "1", "all"})
 	return cmd
 }
 
 // load reads every scenario before any runs. Flags that do not fit one refuse the job, unless a suite brought it in.
-func (f *jobFlags) load(names []string, overrides scenario.Overrides) (err error) {
+func (f *jobFlags) load(names []string) (err error) {
 	var members []string
 	if f.Suite != "" {
 		if members, err = suite.Members(f.Suite); err != nil {
@@ -159,9 +145,9 @@ func (f *jobFlags) load(names []string, overrides scenario.Overrides) (err error
 	}
 	f.Unfit = map[string]string{}
 	for i, name := range append(members, names...) {
-		s, err := scenario.Load(name, overrides)
-		if err != nil && i < len(members) {
-			f.Unfit[name] = "the flags do not fit it: " + err.Error()
+		s, err := scenario.Load(name, f.lab.overrides)
+		if mistake, ok := errors.AsType[*scenario.Error](err); ok && i < len(members) && mistake.File == name {
+			f.Unfit[name] = "the flags or files do not fit it: " + err.Error()
 			s, err = scenario.Load(name, scenario.Overrides{})
 		}
 		if err != nil {
@@ -170,42 +156,4 @@ func (f *jobFlags) load(names []string, overrides scenario.Overrides) (err error
 		f.Scenarios = append(f.Scenarios, s)
 	}
 	return nil
-}
-
-func matrixCommand() *cobra.Command {
-	var job jobFlags
-	var acks []string
-	var minISRs []int
-	cmd := &cobra.Command{
-		Use:   "matrix [SCENARIO|FILE]...",
-		Short: "Measure loss, duplicates, outage and latency for each acks and min ISR, under each scenario's faults",
-		Long: "Each scenario lends its cluster and its steps, which all cells share, each on a topic of its own.\n" +
-			"A measured loss does not prevent exit 0. The default scenarios are " + strings.Join(suite.MatrixFaults(), ", ") + ".",
-		RunE: func(cmd *cobra.Command, names []string) (err error) {
-			for i := range acks {
-				if acks[i], err = checkAcks(acks[i]); err != nil {
-					return err
-				}
-			}
-			if err := job.check(cmd); err != nil {
-				return err
-			}
-			if len(names) == 0 {
-				names = suite.MatrixFaults()
-			}
-			if err := job.load(names, scenario.Overrides{}); err != nil {
-				return err
-			}
-			for i, s := range job.Scenarios {
-				if job.Scenarios[i], err = s.Matrix(acks, minISRs); err != nil {
-					return err
-				}
-			}
-			return job.run(cmd.Context())
-		},
-	}
-	job.addTo(cmd)
-	cmd.Flags().StringSliceVar(&acks, "acks", []string{"0", "1", "all"}, "the values of acks")
-	cmd.Flags().IntSliceVar(&minISRs, "min-isr", []int{1, 2}, "the values of min.insync.replicas")
-	return cmd
 }

@@ -20,7 +20,7 @@ import (
 )
 
 func upCommand() *cobra.Command {
-	var where harness.Where
+	var lab labFlags
 	var cluster broker.Spec
 	var topic scenario.Topic
 	var name, topicName string
@@ -30,8 +30,12 @@ func upCommand() *cobra.Command {
 		Long:  "up prints the lab's bootstrap address, alone on a line of standard output, and stays in the foreground.",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			s, err := scenario.ForLab("up", cluster, topic)
-			if err = errors.Join(err, where.Validate(), broker.CheckTopicName(topicName)); err != nil {
+			if err := lab.settle(); err != nil {
+				return err
+			}
+			lab.overrides.MinISR = topic.MinISR
+			s, err := scenario.ForLab("up", cluster, topic, lab.overrides)
+			if err = errors.Join(err, broker.CheckTopicName(topicName)); err != nil {
 				return usageError{err}
 			}
 			if cluster.FirstPort < 0 || cluster.FirstPort+s.Cluster.Brokers > 1<<16 {
@@ -44,7 +48,7 @@ func upCommand() *cobra.Command {
 			defer control.Close()
 			shown := startProgress()
 			defer shown.close()
-			session, err := harness.Up(cmd.Context(), where, s, topicName, shown)
+			session, err := harness.Up(cmd.Context(), lab.where.Runtime, s, topicName, shown)
 			if err != nil {
 				return err
 			}
@@ -54,7 +58,7 @@ func upCommand() *cobra.Command {
 			return serveOrders(cmd.Context(), control, session, shown)
 		},
 	}
-	whereFlags(cmd, &where)
+	lab.addTo(cmd)
 	nameFlag(cmd, &name)
 	flags := cmd.Flags()
 	flags.IntVar(&cluster.Brokers, "brokers", 3, "how many brokers")

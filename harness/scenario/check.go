@@ -35,6 +35,10 @@ func (d *decoder) checkTop(s *Scenario) error {
 	switch {
 	case s.NeedsKafka != "" && !kafkaRelease.MatchString(s.NeedsKafka):
 		return d.errorOn("needs-kafka takes two numbers, as in 4.0", "needs-kafka")
+	case c.ZooKeeper && len(c.Features) > 0:
+		return d.errorOn("feature levels need KRaft, not ZooKeeper", "cluster.features")
+	case c.Brokers > 100 || c.Controllers > 9:
+		return d.errorAt(0, fmt.Sprintf("the files describe %d brokers and %d controllers; a lab takes at most 100 and 9", c.Brokers, c.Controllers))
 	case c.Combined && c.Controllers > c.Brokers:
 		return d.errorOn(fmt.Sprintf("%d combined controllers need as many brokers, not %d", c.Controllers, c.Brokers), "cluster.controllers")
 	case c.Racks != nil && len(c.Racks) != c.Brokers:
@@ -68,6 +72,15 @@ func (d *decoder) checkCase(s *Scenario, c *Case) error {
 			if !slices.Contains(checker.Kinds(), kind) {
 				return d.errorOn(fmt.Sprintf("unknown anomaly %q; %s", kind, Suggest(kind, checker.Kinds())), key)
 			}
+		}
+	}
+	fixable := []string{"cluster", "topic.replication", "topic.min-isr"}
+	for _, key := range slices.Sorted(maps.Values(clientKeys)) {
+		fixable = append(fixable, "workload."+key)
+	}
+	for _, path := range c.Fixed {
+		if !slices.Contains(fixable, path) && !strings.HasPrefix(path, "topic.config.") && !strings.HasPrefix(path, "cluster.config.") {
+			return d.errorOn(fmt.Sprintf("%q cannot be fixed; %s", path, Suggest(path, append(fixable, "topic.config.KEY", "cluster.config.KEY"))), "fixed")
 		}
 	}
 	if err := d.checkTopic(&c.Topic, s.Cluster); err != nil {
@@ -106,7 +119,7 @@ func (d *decoder) checkTopic(t *Topic, cluster broker.Spec) error {
 		return d.errorOn("set this as topic.min-isr, which --min-isr can override", "topic.config."+minISRKey)
 	case t.Replication > cluster.Brokers:
 		return d.errorOn(fmt.Sprintf("%d replicas need as many brokers, not %d; lower it or raise cluster.brokers", t.Replication, cluster.Brokers), "topic.replication")
-	case t.MinISR > t.Replication:
+	case t.MinISR > t.Replication && !t.inheritsMinISR:
 		return d.errorOn(fmt.Sprintf("min ISR %d is more than the %d replicas, and Kafka would silently lower it; use %[2]d or less",
 			t.MinISR, t.Replication), "topic.min-isr", "topic")
 	case t.Placement == "rack-aware" && cluster.Racks == nil:

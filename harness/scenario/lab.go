@@ -13,13 +13,13 @@ import (
 )
 
 // ForLab is a scenario with no steps, for a lab that serves the user's own clients. Zero fields take their defaults.
-func ForLab(source string, cluster broker.Spec, topic Topic) (*Scenario, error) {
+func ForLab(source string, cluster broker.Spec, topic Topic, overrides Overrides) (*Scenario, error) {
 	defaults := broker.DefaultSpec()
 	cluster.Brokers, cluster.Controllers = cmp.Or(cluster.Brokers, defaults.Brokers), cmp.Or(cluster.Controllers, defaults.Controllers)
 	cluster.Timers, cluster.JVM = cmp.Or(cluster.Timers, defaults.Timers), defaults.JVM
 	cluster.Loopback, cluster.Disks = true, true
 	topic.Partitions, topic.Placement = cmp.Or(topic.Partitions, 1), "in-order"
-	d, s := &decoder{file: source}, &Scenario{Cluster: cluster}
+	d, s := &decoder{file: source}, &Scenario{Cluster: cluster, Overrides: overrides}
 	own := Case{Topic: topic, Workload: workloads.DefaultSpec()}
 	own.Workload.Kind, own.Workload.Command = workloads.Command, []string{source}
 	for _, limits := range []reflect.Value{reflect.ValueOf(&cluster).Elem(), reflect.ValueOf(&topic).Elem()} {
@@ -32,6 +32,10 @@ func ForLab(source string, cluster broker.Spec, topic Topic) (*Scenario, error) 
 			}
 		}
 	}
+	if err := d.chooseKafka(s, file{}); err != nil {
+		return nil, err
+	}
+	overrideCluster(s, nil)
 	if err := d.checkTop(s); err != nil {
 		return nil, err
 	}

@@ -28,9 +28,11 @@ func (s *Scenario) Matrix(acks []string, minISRs []int) (*Scenario, error) {
 	if err != nil {
 		return nil, err
 	}
-	remove(root, "name", "description", "cases", "expect", "allow", "workload")
+	remove(root, "name", "description", "cases", "expect", "allow", "workload", "fixed")
+	fixed := append(slices.Clone(s.Cases[0].Fixed), "workload.acks", "workload.idempotence", "topic.min-isr")
 	var cells []history.Cell
-	additions := fmt.Sprintf("name: %q\nworkload: {producers: 1, rate: 200}\nallow: [%s]\ncases:\n", "matrix-"+s.Name, strings.Join(measured, ", "))
+	additions := fmt.Sprintf("name: %q\nworkload: {producers: 1, rate: 200}\nallow: [%s]\nfixed: [%s]\ncases:\n",
+		"matrix-"+s.Name, strings.Join(measured, ", "), strings.Join(fixed, ", "))
 	for _, ack := range acks {
 		for _, minISR := range minISRs {
 			cells = append(cells, history.Cell{Fault: s.Name, Acks: ack, MinISR: minISR})
@@ -46,7 +48,7 @@ func (s *Scenario) Matrix(acks []string, minISRs []int) (*Scenario, error) {
 	if err != nil {
 		return nil, err
 	}
-	matrix, err := Parse("the matrix for "+s.Name, text, Overrides{})
+	matrix, err := Parse("the matrix for "+s.Name, text, s.Overrides)
 	for i := 0; err == nil && i < len(cells); i++ {
 		matrix.Cases[i].Cell = &cells[i]
 	}

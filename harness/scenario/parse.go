@@ -33,6 +33,8 @@ type file struct {
 	Version     int           `yaml:"version"`
 	Description string        `yaml:"description"`
 	NeedsKafka  string        `yaml:"needs-kafka"`
+	Kafka       string        `yaml:"kafka"`
+	UpgradeTo   string        `yaml:"upgrade-to"`
 	Cluster     broker.Spec   `yaml:"cluster"`
 	Patience    time.Duration `yaml:"patience" range:"1s 1h"`
 	Cases       *yaml.Node    `yaml:"cases"`
@@ -60,6 +62,10 @@ func Parse(fileName string, text []byte, overrides Overrides) (*Scenario, error)
 		Description: strings.TrimSpace(top.Description), NeedsKafka: top.NeedsKafka, Cluster: top.Cluster,
 		Patience: top.Patience, Text: text, Overrides: overrides,
 	}
+	if err := d.chooseKafka(s, top); err != nil {
+		return nil, err
+	}
+	overrideCluster(s, base.Fixed)
 	if err := d.checkTop(s); err != nil {
 		return nil, err
 	}
@@ -69,6 +75,9 @@ func Parse(fileName string, text []byte, overrides Overrides) (*Scenario, error)
 	}
 	if err := d.steps(s, top.Steps); err != nil {
 		return nil, err
+	}
+	if !slices.ContainsFunc(s.Steps, func(step Step) bool { return step.Kind.Upgrade }) {
+		s.To = ""
 	}
 	s.Cluster.Disks = slices.Contains(s.Facilities(), nemesis.Disks)
 	s.Cluster.Loopback = slices.ContainsFunc(s.Cases, func(c Case) bool { return c.Workload.Kind == workloads.Command })
@@ -144,6 +153,9 @@ func (d *decoder) addCase(s *Scenario, c Case) error {
 		}
 	}
 	c.Topic.MinISR = cmp.Or(s.Overrides.MinISR, c.Topic.MinISR)
+	if err := (layering{&c, s.Overrides}).apply(s.Cluster); err != nil {
+		return err
+	}
 	if err := d.checkCase(s, &c); err != nil {
 		return err
 	}

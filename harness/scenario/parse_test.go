@@ -156,7 +156,7 @@ func TestTwinsDifferByOneSetting(t *testing.T) {
 			t.Fatalf("%s: %v", name, err)
 		}
 		return slices.DeleteFunc(strings.Split(string(s.Text), "\n"), func(line string) bool {
-			return slices.Contains([]string{"name", "description", "expect", "allow"}, strings.Split(line, ":")[0])
+			return slices.Contains([]string{"name", "description", "expect", "allow", "fixed"}, strings.Split(line, ":")[0])
 		})
 	}
 	pairs := 0

@@ -4,11 +4,13 @@ package scenario
 import (
 	"cmp"
 	"maps"
+	"reflect"
 	"slices"
 	"strconv"
 	"time"
 
 	"github.com/ackproof/ackproof/broker"
+	"github.com/ackproof/ackproof/broker/dist"
 	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/nemesis"
 	"github.com/ackproof/ackproof/workloads"
@@ -20,9 +22,12 @@ type Scenario struct {
 	Description string
 	// NeedsKafka is the oldest version that can run it, or empty.
 	NeedsKafka string
-	Cluster    broker.Spec
-	Cases      []Case
-	Steps      []Step
+	// Kafka is what the cluster starts on, and To the version that its upgrade steps go to.
+	Kafka   dist.Source
+	To      string
+	Cluster broker.Spec
+	Cases   []Case
+	Steps   []Step
 	// Patience is how long each of warm-up, recovery and drain may take, and the final read may stand still.
 	Patience time.Duration
 	// Text is the file, without the Overrides.
@@ -37,8 +42,17 @@ type Case struct {
 	Workload workloads.Spec `yaml:"workload"`
 	Expect   []string       `yaml:"expect"`
 	Allow    []string       `yaml:"allow"`
+	// Fixed lists the settings that the scenario stands on, which the user's files do not change.
+	Fixed []string `yaml:"fixed"`
 
-	Cell *history.Cell `yaml:"-"`
+	Given []Given       `yaml:"-"`
+	Cell  *history.Cell `yaml:"-"`
+}
+
+// Given is a key of the user's files, which is in force before an upgrade, after it, or both.
+type Given struct {
+	history.Given
+	AtFirst, AtLast bool
 }
 
 // Topic is a case's topic.
@@ -52,14 +66,17 @@ type Topic struct {
 	Replicas [][]int32         `yaml:"replicas"`
 	MinISR   int               `yaml:"min-isr" range:"1 100"`
 	Config   map[string]string `yaml:"config"`
+
+	inheritsMinISR bool
 }
 
 // Spec is the topic as the cluster is to create it.
 func (t Topic) Spec(name string, cluster broker.Spec) broker.TopicSpec {
 	spec := broker.TopicSpec{Name: name, Replicas: t.Replicas, Partitions: t.Partitions, Replication: t.Replication}
-	// Always per topic: from Kafka 4.1 a value in the brokers' files alone is silently overruled.
-	spec.Config = map[string]string{minISRKey: strconv.Itoa(t.MinISR)}
-	maps.Copy(spec.Config, t.Config)
+	// Per topic, unless the user's files are under test: from Kafka 4.1 a value in the brokers' files alone is overruled.
+	if spec.Config = maps.Collect(maps.All(t.Config)); t.MinISR != 0 {
+		spec.Config[minISRKey] = strconv.Itoa(t.MinISR)
+	}
 	for p := 0; p < t.Partitions && t.Replicas == nil && t.Placement == "in-order"; p++ {
 		var replicas []int32
 		for r := range t.Replication {
@@ -77,14 +94,9 @@ func (t *Topic) fillIn(cluster broker.Spec) {
 		t.Partitions, t.Replication = len(t.Replicas), len(t.Replicas[0])
 	}
 	t.Replication = cmp.Or(t.Replication, min(3, cluster.Brokers))
-	inCluster, _ := strconv.Atoi(cluster.Config[minISRKey])
-	t.MinISR = cmp.Or(t.MinISR, inCluster, min(2, t.Replication))
-}
-
-// Overrides are flags, which win over what a file says. The zero value changes nothing.
-type Overrides struct {
-	Acks   string
-	MinISR int
+	if inCluster, _ := strconv.Atoi(cluster.Config[minISRKey]); !t.inheritsMinISR {
+		t.MinISR = cmp.Or(t.MinISR, inCluster, min(2, t.Replication))
+	}
 }
 
 // Step is exactly one of a fault, a heal, a sleep, a wait and an assertion.
@@ -145,6 +157,12 @@ type Condition struct {
 	CanCreateTopic         *bool `yaml:"can-create-topic"`
 
 	Text string `yaml:"-"` // as the file words it
+}
+
+// IsEmpty says that the condition claims nothing.
+func (c Condition) IsEmpty() bool {
+	c.Partition, c.On, c.Text = 0, nil, ""
+	return reflect.ValueOf(c).IsZero()
 }
 
 // Facilities lists what the scenario's faults need of the kernel.

@@ -131,6 +131,8 @@ func (r *stepReader) fault(node *yaml.Node) (Step, error) {
 		return step, r.errorOn(fmt.Sprintf("%q cannot name a fault; use a plain word that is not a role or a node", step.Name), "name")
 	case kind.Instant && keys.For > 0:
 		return step, r.errorOn(kind.Name+" is over at once, so it takes no `for`; add a sleep step", "for")
+	case kind.Upgrade && r.scenario.To == "":
+		return step, r.errorOn(kind.Name+" needs a version to go to; give --to, or set upgrade-to", "fault")
 	case kind.Group && !load.Grouped():
 		return step, r.errorOn(kind.Name+" needs a workload of the kind group or pipeline", "fault")
 	case kind.Requests && (load.Kind == workloads.Java || load.Kind == workloads.Command):
@@ -180,10 +182,8 @@ func (r *stepReader) hasPartition(index int) bool {
 }
 
 func (r *stepReader) checkCondition(c *Condition, node *yaml.Node) error {
-	claims := *c
-	claims.Partition, claims.On = 0, nil
 	switch {
-	case reflect.ValueOf(claims).IsZero():
+	case c.IsEmpty():
 		return r.errorAt(node.Line, "this claims nothing; add a condition, as in {new-leader: true}")
 	case !r.hasPartition(int(c.Partition)):
 		return r.errorAt(node.Line, fmt.Sprintf("the topic has no partition %d; they count from 0", c.Partition))

@@ -17,8 +17,10 @@ import (
 
 // Job is scenarios to run, and where.
 type Job struct {
-	harness.Where
+	Runtime   string
 	Scenarios []*scenario.Scenario
+	// After is the same scenarios on the other side of a comparison, or nil.
+	After []*scenario.Scenario
 	// Unfit says why a scenario is to be skipped, by its name.
 	Unfit map[string]string
 	Suite string
@@ -33,33 +35,55 @@ type Job struct {
 // unit is one run of one scenario.
 type unit struct {
 	scenario *scenario.Scenario
-	seed     int64
+	round    int
+	side     string // of a comparison
+	fresh    bool   // it must not inherit a cluster that an earlier run has warmed up
 	slots    []harness.Slot
 }
 
 var unsafeInName = regexp.MustCompile(`[^a-z0-9]+`)
 
+// order lists every shard's runs. In a comparison the sides take turns to go first, with the same seed,
+// so that neither is favoured by the machine's mood.
+func (j Job) order() (all []unit) {
+	for round := 0; round < j.Repeat && j.After != nil; round++ {
+		sides := []string{"before", "after"}
+		if round%2 == 1 {
+			slices.Reverse(sides)
+		}
+		for _, side := range sides {
+			for i, s := range map[string][]*scenario.Scenario{"before": j.Scenarios, "after": j.After}[side] {
+				all = append(all, unit{scenario: s, round: round, side: side, fresh: i == 0})
+			}
+		}
+	}
+	for _, s := range j.Scenarios {
+		for round := 0; round < j.Repeat && j.After == nil; round++ {
+			all = append(all, unit{scenario: s, round: round})
+		}
+	}
+	return all
+}
+
 // plan names every run of every shard, so that shards agree and a merged report can tell what is missing.
 func (j Job) plan() (mine []unit) {
-	var all []unit
+	all, dirs := j.order(), []string{earlierDir}
 	var names []string
-	dirs := []string{earlierDir}
-	for _, s := range j.Scenarios {
-		for round := range j.Repeat {
-			u := unit{scenario: s, seed: j.Seed + int64(round)}
-			for _, c := range s.Cases {
-				name, plan := c.Name, &history.Plan{Suite: j.Suite, Shard: j.Shard, Shards: j.Shards, Strict: j.Strict}
-				if j.Repeat > 1 {
-					name, plan.RepeatOf = fmt.Sprintf("%s-%d", c.Name, round+1), c.Name
-				}
-				// The folder's name is also the topic's, so it is kept to what every file system and Kafka take.
-				dir := strings.Trim(unsafeInName.ReplaceAllString(strings.ToLower(name), "-"), "-")
-				if dir = dir[:min(len(dir), 100)]; dir == "" {
-					dir = "scenario"
-				}
-				u.slots = append(u.slots, harness.Slot{Name: claim(&names, name), Dir: filepath.Join(j.Out, claim(&dirs, dir)), Plan: plan})
+	for i, u := range all {
+		for _, c := range u.scenario.Cases {
+			name, plan := c.Name, &history.Plan{Suite: j.Suite, Shard: j.Shard, Shards: j.Shards, Strict: j.Strict}
+			if u.side != "" {
+				name, plan.Side, plan.Compared = u.side+"-"+name, u.side, name
 			}
-			all = append(all, u)
+			if j.Repeat > 1 {
+				name, plan.RepeatOf = fmt.Sprintf("%s-%d", name, u.round+1), name
+			}
+			// The folder's name is also the topic's, so it is kept to what every file system and Kafka take.
+			dir := strings.Trim(unsafeInName.ReplaceAllString(strings.ToLower(name), "-"), "-")
+			if dir = dir[:min(len(dir), 100)]; dir == "" {
+				dir = "scenario"
+			}
+			all[i].slots = append(all[i].slots, harness.Slot{Name: claim(&names, name), Dir: filepath.Join(j.Out, claim(&dirs, dir)), Plan: plan})
 		}
 	}
 	for i, u := range all {
@@ -94,7 +118,7 @@ func (j Job) Run(ctx context.Context, progress harness.Progress) (reports.Result
 		return reports.Result{}, fmt.Errorf("%w: %w", ErrUsage, err)
 	}
 	cleanups := map[string]history.Cleanup{}
-	runner := harness.Runner{Where: j.Where, Progress: progress, Cleaned: func(dir string, cleanup history.Cleanup) { cleanups[dir] = cleanup }}
+	runner := harness.Runner{Runtime: j.Runtime, Progress: progress, Cleaned: func(dir string, cleanup history.Cleanup) { cleanups[dir] = cleanup }}
 	defer runner.Close()
 	var entries []reports.Entry
 	var dirs []string
@@ -105,8 +129,11 @@ func (j Job) Run(ctx context.Context, progress harness.Progress) (reports.Result
 		if len(units) > 1 {
 			progress.Note(fmt.Sprintf("== %s (%d of %d)", u.scenario.Name, i+1, len(units)))
 		}
+		if u.fresh {
+			runner.Close()
+		}
 		var err error
-		if runner.Seed = u.seed; j.Unfit[u.scenario.Name] != "" {
+		if runner.Seed = j.Seed + int64(u.round); j.Unfit[u.scenario.Name] != "" {
 			err = runner.Skip(u.scenario, u.slots, j.Unfit[u.scenario.Name])
 		} else {
 			err = runner.Run(ctx, u.scenario, u.slots)

@@ -31,6 +31,9 @@ func MatrixFaults() []string {
 	return []string{"leader-kill", "leader-isolate", "min-isr1-disk-loss", "disk-stall", "power-loss-all"}
 }
 
+// Compared are the scenarios that a comparison runs by default.
+func Compared() []string { return []string{"throughput", "leader-isolate"} }
+
 // Members lists the scenarios of a suite.
 func Members(suite string) ([]string, error) {
 	var pairs []string

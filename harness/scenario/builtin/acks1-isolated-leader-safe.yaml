@@ -1,6 +1,7 @@
 version: 1
 name: acks1-isolated-leader-safe
 description: With acks=all, a deposed leader cannot acknowledge anything.
+fixed: [topic.replication]
 workload:
   acks: all
 steps:

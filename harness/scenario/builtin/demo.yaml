@@ -1,6 +1,7 @@
 version: 1
 name: demo
 description: The leader is cut off from its peers while clients still reach it, under acks=1 and under acks=all.
+fixed: [topic.replication, topic.min-isr, workload.acks]
 topic:
   min-isr: 2
 cases:

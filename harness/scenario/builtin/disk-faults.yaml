@@ -1,6 +1,7 @@
 version: 1
 name: disk-faults
 description: A slow disk, a failing disk and a power loss, each on one broker at a time, overlapping with process faults.
+fixed: [cluster, topic.replication]
 topic:
   partitions: 3
 steps:

@@ -1,6 +1,7 @@
 version: 1
 name: follower-rejoin
 description: A deposed leader has records that nobody else has. It truncates them by leader epoch, and the replicas end equal.
+fixed: [topic.replication, workload.acks]
 steps:
   - fault: partition
     name: old-leader

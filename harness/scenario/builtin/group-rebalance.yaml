@@ -1,6 +1,7 @@
 version: 1
 name: group-rebalance
 description: Members leave, crash and join, and the coordinator is killed, under both group protocols.
+fixed: [workload.protocol]
 needs-kafka: "4.0"
 topic:
   partitions: 6

@@ -1,6 +1,7 @@
 version: 1
 name: last-replica-standing-safe
 description: With eligible leader replicas, the follower that still has the data is elected instead.
+fixed: [cluster, topic.replication, topic.min-isr]
 needs-kafka: "4.0"
 cluster:
   features:

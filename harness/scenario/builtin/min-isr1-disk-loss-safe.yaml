@@ -1,6 +1,7 @@
 version: 1
 name: min-isr1-disk-loss-safe
 description: With min ISR 2, a lone replica acknowledges nothing, and a follower that has the data is elected.
+fixed: [topic.replication]
 needs-kafka: "4.1"
 topic:
   min-isr: 2

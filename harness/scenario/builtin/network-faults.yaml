@@ -1,6 +1,7 @@
 version: 1
 name: network-faults
 description: Every shape of network fault, some of them overlapping.
+fixed: [cluster, topic.replication]
 topic:
   partitions: 3
 steps:

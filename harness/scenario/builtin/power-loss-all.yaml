@@ -1,6 +1,7 @@
 version: 1
 name: power-loss-all
 description: Every replica loses power at once. acks=all means replicated, not written to disk.
+fixed: [topic.config.flush.messages]
 topic:
   config:
     flush.messages: 9223372036854775807 # the default: never

@@ -1,6 +1,7 @@
 version: 1
 name: quorum-loss
 description: Two of three controllers are killed. Writes go on, but no topic can be created.
+fixed: [cluster]
 cluster:
   controllers: 3
 steps:

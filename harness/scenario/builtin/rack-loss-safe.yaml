@@ -1,6 +1,7 @@
 version: 1
 name: rack-loss-safe
 description: With rack-aware placement, two replicas are elsewhere.
+fixed: [cluster, topic.replication]
 cluster:
   brokers: 5
   racks: [a, a, a, b, c]

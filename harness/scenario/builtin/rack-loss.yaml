@@ -1,6 +1,7 @@
 version: 1
 name: rack-loss
 description: All three replicas are on one rack, and that rack's disks go.
+fixed: [cluster, topic.replication]
 cluster:
   brokers: 5
   racks: [a, a, a, b, c]

@@ -1,6 +1,7 @@
 version: 1
 name: rack-outage
 description: One of three racks goes dark, and the other two carry on.
+fixed: [cluster, topic.replication]
 cluster:
   racks: [a, b, c]
 topic:

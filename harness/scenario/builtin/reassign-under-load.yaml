@@ -1,6 +1,7 @@
 version: 1
 name: reassign-under-load
 description: A partition moves to another leader and another broker, and the topic grows, under load.
+fixed: [cluster, topic.replication]
 cluster:
   brokers: 4
 steps:

@@ -1,6 +1,7 @@
 version: 1
 name: slow-follower
 description: One follower's packets are delayed, and acks=all waits for it.
+fixed: [topic.replication]
 steps:
   - fault: delay
     target: follower

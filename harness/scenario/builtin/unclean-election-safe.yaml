@@ -1,6 +1,7 @@
 version: 1
 name: unclean-election-safe
 description: With unclean election off, the partition is unavailable until an in-sync replica is back, and stays whole.
+fixed: [cluster, topic.replication, topic.min-isr]
 needs-kafka: "3.9"
 topic:
   config:

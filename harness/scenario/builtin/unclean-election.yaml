@@ -1,6 +1,7 @@
 version: 1
 name: unclean-election
 description: A replica that is far behind is elected, and the others truncate to match it.
+fixed: [cluster, topic.replication, topic.min-isr, topic.config.unclean.leader.election.enable]
 needs-kafka: "3.9"
 topic:
   config:

@@ -1,0 +1,61 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ackproof/ackproof/broker/dist"
+	"github.com/ackproof/ackproof/harness"
+	"github.com/ackproof/ackproof/harness/scenario"
+)
+
+func whereFlags(cmd *cobra.Command, where *harness.Where) {
+	flags := cmd.Flags()
+	flags.StringVar(&where.Runtime, "runtime", "auto", "what the nodes are: auto, docker or namespace")
+	flags.StringVar(&where.Kafka.Version, "kafka", "", "the `version` of Kafka (default "+dist.DefaultVersion+")")
+	flags.StringVar(&where.Kafka.Home, "kafka-home", "", "run the Kafka release that is unpacked in this `folder`")
+	flags.StringVar(&where.Kafka.Image, "image", "", "run the Kafka in this `image`, laid out like apache/kafka or cp-kafka")
+	complete(cmd, "runtime", append(harness.Runtimes(), "auto"))
+}
+
+func complete(cmd *cobra.Command, flag string, choices []string) {
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))
+}
+
+func checkAcks(acks string) (string, error) {
+	if acks = strings.ToLower(acks); acks == "-1" {
+		return "all", nil
+	}
+	if !slices.Contains([]string{"0", "1", "all"}, acks) {
+		return "", badUsage(fmt.Sprintf("--acks %q is unknown; use 0, 1 or all", acks))
+	}
+	return acks, nil
+}
+
+// labFlags say what cluster to start. Every command that starts one has them.
+type labFlags struct {
+	where     harness.Where
+	overrides scenario.Overrides
+	config    []string
+}
+
+func (f *labFlags) addTo(cmd *cobra.Command) {
+	whereFlags(cmd, &f.where)
+	flags := cmd.Flags()
+	flags.StringArrayVar(&f.config, "config", nil, "take the lab's shape and settings from this `file`: properties, Compose or Strimzi (repeatable)")
+	flags.BoolVar(&f.overrides.ZooKeeper, "zookeeper", false, "run on a ZooKeeper ensemble, with Kafka 3.x or older")
+	flags.StringToIntVar(&f.overrides.Features, "feature", nil, "format the cluster with this feature level, as in transaction.version=0 (repeatable)")
+}
+
+// settle checks the flags and reads the files that they name.
+func (f *labFlags) settle() (err error) {
+	if err := f.where.Validate(); err != nil {
+		return usageError{err}
+	}
+	f.overrides.Kafka = f.where.Kafka
+	f.overrides.Config, err = scenario.ReadFiles(f.config)
+	return err
+}

@@ -1,0 +1,113 @@
+package scenario
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/ackproof/ackproof/broker/dist"
+)
+
+func filesOf(t *testing.T, contents ...string) Files {
+	t.Helper()
+	var paths []string
+	for i, content := range contents {
+		paths = append(paths, filepath.Join(t.TempDir(), fmt.Sprintf("%d.properties", i)))
+		if err := os.WriteFile(paths[i], []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	files, err := ReadFiles(paths)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return files
+}
+
+func TestPrecedence(t *testing.T) {
+	server := filesOf(t, "default.replication.factor=2\nmin.insync.replicas=1\nunclean.leader.election.enable=true")
+	producer := filesOf(t, "acks=1\nlinger.ms=50\nretries=5")
+	for i, c := range []struct {
+		scenario  string
+		overrides Overrides
+		want      string // acks, idempotence, the first partition's replicas, and the topic's own settings
+	}{
+		{"leader-kill", Overrides{}, "all true [1 2 3] map[min.insync.replicas:2]"},
+		{"leader-kill", Overrides{Config: server}, "all true [1 2] map[]"},
+		{"leader-kill", Overrides{Config: server, MinISR: 2}, "all true [1 2] map[min.insync.replicas:2]"},
+		{"leader-kill", Overrides{Config: filesOf(t, "num.io.threads=2")}, "all true [1] map[]"},
+		{"leader-kill", Overrides{Config: producer}, "1 false [1 2 3] map[min.insync.replicas:2]"},
+		{"leader-kill", Overrides{Config: producer, Acks: "all"}, "all true [1 2 3] map[min.insync.replicas:2]"},
+		{"leader-kill", Overrides{Config: filesOf(t, "acks=all\nretries=3")}, "all true [1 2 3] map[min.insync.replicas:2]"},
+		{"leader-kill", Overrides{Config: filesOf(t, "acks=-1\nretries=0")}, "all false [1 2 3] map[min.insync.replicas:2]"},
+		{"min-isr1-disk-loss-safe", Overrides{Config: server}, "all true [1 2 3] map[]"},
+		{"min-isr1-disk-loss", Overrides{Config: filesOf(t, "min.insync.replicas=2\nnum.io.threads=2")}, "all true [1 2 3] map[min.insync.replicas:1]"},
+		{"unclean-election-safe", Overrides{Config: server}, "all true [1 2 3] map[min.insync.replicas:2]"},
+		{"acks1-isolated-leader", Overrides{Config: filesOf(t, "acks=all\nenable.idempotence=true")}, "1 false [1 2 3] map[min.insync.replicas:2]"},
+		{"retry-duplicates-safe", Overrides{Config: producer}, "1 false [1 2 3] map[min.insync.replicas:2]"},
+		{"late-end-txn", Overrides{Config: producer}, "all true [1 2 3] map[min.insync.replicas:2]"},
+	} {
+		s, err := Load(c.scenario, c.overrides)
+		if err != nil {
+			t.Fatalf("case %d: %v", i, err)
+		}
+		w, topic := s.Cases[0].Workload, s.Cases[0].Topic.Spec("t", s.Cluster)
+		if got := fmt.Sprintf("%s %t %v %v", w.Acks, w.Idempotent(), topic.Replicas[0], topic.Config); got != c.want {
+			t.Errorf("case %d: got %s, want %s", i, got, c.want)
+		}
+	}
+}
+
+func TestEveryKeyIsAccountedFor(t *testing.T) {
+	s, err := Load("leader-kill", Overrides{Config: filesOf(t,
+		"process.roles=broker\nlog.dirs=/data\nmin.insync.replicas=1\nmin.insync.replicas=2\nssl.key.password=hunter2\nnum.io.threads=${env:THREADS}",
+		"process.roles=controller\nbroker.session.timeout.ms=20000",
+		"acks=all\nbuffer.memory=1000")})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var got []string
+	for _, given := range s.Cases[0].Given {
+		got = append(got, fmt.Sprintf("%s %s %s", given.For[0], given.Key, given.Status))
+	}
+	want := "broker process.roles replaced, broker log.dirs replaced, broker min.insync.replicas overridden, broker min.insync.replicas applied, " +
+		"broker ssl.key.password replaced, broker num.io.threads unresolved, controller process.roles replaced, " +
+		"controller broker.session.timeout.ms applied, producer acks applied, producer buffer.memory unsupported"
+	if strings.Join(got, ", ") != want || strings.Contains(fmt.Sprint(s.Cases[0].Given, s.Cluster), "hunter2") {
+		t.Errorf("got %s", strings.Join(got, ", "))
+	}
+	if files := fmt.Sprint(s.Cluster.Files); files != "{map[min.insync.replicas:2] map[broker.session.timeout.ms:20000]}" {
+		t.Errorf("the nodes get %s", files)
+	}
+	if lab := strings.Join(s.Cluster.LabSettings(), " "); strings.Contains(lab, "broker.") {
+		t.Errorf("the lab's timers stand beside the user's: %s", lab)
+	}
+}
+
+func TestVersionsAndModes(t *testing.T) {
+	version := func(v string) dist.Source { return dist.Source{Version: v} }
+	for want, c := range map[string]struct {
+		scenario  string
+		overrides Overrides
+	}{
+		"2.8.2 true ":                  {"leader-kill", Overrides{Kafka: version("2.8.2")}},
+		"3.9.2 true ":                  {"leader-kill", Overrides{ZooKeeper: true}},
+		"3.9.2 false 4.4.0":            {"rolling-upgrade", Overrides{}},
+		"2.8.2 true 3.9.2":             {"rolling-upgrade", Overrides{Kafka: version("2.8.2")}},
+		"migrate the cluster to KRaft": {"rolling-upgrade", Overrides{ZooKeeper: true, To: "4.4.0"}},
+		"4.0.2 has no ZooKeeper":       {"zookeeper-isolate", Overrides{Kafka: version("4.0.2")}},
+		"3.6.1 is older than 3.9.2":    {"rolling-upgrade", Overrides{To: "3.6.1"}},
+		"feature levels need KRaft":    {"late-end-txn", Overrides{ZooKeeper: true}},
+	} {
+		s, err := Load(c.scenario, c.overrides)
+		got := fmt.Sprint(err)
+		if err == nil {
+			got = fmt.Sprintf("%s %t %s", s.Kafka.Release(), s.Cluster.ZooKeeper, s.To)
+		}
+		if !strings.Contains(got, want) {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}

@@ -1,0 +1,75 @@
+package compare
+
+import (
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/ackproof/ackproof/checker"
+	"github.com/ackproof/ackproof/reports"
+)
+
+func runsOf(side string, failovers ...float64) (samples []sample) {
+	for _, seconds := range failovers {
+		s := sample{side: side, scenario: "kill", rate: new(1000 / seconds), config: map[string]string{"same": "1", "differs": side}}
+		s.Name, s.Verdict, s.Faults = side+"-kill", checker.Pass, []reports.Fault{{Recovery: reports.Recovery{Failover: &seconds}}}
+		samples = append(samples, s)
+	}
+	return samples
+}
+
+func withLast(samples []sample, verdict checker.Verdict) []sample {
+	samples[len(samples)-1].Verdict, samples[len(samples)-1].Reasons = verdict, []string{"<b>it_went|wrong</b>"}
+	return samples
+}
+
+func TestDecisions(t *testing.T) {
+	steady := func(side string) []sample { return runsOf(side, 8, 9, 10) }
+	for name, c := range map[string]struct {
+		before, after []sample
+		decision, why string
+	}{
+		"the same":           {steady("before"), steady("after"), Go, ""},
+		"better":             {steady("before"), runsOf("after", 2, 3, 3), Go, ""},
+		"a little worse":     {steady("before"), runsOf("after", 11, 12, 13), Go, ""},
+		"overlapping":        {steady("before"), runsOf("after", 9, 27, 28), Go, ""},
+		"tripled":            {steady("before"), runsOf("after", 26, 27, 28), NoGo, "failover went from 9.0 s (8.0 to 10.0) to 27.0 s"},
+		"slower":             {runsOf("before", .1, .1, .1), runsOf("after", .2, .2, .2), NoGo, "throughput went from"},
+		"one loss":           {steady("before"), withLast(steady("after"), checker.Fail), NoGo, "wrong"},
+		"a loss is fixed":    {withLast(steady("before"), checker.Fail), steady("after"), Go, ""},
+		"one run in doubt":   {withLast(steady("before"), checker.Inconclusive), steady("after"), Inconclusive, "wrong"},
+		"too few runs":       {runsOf("before", 9), runsOf("after", 27), Inconclusive, "fewer than 3"},
+		"one side never ran": {steady("before"), nil, Inconclusive, "fewer than 3"},
+	} {
+		got := decide(slices.Concat(c.before, c.after), nil)
+		if got.Decision != c.decision || !strings.Contains(strings.Join(got.Why, " "), c.why) {
+			t.Errorf("%s: got %s because of %q", name, got.Decision, got.Why)
+		}
+	}
+}
+
+func TestNoiseIsNotARegression(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	noisy := func() float64 { return 9 * (0.82 + 0.36*random.Float64()) }
+	for range 1000 {
+		if got := decide(slices.Concat(runsOf("before", noisy(), noisy(), noisy()), runsOf("after", noisy(), noisy(), noisy())), nil); got.Decision != Go {
+			t.Fatalf("got %+v", got)
+		}
+	}
+}
+
+func TestPagesKeepTextAsText(t *testing.T) {
+	dir := t.TempDir()
+	if err := decide(slices.Concat(runsOf("before", 1, 1, 1), withLast(runsOf("after", 1, 1, 1), checker.Fail)), nil).Save(dir); err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range []string{"compare.html", "compare.md"} {
+		content, _ := os.ReadFile(filepath.Join(dir, name))
+		if page := string(content); strings.Contains(page, "<b>") || strings.Contains(page, "same") || !strings.Contains(page, "differs") || !strings.Contains(page, "NO-GO") {
+			t.Errorf("%s:\n%s", name, page)
+		}
+	}
+}

@@ -1,0 +1,113 @@
+package compare
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"time"
+
+	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/reports"
+)
+
+// sample is one run of one side.
+type sample struct {
+	reports.Entry
+	side, scenario string
+	config         map[string]string
+	rate           *float64 // writes a second, if the producers went as fast as they could
+}
+
+type measure struct {
+	name, unit   string
+	floor        float64 // a smaller difference is never a regression
+	moreIsBetter bool
+	of           func(sample) *float64
+}
+
+var measures = []measure{
+	{"failover", "s", 1, false, func(s sample) *float64 { return s.longest(func(f reports.Fault) *float64 { return f.Failover }) }},
+	{"time to a full ISR", "s", 5, false, func(s sample) *float64 { return s.longest(func(f reports.Fault) *float64 { return f.FullISR }) }},
+	{"client outage", "s", 3, false, func(s sample) *float64 { return s.longest(func(f reports.Fault) *float64 { return f.Outage }) }},
+	{"throughput", "writes/s", 0, true, func(s sample) *float64 { return s.rate }},
+	// Under a fault, latency only repeats the outage.
+	{"median latency", "ms", 20, false, func(s sample) *float64 { return s.calmLatency(func(l *reports.Latency) *float64 { return &l.P50 }) }},
+	{"p99 latency", "ms", 250, false, func(s sample) *float64 { return s.calmLatency(func(l *reports.Latency) *float64 { return &l.P99 }) }},
+}
+
+func (s sample) longest(of func(reports.Fault) *float64) (longest *float64) {
+	for _, fault := range s.Faults {
+		if value := of(fault); value != nil && (longest == nil || *value > *longest) {
+			longest = value
+		}
+	}
+	return longest
+}
+
+func (s sample) calmLatency(of func(*reports.Latency) *float64) *float64 {
+	if s.Latency == nil || len(s.Faults) > 0 {
+		return nil
+	}
+	return of(s.Latency)
+}
+
+func (s sample) blame(reason string) string {
+	if s.Cause == nil {
+		return reason
+	}
+	return reason + " " + s.Cause.Text
+}
+
+func samplesOf(result reports.Result) (samples []sample, err error) {
+	for _, entry := range result.Scenarios {
+		if entry.Dir == "" {
+			continue
+		}
+		run, err := history.ReadRun(entry.Dir)
+		if err != nil {
+			return nil, err
+		}
+		if run.Plan == nil || run.Plan.Side != "before" && run.Plan.Side != "after" || len(result.Scenarios) == 1 {
+			continue
+		}
+		s := sample{Entry: entry, side: run.Plan.Side, scenario: run.Plan.Compared}
+		if len(run.Topics) > 0 {
+			s.config = run.Effective()
+			maps.Copy(s.config, map[string]string{"producer acks": run.Workload.Acks, "producer idempotence": fmt.Sprint(run.Workload.Idempotence)})
+			for key, value := range run.Workload.Settings {
+				s.config["producer "+key] = value
+			}
+		}
+		if run.Workload.Settings["rate"] == "0" {
+			if s.rate, err = rateOf(entry.Dir); err != nil {
+				return nil, err
+			}
+		}
+		samples = append(samples, s)
+	}
+	return samples, nil
+}
+
+// rateOf counts from the first acknowledgement to the last.
+func rateOf(dir string) (*float64, error) {
+	h, err := history.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	var acked float64
+	var first, last time.Duration
+	err = h.Scan(context.Background(), history.Visitor{Send: func(send history.Send) {
+		if send.Outcome != history.Acked || send.Sentinel {
+			return
+		}
+		if acked++; acked == 1 {
+			first = send.End
+		}
+		first, last = min(first, send.End), max(last, send.End)
+	}})
+	if err = errors.Join(err, h.Close()); err != nil || last <= first {
+		return nil, err
+	}
+	return new(acked / (last - first).Seconds()), nil
+}
