@@ -27,19 +27,24 @@ type Entry struct {
 	Missing     bool   `json:"missing,omitempty"`
 	Description string `json:"description,omitempty"`
 
-	Kafka   string    `json:"kafka"`
-	Runtime string    `json:"runtime"`
-	Seed    int64     `json:"seed"`
-	Tool    string    `json:"ackproof,omitempty"`
-	Started time.Time `json:"started,omitzero"`
-	Seconds float64   `json:"seconds"`
+	Kafka string `json:"kafka"`
+	// UpgradedTo is the version that the cluster ran at the end, if that is not Kafka.
+	UpgradedTo string    `json:"upgraded_to,omitempty"`
+	Runtime    string    `json:"runtime"`
+	Seed       int64     `json:"seed"`
+	Tool       string    `json:"ackproof,omitempty"`
+	Started    time.Time `json:"started,omitzero"`
+	Seconds    float64   `json:"seconds"`
 	// Fingerprint is a digest of the run directory's scenario.yaml.
 	Fingerprint string `json:"fingerprint,omitempty"`
 	// Effective holds the settings that decide durability.
 	Effective   map[string]string `json:"effective"`
 	LabSettings []string          `json:"lab_settings,omitempty"`
-	Expect      []string          `json:"expect,omitempty"`
-	Allow       []string          `json:"allow,omitempty"`
+	// Given is every key of the user's configuration files, and Changed what differed at the end. Secrets are masked.
+	Given   []history.Given  `json:"given,omitempty"`
+	Changed []history.Change `json:"changed,omitempty"`
+	Expect  []string         `json:"expect,omitempty"`
+	Allow   []string         `json:"allow,omitempty"`
 
 	Writes checker.Writes `json:"writes"`
 	// Anomalies counts each kind that was found.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ackproof/ackproof/checker"
 	"github.com/ackproof/ackproof/checker/explain"
+	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/reports/internal/text"
 )
 
@@ -35,20 +36,26 @@ type storyView struct {
 	Related []explain.Story
 }
 
-func (v runView) Tales() []storyView {
-	var tales []storyView
+func (v runView) AnomalyStories() []storyView { return v.storyViews(false) }
+func (v runView) OutageStories() []storyView  { return v.storyViews(true) }
+
+func (v runView) storyViews(outages bool) []storyView {
+	var views []storyView
 	for _, story := range v.Stories {
-		i := slices.IndexFunc(tales, func(t storyView) bool { return t.Kind == story.SameAs })
-		if i < 0 {
-			i, tales = len(tales), append(tales, storyView{Story: story})
-		} else {
-			tales[i].Related = append(tales[i].Related, story)
+		if outages != (story.Kind == explain.OutageKind) {
+			continue
 		}
-		if story.Kind != explain.OutageKind && !v.tolerates(story.Kind) {
-			tales[i].Tone = bad
+		i := slices.IndexFunc(views, func(t storyView) bool { return t.Kind == story.SameAs })
+		if i < 0 {
+			i, views = len(views), append(views, storyView{Story: story})
+		} else {
+			views[i].Related = append(views[i].Related, story)
+		}
+		if !outages && !v.tolerates(story.Kind) {
+			views[i].Tone = bad
 		}
 	}
-	return tales
+	return views
 }
 
 // tile is one headline figure.
@@ -153,6 +160,29 @@ func (v runView) ErrorTable() table {
 	t := table{Head: []string{"error", "attempts", "writes"}, numeric: []int{1, 2}}
 	for _, e := range v.Errors {
 		t.add(plain(e.Code), number(e.Attempts), number(e.Writes))
+	}
+	return t
+}
+
+func (v runView) GivenTable() table {
+	t := table{Head: []string{"setting", "from", "status", "at the start", "at the end"}}
+	for _, g := range v.Given {
+		status := plain(string(g.Status))
+		if g.Why != "" {
+			status.Text += ": " + g.Why
+		}
+		if g.Status != history.Applied {
+			status.Tone = faint
+		}
+		t.add(plain(g.Key+"="+g.Value), plain(fmt.Sprintf("%s:%d", g.File, g.Line)), status, plain(g.AtStart), plain(g.AtEnd))
+	}
+	return t
+}
+
+func (v runView) ChangedTable() table {
+	t := table{Head: []string{"setting", "at the start", "at the end"}}
+	for _, c := range v.Changed {
+		t.add(plain(c.Key), plain(c.Before), plain(c.After))
 	}
 	return t
 }

@@ -94,6 +94,7 @@ func (e *Entry) addRun(dir string, run *history.Run) {
 	e.Name, e.Dir, e.Description = run.Name, dir, run.Description
 	e.Kafka, e.Runtime, e.Seed, e.Tool, e.Started = run.Kafka, run.Runtime, run.Seed, run.Tool, run.Started.UTC()
 	e.LabSettings, e.Expect, e.Allow, e.Replay = maskedSettings(run.LabSettings), run.Expect, run.Allow, run.Replay
+	e.UpgradedTo, e.Given, e.Changed = run.UpgradedTo, maskedGiven(run.Given), maskedChanges(run.Changed)
 	e.Cell, e.Cleanup, e.plan = run.Cell, run.Cleanup, run.Plan
 	if run.Plan != nil {
 		e.RepeatOf = run.Plan.RepeatOf

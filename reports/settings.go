@@ -139,3 +139,21 @@ func maskedSettings(settings []string) []string {
 	}
 	return settings
 }
+
+func maskedGiven(given []history.Given) []history.Given {
+	given = slices.Clone(given)
+	for i := range given {
+		g := &given[i]
+		g.Value, g.AtStart, g.AtEnd = masked(g.Key, g.Value), masked(g.Key, g.AtStart), masked(g.Key, g.AtEnd)
+	}
+	return given
+}
+
+func maskedChanges(changes []history.Change) []history.Change {
+	changes = slices.Clone(changes)
+	for i := range changes {
+		c := &changes[i]
+		c.Before, c.After = masked(c.Key, c.Before), masked(c.Key, c.After)
+	}
+	return changes
+}

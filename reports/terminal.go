@@ -80,7 +80,7 @@ func (s screen) entry(e Entry) {
 			s.field("held", "", a.Claim+": "+a.Observed)
 		}
 	}
-	s.stories(e.Stories)
+	s.stories(e)
 	if e.Verdict != checker.Pass {
 		for _, limit := range e.NotChecked {
 			s.field("unchecked", "", limit)
@@ -97,6 +97,9 @@ func (s screen) faults(faults []Fault) {
 		if !f.Proven || !f.Healed {
 			s.field("fault", doubtful, f.proofLine())
 		} else if sound++; sound <= shown {
+			if first, _, more := strings.Cut(f.Proof, "; "); more && len(f.Proof) > screenWidth {
+				f.Proof = first + "; ..."
+			}
 			s.field("fault", "", f.proofLine())
 		}
 	}
@@ -106,14 +109,16 @@ func (s screen) faults(faults []Fault) {
 }
 
 // stories tells every anomaly, and the longest outage in brief.
-func (s screen) stories(stories []explain.Story) {
-	for _, story := range stories {
+func (s screen) stories(e Entry) {
+	for _, story := range e.Stories {
 		switch {
 		case story.Kind == explain.OutageKind:
 			s.field("outage", "", story.Title+". "+story.Why)
 			return
-		case story.SameAs != "":
+		case story.SameAs != "" && e.Verdict == checker.Pass:
 			s.field("also", "", story.Title+" ("+story.Kind+").")
+		case story.SameAs != "":
+			s.field("also", "", story.Title+" ("+story.Kind+"). "+story.Detail)
 		default:
 			s.story(story)
 		}

@@ -2,6 +2,7 @@ package reports
 
 import (
 	"cmp"
+	"fmt"
 	"time"
 
 	"github.com/ackproof/ackproof/checker"
@@ -64,7 +65,7 @@ func lostSpans(e checker.Evidence, origin time.Duration) []span {
 	for _, r := range e.Ranges {
 		label := text.Number(r.Count) + " lost from " + e.Partition.String()
 		if r.FirstOffset != history.None {
-			label += ", offsets " + text.Number(r.FirstOffset) + " to " + text.Number(r.LastOffset)
+			label += fmt.Sprintf(", offsets %d to %d", r.FirstOffset, r.LastOffset)
 		}
 		spans, covered = append(spans, span{seconds(r.FirstAck - origin), seconds(r.LastAck - origin), label}), covered+r.Count
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/ackproof/ackproof/checker"
+	"github.com/ackproof/ackproof/history"
 )
 
 // Trend is how each scenario fared over many jobs.
@@ -75,8 +76,13 @@ func (t Trend) WriteJSON(w io.Writer) error {
 }
 
 func setupOf(e Entry) map[string]string {
-	setup := map[string]string{"Kafka": e.Kafka, "runtime": e.Runtime, "scenario file": e.Fingerprint, "lab settings": strings.Join(e.LabSettings, " ")}
+	setup := map[string]string{"Kafka": e.versions(), "runtime": e.Runtime, "scenario file": e.Fingerprint, "lab settings": strings.Join(e.LabSettings, " ")}
 	maps.Copy(setup, e.Effective)
+	for _, g := range e.Given {
+		if g.Status == history.Applied {
+			setup[strings.Join(g.For, " and ")+" setting "+g.Key] = g.Value
+		}
+	}
 	maps.DeleteFunc(setup, func(_, value string) bool { return value == "" })
 	return setup
 }

@@ -55,8 +55,22 @@ func notTested(h *history.History) []string {
 	if h.Workload.StartsUnknown {
 		limits = append(limits, "Latency: the client does not report when it starts a write.")
 	}
+	if keys := notInForce(h.Run.Given); len(keys) > 0 {
+		limits = append(limits, "Settings from your files that were not in force: "+text.Listed(keys)+".")
+	}
 	if len(h.Run.LabSettings) > 0 {
 		limits = append(limits, "Production timing: the lab's settings and JVM flags shape every recovery and latency figure.")
 	}
 	return limits
+}
+
+func notInForce(given []history.Given) []string {
+	var keys []string
+	for _, g := range given {
+		applied := slices.ContainsFunc(given, func(other history.Given) bool { return other.Key == g.Key && other.Status == history.Applied })
+		if !applied && !slices.Contains(keys, g.Key) {
+			keys = append(keys, g.Key)
+		}
+	}
+	return keys
 }

@@ -165,13 +165,20 @@ func (r Result) tally() string {
 // setting returns "Kafka 4.4.0, docker runtime", with every version and runtime of the job.
 func (r Result) setting() string {
 	var parts []string
-	if versions := r.distinct(func(e Entry) string { return e.Kafka }); len(versions) > 0 {
+	if versions := r.distinct(Entry.versions); len(versions) > 0 {
 		parts = append(parts, "Kafka "+text.Listed(versions))
 	}
 	if runtimes := r.distinct(func(e Entry) string { return e.Runtime }); len(runtimes) > 0 {
 		parts = append(parts, text.Listed(runtimes)+" runtime")
 	}
 	return strings.Join(parts, ", ")
+}
+
+func (e Entry) versions() string {
+	if e.UpgradedTo != "" {
+		return e.Kafka + " upgraded to " + e.UpgradedTo
+	}
+	return e.Kafka
 }
 
 func (r Result) distinct(field func(Entry) string) []string {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/ackproof/ackproof/checker"
 	"github.com/ackproof/ackproof/history"
@@ -14,9 +15,9 @@ import (
 func Anomalies(h *history.History, result checker.Result) ([]Story, error) {
 	var stories []Story
 	for _, a := range result.Anomalies {
-		story := Story{Kind: a.Kind, Title: title(a), Why: a.Cause.Text}
-		if a.Cause.Setting != "" {
-			story.Fix = a.Cause.Setting + "=" + a.Cause.Safe
+		story := Story{Kind: a.Kind, Title: title(a), Why: a.Cause.Text, Fix: fix(a.Cause)}
+		if len(a.Settings) > 0 {
+			story.Detail = weakenedSettings(a.Settings)
 		}
 		if len(a.Evidence) > 0 {
 			if err := story.follow(h, a, stories); err != nil {
@@ -28,15 +29,32 @@ func Anomalies(h *history.History, result checker.Result) ([]Story, error) {
 	return stories, nil
 }
 
+func fix(cause checker.Cause) string {
+	switch {
+	case cause.Setting == "":
+		return ""
+	case strings.Contains(cause.Setting, " "): // a practice, not a key
+		return cause.Safe + " " + cause.Setting
+	}
+	return cause.Setting + "=" + cause.Safe
+}
+
 func (story *Story) follow(h *history.History, a checker.Anomaly, earlier []Story) error {
 	e := slices.MaxFunc(a.Evidence, func(a, b checker.Evidence) int { return cmp.Compare(a.Count, b.Count) })
 	story.Partition, story.Detail = e.Partition, detail(a, e)
-	if i := slices.IndexFunc(earlier, func(other Story) bool { return other.Partition == e.Partition && other.Why == story.Why }); i >= 0 {
+	// A loss in another partition has its own leaders and log lines.
+	told := func(other Story) bool {
+		return other.Why == story.Why && (other.Partition == e.Partition || !droppedFromLog(a))
+	}
+	// Where no cause is known, two anomalies cannot be said to share one.
+	if i := slices.IndexFunc(earlier, told); i >= 0 && a.Cause.Class != checker.SettingsUnknown {
 		story.SameAs = earlier[i].Kind
 		return nil
 	}
 	if h.Run == nil {
-		story.lacks("A history file holds no faults, cluster states or broker logs, so it cannot show how this came about.")
+		if len(earlier) == 0 {
+			story.lacks("A history file holds no faults, cluster states or broker logs, so it cannot show how this came about.")
+		}
 		return nil
 	}
 	s, err := newScene(h, e.Partition)

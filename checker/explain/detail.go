@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -90,7 +91,7 @@ func example(kind string, e checker.Evidence) string {
 	}
 	switch kind {
 	case checker.Duplicate:
-		return fmt.Sprintf("The first is %s, and again at offset %d.", first, r.OtherOffset)
+		return fmt.Sprintf("Value %d was seen at offsets %d and %d.", r.FirstValue, min(r.FirstOffset, r.OtherOffset), max(r.FirstOffset, r.OtherOffset))
 	case checker.OffsetConflict:
 		return fmt.Sprintf("Offset %d was given to both value %d and value %d.", r.FirstOffset, r.FirstValue, r.OtherValue)
 	case checker.Reorder:
@@ -114,4 +115,13 @@ func record(value, offset int64) string {
 		return fmt.Sprintf("value %d", value)
 	}
 	return fmt.Sprintf("value %d at offset %d", value, offset)
+}
+
+func weakenedSettings(settings []history.Given) string {
+	var sentences []string
+	for _, g := range settings {
+		sentences = append(sentences, fmt.Sprintf("%s:%d asks for %s=%s; it was %s at the start and %s at the end.",
+			g.File, g.Line, g.Key, g.Value, cmp.Or(g.AtStart, "not read"), cmp.Or(g.AtEnd, "not read")))
+	}
+	return strings.Join(sentences, " ")
 }

@@ -32,6 +32,7 @@ type fencing struct {
 
 var (
 	loggerName   = regexp.MustCompile(` \([\w.$]+\)$`)
+	logDirectory = regexp.MustCompile(`dir=[^\]]+`)
 	fencedBroker = regexp.MustCompile(`Fencing broker (\d+) .*session has timed out`)
 )
 
@@ -73,7 +74,7 @@ func (s *scene) readPartitionLine(patterns logPatterns, node int32, at time.Dura
 	}
 	for _, pattern := range []*regexp.Regexp{patterns.truncates, patterns.truncatesCommitted} {
 		if m := pattern.FindStringSubmatch(line); m != nil {
-			quote := clipped(loggerName.ReplaceAllString(line, ""))
+			quote := clipped(logDirectory.ReplaceAllString(loggerName.ReplaceAllString(line, ""), "dir=..."))
 			s.truncations = append(s.truncations, truncation{at, node, integer(m[1]), quote, pattern == patterns.truncatesCommitted})
 		}
 	}

@@ -34,7 +34,7 @@ func Outages(ctx context.Context, h *history.History, gaps []Gap) ([]Story, erro
 	}
 	var stories []Story
 	for _, o := range outages {
-		if o.failed == 0 && o.longestWait < o.Length()/2 {
+		if o.failed == 0 && o.longestWait < o.Length()/2 && !transactional(h) {
 			continue
 		}
 		if o.scene, err = newScene(h, o.Gap.Partition); err != nil {
@@ -43,6 +43,11 @@ func Outages(ctx context.Context, h *history.History, gaps []Gap) ([]Story, erro
 		stories = append(stories, o.story())
 	}
 	return stories, nil
+}
+
+// transactional clients also wait between writes, for a transaction to end, so they are never known to be idle.
+func transactional(h *history.History) bool {
+	return h.Workload.Kind == "transaction" || h.Workload.Kind == "pipeline"
 }
 
 // outage is a gap, and what the clients met in it.

@@ -15,21 +15,44 @@ func (o *outage) reasons() []string {
 	if first.PartitionState == nil {
 		return nil
 	}
-	elected := o.elections(o.From, o.To+observerLag)
-	reasons := []string{o.leaderless(), o.belowMinISR(), o.noController()}
-	if len(elected) > 0 {
-		reasons = slices.Insert(reasons, 0, o.failover(first.Leader, elected[0]))
-		reasons = append(reasons, o.slowClients(elected[len(elected)-1]))
-	} else {
-		reasons = slices.Insert(reasons, 0, o.leaderKept(first.Leader))
+	leader, clients := o.leaderKept(first.Leader), ""
+	if elected := o.elections(o.From, o.To+observerLag); len(elected) > 0 {
+		leader, clients = o.failover(first.Leader, elected[0]), o.afterFailover(elected)
 	}
-	reasons = slices.DeleteFunc(reasons, func(reason string) bool { return reason == "" })
-	if len(reasons) == 0 {
-		if waiting := o.awaitedFollower(first); waiting != "" {
-			return []string{waiting}
-		}
+	reasons := []string{o.awaitedFollower(first), leader, o.leaderless(), o.belowMinISR(), o.noController(), clients}
+	if reasons = slices.DeleteFunc(reasons, func(reason string) bool { return reason == "" }); len(reasons) == 0 {
+		return []string{o.clientsHeld()}
 	}
 	return reasons
+}
+
+// clientsHeld explains a partition that was sound while its clients waited for something else.
+func (o *outage) clientsHeld() string {
+	for _, f := range o.faultsDuring(o.From, o.To) {
+		if f.Proven && hasEffect(f, history.DelaysRequest, history.DropsReply) {
+			return "A fault was holding back a client's request or its reply."
+		}
+	}
+	for _, n := range o.Run.Nodes {
+		if plight := o.plight(n.ID, o.To); plight != "" && n.Broker && transactional(o.History) {
+			return "A transaction also waits for its coordinator and its other partitions, and " + n.Name + " " + plight + "."
+		}
+	}
+	return ""
+}
+
+// minor says that a time is too small a part of the outage to count as a reason for it.
+func (o *outage) minor(d time.Duration) bool { return d <= max(observerLag, o.Length()/10) }
+
+// struckAt returns when a node first came under a fault in the gap, or else the gap's end.
+func (o *outage) struckAt(node int32) time.Duration {
+	at := o.To
+	for _, f := range o.faultsDuring(o.From, o.To) {
+		if f.Proven && slices.Contains(f.Nodes, o.name(node)) {
+			at = min(at, max(f.Start, o.From))
+		}
+	}
+	return at
 }
 
 func (o *outage) under(node int32, effects ...history.Effect) bool {
@@ -44,31 +67,31 @@ func (o *outage) timer(node int32, key string) string {
 	return ""
 }
 
-// plight says what a fault did to a node, as it would follow the node's name.
-func (o *outage) plight(node int32) string {
+// plight says what a fault did to a node by a time, as it would follow the node's name.
+func (o *outage) plight(node int32, until time.Duration) string {
 	switch {
-	case o.under(node, history.FailsDisk):
+	case o.struck(node, o.From, until, history.FailsDisk):
 		return "had a failed disk"
-	case o.under(node, history.StopsProcess):
+	case o.struck(node, o.From, until, history.StopsProcess):
 		return "went down"
-	case o.under(node, history.PausesProcess):
+	case o.struck(node, o.From, until, history.PausesProcess):
 		return "was paused"
-	case o.under(node, history.CutsReplication, history.CutsController):
+	case o.struck(node, o.From, until, history.CutsReplication, history.CutsController):
 		return "was cut off"
-	case o.under(node, history.StallsDisk):
+	case o.struck(node, o.From, until, history.StallsDisk):
 		return "had a stalled disk"
-	case o.under(node, history.SlowsNetwork):
+	case o.struck(node, o.From, until, history.SlowsNetwork):
 		return "had a slow network"
 	}
 	return ""
 }
 
 func (o *outage) failover(old int32, next term) string {
-	took := lasting(max(next.at-o.From, 0))
-	plight := o.plight(old)
+	plight, struck := o.plight(old, next.at), o.struckAt(old)
+	took := lasting(next.at - struck)
 	switch {
 	case plight == "":
-		return fmt.Sprintf("%s took over as leader after %s.", o.name(next.node), took)
+		return fmt.Sprintf("%s took over as leader %s into the outage.", o.name(next.node), lasting(next.at-o.From))
 	case next.node == old:
 		return fmt.Sprintf("The leader, %s, %s, and led again after %s.", o.name(old), plight, took)
 	case o.fenced(old, next.at-time.Second, next.at+observerLag):
@@ -78,8 +101,13 @@ func (o *outage) failover(old int32, next term) string {
 	return fmt.Sprintf("The leader, %s, %s, and %s took over after %s.", o.name(old), plight, o.name(next.node), took)
 }
 
-func (o *outage) slowClients(last term) string {
-	if rest := o.To - last.at; rest >= time.Second && !o.Open && o.belowMinISR() == "" {
+// afterFailover accounts for an outage that went on after its first election.
+func (o *outage) afterFailover(elected []term) string {
+	last := elected[len(elected)-1]
+	switch rest := o.To - last.at; {
+	case len(elected) > 1:
+		return fmt.Sprintf("After %s, %s led from %s into the outage.", counted(int64(len(elected)-1), "more election"), o.name(last.node), lasting(last.at-o.From))
+	case rest >= time.Second && !o.Open && o.belowMinISR() == "":
 		return fmt.Sprintf("The next acknowledgement came %s after that election.", lasting(rest))
 	}
 	return ""
@@ -89,7 +117,7 @@ func (o *outage) slowClients(last term) string {
 func (o *outage) leaderKept(leader int32) string {
 	name := o.name(leader)
 	heartbeats := !o.under(leader, history.CutsController, history.StopsProcess, history.PausesProcess) && !o.fenced(leader, o.From, o.To) && o.noController() == ""
-	switch plight := o.plight(leader); {
+	switch plight := o.plight(leader, o.To); {
 	case heartbeats && o.under(leader, history.CutsClients):
 		return "Clients were cut off from the leader, " + name + ", but it kept its heartbeat. The controller goes by heartbeats alone, so it elected no other."
 	case heartbeats && o.under(leader, history.StallsDisk):
@@ -118,7 +146,7 @@ func (o *outage) timeIn(match func(state) bool) (total time.Duration) {
 
 func (o *outage) leaderless() string {
 	offline := o.timeIn(func(st state) bool { return st.Leader == history.None })
-	if offline <= observerLag {
+	if o.minor(offline) {
 		return ""
 	}
 	text := "The partition was seen without a leader for " + lasting(offline)
@@ -131,7 +159,7 @@ func (o *outage) leaderless() string {
 func (o *outage) belowMinISR() string {
 	minISR, _ := strconv.Atoi(o.topicSetting("min.insync.replicas")) // zero, if unknown, matches no ISR
 	below := o.timeIn(func(st state) bool { return st.Leader != history.None && len(st.ISR) < minISR })
-	if o.Workload.Acks != "all" || below <= observerLag {
+	if o.Workload.Acks != "all" || o.minor(below) {
 		return ""
 	}
 	return fmt.Sprintf("For %s the ISR was smaller than min.insync.replicas=%d, and then Kafka refuses acks=all writes.", lasting(below), minISR)
@@ -157,14 +185,17 @@ func (o *outage) noController() string {
 	return "For " + lasting(total) + " no controller was seen to be active, and without one neither the leader nor the ISR can change."
 }
 
-// awaitedFollower explains a healthy leader that waited for an in-sync follower.
+// awaitedFollower explains an outage that began with a sound leader, waiting for an in-sync follower.
 func (o *outage) awaitedFollower(first state) string {
-	if o.Workload.Acks != "all" {
+	// A follower that left the ISR at once, as one that stops gracefully does, kept nobody waiting.
+	const noticeable = 500 * time.Millisecond
+	sound := o.struckAt(first.Leader)
+	if o.Workload.Acks != "all" || first.Leader == history.None || sound-o.From < noticeable {
 		return ""
 	}
 	for _, follower := range first.ISR {
-		plight := o.plight(follower)
-		if follower == first.Leader || plight == "" {
+		plight := o.plight(follower, o.From+noticeable)
+		if follower == first.Leader || plight == "" || !slices.Contains(o.stateAt(o.From+noticeable).ISR, follower) {
 			continue
 		}
 		text := fmt.Sprintf("With acks=all the leader waits for every in-sync replica, and %s %s.", o.name(follower), plight)
@@ -172,7 +203,7 @@ func (o *outage) awaitedFollower(first state) string {
 		case evicted && o.fenced(follower, o.From, o.To+observerLag):
 			return text + " It left the ISR when its session timed out" + o.timer(follower, "broker.session.timeout.ms") + "."
 		case evicted:
-			return text + " The wait ended when it left the ISR" + o.timer(first.Leader, "replica.lag.time.max.ms") + "."
+			return text + " It then left the ISR" + o.timer(first.Leader, "replica.lag.time.max.ms") + "."
 		}
 		return text
 	}

@@ -21,7 +21,7 @@ type Story struct {
 	Partition history.Partition `json:"partition"`
 	// Steps are in order of time.
 	Steps []Step `json:"steps,omitempty"`
-	// SameAs is the kind of an earlier story with the same partition and cause. Its steps are not repeated here.
+	// SameAs is the kind of an earlier story with the same cause. Its steps are not repeated here.
 	SameAs string `json:"same_as,omitempty"`
 	// Acknowledged are the terms in which the writes were acknowledged, and Elected is the term that followed.
 	Acknowledged []Term `json:"acknowledged,omitempty"`
@@ -41,7 +41,7 @@ type Step struct {
 	Seconds float64  `json:"seconds"`
 	Kind    StepKind `json:"kind"`
 	Text    string   `json:"text"`
-	// Log is a line that a node logged, word for word.
+	// Log is a line that a node logged, word for word but for its logger and data directory.
 	Log string `json:"log,omitempty"`
 }
 

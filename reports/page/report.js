@@ -31,7 +31,7 @@ class Timeline {
       add(item, "i", { class: `as-${role}` });
       item.append(meaning);
     }
-    add(legend, "span", {}, `Writes count where they ended, in buckets of ${this.data.series.step} s.`);
+    add(legend, "span", {}, `Buckets of ${this.data.series.step} s; square-root scale for writes, log scale for latency.`);
   }
 
   listen() {

@@ -118,7 +118,7 @@ class Drawing {
     const series = this.data.series, keys = ["acked", "refused", "unknown"];
     const sum = (i, layers) => keys.slice(0, layers).reduce((total, key) => total + series[key][i], 0) / series.step;
     const top = roundUp(Math.max(highest(this.buckets().map((i) => sum(i, 3))), 1));
-    const level = this.chart("writes/s (√)", keys, whole(top), "0");
+    const level = this.chart("writes / s", keys, whole(top), "0");
     keys.forEach((key, layer) => this.area(key, (rate) => level(Math.sqrt(rate / top)), (i) => sum(i, layer), (i) => sum(i, layer + 1)));
   }
 
@@ -126,7 +126,7 @@ class Drawing {
     const series = this.data.series, measured = this.buckets().filter((i) => series.p50[i] >= 0);
     const low = Math.floor(Math.log10(Math.max(Math.min(10, ...measured.map((i) => series.p50[i])), 0.01)));
     const high = Math.max(Math.ceil(Math.log10(highest(measured.map((i) => series.max[i])))), low + 1);
-    const level = this.chart("latency (log)", ["p50", "p99", "max"], millis(10 ** high), millis(10 ** low));
+    const level = this.chart("latency", ["p50", "p99", "max"], millis(10 ** high), millis(10 ** low));
     for (const key of ["max", "p99", "p50"]) {
       const points = measured.map((i) => {
         const y = level(Math.max(Math.log10(series[key][i]) - low, 0) / (high - low));

@@ -28,9 +28,11 @@ func (o *observed) lanes() []Lane {
 		if n.Broker {
 			brokers = append(brokers, o.lane(n.ID, n.Name, (*nodeView).asBroker))
 		}
-		if n.Controller && n.Broker {
+		// With ZooKeeper, no broker is set up as a controller, but any may become it.
+		controlled := slices.ContainsFunc(o.events, func(e history.Event) bool { return e.Controller != nil && e.Controller.ID == n.ID })
+		if n.Broker && (n.Controller || controlled) {
 			controllers = append(controllers, o.lane(n.ID, n.Name+" (controller)", (*nodeView).asController))
-		} else if n.Controller {
+		} else if !n.Broker {
 			controllers = append(controllers, o.lane(n.ID, n.Name, (*nodeView).asController))
 		}
 	}

@@ -53,7 +53,7 @@ func (o *observed) failover(w window) *float64 {
 			continue
 		}
 		old := states[i-1].Leader
-		if old == history.None || !o.strikes(w.Fault, old) {
+		if old == history.None || !o.strikes(w.Fault, old) || o.awaitedTurn(w, old) {
 			continue
 		}
 		for _, s := range states[i:] {
@@ -72,6 +72,22 @@ func (o *observed) strikes(f history.Fault, node int32) bool {
 	return len(f.Nodes) == 0 || slices.Contains(f.Effects, history.MovesLeader) || slices.Contains(f.Nodes, o.name(node))
 }
 
+// awaitedTurn says that a fault restarted another of its nodes before it stopped this one, as a rolling restart does.
+// The time from the fault's start then says nothing about this node's failover.
+func (o *observed) awaitedTurn(w window, node int32) bool {
+	anotherRestarted := false
+	for _, e := range o.events {
+		switch n := e.Node; {
+		case n == nil || e.Time < w.Start || e.Time > w.until:
+		case n.ID == node && n.Status == history.Exited:
+			return anotherRestarted
+		case n.Status == history.Started && slices.Contains(w.Nodes, o.name(n.ID)):
+			anotherRestarted = true
+		}
+	}
+	return false
+}
+
 func (o *observed) controllerSwitch(w window) *float64 {
 	old := int32(history.None)
 	for _, e := range o.events {
@@ -79,7 +95,7 @@ func (o *observed) controllerSwitch(w window) *float64 {
 		case c == nil || c.ID == history.None:
 		case e.Time <= w.Start:
 			old = c.ID
-		case e.Time <= w.until && old != history.None && c.ID != old && slices.Contains(w.Nodes, o.name(old)):
+		case e.Time <= w.until && old != history.None && c.ID != old && slices.Contains(w.Nodes, o.name(old)) && !o.awaitedTurn(w, old):
 			return new(seconds(e.Time - w.Start))
 		}
 	}

@@ -87,31 +87,26 @@ func Clip(s string, width int) string {
 	return s
 }
 
-// Wrap breaks s at spaces. A word that is longer than width has a line of its own.
+// Wrap breaks s at spaces, but not between a number and its unit. A word that is longer than width has a line of its own.
 func Wrap(s string, width int) []string {
-	var lines []string
-	var line string
+	var words, lines []string
 	for word := range strings.FieldsSeq(s) {
-		// A unit stays with its number.
-		if unit := strings.TrimRight(word, ".,;:)"); line != "" && (unit == "s" || unit == "ms") {
-			line += " " + word
-			continue
+		if unit := strings.TrimRight(word, ".,;:)"); len(words) > 0 && (unit == "s" || unit == "ms") {
+			words[len(words)-1] += " " + word
+		} else {
+			words = append(words, word)
 		}
+	}
+	line := ""
+	for _, word := range words {
 		switch {
 		case line == "":
 			line = word
-		case utf8.RuneCountInString(line)+1+utf8.RuneCountInString(word)+roomForUnit(word) > width:
+		case utf8.RuneCountInString(line)+1+utf8.RuneCountInString(word) > width:
 			lines, line = append(lines, line), word
 		default:
 			line += " " + word
 		}
 	}
 	return append(lines, line)
-}
-
-func roomForUnit(word string) int {
-	if _, err := strconv.ParseFloat(word, 64); err == nil {
-		return len(" ms.")
-	}
-	return 0
 }

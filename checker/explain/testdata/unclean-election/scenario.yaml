@@ -1,0 +1,23 @@
+version: 1
+name: unclean-election
+description: A replica that is far behind is elected, and the others truncate to match it.
+needs-kafka: "3.9"
+topic:
+  config:
+    unclean.leader.election.enable: true
+expect: [lost-write, vanished-read]
+allow: [offset-conflict, poll-rewind, poll-skip, duplicate, reorder, realtime-order]
+steps:
+  - fault: stop
+    name: stale
+    target: broker-3
+  - wait: {acked: 300}
+  - fault: kill
+    target: [broker-1, broker-2]
+  - sleep: 3500ms # until their sessions have expired; no broker is left to ask
+  - heal: stale
+  - wait: {up: stale}
+  - wait: {leader: stale}
+    timeout: 2s
+    optional: true
+  - heal: all
