@@ -19,6 +19,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/testcontainers/testcontainers-go/log"
+
 	"github.com/ackproof/ackproof/broker"
 	"github.com/ackproof/ackproof/broker/docker"
 	"github.com/ackproof/ackproof/broker/namespace"
@@ -37,6 +39,7 @@ func TestMain(m *testing.M) {
 		fmt.Println(err)
 		os.Exit(1)
 	}
+	log.SetDefault(log.NewNoopLogger())
 	_ = os.Unsetenv("GITHUB_STEP_SUMMARY") // these runs are not the job's results
 	code := m.Run()
 	for _, line := range skipped {
@@ -168,7 +171,7 @@ func (p *process) wantExit(code int) *process {
 	p.t.Helper()
 	<-p.exited
 	if got := p.ProcessState.ExitCode(); got != code {
-		p.t.Fatalf("%v exited with %d, want %d:\n%s", p.Args, got, code, p.output())
+		p.t.Fatalf("%v exited with %d, want %d:\n%s", p.Args, got, code, p.stderr.String())
 	}
 	return p
 }

@@ -99,8 +99,11 @@ func TestRunsThatProveNothingAreInconclusive(t *testing.T) {
 		{"no-acks", "workload: {acks: 0}\nsteps: [{fault: pause, target: follower, for: 200ms}]", "acknowledged"},
 		{"control-that-loses-nothing", "expect: [lost-write]\nsteps: [{fault: pause, target: follower, for: 200ms}]", "lost-write"},
 		{"wait-in-vain", "steps: [{wait: {new-leader: true}, timeout: 300ms}]", "waited 300ms"},
-		// The only replica comes back with another disk, so the partition stays offline.
-		{"no-final-read", "patience: 8s\ntopic: {replication: 1}\nsteps: [{fault: wipe, new-disk: true}]", "final read"},
+		// The workload's smallest records fit this topic, and the sentinel does not.
+		{"no-sentinel", "topic: {config: {max.message.bytes: 110}}\nworkload: {producers: 1, size: 24, rate: 100, linger: 0s}\n" +
+			"steps: [{sleep: 100ms}]", "the final read did not finish"},
+		// The last replica in sync comes back with another disk, so the partition stays offline.
+		{"no-recovery", "patience: 8s\ntopic: {min-isr: 1}\nsteps: [{fault: stop, target: followers}, {wait: {isr: 1}}, {fault: wipe, new-disk: true}]", "no final read"},
 		{"bad-setting", "cluster: {config: {num.io.threads: many}}\nsteps: [{sleep: 1s}]", "Invalid value many for configuration num.io.threads"},
 	}
 	var files []string
