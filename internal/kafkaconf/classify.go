@@ -95,12 +95,18 @@ func (c *Config) addClient(path string, settings []Setting) {
 		File: path, Settings: settings,
 		Producer: slices.ContainsFunc(settings, onlyProducer), Consumer: slices.ContainsFunc(settings, onlyConsumer),
 	}
+	// Where the keys are of both kinds or of neither, a name such as producer.properties decides.
+	name := strings.ToLower(filepath.Base(path))
+	if producer, consumer := strings.Contains(name, "producer"), strings.Contains(name, "consumer"); producer != consumer && client.Producer == client.Consumer {
+		client.Producer, client.Consumer = producer, consumer
+	}
 	c.Clients = append(c.Clients, client)
+	shared := client.Producer == client.Consumer
 	for _, s := range settings {
-		if (client.Producer || !client.Consumer) && !onlyConsumer(s) {
+		if shared && !onlyConsumer(s) || !shared && client.Producer {
 			c.Producer = append(c.Producer, s)
 		}
-		if (client.Consumer || !client.Producer) && !onlyProducer(s) {
+		if shared && !onlyProducer(s) || !shared && client.Consumer {
 			c.Consumer = append(c.Consumer, s)
 		}
 	}

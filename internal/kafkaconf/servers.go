@@ -3,7 +3,6 @@ package kafkaconf
 import (
 	"cmp"
 	"slices"
-	"strings"
 )
 
 // server is one source of server settings: a properties file, a Compose service or a Strimzi pool.
@@ -17,13 +16,16 @@ type server struct {
 func serverOfFile(path string, rank int, settings []Setting) server {
 	s := server{Node: Node{Name: path, File: path, Settings: settings}, rank: rank}
 	s.Broker, s.Controller = rolesOf(settings)
-	for _, key := range []string{"broker.id", "node.id"} {
-		if id, ok := Last(settings, key); ok {
-			roles, _ := Last(settings, "process.roles")
-			s.identity = strings.Join(append(slices.Sorted(slices.Values(roles.list())), id.Value), " ")
-		}
+	if idOf(settings) != "" {
+		s.identity = "file " + path
 	}
 	return s
+}
+
+func idOf(settings []Setting) string {
+	node, _ := Last(settings, "node.id")
+	broker, _ := Last(settings, "broker.id")
+	return cmp.Or(node.Value, broker.Value)
 }
 
 // namedRoles is empty for a ZooKeeper broker, and where process.roles is left out or unresolved.
@@ -113,13 +115,14 @@ func bases(servers []server) []server {
 
 // countNodes fills in the shape, where Strimzi's resources have not.
 func (c *Config) countNodes() {
-	var brokers, brokerFiles, controllers, quorum int
+	var brokers, controllers, quorum int
+	brokerIDs := map[string]bool{}
 	for _, n := range c.Nodes {
 		roles := namedRoles(n.Settings)
 		c.Combined = c.Combined || len(roles) > 0 && n.Broker && n.Controller
 		if n.Broker {
 			brokers += n.Count
-			brokerFiles++
+			brokerIDs[idOf(n.Settings)] = true
 		}
 		if slices.Contains(roles, "controller") {
 			controllers += n.Count
@@ -134,8 +137,8 @@ func (c *Config) countNodes() {
 		}
 	}
 	// One or two properties files are more likely a sample of the brokers than all of them.
-	if brokers == 0 && brokerFiles >= 3 {
-		brokers = brokerFiles
+	if brokers == 0 && len(brokerIDs) >= 3 {
+		brokers = len(brokerIDs)
 	}
 	c.Brokers = cmp.Or(c.Brokers, brokers)
 	c.Controllers = cmp.Or(c.Controllers, quorum, controllers)

@@ -1,0 +1,84 @@
+package main
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ackproof/ackproof/internal/lint"
+)
+
+func lintCommand() *cobra.Command {
+	var bootstrap, kafka string
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "lint FILE... | --bootstrap HOST:PORT",
+		Short: "Find settings that put writes or availability at risk; needs no lab",
+		Long: `lint reads server.properties, producer and consumer properties, Compose files, and
+Strimzi's Kafka, KafkaNodePool and KafkaTopic resources, or asks a live cluster.
+
+Exit codes: 0 no risk of loss, 1 a risk of loss, 2 bad usage or input,
+4 a setting that decides loss is unknown, or the cluster did not answer.`,
+		Example: `  ackproof lint server.properties producer.properties
+  ackproof lint --kafka 4.4.0 compose.yaml
+  ackproof lint --bootstrap kafka-1:9092,kafka-2:9092`,
+		RunE: func(cmd *cobra.Command, paths []string) (err error) {
+			var version lint.Version
+			if cmd.Flags().Changed("kafka") {
+				if version, err = lint.ParseVersion(kafka); err != nil {
+					return usageError{fmt.Errorf("--kafka: %w", err)}
+				}
+			}
+			var result *lint.Result
+			switch live := cmd.Flags().Changed("bootstrap"); {
+			case live == (len(paths) > 0):
+				return badUsage("lint takes either files or --bootstrap HOST:PORT")
+			case live:
+				var addresses []string
+				if addresses, err = bootstrapAddresses(bootstrap); err == nil {
+					result, err = lint.Cluster(cmd.Context(), version, addresses...)
+				}
+			default:
+				result, err = lint.Files(version, paths...)
+			}
+			if err != nil {
+				return err
+			}
+			return printLint(result, asJSON)
+		},
+	}
+	cmd.Flags().StringVar(&bootstrap, "bootstrap", "", "judge the live cluster at these `addresses` (HOST:PORT,...); read-only, PLAINTEXT only")
+	cmd.Flags().StringVar(&kafka, "kafka", "", "the `version` for defaults and removed keys (default: the files' own, else 4.4.0, or 3.9.2 with ZooKeeper)")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the findings as JSON on standard output, and nothing else there")
+	return cmd
+}
+
+// bootstrapAddresses demands a host and a port, because the client would guess either.
+func bootstrapAddresses(list string) ([]string, error) {
+	var addresses []string
+	for address := range strings.SplitSeq(list, ",") {
+		address = strings.TrimPrefix(strings.TrimSpace(address), "PLAINTEXT://")
+		host, port, _ := net.SplitHostPort(address)
+		if number, err := strconv.ParseUint(port, 10, 16); err != nil || number == 0 || host == "" || strings.ContainsAny(host, "/@ ") {
+			return nil, badUsage("--bootstrap takes HOST:PORT, or several with commas between, and speaks only PLAINTEXT")
+		}
+		addresses = append(addresses, address)
+	}
+	return addresses, nil
+}
+
+func printLint(result *lint.Result, asJSON bool) (err error) {
+	if asJSON {
+		err = result.WriteJSON(os.Stdout)
+	} else {
+		_, err = fmt.Print(printable(result.String()))
+	}
+	if err != nil {
+		return err
+	}
+	return exitWith(map[lint.Verdict]int{lint.Fail: 1, lint.Inconclusive: exitInconclusive}[result.Verdict])
+}

@@ -1,0 +1,150 @@
+package lint
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/ackproof/ackproof/internal/kafkaconf"
+)
+
+const (
+	minISRKey      = "min.insync.replicas"
+	replicationKey = "default.replication.factor"
+	uncleanKey     = "unclean.leader.election.enable"
+	inFlightKey    = "max.in.flight.requests.per.connection"
+)
+
+// lossKeys decide, each by itself, whether acknowledged writes can be lost.
+var lossKeys = []string{minISRKey, uncleanKey, "acks"}
+
+// fileJudge holds what the rules for files share.
+type fileJudge struct {
+	findings
+	config  *kafkaconf.Config
+	paths   []string
+	version Version
+	flags   string // for the commands, what the user gave besides the files
+}
+
+// Files judges configuration files together. The zero Version stands for the files' own, else the newest that can
+// run them. Bad input is a *kafkaconf.Error.
+func Files(version Version, paths ...string) (*Result, error) {
+	config, err := kafkaconf.Read(paths...)
+	if err != nil {
+		return nil, err
+	}
+	j := &fileJudge{config: config, paths: paths}
+	j.chooseVersion(version)
+	for _, node := range config.Nodes {
+		j.server(node)
+	}
+	j.cluster()
+	for _, topic := range config.Topics {
+		j.topic(topic)
+	}
+	j.clients()
+	for _, notice := range config.Notices {
+		j.add(kafkaconf.Setting{File: notice.File, Line: notice.Line}, Finding{Rule: "reading", Risk: Note, Problem: notice.Text})
+	}
+	j.unknown = j.unknown || len(config.Nodes)+len(config.Topics)+len(config.Clients) == 0
+	return j.result(j.version.String(), j.scope()), nil
+}
+
+func (j *fileJudge) chooseVersion(given Version) {
+	var err error
+	switch {
+	case given.given():
+		j.version, j.flags = given, " --kafka "+given.String()
+	case j.config.Version != "":
+		if j.version, err = ParseVersion(j.config.Version); err != nil {
+			j.version = Version{major: 2, minor: 8, patch: 2}
+			j.add(kafkaconf.Setting{File: j.paths[0]}, Finding{Rule: "reading", Risk: Note, Problem: err.Error()})
+		}
+	case j.config.ZooKeeper:
+		j.version = lastZooKeeper
+	default:
+		j.version = newest
+	}
+}
+
+// scope says what was judged, so that a pass is not taken for more.
+func (j *fileJudge) scope() string {
+	var parts []string
+	for _, part := range []struct {
+		name    string
+		present bool
+	}{
+		{"broker", slices.ContainsFunc(j.config.Nodes, func(n kafkaconf.Node) bool { return n.Broker })},
+		{"controller", len(j.controllers()) > 0},
+		{"topic", len(j.config.Topics) > 0},
+		{"producer", len(j.config.Producer) > 0},
+		{"consumer", len(j.config.Consumer) > 0},
+	} {
+		if part.present {
+			parts = append(parts, part.name)
+		}
+	}
+	return fmt.Sprintf("%s settings for Kafka %s", cmp.Or(strings.Join(parts, ", "), "no"), j.version)
+}
+
+// controllers lists the KRaft controllers.
+func (j *fileJudge) controllers() []kafkaconf.Node {
+	return slices.DeleteFunc(slices.Clone(j.config.Nodes), func(n kafkaconf.Node) bool { return !n.Controller || j.config.ZooKeeper })
+}
+
+// value is a key's effective value on one node, topic or client: a setting, or else Kafka's default.
+type value struct {
+	kafkaconf.Setting
+	set bool
+}
+
+// valueIn puts a default at the line of its owner.
+func (j *fileJudge) valueIn(settings []kafkaconf.Setting, key, file string, line int) value {
+	if s, ok := kafkaconf.Last(settings, key); ok {
+		return value{s, true}
+	}
+	return value{Setting: kafkaconf.Setting{Key: key, Value: j.version.defaultOf(key), File: file, Line: line}}
+}
+
+func (j *fileJudge) valueOn(node kafkaconf.Node, key string) value {
+	return j.valueIn(node.Settings, key, node.File, node.Line)
+}
+
+// number is 0 for an unresolved value.
+func (v value) number() int {
+	number, _ := strconv.Atoi(v.Value)
+	return number
+}
+
+func (v value) String() string {
+	if v.set {
+		return v.Key + " is " + v.Shown()
+	}
+	return v.Key + " is not set, and defaults to " + v.Value
+}
+
+// demonstrate gives the command that runs a scenario with the user's files. It leaves out a file that would hide
+// the value, such as that of another broker among rivals.
+func (j *fileJudge) demonstrate(scenario string, v value, rivals []kafkaconf.Setting) string {
+	command := "ackproof run " + scenario + j.flags
+	for _, path := range j.paths {
+		hides := slices.ContainsFunc(rivals, func(s kafkaconf.Setting) bool { return s.File == path && s.Key == v.Key && s.Value != v.Value })
+		if path == v.File || !hides {
+			command += " --config " + shellQuote(path)
+		}
+	}
+	return command
+}
+
+var shellSafe = regexp.MustCompile(`^[\w@%+:,./-]+$`)
+
+func shellQuote(word string) string {
+	if shellSafe.MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}

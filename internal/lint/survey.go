@@ -1,0 +1,162 @@
+package lint
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+const (
+	dialTimeout    = 2 * time.Second
+	requestTimeout = 5 * time.Second
+	topicsPerAsk   = 500
+)
+
+var (
+	errNoAnswer   = errors.New("no answer from the address that the broker advertises")
+	errIncomplete = errors.New("the cluster gave no partitions or no min ISR")
+)
+
+// survey is what a live cluster says about itself.
+type survey struct {
+	brokers []liveBroker
+	topics  []liveTopic
+}
+
+type liveBroker struct {
+	id   int32
+	rack string
+	liveConfig
+}
+
+type liveTopic struct {
+	name       string
+	partitions []kmsg.MetadataResponseTopicPartition
+	liveConfig
+}
+
+// liveConfig holds effective values. Sensitive ones are never kept.
+type liveConfig struct {
+	values  map[string]string
+	sources map[string]kmsg.ConfigSource
+	err     error // why they are missing
+}
+
+func (c liveConfig) number(key string) int {
+	number, _ := strconv.Atoi(c.values[key])
+	return number
+}
+
+func (c liveConfig) fact(key string) string { return key + " is " + c.values[key] }
+
+// takeSurvey sends only Metadata and DescribeConfigs requests, which change nothing.
+func takeSurvey(ctx context.Context, bootstrap []string) (*survey, error) {
+	client, err := kgo.NewClient(kgo.SeedBrokers(bootstrap...), kgo.ClientID("ackproof-lint"), kgo.DisableClientMetrics(),
+		kgo.DialTimeout(dialTimeout), kgo.RequestTimeoutOverhead(requestTimeout), kgo.RequestRetries(1))
+	if err != nil {
+		return nil, err
+	}
+	defer client.Close()
+	metadata, err := askMetadata(ctx, client)
+	if err != nil {
+		return nil, fmt.Errorf("no Kafka broker answered at %s: %w. lint speaks only PLAINTEXT, without TLS or SASL; "+
+			"for a secured cluster, lint its files", strings.Join(bootstrap, ","), err)
+	}
+	var s survey
+	var ids, names []string
+	for _, b := range metadata.Brokers {
+		broker := liveBroker{id: b.NodeID}
+		if b.Rack != nil {
+			broker.rack = *b.Rack
+		}
+		s.brokers, ids = append(s.brokers, broker), append(ids, strconv.Itoa(int(b.NodeID)))
+	}
+	for _, t := range metadata.Topics {
+		if t.Topic != nil {
+			s.topics, names = append(s.topics, liveTopic{name: *t.Topic, partitions: t.Partitions}), append(names, *t.Topic)
+		}
+	}
+	for i, config := range describe(ctx, client, kmsg.ConfigResourceTypeBroker, ids, nil) {
+		s.brokers[i].liveConfig = config
+	}
+	done := 0
+	for batch := range slices.Chunk(names, topicsPerAsk) {
+		for _, config := range describe(ctx, client, kmsg.ConfigResourceTypeTopic, batch, []string{minISRKey, uncleanKey}) {
+			s.topics[done].liveConfig = config
+			done++
+		}
+	}
+	slices.SortFunc(s.brokers, func(a, b liveBroker) int { return cmp.Compare(a.id, b.id) })
+	slices.SortFunc(s.topics, func(a, b liveTopic) int { return cmp.Compare(a.name, b.name) })
+	return &s, ctx.Err()
+}
+
+// askMetadata asks all the addresses at once, so that dead ones cost no time.
+func askMetadata(ctx context.Context, client *kgo.Client) (metadata *kmsg.MetadataResponse, err error) {
+	type answer struct {
+		metadata *kmsg.MetadataResponse
+		err      error
+	}
+	seeds := client.SeedBrokers()
+	answers := make(chan answer, len(seeds))
+	for _, seed := range seeds {
+		go func() {
+			ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+			defer cancel()
+			metadata, err := kmsg.NewPtrMetadataRequest().RequestWith(ctx, seed) // no topics named means all
+			answers <- answer{metadata, err}
+		}()
+	}
+	for range seeds {
+		a := <-answers
+		if metadata, err = a.metadata, a.err; err == nil {
+			break
+		}
+	}
+	return metadata, err
+}
+
+// describe returns a config for each name, in order. With no keys, it asks for all.
+func describe(ctx context.Context, client *kgo.Client, kind kmsg.ConfigResourceType, names, keys []string) []liveConfig {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	request := kmsg.NewPtrDescribeConfigsRequest()
+	for _, name := range names {
+		request.Resources = append(request.Resources, kmsg.DescribeConfigsRequestResource{ResourceType: kind, ResourceName: name, ConfigNames: keys})
+	}
+	answered := map[string]liveConfig{}
+	for _, shard := range client.RequestSharded(ctx, request) {
+		if response, ok := shard.Resp.(*kmsg.DescribeConfigsResponse); ok && shard.Err == nil {
+			for _, resource := range response.Resources {
+				answered[resource.ResourceName] = configOf(resource)
+			}
+		}
+	}
+	configs := make([]liveConfig, len(names))
+	for i, name := range names {
+		var ok bool
+		if configs[i], ok = answered[name]; !ok {
+			configs[i].err = errNoAnswer
+		}
+	}
+	return configs
+}
+
+func configOf(resource kmsg.DescribeConfigsResponseResource) liveConfig {
+	config := liveConfig{values: map[string]string{}, sources: map[string]kmsg.ConfigSource{}, err: kerr.ErrorForCode(resource.ErrorCode)}
+	for _, entry := range resource.Configs {
+		if config.sources[entry.Name] = entry.Source; entry.Value != nil && !entry.IsSensitive {
+			config.values[entry.Name] = strings.ToLower(strings.TrimSpace(*entry.Value))
+		}
+	}
+	return config
+}
