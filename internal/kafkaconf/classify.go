@@ -28,8 +28,12 @@ func (r *reader) readProperties(path, text string, marked bool) error {
 	if !slices.ContainsFunc(settings, func(s Setting) bool { return len(PlacesOf(s.Key)) > 0 }) {
 		return errorAt(path, 0, "has no Kafka setting; %s", supported)
 	}
-	if marked && settings[0].Line == 1 {
-		r.notice(path, 1, "Kafka reads the byte order mark as part of the first key, and so ignores that setting; save the file without the mark")
+	if first := settings[0]; marked && first.Line == 1 {
+		const problem = "Kafka reads the byte order mark (BOM) as part of the first key, and so ignores that setting; save the file without it"
+		if first.Key == "min.insync.replicas" && first.Value != "1" { // reading it as meant would show a protection that is not there
+			return errorAt(path, 1, problem)
+		}
+		r.notice(path, 1, problem)
 	}
 	if isServerFile(path, settings) {
 		r.servers = append(r.servers, serverOfFile(path, r.rank, settings))

@@ -7,8 +7,9 @@ import (
 )
 
 const (
-	maxServices = 1000
-	maxExtends  = 10
+	maxServices   = 1000
+	maxExtends    = 10
+	maxEnvEntries = 1000
 )
 
 // project is the Compose files, merged by service as `docker compose -f a -f b` merges them.
@@ -28,8 +29,8 @@ type service struct {
 	replicas   int
 	// The keys of these are the variables' own names. The environment wins over the files, whatever their order.
 	fromFiles, environment []Setting
-	// notices matter only if the service turns out to run Kafka.
-	notices []Notice
+	// unread holds the other sources of settings, which matter only if the service turns out to run Kafka.
+	unread []Notice
 }
 
 func (r *reader) readCompose(document element) (err error) {
@@ -160,7 +161,7 @@ func (s *service) mergeCommand(command element) {
 	text := strings.Join(texts(command), " ")
 	s.command += " " + text
 	if strings.Contains(text, "--override") || strings.Contains(text, ".properties") {
-		s.notices = append(s.notices, Notice{command.file, command.line, "this " + command.key + " may give Kafka settings of its own, which are not read"})
+		s.unread = append(s.unread, Notice{command.file, command.line, "this " + command.key + " may give Kafka settings of its own, which are not read"})
 	}
 }
 
@@ -168,13 +169,14 @@ func (s *service) noteMounts(mounts element) {
 	for _, mount := range mounts.items() {
 		text := mount.text() + mount.get("target").text()
 		if strings.Contains(text, "/mnt/shared/config") || strings.Contains(text, ".properties") && serverName.MatchString(text) {
-			s.notices = append(s.notices, Notice{mount.file, mount.line, "the Kafka settings that are mounted here are not read; name that file too"})
+			s.unread = append(s.unread, Notice{mount.file, mount.line, "the Kafka settings that are mounted here are not read; name that file too"})
 		}
 	}
 }
 
 func (p *project) mergeEnvFiles(s *service, files element) error {
 	for _, file := range files.items() {
+		optional := file.get("required").text() == "false"
 		if file.isMap() {
 			file = file.get("path")
 		}
@@ -183,15 +185,17 @@ func (p *project) mergeEnvFiles(s *service, files element) error {
 			return err
 		}
 		if missing(path) {
-			s.notices = append(s.notices, Notice{file.file, file.line, "this env_file does not exist, so its settings are not read"})
+			if !optional {
+				s.unread = append(s.unread, Notice{file.file, file.line, "this env_file does not exist, so its settings are not read"})
+			}
 			continue
 		}
 		entries, err := p.vars.readEnvFile(path)
 		if err != nil {
 			return err
 		}
-		if s.fromFiles = append(s.fromFiles, entries...); len(s.fromFiles) > maxReplicas {
-			return file.errorf("the env_file entries of this service are more than %d", maxReplicas)
+		if s.fromFiles = append(s.fromFiles, entries...); len(s.fromFiles) > maxEnvEntries {
+			return file.errorf("the env_file entries of this service are more than %d", maxEnvEntries)
 		}
 	}
 	return nil

@@ -55,6 +55,8 @@ type Node struct {
 	Count              int // how many servers it stands for; 0 where the files do not say
 	Broker, Controller bool
 	Settings           []Setting
+	// Partial marks a node with a source of settings that was not read: a key that is absent may still be set.
+	Partial bool
 }
 
 // Client is one client file. One with only connection settings is neither a producer's nor a consumer's.

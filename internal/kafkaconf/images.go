@@ -60,10 +60,10 @@ func (r *reader) addService(s *service, settings []Setting) error {
 	if err := checkValues(settings, InServer); err != nil {
 		return err
 	}
-	node := Node{Name: s.name, File: s.file, Line: s.line, Count: s.replicas, Settings: settings}
+	node := Node{Name: s.name, File: s.file, Line: s.line, Count: s.replicas, Settings: settings, Partial: len(s.unread) > 0}
 	node.Broker, node.Controller = rolesOf(settings)
 	r.servers = append(r.servers, server{Node: node, rank: s.rank, identity: "service " + s.name})
-	for _, n := range append(s.notices, s.prefixNotices()...) {
+	for _, n := range append(s.unread, s.prefixNotices()...) {
 		r.notice(n.File, n.Line, "%s", n.Text)
 	}
 	named, _ := Last(settings, "KAFKA_VERSION")

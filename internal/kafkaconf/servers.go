@@ -62,6 +62,7 @@ func (r *reader) finishServers() {
 		for _, s := range r.servers {
 			if s.identity == "" && s.sharesRole(node) || s.identity != "" && s.identity == base.identity {
 				node.Settings = append(node.Settings, s.Settings...)
+				node.Partial = node.Partial && s.identity != "" // a file beside it is taken for the one that was not read
 			}
 		}
 		c.Nodes = append(c.Nodes, node)

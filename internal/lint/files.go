@@ -50,7 +50,9 @@ func Files(version Version, paths ...string) (*Result, error) {
 	for _, notice := range config.Notices {
 		j.add(kafkaconf.Setting{File: notice.File, Line: notice.Line}, Finding{Rule: "reading", Risk: Note, Problem: notice.Text})
 	}
-	j.unknown = j.unknown || len(config.Nodes)+len(config.Topics)+len(config.Clients) == 0
+	nothing := len(config.Nodes)+len(config.Topics)+len(config.Clients) == 0
+	onlyPartial := len(config.Nodes) > 0 && !slices.ContainsFunc(config.Nodes, func(n kafkaconf.Node) bool { return !n.Partial })
+	j.unknown = j.unknown || nothing || onlyPartial
 	return j.result(j.version.String(), j.scope()), nil
 }
 
@@ -111,7 +113,11 @@ func (j *fileJudge) valueIn(settings []kafkaconf.Setting, key, file string, line
 }
 
 func (j *fileJudge) valueOn(node kafkaconf.Node, key string) value {
-	return j.valueIn(node.Settings, key, node.File, node.Line)
+	v := j.valueIn(node.Settings, key, node.File, node.Line)
+	if node.Partial && !v.set {
+		v.Value, v.Unresolved = "", true
+	}
+	return v
 }
 
 // number is 0 for an unresolved value.

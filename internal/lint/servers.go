@@ -97,6 +97,7 @@ func (j *fileJudge) replication(node kafkaconf.Node) {
 		replicas = j.valueOn(j.controllers()[0], replicationKey)
 	}
 	switch count := replicas.number(); {
+	case replicas.Unresolved:
 	case !replicas.set && !node.Broker:
 		j.add(replicas.Setting, Finding{
 			Rule: "replication", Risk: Note, Fix: fix + " in the controllers' file too",
@@ -167,7 +168,7 @@ func (j *fileJudge) cluster() {
 			continue
 		}
 		rack := j.valueOn(node, "broker.rack")
-		if racks, brokers = append(racks, rack), brokers+max(node.Count, 1); rack.Value == "" {
+		if racks, brokers = append(racks, rack), brokers+max(node.Count, 1); rack.Value == "" && !rack.Unresolved {
 			j.add(rack.Setting, noRack())
 		}
 	}

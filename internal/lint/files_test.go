@@ -1,0 +1,172 @@
+package lint
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const (
+	sound      = "default.replication.factor=3\nmin.insync.replicas=2\nbroker.rack=a\n"
+	broker     = "process.roles=broker\nnode.id=1\n"
+	controller = "process.roles=controller\nnode.id=2\n"
+	topic      = "apiVersion: kafka.strimzi.io/v1\nkind: KafkaTopic\nmetadata: {name: t}\nspec: "
+)
+
+// judge writes the texts as the files a, b, c and so on.
+func judge(t *testing.T, kafka string, texts ...string) *Result {
+	t.Helper()
+	t.Chdir(t.TempDir())
+	var paths []string
+	for i, text := range texts {
+		paths = append(paths, string(rune('a'+i)))
+		if err := os.WriteFile(paths[i], []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	version, _ := ParseVersion(kafka)
+	result, err := Files(version, paths...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result
+}
+
+func summary(result *Result) string {
+	parts := []string{string(result.Verdict)}
+	for _, f := range result.Findings {
+		parts = append(parts, fmt.Sprintf("%s %s %s", f.Risk, f.Rule, f.place()))
+	}
+	return strings.Join(parts, "; ")
+}
+
+func TestRulesForFiles(t *testing.T) {
+	files := func(texts ...string) []string { return texts }
+	services := func(environments ...string) (text string) {
+		for i, environment := range environments {
+			text += fmt.Sprintf("\n  k%d: {image: kafka, environment: {KAFKA_DEFAULT_REPLICATION_FACTOR: 3, %s}}", i, environment)
+		}
+		return "services:" + text
+	}
+	const isr2 = "KAFKA_MIN_INSYNC_REPLICAS: 2, KAFKA_BROKER_RACK: a"
+	for name, c := range map[string]struct {
+		kafka string
+		texts []string
+		want  string
+	}{
+		"sound":                    {"", files(sound, "acks=all", "enable.auto.commit=false"), "pass"},
+		"min ISR 1":                {"", files("default.replication.factor=3\nmin.insync.replicas=1"), "fail; loss min-isr a:2; note no-rack a"},
+		"defaults":                 {"", files("broker.rack=a"), "fail; loss min-isr a; availability replication a"},
+		"a later file wins":        {"", files(sound+"node.id=1", "min.insync.replicas=1"), "fail; loss min-isr b:1; note overridden a:2"},
+		"a whole file is its own":  {"", files("node.id=1\ndefault.replication.factor=3\nbroker.rack=b", sound+"node.id=1"), "fail; loss min-isr a"},
+		"unresolved":               {"", files("default.replication.factor=3\nbroker.rack=a\nmin.insync.replicas=${X}"), "inconclusive; note unresolved a:3"},
+		"no spare replica":         {"", files("default.replication.factor=3\nbroker.rack=a", "min.insync.replicas=3"), "pass; availability min-isr-too-high b:1; availability min-isr-too-high b:1"},
+		"one replica":              {"", files(sound + "default.replication.factor=1"), "fail; loss replication a:4"},
+		"two replicas":             {"", files(sound + "default.replication.factor=2"), "pass; availability replication a:4; availability min-isr-too-high a:2"},
+		"both roles set min ISR":   {"", files(broker+sound, controller+sound), "pass"},
+		"controllers lack it":      {"4.1", files(broker+sound, controller+"default.replication.factor=3"), "fail; loss min-isr-controllers b"},
+		"before it matters":        {"4.0", files(broker+sound, controller+"default.replication.factor=3"), "pass; note min-isr-controllers b"},
+		"only controllers have it": {"", files(broker+"broker.rack=a", controller+sound), "pass; note min-isr-controllers a"},
+		"the same on 3.9":          {"3.9", files(broker+"broker.rack=a", controller+sound), "fail; loss min-isr a; availability replication a"},
+		"controllers not given":    {"", files(broker + sound), "pass; note min-isr-controllers a:4"},
+		"unclean":                  {"", files(sound + "unclean.leader.election.enable=TRUE"), "fail; loss unclean-election a:4"},
+		"unclean without effect":   {"", files(broker+sound+"unclean.leader.election.enable=true", controller+sound), "pass; note wrong-file a:6"},
+		"internal topics":          {"", files(sound + "offsets.topic.replication.factor=1\ntransaction.state.log.min.isr=1"), "pass; availability internal-topic a:4; availability internal-topic a:5"},
+		"small quorum":             {"", files(sound + "controller.quorum.voters=1@a:1"), "pass; availability quorum a:4"},
+		"no rebalance":             {"", files(sound + "auto.leader.rebalance.enable=false"), "pass; note leader-skew a:4"},
+		"one rack":                 {"", files(services(isr2, isr2, isr2)), "pass; availability one-rack a:2,3,4"},
+		"one service differs":      {"", files(services(isr2, "KAFKA_BROKER_RACK: b", isr2)), "fail; loss min-isr a:3"},
+		"mounted settings":         {"", files("services:\n  k: {image: kafka, volumes: ['./c:/mnt/shared/config']}"), "inconclusive; note reading a:2"},
+		"ZooKeeper":                {"", files(sound + "zookeeper.connect=z:1\ninter.broker.protocol.version=3.6"), "pass"},
+		"ZooKeeper on 4.0":         {"4.0", files(sound + "zookeeper.connect=z:1\ninter.broker.protocol.version=3.6"), "pass; availability removed-key a:4; note removed-key a:5"},
+		"wrong file":               {"", files(sound+"acks=1", "bootstrap.servers=a:1\nacks=all\nmin.insync.replicas=1"), "pass; note wrong-file a:4; note wrong-file b:3"},
+		"typo":                     {"", files(sound + "min.insync.replica=3\nconfluent.x=1"), "pass; note unknown-key a:4"},
+		"acks 1":                   {"", files("acks=1"), "fail; loss acks a:1; note idempotence a"},
+		"acks -1":                  {"", files("acks=-1"), "pass"},
+		"two producers":            {"", files("bootstrap.servers=a:1\nacks=0", "bootstrap.servers=a:1\nacks=all"), "fail; loss acks a:2; note idempotence a"},
+		"producer of 2.8":          {"2.8", files("linger.ms=5"), "fail; loss acks a; note idempotence a"},
+		"idempotent on 2.8":        {"2.8", files("enable.idempotence=true"), "pass"},
+		"producer of 3.0.0":        {"3.0.0", files("linger.ms=5"), "pass; note idempotence a"},
+		"producer of 3.0.1":        {"3.0.1", files("linger.ms=5"), "pass"},
+		"six in flight":            {"3.9", files(inFlightKey + "=6"), "pass; note idempotence a"},
+		"six in flight on 4.0":     {"4.0", files(inFlightKey + "=6"), "pass; availability idempotence a"},
+		"few retries":              {"", files("retries=3\ndelivery.timeout.ms=5000"), "pass; availability retries a:2; availability retries a:1"},
+		"enough retries":           {"3.7", files("retries=20"), "pass"},
+		"but not at 100 ms":        {"3.6", files("retries=20"), "pass; availability retries a:1"},
+		"automatic commits":        {"", files("group.id=g"), "pass; note auto-commit a"},
+		"sound topic":              {"", files(sound, topic+"{replicas: 3}"), "pass"},
+		"weak topic":               {"", files(sound, topic+"{config: {min.insync.replicas: 1}}"), "fail; loss min-isr b:4: topic t"},
+		"topic without a spare":    {"", files(sound, topic+"{replicas: 2}"), "pass; availability replication b:4: topic t; availability min-isr-too-high b:4: topic t"},
+		"pools alone":              {"", files("apiVersion: kafka.strimzi.io/v1\nkind: KafkaNodePool\nspec: {replicas: 3, roles: [broker]}"), "inconclusive; note reading a:1"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			if result := judge(t, c.kafka, c.texts...); summary(result) != c.want {
+				t.Errorf("\n got %s\nwant %s\n%s", summary(result), c.want, result)
+			}
+		})
+	}
+}
+
+func TestCommands(t *testing.T) {
+	for want, texts := range map[string][]string{
+		"min-isr1-disk-loss-safe --config a --config b": {broker + sound, controller},
+		"min-isr1-disk-loss-safe --config a":            {"node.id=1", "node.id=2\n" + sound},
+		"acks1-isolated-leader-safe --config a":         {"acks=1"},
+		"unclean-election-safe --config a":              {sound + "unclean.leader.election.enable=true"},
+		"retry-duplicates-safe --config a":              {"enable.idempotence=false"},
+		"auto-commit-loss-safe --config a":              {"enable.auto.commit=true"},
+		"leader-kill --config a":                        {"default.replication.factor=3\nmin.insync.replicas=3"},
+		"rack-loss":                                     {"node.id=1\n" + sound, "node.id=2\n" + sound},
+	} {
+		if got := judge(t, "", texts...).Findings[0].Command; got != "ackproof run "+want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+	if got := judge(t, "4.2", "acks=1").Findings[0].Command; !strings.Contains(got, " --kafka 4.2.0 ") {
+		t.Errorf("%q lacks the version", got)
+	}
+}
+
+func TestShellQuote(t *testing.T) {
+	for _, word := range []string{"a/b.properties", "my file", "it's $HOME", "*", "~", "a\nb", "`x`"} {
+		if got, err := exec.CommandContext(t.Context(), "sh", "-c", "printf %s "+shellQuote(word)).Output(); err != nil || string(got) != word {
+			t.Errorf("%q came back as %q, %v", word, got, err)
+		}
+	}
+}
+
+func TestJSONHasTheFixedFieldsAndNoSecret(t *testing.T) {
+	result := judge(t, "", "node.id=1\nmin.insync.replicas=1\nssl.key.password=hunter2\nssl.key.pasword=hunter2\nsasl.jaas.config=x\npassword=\"hunter2\";")
+	var out strings.Builder
+	if err := result.WriteJSON(&out); err != nil {
+		t.Fatal(err)
+	}
+	type finding struct {
+		Key, File, Risk string
+		Line            int
+	}
+	var got struct {
+		Version  int
+		Verdict  string
+		Findings []finding
+	}
+	if err := json.Unmarshal([]byte(out.String()), &got); err != nil || got.Version != 1 || got.Verdict != "fail" ||
+		!slices.Contains(got.Findings, finding{"min.insync.replicas", "a", "loss", 2}) {
+		t.Errorf("%v in %s", err, &out)
+	}
+	if all := out.String() + result.String(); strings.Contains(all, "hunter2") {
+		t.Errorf("a secret is in %s", all)
+	}
+}
+
+func TestParseVersion(t *testing.T) {
+	for text, ok := range map[string]bool{"2.8": true, "3.10.1": true, "5.0.0-rc1": true, "2.7.2": false, "4": false, "latest": false, "": false} {
+		if _, err := ParseVersion(text); (err == nil) != ok {
+			t.Errorf("%q: got %v", text, err)
+		}
+	}
+}
