@@ -80,7 +80,7 @@ func newHeatCell(v runView) heatCell {
 		c.Details = append(c.Details, text.Counted(n, "duplicate"))
 	}
 	if v.Outage != nil {
-		c.Details = append(c.Details, "outage "+text.Seconds(*v.Outage))
+		c.Details = append(c.Details, v.OutageWords())
 	}
 	if v.Latency != nil {
 		c.Details = append(c.Details, "p50 "+text.Millis(v.Latency.P50)+", p99 "+text.Millis(v.Latency.P99))

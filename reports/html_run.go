@@ -29,6 +29,13 @@ func (v runView) Config() []configBlock { return v.config }
 func (v runView) Drawing() string       { return v.drawing }
 func (v runView) Durability() []string  { return maskedLines(v.Effective) }
 
+func (v runView) OutageWords() string {
+	if v.Outage == nil {
+		return ""
+	}
+	return "outage " + text.Seconds(*v.Outage)
+}
+
 // storyView is a story, with those that share its cause.
 type storyView struct {
 	explain.Story

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/reports"
 )
 
@@ -49,6 +50,15 @@ func TestTheReportInABrowser(t *testing.T) {
 	show("shows Porcupine's drawing", realLoss, func(t *testing.T) {
 		browser.eval(`new Promise((done) => { const d = document.querySelector(".drawing"); d.addEventListener("load", done, true); d.open = true; })`)
 		says(t, string(browser.call("DOM.getDocument", `{"depth": -1, "pierce": true}`)), `"class","history-rect"`)
+	})
+	unreachable := named("a").with(func(s *script) {
+		s.more = func(r *history.Recorder) {
+			r.Event(history.Event{Time: 10000 * ms, Node: &history.NodeState{ID: 2, Status: history.Unreachable}})
+			r.Event(history.Event{Time: 20000 * ms, Node: &history.NodeState{ID: 2, Status: history.Reachable}})
+		}
+	})
+	show("tells a node that is down from one that does not answer", merged(t, unreachable), func(t *testing.T) {
+		says(t, browser.eval(timelineWords), "broker-1|leader, epoch 0|down|", "|leader, not answering, epoch 1|")
 	})
 	show("shows markup as text", merged(t, speaking(markup)), func(t *testing.T) {
 		browser.eval(openEverything)

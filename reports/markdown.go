@@ -38,6 +38,9 @@ func (r Result) WriteMarkdown(w io.Writer) error {
 		m.add("%s\n\n", escape(matrixNote))
 	}
 	m.table("Rates", r.rateTable())
+	if settings := r.labSettings(); len(settings) > 0 {
+		m.add("### Lab settings\n\nThese stood in for Kafka's defaults, and shape every time above: %s\n\n", escape(strings.Join(settings, ", ")))
+	}
 	if m.cut {
 		m.WriteString("\n\n**The rest is left out for size. It is all in report.html.**\n")
 	}
@@ -78,7 +81,6 @@ func (m *markdown) entry(e Entry) {
 	for _, limit := range e.NotChecked {
 		m.item("Not checked", limit)
 	}
-	m.item("Lab settings", strings.Join(e.LabSettings, ", "))
 	m.add("\n")
 	for _, story := range e.Stories {
 		m.story(story)
@@ -95,10 +97,11 @@ func (m *markdown) item(label, words string) {
 }
 
 func (m *markdown) story(story explain.Story) {
-	m.add("**%s** (%s). %s\n\n", escape(story.Title), escape(story.Kind), escape(story.Detail))
 	if story.SameAs != "" {
+		m.add("From the same cause: **%s** (%s). %s\n\n", escape(story.Title), escape(story.Kind), escape(story.Detail))
 		return
 	}
+	m.add("**%s** (%s). %s\n\n", escape(story.Title), escape(story.Kind), escape(story.Detail))
 	for _, step := range story.Steps {
 		m.add("1. **%s** %s%s\n", text.Seconds(step.Seconds), escape(step.Text), codeSpan(step.Log))
 	}

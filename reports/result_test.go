@@ -197,7 +197,7 @@ func TestAFileIsReportedWhateverItsClock(t *testing.T) {
 {"type":"final-end","topic":"t","partition":0,"count":0}
 `))
 			must(t, err)
-			defer h.Close()
+			defer func() { must(t, h.Close()) }()
 			entry, err := reports.Judge(t.Context(), h)
 			must(t, err)
 			says(t, read(t, saved(t, reports.Merge([]reports.Entry{entry}), "report.html")), "ops.jsonl: lost 1 of 1 acknowledged write", "not: Run it again")

@@ -14,14 +14,10 @@ import (
 // fewRuns is how many runs are each told in full. A larger job gets a table, and only what did not pass is told.
 const fewRuns = 3
 
-// Print writes the last screen. The verdict is at its end, where a terminal leaves the eye.
+// Print writes the last screen. The stories and the verdict are at its end, where a terminal leaves the eye.
 func (r Result) Print(w io.Writer, color bool) {
 	s := screen{w, color}
 	told := r.told()
-	for _, e := range told {
-		s.entry(e)
-		s.blank()
-	}
 	if others := r.withoutCells(); len(others) > 0 && len(told) < len(r.Scenarios) {
 		s.table(runTable(others))
 		s.blank()
@@ -35,6 +31,14 @@ func (r Result) Print(w io.Writer, color bool) {
 	}
 	if len(r.Rates) > 0 {
 		s.table(r.rateTable())
+		s.blank()
+	}
+	if len(told) < len(r.Scenarios) && len(r.labSettings()) > 0 {
+		s.hang(plain("  "), cell{Text: "The lab's settings, which report.html lists, shape these times.", Tone: faint})
+		s.blank()
+	}
+	for _, e := range told {
+		s.entry(e)
 		s.blank()
 	}
 	s.hang(cell{Text: strings.ToUpper(string(r.Verdict)) + "  ", Tone: toneOf(r.Verdict)}, plain(r.closingLine()))
@@ -55,7 +59,7 @@ func (r Result) closingLine() string {
 		line += " (" + setting + ")"
 	}
 	line += "."
-	if slices.ContainsFunc(r.Scenarios, Entry.caughtControl) {
+	if r.Verdict == checker.Pass && slices.ContainsFunc(r.Scenarios, Entry.caughtControl) {
 		line += " " + controlNote
 	}
 	return line

@@ -84,7 +84,7 @@ func (e Entry) note() string {
 	case e.Verdict != checker.Pass:
 		return e.gist()
 	case len(e.expected()) > 0:
-		return "as expected: " + strings.Join(e.expected(), ", ")
+		return "as expected: " + e.expected()[0]
 	case len(e.found()) > 0:
 		return "allowed: " + strings.Join(e.found(), ", ")
 	}
@@ -172,6 +172,18 @@ func (r Result) setting() string {
 		parts = append(parts, text.Listed(runtimes)+" runtime")
 	}
 	return strings.Join(parts, ", ")
+}
+
+// labSettings returns those that any run had.
+func (r Result) labSettings() []string {
+	var settings []string
+	for _, e := range r.Scenarios {
+		if e.ran() {
+			settings = append(settings, e.LabSettings...)
+		}
+	}
+	slices.Sort(settings)
+	return slices.Compact(settings)
 }
 
 func (e Entry) versions() string {

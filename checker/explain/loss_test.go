@@ -138,7 +138,7 @@ func TestAFileIsToldWithoutACluster(t *testing.T) {
 {"type":"final-end","topic":"t","partition":0,"count":3}
 `))
 	must(t, err)
-	defer h.Close()
+	defer func() { must(t, h.Close()) }()
 	var all []string
 	for _, story := range anomalies(t, h) {
 		if all = append(all, told(story)); story.Steps != nil || story.SameAs != "" {

@@ -37,7 +37,7 @@ func Outages(ctx context.Context, h *history.History, gaps []Gap) ([]Story, erro
 		if o.failed == 0 && o.longestWait < o.Length()/2 && !transactional(h) {
 			continue
 		}
-		if o.scene, err = newScene(h, o.Gap.Partition); err != nil {
+		if o.scene, err = newScene(h, o.Partition); err != nil {
 			return nil, err
 		}
 		stories = append(stories, o.story())
@@ -67,7 +67,7 @@ func meetClients(ctx context.Context, h *history.History, gaps []Gap) ([]*outage
 	return outages, h.Scan(ctx, history.Visitor{
 		Send: func(s history.Send) {
 			for _, o := range outages {
-				if s.End <= o.From || s.Start >= o.To || s.Partition != o.Gap.Partition || s.Sentinel {
+				if s.End <= o.From || s.Start >= o.To || s.Partition != o.Partition || s.Sentinel {
 					continue
 				}
 				if o.longestWait = max(o.longestWait, min(s.End, o.To)-max(s.Start, o.From)); s.Outcome != history.Acked {
@@ -129,7 +129,7 @@ func (o *outage) detail() string {
 		met = append(met, fmt.Sprintf("%s (%s)", clipped(code), counted(o.errors[code], "time")))
 	}
 	if len(met) > 0 {
-		text += " The clients met " + listed(met) + "."
+		text += " Errors: " + listed(met) + "."
 	}
 	return text
 }

@@ -2,8 +2,8 @@
 // One run on one time axis. Text only ever enters the page as text nodes.
 
 const ROLES = {
-  leader: "leader", follower: "in the ISR", out: "out of the ISR", deposed: "deposed, but still claims to lead",
-  down: "down", paused: "paused", active: "active controller", idle: "",
+  leader: "leader", follower: "in the ISR", out: "out of the ISR", deposed: "deposed leader",
+  "silent-leader": "leader, not answering", silent: "not answering", down: "down", paused: "paused", active: "active controller", idle: "",
 };
 const GUTTER = 150, BAR = 18, CHART = 62, CHAR_WIDTH = 6.1;
 
@@ -78,7 +78,7 @@ class Drawing {
       if (width === 0 && span.to > span.from) continue;
       add(this.svg, "rect", { class: paint, x, y: this.y, width: Math.max(width - 1, 2), height: BAR, rx: 3 });
       const room = Math.floor((width - 10) / CHAR_WIDTH);
-      const text = span.label.length <= room ? span.label : room > 12 ? `${span.label.slice(0, room - 1)}…` : "";
+      const text = span.label.length <= room ? span.label : room > 6 ? `${span.label.slice(0, room - 1)}…` : "";
       if (text) add(this.svg, "text", { class: paint, x: x + 6, y: this.y + BAR / 2 }, text);
     }
     this.y += BAR + 3;

@@ -84,9 +84,9 @@ func (o *observed) lane(id int32, name string, role func(*nodeView) (string, int
 
 // nodeView is what is known of one node at a moment.
 type nodeView struct {
-	id           int32
-	down, paused bool
-	controller   *history.Controller
+	id                   int32
+	down, paused, silent bool
+	controller           *history.Controller
 	// states has the partitions of which the node is a replica, and claims the epochs in which it believes that it leads.
 	states map[history.Partition]*history.PartitionState
 	claims map[history.Partition]int32
@@ -122,8 +122,8 @@ func (v *nodeView) change(status history.NodeStatus) {
 		v.down = false
 	case history.Paused, history.Resumed:
 		v.paused = status == history.Paused
-	case history.Unreachable: // its last view is no evidence of what it believes now
-		clear(v.claims)
+	case history.Unreachable, history.Reachable:
+		v.silent = status == history.Unreachable
 	}
 }
 
@@ -139,6 +139,9 @@ func (v *nodeView) halted() string {
 func (v *nodeView) asController() (string, int32) {
 	if role := v.halted(); role != "" {
 		return role, history.None
+	}
+	if v.silent {
+		return "silent", history.None
 	}
 	if v.controller != nil && v.controller.ID == v.id {
 		return "active", v.controller.Epoch
@@ -165,9 +168,14 @@ func (v *nodeView) asBroker() (string, int32) {
 			role = "follower"
 		}
 	}
-	if len(deposed) > 0 {
+	switch {
+	case v.silent && len(led) > 0:
+		return "silent-leader", only(led)
+	case v.silent: // its last view is no evidence of what it believes now
+		return "silent", history.None
+	case len(deposed) > 0:
 		return "deposed", only(deposed)
-	} else if len(led) > 0 {
+	case len(led) > 0:
 		return "leader", only(led)
 	}
 	return role, history.None

@@ -81,14 +81,4 @@ func findExtent(ctx context.Context, h *history.History) (extent, error) {
 	return e, err
 }
 
-// phaseStart returns when a phase began, or else the fallback.
-func phaseStart(h *history.History, phase string, fallback time.Duration) time.Duration {
-	for _, e := range h.Events {
-		if e.Phase == phase {
-			return e.Time
-		}
-	}
-	return fallback
-}
-
 func seconds(d time.Duration) float64 { return math.Round(d.Seconds()*1000) / 1000 }
