@@ -80,3 +80,12 @@ func TestImageVersions(t *testing.T) {
 		expect(t, image+" "+imageVersion(image), image+" "+want)
 	}
 }
+
+func TestMisspeltVariableIsNoSetting(t *testing.T) {
+	for _, entry := range []string{"KAFKA_MIN_INSYNC_REPLICAS = 2", "KAFKA_MIN_INSYNC_REPLICAS:2", "kafka_min_insync_replicas=2"} {
+		config := mustRead(t, "a.yml", "services: {k: {image: kafka, environment: ['"+entry+"']}}")
+		if !config.Broker[0].Variable || !strings.Contains(fmt.Sprint(config.Notices), "does not set min.insync.replicas") {
+			t.Errorf("%s: got %v and %v", entry, config.Broker, config.Notices)
+		}
+	}
+}

@@ -63,7 +63,7 @@ func (r *reader) addService(s *service, settings []Setting) error {
 	node := Node{Name: s.name, File: s.file, Line: s.line, Count: s.replicas, Settings: settings, Partial: len(s.unread) > 0}
 	node.Broker, node.Controller = rolesOf(settings)
 	r.servers = append(r.servers, server{Node: node, rank: s.rank, identity: "service " + s.name})
-	for _, n := range append(s.unread, s.prefixNotices()...) {
+	for _, n := range append(s.unread, s.nameNotices()...) {
 		r.notice(n.File, n.Line, "%s", n.Text)
 	}
 	named, _ := Last(settings, "KAFKA_VERSION")
@@ -127,13 +127,17 @@ func keyOfVariable(name string) (key string, isSetting bool) {
 	return name, false
 }
 
-// prefixNotices warns of settings whose prefix is another image's.
-func (s *service) prefixNotices() []Notice {
+// nameNotices warns of variables that are meant as settings, but that the image does not take for them.
+func (s *service) nameNotices() []Notice {
 	bitnami := strings.Contains(s.image, "bitnami")
 	plain := strings.Contains(s.image, "apache/kafka") || confluentImage.MatchString(s.image)
 	var notices []Notice
 	for _, entry := range slices.Concat(s.fromFiles, s.environment) {
-		key, _ := keyOfVariable(entry.Key)
+		key, isSetting := keyOfVariable(entry.Key)
+		meant := strings.ToUpper(strings.TrimSpace(key))
+		if meantKey, _ := keyOfVariable(meant); !isSetting && InServer.has(meantKey) {
+			notices = append(notices, Notice{entry.File, entry.Line, "this does not set " + meantKey + "; write " + meant + "=value, in capitals and without spaces"})
+		}
 		if _, replaced := (Setting{Key: key}).Replaced(); replaced || !InServer.has(key) {
 			continue
 		}

@@ -14,6 +14,9 @@ type cluster struct {
 	pools []Node
 }
 
+// otherKinds tell a resource that is rightly skipped from a misspelt one.
+var otherKinds = []string{"KafkaUser", "KafkaConnect", "KafkaConnectS2I", "KafkaConnector", "KafkaMirrorMaker", "KafkaMirrorMaker2", "KafkaBridge", "KafkaRebalance"}
+
 // readResource reads a Kubernetes resource, and reports whether it was one of the three of Strimzi's.
 func (r *reader) readResource(resource element) (bool, error) {
 	kind := resource.get("kind").text()
@@ -29,9 +32,13 @@ func (r *reader) readResource(resource element) (bool, error) {
 		return known, nil
 	}
 	read := map[string]func(element) error{"Kafka": r.readKafka, "KafkaNodePool": r.readPool, "KafkaTopic": r.readTopic}[kind]
-	if read == nil || !strings.HasPrefix(resource.get("apiVersion").text(), "kafka.strimzi.io/") {
+	group := resource.get("apiVersion").text()
+	if !strings.Contains(strings.ToLower(group), "kafka.strimzi.io") || slices.Contains(otherKinds, kind) {
 		r.notice(resource.file, resource.line, "this document is skipped: it is not Strimzi's Kafka, KafkaNodePool or KafkaTopic")
 		return false, nil
+	}
+	if read == nil || !strings.HasPrefix(group, "kafka.strimzi.io/") {
+		return false, resource.get("kind").errorf("%+.40q of %+.40q is no kind of Strimzi's; write Kafka, KafkaNodePool or KafkaTopic, of kafka.strimzi.io", kind, group)
 	}
 	owner := resource.get("metadata", "labels", "strimzi.io/cluster")
 	if kind == "Kafka" {

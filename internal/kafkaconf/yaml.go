@@ -61,8 +61,8 @@ func parseYAML(path, text string) ([]element, error) {
 		if total += weights.weigh(&document); total > maxExpanded {
 			return nil, errorAt(path, 0, "is too large: with its aliases expanded it passes 8 MiB, or an anchor contains itself")
 		}
-		if key := repeatedKey(&document); key != nil {
-			return nil, errorAt(path, key.Line, "the key on this line is already in its mapping; keep one of the two")
+		if err := checkNodes(path, &document); err != nil {
+			return nil, err
 		}
 		for _, root := range document.Content {
 			if e := (element{file: path}).child(root, root.Line); !e.absent() {
@@ -72,7 +72,12 @@ func parseYAML(path, text string) ([]element, error) {
 	}
 }
 
-var yamlProblem = regexp.MustCompile(`^(?:yaml: )?(?:line (\d+): )?(.*)`)
+const noBreakSpace = "a no-break or zero-width space stands where YAML needs a plain space or none; replace it"
+
+var (
+	yamlProblem = regexp.MustCompile(`^(?:yaml: )?(?:line (\d+): )?(.*)`)
+	falseSpace  = regexp.MustCompile(`(?m)(^ *|[:-])[\x{a0}\x{200b}]|[\x{a0}\x{200b}](:|$)`)
+)
 
 func syntaxError(path, text string, err error) error {
 	match := yamlProblem.FindStringSubmatch(err.Error())
@@ -81,6 +86,10 @@ func syntaxError(path, text string, err error) error {
 	switch {
 	case strings.Contains(problem, "unknown anchor"): // the name may be a password that starts with *
 		problem = "an alias names no anchor; quote a value that starts with *"
+	case falseSpace.MatchString(text):
+		line, problem = 1+strings.Count(text[:falseSpace.FindStringIndex(text)[0]], "\n"), noBreakSpace
+	case strings.HasPrefix(text, "```"):
+		line, problem = 1, "delete the Markdown fence around it"
 	case strings.Contains(text, "{{"):
 		problem += "; if it is a template, render it first"
 	case strings.Contains(problem, "cannot start any token"):
@@ -108,17 +117,21 @@ func (w weigher) weigh(n *yaml.Node) int {
 	return weight
 }
 
-func repeatedKey(n *yaml.Node) *yaml.Node {
+// checkNodes refuses what the YAML library lets through, and would make a file mean something else than it shows.
+func checkNodes(path string, n *yaml.Node) error {
+	if n.Kind == yaml.ScalarNode && n.Style == 0 && falseSpace.MatchString(n.Value) {
+		return errorAt(path, n.Line, noBreakSpace)
+	}
 	seen := map[string]bool{}
 	for i, child := range n.Content {
 		if n.Kind == yaml.MappingNode && i%2 == 0 && child.Kind == yaml.ScalarNode && child.Tag != "!!merge" {
 			if seen[child.Value] {
-				return child
+				return errorAt(path, child.Line, "the key on this line is already in its mapping; keep one of the two")
 			}
 			seen[child.Value] = true
 		}
-		if key := repeatedKey(child); key != nil {
-			return key
+		if err := checkNodes(path, child); err != nil {
+			return err
 		}
 	}
 	return nil
