@@ -44,7 +44,6 @@ func startChromium(t *testing.T) *chromium {
 	args := []string{
 		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update",
 		"--disable-sync", "--remote-debugging-pipe", "--window-size=1280,1600", "--user-data-dir=" + profile,
-		"--disable-features=IsolateSandboxedIframes", // or the events of Porcupine's frame would go to another session
 	}
 	if os.Geteuid() == 0 {
 		args = append(args, "--no-sandbox")

@@ -92,6 +92,10 @@ func TestEachFaultHasItsOwnFigures(t *testing.T) {
 	sameJSON(t, e.Faults[1].Recovery, `{"controller_switch_seconds":0.3,"recovery_seconds":0,"outage_seconds":0.01}`)
 }
 
+func TestALeaderThatCameBackUnseenWasElected(t *testing.T) {
+	sameJSON(t, load(t, realRuns+"/last-replica-standing")[0].Cluster.Elections, "1")
+}
+
 func TestJudgingTwiceGivesTheSameReports(t *testing.T) {
 	var files [2][]string
 	for i := range files {

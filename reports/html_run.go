@@ -142,7 +142,7 @@ func (v runView) HealthTable() table {
 		t.add(plain("ISR shrinks"), number(int64(c.ISRShrinks)))
 		t.add(plain("ISR expansions"), number(int64(c.ISRExpansions)))
 		t.add(plain("Under-replicated"), duration(&c.UnderReplicated))
-		t.add(plain("Offline"), duration(&c.Offline))
+		t.add(plain("Seen offline"), duration(&c.Offline))
 	}
 	if v.staleness.Polls > 0 {
 		t.add(plain("Stalest poll"), duration(new(v.staleness.Worst.Seconds())))

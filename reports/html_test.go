@@ -49,7 +49,11 @@ func TestTheReportInABrowser(t *testing.T) {
 	})
 	show("shows Porcupine's drawing", realLoss, func(t *testing.T) {
 		browser.eval(`new Promise((done) => { const d = document.querySelector(".drawing"); d.addEventListener("load", done, true); d.open = true; })`)
-		says(t, string(browser.call("DOM.getDocument", `{"depth": -1, "pierce": true}`)), `"class","history-rect"`)
+		says(t, browser.eval(`(() => {
+			const widths = (name) => [...frames[0].document.querySelectorAll("#canvas ." + name)].map((shape) => shape.getBBox().width);
+			const labels = widths("history-text"), boxes = widths("history-rect");
+			return boxes.length > 1 && boxes.every((box, i) => box >= labels[i]) ? "every label fits" : boxes + " for " + labels;
+		})()`), "every label fits")
 	})
 	unreachable := named("a").with(func(s *script) {
 		s.more = func(r *history.Recorder) {

@@ -8,7 +8,7 @@ import (
 	"github.com/ackproof/ackproof/reports/internal/text"
 )
 
-const matrixNote = "With acks=0 nothing is acknowledged, so those rows count the sent writes that went missing, and have no outage or latency."
+const matrixNote = "With acks=0 nothing is acknowledged, so those cells count the sent writes that went missing, and have no outage or latency."
 
 func (r Result) cells() []Entry {
 	return slices.DeleteFunc(slices.Clone(r.Scenarios), func(e Entry) bool { return e.Cell == nil })

@@ -143,11 +143,17 @@ func setbacksOf(nights []Night) []Setback {
 		s := Setback{FirstBad: n, LastGood: cmp.Or(first(earlier, passedAlike), first(earlier, passed))}
 		if s.LastGood != nil {
 			s.Changes = changes(s.LastGood.setup, n.setup)
+			// A run that died early had not read its settings back, which is no change in them.
+			s.Changes = slices.DeleteFunc(s.Changes, func(c Change) bool { return n.Verdict == checker.Inconclusive && c.To == "" })
 			if s.LastGood.Tool != n.Tool {
 				s.Changes = append(s.Changes, Change{"ackproof", s.LastGood.Tool, n.Tool})
 			}
 		}
-		if again := first(later, passedAlike); again != nil {
+		again := first(later, passedAlike)
+		if again == nil && n.Verdict == checker.Inconclusive { // its own set-up may be known only in part
+			again = first(later, passed)
+		}
+		if again != nil {
 			s.PassedAgain = again.Started
 		}
 		setbacks = append(setbacks, s)

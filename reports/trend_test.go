@@ -82,9 +82,10 @@ func TestTwoSetupsSideBySideHaveOneSetback(t *testing.T) {
 	}
 }
 
-func TestAnInconclusiveNightHasNoFigures(t *testing.T) {
-	scenario := trendOf(t, merged(t, on(1)), merged(t, on(2).with(unproven)), merged(t, on(3))).Scenarios[0]
-	if s := scenario.Setbacks; len(s) != 1 || s[0].FirstBad.Recovery != (reports.Recovery{}) || s[0].Changes != nil || s[0].PassedAgain.Day() != 3 {
+func TestAnInconclusiveNightHasNoFiguresAndNoFalseChanges(t *testing.T) {
+	unread := func(s *script) { s.Topics[0].Config = nil }
+	scenario := trendOf(t, merged(t, on(1)), merged(t, on(2).with(unproven).with(unread)), merged(t, on(3))).Scenarios[0]
+	if s := scenario.Setbacks; len(s) != 1 || s[0].FirstBad.Recovery != (reports.Recovery{}) || len(s[0].Changes) > 0 || s[0].PassedAgain.Day() != 3 {
 		t.Errorf("setbacks %+v", s)
 	}
 }

@@ -125,9 +125,11 @@ function openLinkedRun() {
 
 for (const figure of document.querySelectorAll(".timeline")) whenOpen(figure.closest("details"), () => new Timeline(figure));
 for (const details of document.querySelectorAll(".drawing")) {
-  whenOpen(details, () => add(details, "iframe", {
-    sandbox: "allow-scripts", title: "Porcupine's drawing", srcdoc: JSON.parse(details.querySelector("script").textContent),
-  }));
+  // The drawing holds no text from users. In a sandboxed frame it would measure its labels before it had a size.
+  whenOpen(details, () => {
+    const frame = add(details, "iframe", { title: "Porcupine's drawing", srcdoc: JSON.parse(details.querySelector("script").textContent) });
+    frame.addEventListener("load", () => { frame.style.height = `${frame.contentDocument.documentElement.offsetHeight + 80}px`; });
+  });
 }
 addEventListener("hashchange", openLinkedRun);
 openLinkedRun();

@@ -73,11 +73,17 @@ class Drawing {
   bars(name, spans, role) {
     if (!spans.length) return;
     this.label(name, this.y + BAR / 2);
-    for (const span of spans.filter((s) => this.shows(s))) {
+    const shown = spans.filter((s) => this.shows(s));
+    for (const [i, span] of shown.entries()) {
       const x = this.x(span.from), width = this.x(span.to) - x, paint = `paint as-${role ?? span.role}`;
       if (width === 0 && span.to > span.from) continue;
       add(this.svg, "rect", { class: paint, x, y: this.y, width: Math.max(width - 1, 2), height: BAR, rx: 3 });
       const room = Math.floor((width - 10) / CHAR_WIDTH);
+      const roomBeside = (this.x(shown[i + 1]?.from ?? this.view.to) - x - width - 10) / CHAR_WIDTH;
+      if (span.label.length > room && span.label.length <= roomBeside) {
+        add(this.svg, "text", { x: x + width + 5, y: this.y + BAR / 2 }, span.label);
+        continue;
+      }
       const text = span.label.length <= room ? span.label : room > 6 ? `${span.label.slice(0, room - 1)}…` : "";
       if (text) add(this.svg, "text", { class: paint, x: x + 6, y: this.y + BAR / 2 }, text);
     }

@@ -118,7 +118,7 @@ func (o *observed) figures() *Cluster {
 	for _, states := range o.states {
 		for i, s := range states[1:] {
 			before := states[i]
-			c.Elections += count(!s.offline() && s.Leader != before.Leader)
+			c.Elections += count(!s.offline() && (s.Leader != before.Leader || o.reelected(before, s)))
 			c.ISRShrinks += count(lacksAny(s.ISR, before.ISR))
 			c.ISRExpansions += count(lacksAny(before.ISR, s.ISR))
 		}
@@ -129,6 +129,13 @@ func (o *observed) figures() *Cluster {
 		}
 	}
 	return c
+}
+
+// reelected says that a leader went down and led again while no broker was left to show the partition offline.
+func (o *observed) reelected(before, now state) bool {
+	return now.Epoch > before.Epoch && slices.ContainsFunc(o.events, func(e history.Event) bool {
+		return e.Node != nil && e.Node.ID == now.Leader && e.Node.Status == history.Exited && before.at <= e.Time && e.Time <= now.at
+	})
 }
 
 func (o *observed) leaders(n history.Node) Leaders {
