@@ -78,8 +78,8 @@ func (r Result) titles() (title, subtitle string) {
 		if title = e.Name + ": " + text.Clip(e.gist(), 160); e.Cause != nil {
 			subtitle = e.Cause.Text
 		}
-	case len(r.cells()) == len(r.Scenarios) && r.Verdict == checker.Pass:
-		title, subtitle = text.Counted(len(r.Scenarios), "cell")+" measured", "The matrix measures what each setting costs, so a cell that loses writes does not fail it."
+	case r.measuredMatrix():
+		title, subtitle = r.tally(), "The matrix measures what each setting costs, so a cell that loses writes does not fail it."
 	case len(controls) > 0 && r.Verdict == checker.Pass:
 		title, subtitle = r.tally(), fmt.Sprintf("That includes %s. %s", text.Counted(len(controls), "control"), controlNote)
 	default:

@@ -14,6 +14,11 @@ func (r Result) cells() []Entry {
 	return slices.DeleteFunc(slices.Clone(r.Scenarios), func(e Entry) bool { return e.Cell == nil })
 }
 
+// measuredMatrix says that the job is a matrix with every cell measured, of which "passed" would say too much.
+func (r Result) measuredMatrix() bool {
+	return len(r.Scenarios) > 0 && len(r.cells()) == len(r.Scenarios) && r.count(checker.Pass) == len(r.Scenarios)
+}
+
 func (r Result) withoutCells() []Entry {
 	return slices.DeleteFunc(slices.Clone(r.Scenarios), func(e Entry) bool { return e.Cell != nil })
 }

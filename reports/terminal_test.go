@@ -57,6 +57,10 @@ func TestTheMatrixShowsOnlyWhatWasMeasured(t *testing.T) {
 	says(t, read(t, saved(t, result, "report.html")), "<b>30 missing</b>", "<b>20 lost</b>", "<b>none lost</b>", "<b>inconclusive</b>")
 }
 
+func TestAMatrixIsMeasuredAndNotPassed(t *testing.T) {
+	says(t, printed(merged(t, cell("1", 1, 20), cell("all", 2, 0))), "PASS 2 cells measured", "not: passed")
+}
+
 func TestLossThatWasNotJudgedIsNeverShownAsNone(t *testing.T) {
 	result := merged(t, named("a").with(losing).with(func(s *script) { s.unread = true }))
 	says(t, printed(result), "INCONCLUSIVE a: The final read", "not: lost none")

@@ -146,6 +146,9 @@ func (f Fault) proofLine() string {
 
 // tally returns "38 passed, 2 failed".
 func (r Result) tally() string {
+	if r.measuredMatrix() {
+		return text.Counted(len(r.Scenarios), "cell") + " measured"
+	}
 	var parts []string
 	for _, v := range []struct {
 		verdict checker.Verdict

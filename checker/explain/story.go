@@ -26,7 +26,7 @@ type Story struct {
 	// Acknowledged are the terms in which the writes were acknowledged, and Elected is the term that followed.
 	Acknowledged []Term `json:"acknowledged,omitempty"`
 	Elected      *Term  `json:"elected,omitempty"`
-	// Why is the cause in words. Fix is the setting that would have prevented it, as "name=value".
+	// Why is the cause in words. Fix is the setting to change first, as "name=value".
 	Why string `json:"why"`
 	Fix string `json:"fix,omitempty"`
 	// Missing are sentences on evidence that the run does not hold.
