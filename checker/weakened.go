@@ -37,7 +37,8 @@ func magnitude(value string) float64 {
 	return math.NaN() // neither higher nor lower than anything
 }
 
-func weaker(key, effective, asked string) bool {
+// Weaker says whether a value of a durability setting protects less than another. Any other setting is never weaker.
+func Weaker(key, effective, asked string) bool {
 	higherIsSafer, durability := strengths[key]
 	if higherIsSafer {
 		return magnitude(effective) < magnitude(asked)
@@ -53,7 +54,7 @@ func (c *check) weakenedConfig() *Anomaly {
 		if given.Status == history.Unresolved && (durability || given.Key == "acks" || given.Key == "enable.idempotence") {
 			c.doubt("%s:%d leaves %s without a value, so the run does not show what that file would do.", given.File, given.Line, given.Key)
 		}
-		weakened := given.Status == history.Applied && (weaker(given.Key, given.AtStart, given.Value) || weaker(given.Key, given.AtEnd, given.Value))
+		weakened := given.Status == history.Applied && (Weaker(given.Key, given.AtStart, given.Value) || Weaker(given.Key, given.AtEnd, given.Value))
 		if weakened && !slices.ContainsFunc(found.Settings, func(other history.Given) bool { return other.Key == given.Key }) {
 			found.Settings = append(found.Settings, given)
 		}
@@ -63,7 +64,7 @@ func (c *check) weakenedConfig() *Anomaly {
 	}
 	first := found.Settings[0]
 	when, effective := "from the start", first.AtStart
-	if !weaker(first.Key, first.AtStart, first.Value) {
+	if !Weaker(first.Key, first.AtStart, first.Value) {
 		when, effective = "by the end", first.AtEnd
 	}
 	why := fmt.Sprintf("%s:%d asks for %s=%s, and %s the effective value was %s", first.File, first.Line, first.Key, first.Value, when, effective)

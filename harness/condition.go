@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -41,6 +42,9 @@ type watch struct {
 	*scenario.Condition
 	run    *run
 	counts []workloads.Counts // of each case, when the step started
+	// lenient leaves out what a topic's settings rule out while a replica is away: a lone replica
+	// has no successor, and with min ISR equal to the replica count nothing is acknowledged.
+	lenient bool
 
 	leader, inISR, outOfISR, inELR, up, on, longerThan []*broker.Node
 	firstHighWatermark                                 map[int32]int64
@@ -74,7 +78,7 @@ func (w *watch) look(ctx context.Context) (string, error) {
 	for i, l := range w.run.loads {
 		state, _ := w.run.cluster.Partition(history.Partition{Topic: l.topicNames()[0], Index: w.Partition})
 		w.lookAtPartition(state)
-		w.lookAtCounts(l, w.counts[i])
+		w.lookAtCounts(l, w.counts[i], len(state.Replicas))
 	}
 	w.lookAtCluster(ctx)
 	w.lookAtReplicas(ctx)
@@ -102,7 +106,7 @@ func (w *watch) lookAtPartition(state history.PartitionState) {
 	if w.leader != nil {
 		w.expect(slices.Contains(w.leader, w.run.cluster.Node(state.Leader)), leading)
 	}
-	if w.NewLeader != nil {
+	if w.NewLeader != nil && (!w.lenient || len(state.Replicas) > 1) {
 		same := state.Leader == w.run.beforeFault.partitions[state.Partition].Leader
 		w.expect(state.Leader != history.None && same != *w.NewLeader, leading)
 	}
@@ -124,21 +128,25 @@ func (w *watch) lookAtPartition(state history.PartitionState) {
 	}
 }
 
-func (w *watch) lookAtCounts(l *load, before workloads.Counts) {
+func (w *watch) lookAtCounts(l *load, before workloads.Counts, replicas int) {
 	now := l.workload.Counts()
 	grew := func(want, got int64, what string) {
 		if want > 0 {
 			w.expect(got >= want, fmt.Sprintf("%s had %d %s", l.described.Name, got, what))
 		}
 	}
+	acked, processed := w.Acked, w.Processed
+	if minISR, _ := strconv.Atoi(l.described.Topics[0].Config["min.insync.replicas"]); w.lenient && minISR >= replicas {
+		acked, processed = 0, 0
+	}
 	if l.Workload.Acks == "0" { // nothing is ever acknowledged, so count what has left the client
-		grew(w.Acked, now.Unknown-before.Unknown, "writes sent")
+		grew(acked, now.Unknown-before.Unknown, "writes sent")
 	} else {
-		grew(w.Acked, now.Acked-before.Acked, "writes acknowledged")
+		grew(acked, now.Acked-before.Acked, "writes acknowledged")
 	}
 	grew(w.Refused, now.Refused-before.Refused, "writes refused")
 	if l.Workload.Grouped() {
-		grew(w.Processed, now.Processed-before.Processed, "records processed")
+		grew(processed, now.Processed-before.Processed, "records processed")
 	}
 	if w.Error != "" {
 		grew(1, now.Errors[w.Error]-before.Errors[w.Error], "answers of "+w.Error)
@@ -176,7 +184,8 @@ func tryTopic(ctx context.Context, cluster *broker.Cluster) error {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	name := fmt.Sprintf("trial-%d", time.Now().UnixNano())
-	if _, err := cluster.CreateTopics(ctx, broker.TopicSpec{Name: name, Partitions: 1, Replication: min(2, cluster.Spec().Brokers)}); err != nil {
+	up := slices.DeleteFunc(cluster.Brokers(), func(n *broker.Node) bool { return !n.Running() })
+	if _, err := cluster.CreateTopics(ctx, broker.TopicSpec{Name: name, Partitions: 1, Replication: min(2, len(up))}); err != nil {
 		return fmt.Errorf("no topic could be created in %s", limit)
 	}
 	if state, _ := cluster.Partition(history.Partition{Topic: name}); state.Leader == history.None {

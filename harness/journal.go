@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/ackproof/ackproof/history"
@@ -24,6 +25,8 @@ type journal struct {
 	progress  Progress
 	recorders []*history.Recorder
 	awaited   []string // the texts that steps look for in the brokers' logs
+
+	starved atomic.Bool
 
 	mu      sync.Mutex
 	logged  map[loggedText]time.Duration // when each was last seen
@@ -126,6 +129,7 @@ func (j *journal) watchForStarvation(ctx context.Context) {
 		}
 		// The wall clock goes on while a laptop sleeps, and the monotonic one does not.
 		if gap := max(time.Since(last), time.Since(last.Round(0))); gap > starvedAfter {
+			j.starved.Store(true)
 			j.doubt("the machine was starved", fmt.Errorf("the harness did not run for %s", gap.Round(100*time.Millisecond)))
 		}
 	}

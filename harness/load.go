@@ -78,7 +78,15 @@ func (r *run) startLoads(ctx context.Context, requests *nemesis.Interceptor) err
 	if err := r.awaitWrites(ctx); err != nil {
 		return fmt.Errorf("the workload did not get going: %w", err)
 	}
-	return r.cluster.AwaitHealthy(ctx)
+	// An acks=1 write shows nothing of the followers. One that a consumer has read has been replicated.
+	return broker.Await(ctx, func() error {
+		for _, l := range r.loads {
+			if l.Workload.Consumers > 0 && len(l.workload.Counts().PolledTo) == 0 {
+				return fmt.Errorf("no consumer of %s has read anything", l.described.Name)
+			}
+		}
+		return r.cluster.Unhealthy()
+	})
 }
 
 // unapplied finds settings that Kafka passed over in silence, as it does a misspelt key.

@@ -144,15 +144,14 @@ func count(n int, thing string) string {
 }
 
 func (r *run) faultEnv(requests *nemesis.Interceptor) nemesis.Env {
-	first := r.loads[0].workload
-	env := nemesis.Env{
-		Cluster: r.cluster, Requests: requests, Group: first.GroupName(), TransactionalID: first.TransactionalID(),
-		Random: rand.New(rand.NewPCG(uint64(r.Seed), 0)),
-	}
+	env := nemesis.Env{Cluster: r.cluster, Requests: requests, Random: rand.New(rand.NewPCG(uint64(r.Seed), 0))}
 	var groups everyGroup
 	for _, l := range r.loads {
 		if env.Topics = append(env.Topics, l.topicNames()...); l.Workload.Grouped() {
-			groups = append(groups, l.workload)
+			groups, env.Groups = append(groups, l.workload), append(env.Groups, l.workload.GroupName())
+		}
+		if l.Workload.Transactional() {
+			env.TransactionalIDs = append(env.TransactionalIDs, l.workload.TransactionalID())
 		}
 	}
 	env.Members = groups
@@ -194,7 +193,8 @@ func (r *run) awaitWrites(ctx context.Context) error {
 	if r.loads[0].Workload.Grouped() {
 		settled.Processed = 1
 	}
-	return r.await(ctx, &settled)
+	_, err := r.await(ctx, &settled, false)
+	return err
 }
 
 func (r *run) status() string {

@@ -82,6 +82,12 @@ func (r *Runner) Run(ctx context.Context, s *scenario.Scenario, slots []Slot) er
 		r.cluster.Follow(broker.Discard{})
 		r.served = append(r.served, one.loads...)
 	}
+	for _, l := range one.loads {
+		if errors.Is(r.labErr, broker.ErrLeftovers) { // of the short run that prepares a Kafka
+			l.described.Cleanup = history.CleanupUnverified
+			r.Cleaned(l.dir, history.CleanupUnverified)
+		}
+	}
 	err := one.save()
 	if r.cluster != nil && (!one.journal.pristine() || one.skipped) {
 		r.Close()

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
 	"time"
 
 	"github.com/ackproof/ackproof/broker"
@@ -67,43 +66,45 @@ func sleep(ctx context.Context, d time.Duration) error {
 	}
 }
 
-func (r *run) await(ctx context.Context, c *scenario.Condition) error {
+// await returns what it saw when the condition held. If lenient, it leaves out what a topic's settings rule out.
+func (r *run) await(ctx context.Context, c *scenario.Condition, lenient bool) (seen string, err error) {
 	w, err := r.newWatch(ctx, c)
 	if err != nil {
-		return err
+		return "", err
 	}
+	w.lenient = lenient
 	ctx, giveUp := context.WithCancelCause(ctx)
 	defer giveUp(nil)
-	return broker.Await(ctx, func() error {
+	err = broker.Await(ctx, func() (err error) {
 		for _, l := range r.loads {
 			if failure := l.workload.Counts().Failure; failure != nil {
 				giveUp(failure)
 			}
 		}
-		_, err := w.look(ctx)
+		seen, err = w.look(ctx)
 		return err
 	})
+	return seen, err
 }
 
 func (r *run) wait(ctx context.Context, step scenario.Step) error {
-	if step.Wait = r.withinReach(*step.Wait); step.Wait.IsEmpty() {
-		r.Progress.Doing("these settings leave no replica to spare, so holding the fault in place of waiting for "+step.Wait.Text, r.status)
-		return sleep(ctx, 2*time.Second)
-	}
 	r.Progress.Doing("waiting for "+step.Wait.Text, r.status)
 	waiting, cancel := context.WithTimeoutCause(ctx, step.Timeout, fmt.Errorf("waited %s for %s", step.Timeout, step.Wait.Text))
 	defer cancel()
-	started := time.Now()
-	err := r.await(waiting, step.Wait)
+	started, timed := time.Now(), step.AtLeast+step.AtMost > 0
+	seen, err := r.await(waiting, step.Wait, r.nemesis.InForce() && !timed)
 	took := time.Since(started)
 	timedOut := err != nil && ctx.Err() == nil && waiting.Err() != nil
 	switch {
-	case timedOut && step.AtMost > 0 && took > step.AtMost:
+	case err == nil && seen == "":
+		r.Progress.Doing("these settings leave no replica to spare, so holding the fault instead", r.status)
+		return sleep(ctx, 2*time.Second)
+	case timedOut && step.AtMost > 0 && took > step.AtMost && isUnmet(err):
 		r.recordAssertion(step.Wait.Text+" within "+step.AtMost.String(), false, err.Error())
 	case timedOut && step.Optional:
 		r.Progress.Note("it did not happen in " + step.Timeout.String() + "; going on")
 		return nil
-	case err == nil && step.AtLeast+step.AtMost > 0:
+	case err == nil && timed:
 		claim := step.Wait.Text
 		if step.AtLeast > 0 {
 			claim += ", after at least " + step.AtLeast.String()
@@ -116,20 +117,9 @@ func (r *run) wait(ctx context.Context, step scenario.Step) error {
 	return err
 }
 
-// withinReach drops what the topic's settings rule out while a fault is in force: a lone replica
-// has no successor, and with min ISR equal to the replica count nothing is acknowledged.
-func (r *run) withinReach(c scenario.Condition) *scenario.Condition {
-	for _, l := range r.loads {
-		topic := l.described.Topics[0]
-		minISR, _ := strconv.Atoi(topic.Config["min.insync.replicas"]) // every Kafka has it
-		if !r.nemesis.InForce() || minISR < len(topic.Replicas[0]) {
-			continue
-		}
-		if c.Acked, c.Processed = 0, 0; len(topic.Replicas[0]) == 1 && c.NewLeader != nil && *c.NewLeader {
-			c.NewLeader = nil
-		}
-	}
-	return &c
+func isUnmet(err error) bool {
+	_, seenFalse := errors.AsType[unmet](err)
+	return seenFalse
 }
 
 // assert fails the run only for what it saw. If it could not look, the run is inconclusive.
@@ -142,7 +132,7 @@ func (r *run) assert(ctx context.Context, step scenario.Step) error {
 	w, err := r.newWatch(ctx, step.Assert)
 	for end := time.Now().Add(step.For); err == nil; err = sleep(ctx, broker.ObserveEvery) {
 		seen, err := w.look(ctx)
-		if _, untrue := errors.AsType[unmet](err); untrue {
+		if isUnmet(err) && ctx.Err() == nil {
 			r.recordAssertion(claim, false, err.Error())
 			return nil
 		}
@@ -158,6 +148,10 @@ func (r *run) assert(ctx context.Context, step scenario.Step) error {
 }
 
 func (r *run) recordAssertion(claim string, held bool, observed string) {
+	if !held && r.journal.starved.Load() { // the doubt that it left already prevents a pass
+		r.Progress.Note("not judged on a starved machine: " + claim)
+		return
+	}
 	r.journal.Event(history.Event{Assertion: &history.Assertion{Claim: claim, Held: held, Observed: observed}})
 	verdict := map[bool]string{true: "holds", false: "DOES NOT HOLD"}[held]
 	r.Progress.Note(fmt.Sprintf("%s: %s (%s)", verdict, claim, observed))

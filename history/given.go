@@ -32,6 +32,7 @@ const (
 	Overridden  GivenStatus = "overridden"  // by a flag, a later line, or what the scenario fixes
 	UnknownKey  GivenStatus = "unknown"     // to this version of Kafka
 	Unresolved  GivenStatus = "unresolved"  // a placeholder with no value
+	Unread      GivenStatus = "unread"      // no key, but a part of a file that was passed over
 	Unsupported GivenStatus = "unsupported" // a client setting that ackproof's clients do not take
 )
 

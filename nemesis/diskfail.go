@@ -19,9 +19,10 @@ func (f *diskFull) inject(ctx context.Context, env *Env) (injected, error) {
 	if err != nil {
 		return injected{}, err
 	}
-	var ballast leased
-	full := failingDisks(nodes, "fill the disk of ", func(ctx context.Context) error { return ballast.undo(ctx) })
-	ballast, err = env.lease(ctx, sameOn(nodes, wire.Fault{Fill: true}))
+	// Kafka is excused before its disk fills.
+	ballast := leased{env.id, sameOn(nodes, wire.Fault{Fill: true})}
+	full := failingDisks(nodes, "fill the disk of ", ballast.undo)
+	_, err = env.lease(ctx, ballast.parts)
 	full.prove = ballast.eachShows(func(_ context.Context, _ *broker.Node, measured wire.Evidence) (string, error) {
 		return refusedWrite(measured.WriteError)
 	})

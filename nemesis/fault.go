@@ -44,12 +44,12 @@ func known(text string, err error) evidence {
 type Env struct {
 	Cluster *broker.Cluster
 	// Topics are the workload's. Roles such as "leader" are those of the first.
-	Topics          []string
-	Group           string
-	TransactionalID string
-	Requests        *Interceptor
-	Members         Members
-	Random          *rand.Rand
+	Topics []string
+	// A coordinator's role stands for those of all the Groups, or all the TransactionalIDs.
+	Groups, TransactionalIDs []string
+	Requests                 *Interceptor
+	Members                  Members
+	Random                   *rand.Rand
 
 	id    int                       // of the fault that is being injected
 	named map[string][]*broker.Node // the nodes of earlier faults

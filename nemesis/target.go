@@ -76,11 +76,9 @@ func (e *Env) find(ctx context.Context, target string) ([]*broker.Node, error) {
 	}
 	switch role {
 	case "group-coordinator":
-		coordinator, err := c.Coordinator(ctx, e.Group, false)
-		return only(coordinator, err)
+		return e.coordinators(ctx, e.Groups, false)
 	case "transaction-coordinator":
-		coordinator, err := c.Coordinator(ctx, e.TransactionalID, true)
-		return only(coordinator, err)
+		return e.coordinators(ctx, e.TransactionalIDs, true)
 	}
 	active := c.ActiveController().ID
 	nodes := slices.DeleteFunc(c.Nodes(), func(n *broker.Node) bool {
@@ -107,11 +105,17 @@ func (e *Env) find(ctx context.Context, target string) ([]*broker.Node, error) {
 	return nodes, nil
 }
 
-func only(n *broker.Node, err error) ([]*broker.Node, error) {
-	if err != nil {
-		return nil, err
+func (e *Env) coordinators(ctx context.Context, keys []string, transactional bool) (nodes []*broker.Node, err error) {
+	for _, key := range keys {
+		coordinator, err := e.Cluster.Coordinator(ctx, key, transactional)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.Contains(nodes, coordinator) {
+			nodes = append(nodes, coordinator)
+		}
 	}
-	return []*broker.Node{n}, nil
+	return nodes, nil
 }
 
 // holdersOf takes a single follower from the ISR if it can, in the order of the assignment.

@@ -64,6 +64,16 @@ func (r Result) writeJUnit(w io.Writer) error {
 	if !slices.ContainsFunc(r.Scenarios, Entry.ran) {
 		suite.add(r.jobError("something ran", "Nothing ran, so nothing is proven"))
 	}
+	if r.Decision != "" {
+		decision := r.jobError("decision", strings.ToUpper(r.Decision))
+		if r.Verdict == checker.Fail {
+			decision.Failure = decision.Error
+		}
+		if r.Verdict != checker.Inconclusive {
+			decision.Error = nil
+		}
+		suite.add(decision)
+	}
 	if r.Cleanup == history.CleanupUnverified {
 		suite.add(r.jobError("clean-up", "Clean-up was not verified"))
 	}

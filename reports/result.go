@@ -16,6 +16,8 @@ const resultVersion = 1
 type Result struct {
 	Version int             `json:"version"`
 	Verdict checker.Verdict `json:"verdict"`
+	// Decision is go, no-go or inconclusive for a comparison, and otherwise empty.
+	Decision string `json:"decision,omitempty"`
 	// Reasons are sentences on the job as a whole. Each run has its own.
 	Reasons []string `json:"reasons,omitempty"`
 	// Cleanup is unverified if any run's is, verified if every run's is, and otherwise empty.
@@ -60,6 +62,17 @@ func newResult(entries []Entry) Result {
 	for _, e := range entries {
 		if e.plan != nil && r.Suite == "" {
 			r.Suite = e.plan.Suite
+		}
+	}
+	return r
+}
+
+// Decided is the result of a comparison, whose verdict follows its decision and not its runs.
+func (r Result) Decided(decision string, verdict checker.Verdict, reasons []string) Result {
+	r.Decision, r.Verdict = decision, verdict
+	for _, reason := range reasons {
+		if !slices.Contains(r.Reasons, reason) {
+			r.Reasons = append(slices.Clip(r.Reasons), reason)
 		}
 	}
 	return r

@@ -18,6 +18,7 @@ const fewRuns = 3
 func (r Result) Print(w io.Writer, color bool) {
 	s := screen{w, color}
 	told := r.told()
+	s.given(r.Scenarios)
 	if others := r.withoutCells(); len(others) > 0 && len(told) < len(r.Scenarios) {
 		s.table(runTable(others))
 		s.blank()

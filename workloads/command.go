@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -45,6 +46,7 @@ func (w *Workload) produceWithCommand() error {
 	if err := errors.Join(cmd.Start(), commandEnd.Close()); err != nil {
 		return err
 	}
+	defer watchOver(cmd.Process.Pid)()
 	command := &localTool{cmd: cmd, exited: make(chan struct{})}
 	go func() {
 		_ = cmd.Wait() // the exit code says it all
@@ -77,6 +79,21 @@ func (w *Workload) unrecorded(err error) error {
 		w.env.Recorder.Event(history.Event{Time: w.now(), Unrecorded: "a producer ended without reporting on every write"})
 	}
 	return err
+}
+
+// watchOver starts a shell that kills the process group when its pipe closes: at the call of the returned
+// function, or when this process dies. No agent or janitor knows of the user's command.
+func watchOver(group int) (kill func()) {
+	watchdog := exec.Command("/bin/sh", "-c", `read -r _; kill -s KILL -- "-$0"`, strconv.Itoa(group))
+	watchdog.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	pipe, err := watchdog.StdinPipe()
+	if err != nil || watchdog.Start() != nil {
+		return func() { _ = syscall.Kill(-group, syscall.SIGKILL) }
+	}
+	return func() {
+		pipe.Close()
+		_ = watchdog.Wait() // it fails when the group is already empty
+	}
 }
 
 type commandLog struct{ w *Workload }

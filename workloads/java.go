@@ -45,7 +45,7 @@ func (w *Workload) produceWithJava() error {
 	exited := make(chan error, 1)
 	go func() {
 		exited <- w.superviseTool(tool)
-		lines.Close()
+		_ = lines.Close()
 	}()
 
 	// The tool does not say when it started a write. This lower bound keeps their order and claims no more.
@@ -64,7 +64,7 @@ func (w *Workload) produceWithJava() error {
 		}
 		w.recordSend(outcome)
 	})
-	output.Close()
+	_ = output.Close()
 	if err == nil && (sent == history.None || reported < sent) {
 		err = errors.New("it ended without reporting on every write")
 	}

@@ -128,7 +128,8 @@ func (w *Workload) Drain(ctx context.Context) (err error) {
 	// Only a courtesy to the last few records: the final read judges what a consumer never reached.
 	grace, cancel := context.WithTimeout(ctx, 250*time.Millisecond)
 	defer cancel()
-	for w.spec.Consumers > 0 && !w.tally.readersCaughtUp() && sleep(grace, 5*time.Millisecond) {
+	for w.spec.Consumers > 0 && !w.tally.readersCaughtUp() && grace.Err() == nil {
+		sleep(grace, 5*time.Millisecond)
 	}
 	w.Close()
 	return errors.Join(err, w.Counts().Failure)

@@ -20,10 +20,11 @@ func conclude(result reports.Result, out string, asJSON bool) error {
 	if err != nil {
 		return err
 	}
-	summary, code := result.WriteMarkdown, result.ExitCode()
+	summary := result.WriteMarkdown
 	if comparison != nil {
-		summary, code = comparison.WriteMarkdown, comparison.ExitCode()
+		summary, result = comparison.WriteMarkdown, result.Decided(comparison.Decision, comparison.Verdict(), comparison.Why)
 	}
+	code := result.ExitCode()
 	var saving error
 	if out != "" {
 		saving = errors.Join(reports.Save(out, result), comparison.Save(out), appendStepSummary(summary))

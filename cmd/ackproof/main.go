@@ -64,7 +64,8 @@ Exit codes: 0 pass, 1 fail, 2 bad usage or input, 4 inconclusive, 6 clean-up not
 	parsed := false
 	ctx, interrupt := context.WithCancelCause(context.Background())
 	root.PersistentPreRun = func(cmd *cobra.Command, _ []string) {
-		if parsed = true; !cmd.Hidden {
+		// Only a command that may have something to heal or remove takes its time over a signal.
+		if parsed = true; cmd.Flags().Lookup("runtime") != nil || cmd.Name() == "inject" {
 			go catchSignals(interrupt)
 		}
 	}

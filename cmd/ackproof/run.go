@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -144,16 +145,20 @@ func (f *jobFlags) load(names []string) (err error) {
 		names = []string{"demo"}
 	}
 	f.Unfit = map[string]string{}
+	var misfit error
 	for i, name := range append(members, names...) {
 		s, err := scenario.Load(name, f.lab.overrides)
 		if mistake, ok := errors.AsType[*scenario.Error](err); ok && i < len(members) && mistake.File == name {
-			f.Unfit[name] = "the flags or files do not fit it: " + err.Error()
+			f.Unfit[name], misfit = "the flags or files do not fit it: "+err.Error(), cmp.Or(misfit, err)
 			s, err = scenario.Load(name, scenario.Overrides{})
 		}
 		if err != nil {
 			return err
 		}
 		f.Scenarios = append(f.Scenarios, s)
+	}
+	if len(f.Unfit) == len(members) {
+		return misfit
 	}
 	return nil
 }

@@ -134,7 +134,7 @@ func downCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			defer conn.Close()
+			defer conn.Close() //nolint:errcheck // the answer has been read
 			if _, err := receiveAnswer(conn); err != nil {
 				return err
 			}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/ackproof/ackproof/broker"
 	"github.com/ackproof/ackproof/checker"
+	"github.com/ackproof/ackproof/internal/kafkaconf"
 	"github.com/ackproof/ackproof/workloads"
 )
 
@@ -50,6 +52,9 @@ func (d *decoder) checkTop(s *Scenario) error {
 		if slices.Contains(broker.ReservedKeys(), key) {
 			return d.errorOn(fmt.Sprintf("the lab sets %s itself; remove it", key), "cluster.config."+key)
 		}
+		if err := d.checkSpelling(kafkaconf.InServer, "cluster.config.", key); err != nil {
+			return err
+		}
 		if secretKey.MatchString(key) {
 			return d.errorOn(fmt.Sprintf("remove %s: the lab has no TLS or SASL, and this file is copied into every run directory", key), "cluster.config."+key)
 		}
@@ -58,6 +63,19 @@ func (d *decoder) checkTop(s *Scenario) error {
 		// Any other is passed on, since a newer Kafka has more.
 		if hint := Suggest(name, features); !slices.Contains(features, name) && (strings.HasPrefix(hint, "did") || !plainWord.MatchString(name)) {
 			return d.errorOn(fmt.Sprintf("unknown feature %q; %s", name, hint), "cluster.features."+name)
+		}
+	}
+	return nil
+}
+
+// checkSpelling refuses a near miss. Any other unknown key may be a newer Kafka's, so the brokers are left to judge it.
+func (d *decoder) checkSpelling(place kafkaconf.Place, path, key string) error {
+	if _, known := place.Define(key); known {
+		return nil
+	}
+	for _, candidate := range place.Keys() {
+		if len(key) <= len(candidate)+2 && editDistance(strings.ToLower(key), candidate) <= 2 {
+			return d.errorOn(fmt.Sprintf("Kafka has no setting %q; did you mean %q?", key, candidate), path+key)
 		}
 	}
 	return nil
@@ -89,6 +107,11 @@ func (d *decoder) checkCase(s *Scenario, c *Case) error {
 	if key, err := c.Workload.Conflict(); err != nil {
 		return d.errorOn(err.Error(), "workload."+key, "workload")
 	}
+	if d.lines["workload.command"] != 0 && c.Workload.Kind == workloads.Command {
+		if _, err := exec.LookPath(c.Workload.Command[0]); err != nil {
+			return d.errorOn(fmt.Sprintf("%v; give a program on the PATH, or a path from the current folder", err), "workload.command")
+		}
+	}
 	if c.Workload.Kind == workloads.Java && (c.Topic.Partitions != 1 || len(s.Cases) > 0) {
 		return d.errorOn("the java workload takes one partition, and must be the first case: "+
 			"VerifiableProducer does not say where a failed write was going", "workload.kind")
@@ -111,6 +134,11 @@ func (d *decoder) checkTopic(t *Topic, cluster broker.Spec) error {
 	for _, key := range []string{"topic.partitions", "topic.replication", "topic.placement"} {
 		if t.Replicas != nil && d.lines[key] != 0 {
 			return d.errorOn("topic.replicas already decides this; remove one of them", key)
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(t.Config)) {
+		if err := d.checkSpelling(kafkaconf.InTopic, "topic.config.", key); err != nil && d.lines["topic.config."+key] != 0 {
+			return err
 		}
 	}
 	_, inConfig := t.Config[minISRKey]

@@ -90,7 +90,7 @@ func (l layering) apply(cluster broker.Spec) error {
 		for i, settings := range [][]kafkaconf.Setting{files.Broker, files.Controller} {
 			for _, setting := range settings {
 				status, why := serverStatus(setting, settings, l.Fixed)
-				if own := TopicKey(setting.Key); status == applied && (own == minISRKey && l.Topic.MinISR != 0 || l.Topic.Config[own] != "") {
+				if own := TopicKey(setting.Key); status == applied && (own == minISRKey && (l.Topic.MinISR != 0 || !l.Topic.inheritsMinISR) || l.Topic.Config[own] != "") {
 					status, why = history.Overridden, "the topic has a value of its own"
 				}
 				l.account(setting, []string{"broker", "controller"}[i], status, why, next == 1)
@@ -98,7 +98,11 @@ func (l layering) apply(cluster broker.Spec) error {
 		}
 	}
 	err := cmp.Or(l.applyClient(config.Producer, "producer"), l.applyClient(config.Consumer, "consumer"))
-	if w := &l.Workload; w.Retries != nil && *w.Retries > 0 && !l.fixes("workload.retries") && w.Acks == "all" && (w.Idempotence == nil || *w.Idempotence) {
+	for _, notice := range slices.Concat(config.Notices, l.overrides.NextConfig.Notices) {
+		l.Given = append(l.Given, Given{Given: history.Given{File: notice.File, Line: notice.Line, Status: history.Unread, Why: notice.Text}})
+	}
+	theirs := slices.ContainsFunc(l.Given, func(given Given) bool { return given.Key == "retries" && given.Status == applied })
+	if w := &l.Workload; theirs && *w.Retries > 0 && w.Acks == "all" && (w.Idempotence == nil || *w.Idempotence) {
 		w.Retries = nil
 		l.disown("retries", "ackproof's idempotent producer retries without limit")
 	}
@@ -123,7 +127,9 @@ func (l layering) inherit(config kafkaconf.Config, cluster broker.Spec) {
 		if replication, unresolved := number(config.Broker, replicationKey); onCluster && !unresolved {
 			t.Replication = max(replication, 1)
 		}
-		t.Replication = cmp.Or(declared.Replicas, t.Replication)
+		if t.Replication = cmp.Or(declared.Replicas, t.Replication); declared.Replicas > 0 {
+			t.MinISR = min(t.MinISR, max(declared.Replicas, l.overrides.MinISR))
+		}
 		t.Partitions = max(t.Partitions, min(declared.Partitions, 1000))
 	}
 	if _, unresolved := number(config.Broker, minISRKey); len(config.Broker) > 0 && !unresolved && !l.fixes("topic.min-isr") && l.overrides.MinISR == 0 {
@@ -171,7 +177,8 @@ func (l layering) applyClient(settings []kafkaconf.Setting, role string) error {
 		case status != applied:
 		case key == "" || w.Kind == workloads.Command || key == "batch-bytes" && size < 2*w.Size+512 || key == "retries" && size > 1000000:
 			status, why = history.Unsupported, "ackproof's clients do not take it, or not that value"
-		case l.fixes("workload."+key) || durability && (l.overrides.Acks != "" || l.fixes("workload.acks") && key != "acks" && w.Acks != "all"):
+		case l.fixes("workload."+key) || key == "acks" && l.overrides.Acks != "" ||
+			key == "idempotence" && w.Acks != "all" && (l.overrides.Acks != "" || l.fixes("workload.acks")):
 			status, why = history.Overridden, "a flag or the scenario fixes it"
 		case w.Transactional() && (durability || key == "commit"):
 			status, why = history.Overridden, "transactions need acks=all, idempotence and commits of their own"

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/ackproof/ackproof/broker/dist"
+	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/kafkaconf"
 )
 
 func filesOf(t *testing.T, contents ...string) Files {
@@ -40,6 +42,9 @@ func TestPrecedence(t *testing.T) {
 		{"leader-kill", Overrides{Config: filesOf(t, "num.io.threads=2")}, "all true [1] map[]"},
 		{"leader-kill", Overrides{Config: producer}, "1 false [1 2 3] map[min.insync.replicas:2]"},
 		{"leader-kill", Overrides{Config: producer, Acks: "all"}, "all true [1 2 3] map[min.insync.replicas:2]"},
+		{"leader-kill", Overrides{Config: filesOf(t, "acks=1\nenable.idempotence=false"), Acks: "all"}, "all false [1 2 3] map[min.insync.replicas:2]"},
+		{"leader-kill", Overrides{Config: Files{Config: kafkaconf.Config{Topics: []kafkaconf.Topic{{Replicas: 1}}}}}, "all true [1] map[min.insync.replicas:1]"},
+		{"slow-follower", Overrides{Config: Files{Config: kafkaconf.Config{Brokers: 1, Broker: server.Broker}}}, "all true [1 2 3] map[]"},
 		{"leader-kill", Overrides{Config: filesOf(t, "acks=all\nretries=3")}, "all true [1 2 3] map[min.insync.replicas:2]"},
 		{"leader-kill", Overrides{Config: filesOf(t, "acks=-1\nretries=0")}, "all false [1 2 3] map[min.insync.replicas:2]"},
 		{"min-isr1-disk-loss-safe", Overrides{Config: server}, "all true [1 2 3] map[]"},
@@ -83,6 +88,20 @@ func TestEveryKeyIsAccountedFor(t *testing.T) {
 	}
 	if lab := strings.Join(s.Cluster.LabSettings(), " "); strings.Contains(lab, "broker.") {
 		t.Errorf("the lab's timers stand beside the user's: %s", lab)
+	}
+}
+
+// A key that the scenario overrules must not count as weakened.
+func TestFixedMinISROverridesTheFiles(t *testing.T) {
+	s, err := Load("below-min-isr", Overrides{Config: filesOf(t, "min.insync.replicas=3\nnum.io.threads=2")})
+	if err != nil || s.Cases[0].Topic.MinISR != 2 || s.Cases[0].Given[0].Status != history.Overridden {
+		t.Errorf("got %v, %+v", err, s.Cases[0].Given)
+	}
+}
+
+func TestAScenariosOwnRetryLimitStands(t *testing.T) {
+	if w := mustParse(t, "workload: {retries: 3}\nsteps: [{sleep: 1s}]", Overrides{}).Cases[0].Workload; w.Idempotent() || *w.Retries != 3 {
+		t.Errorf("got %+v", w)
 	}
 }
 

@@ -119,7 +119,8 @@ func overrideCluster(s *Scenario, fixed []string) {
 	if o.Timed {
 		c.Timers, c.JVM = "default", "full"
 	}
-	if !slices.Contains(fixed, "cluster") {
+	tooSmall := slices.Contains(fixed, "topic.replication") && o.Config.Brokers > 0 && o.Config.Brokers < min(3, c.Brokers)
+	if !slices.Contains(fixed, "cluster") && !tooSmall {
 		takeShape(c, o.Config.Config)
 	}
 	c.Combined = c.Combined && !c.ZooKeeper

@@ -121,6 +121,16 @@ func TestMistakesNameTheLineAndTheFix(t *testing.T) {
 		"steps:\n- wait: {}":                             "this claims nothing",
 		"steps:\n- assert: {acked: 5}":                   "use wait, with at-most",
 
+		"cluster: {config: {replica.lag.tme.max.ms: 1}}" + steps:      `did you mean "replica.lag.time.max.ms"?`,
+		"topic: {config: {flush.message: 1}}" + steps:                 `did you mean "flush.messages"?`,
+		"workload: {retries: 3, idempotence: true}" + steps:           "must retry without limit",
+		"workload: {kind: command, command: no-such-program}" + steps: "give a program on the PATH",
+		"steps: [{wait: {error: NOT_ENOUGH_REPLICA}}]":                `did you mean "NOT_ENOUGH_REPLICAS"?`,
+		"steps: [{fault: drop-reply, request: commit}]":               "sends no commit request",
+		"steps: [{fault: reassign, partition: 1, to: [1]}]":           "no partition 1",
+		"cases: [{name: a}, {name: b}]\nsteps: [{fault: drop-reply}]": "all cases but one untouched",
+		"workload: {kind: java}\nsteps: [{fault: add-partitions}]":    "takes one partition",
+
 		"steps: [" + strings.Repeat("{sleep: 1s},", 1001) + "]": "a list takes 1000 items",
 		strings.Repeat("#", maxFileSize+1):                      "at most 1 MiB",
 	} {
@@ -156,7 +166,7 @@ func TestTwinsDifferByOneSetting(t *testing.T) {
 			t.Fatalf("%s: %v", name, err)
 		}
 		return slices.DeleteFunc(strings.Split(string(s.Text), "\n"), func(line string) bool {
-			return slices.Contains([]string{"name", "description", "expect", "allow", "fixed"}, strings.Split(line, ":")[0])
+			return slices.Contains([]string{"name", "description", "expect", "allow", "fixed", "needs-kafka"}, strings.Split(line, ":")[0])
 		})
 	}
 	pairs := 0

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/ackproof/ackproof/nemesis"
@@ -125,8 +126,17 @@ func (r *stepReader) fault(node *yaml.Node) (Step, error) {
 		return Step{}, r.errorOn(err.Error(), key, "fault")
 	}
 	step := Step{Kind: kind, Fault: fault, Name: cmp.Or(keys.Name, kind.Name), For: keys.For}
-	load := r.scenario.Cases[0].Workload
+	load, request, partition := r.scenario.Cases[0].Workload, textOf(node, "request"), textOf(node, "partition")
+	index, _ := strconv.Atoi(partition) // it has been decoded as a number
 	switch {
+	case !r.hasPartition(index):
+		return step, r.errorOn(noPartition(index), "partition")
+	case kind.Requests && len(r.scenario.Cases) > 1:
+		return step, r.errorOn(kind.Name+" acts on one request, so it would leave all cases but one untouched; use a scenario with one case", "fault")
+	case request == "offset-commit" && load.Kind != workloads.Group, (request == "commit" || request == "abort") && !load.Transactional():
+		return step, r.errorOn(fmt.Sprintf("the %s workload sends no %s request; change workload.kind", load.Kind, request), "request")
+	case kind.Name == "add-partitions" && load.Kind == workloads.Java:
+		return step, r.errorOn("the java workload takes one partition; use another workload.kind", "fault")
 	case !plainWord.MatchString(step.Name) || slices.Contains(nemesis.Roles(r.scenario.Cluster), step.Name):
 		return step, r.errorOn(fmt.Sprintf("%q cannot name a fault; use a plain word that is not a role or a node", step.Name), "name")
 	case kind.Instant && keys.For > 0:
@@ -164,7 +174,7 @@ func (r *stepReader) checkTargets() error {
 		numbered := err == nil && slices.Contains(nemesis.PartitionRoles(), role)
 		switch {
 		case numbered && !r.hasPartition(index):
-			return r.errorAt(m.line, fmt.Sprintf("the topic has no partition %d; they count from 0", index))
+			return r.errorAt(m.line, noPartition(index))
 		case !numbered && !slices.Contains(choices, m.target):
 			return r.errorAt(m.line, fmt.Sprintf("unknown target %q; %s", m.target, Suggest(m.target, choices)))
 		case role == "group-coordinator" && !load.Grouped(), role == "transaction-coordinator" && !load.Transactional():
@@ -176,8 +186,27 @@ func (r *stepReader) checkTargets() error {
 	return nil
 }
 
+func textOf(mapping *yaml.Node, key string) string {
+	if value := valueOf(mapping, key); value != nil {
+		return strings.ToLower(value.Value)
+	}
+	return ""
+}
+
+func noPartition(index int) string {
+	return fmt.Sprintf("the topic has no partition %d; they count from 0", index)
+}
+
+func errorNames() (names []string) {
+	for code := int16(1); kerr.TypedErrorForCode(code) != kerr.UnknownServerError; code++ {
+		names = append(names, kerr.TypedErrorForCode(code).Message)
+	}
+	return append(names, kerr.UnknownServerError.Message)
+}
+
 func (r *stepReader) hasPartition(index int) bool {
-	return index >= 0 && (index < r.scenario.Cases[0].Topic.Partitions ||
+	lacksIt := func(c Case) bool { return index >= c.Topic.Partitions }
+	return index >= 0 && (!slices.ContainsFunc(r.scenario.Cases, lacksIt) ||
 		slices.ContainsFunc(r.scenario.Steps, func(step Step) bool { return step.Kind.Name == "add-partitions" }))
 }
 
@@ -186,7 +215,9 @@ func (r *stepReader) checkCondition(c *Condition, node *yaml.Node) error {
 	case c.IsEmpty():
 		return r.errorAt(node.Line, "this claims nothing; add a condition, as in {new-leader: true}")
 	case !r.hasPartition(int(c.Partition)):
-		return r.errorAt(node.Line, fmt.Sprintf("the topic has no partition %d; they count from 0", c.Partition))
+		return r.errorAt(node.Line, noPartition(int(c.Partition)))
+	case c.Error != "" && !slices.Contains(errorNames(), c.Error):
+		return r.errorAt(node.Line, fmt.Sprintf("unknown error %q; %s", c.Error, Suggest(c.Error, errorNames())))
 	case c.Processed > 0 && !r.scenario.Cases[0].Workload.Grouped():
 		return r.errorAt(node.Line, "only a workload of the kind group or pipeline processes records")
 	case c.KeptTail != nil && !slices.ContainsFunc(r.scenario.Steps, countsTail):

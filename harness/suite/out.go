@@ -28,7 +28,7 @@ func makeRoom(out string, units []unit, progress harness.Progress) error {
 	var earlier []string
 	for _, entry := range entries {
 		name := entry.Name()
-		if slices.Contains([]string{"result.json", "report.html", "junit.xml", "summary.md", "compare.md", "compare.html"}, name) || exists(filepath.Join(out, name, "run.json")) {
+		if slices.Contains([]string{"result.json", "report.html", "junit.xml", "summary.md", "compare.md", "compare.html", "compare.json"}, name) || exists(filepath.Join(out, name, "run.json")) {
 			earlier = append(earlier, name)
 		}
 	}

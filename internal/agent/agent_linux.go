@@ -53,8 +53,11 @@ func Run(options Options, line io.ReadWriteCloser) error {
 		children: superviseChildren(), lease: time.NewTimer(wire.LeaseTerm),
 	}
 	a.release = sync.OnceValue(a.undoEverything)
-	ended := make(chan error, 1)
-	go func() { ended <- a.server().Serve(line) }()
+	ended := make(chan struct{})
+	go func() {
+		_ = a.server().Serve(line) // it only ever ends with the line
+		close(ended)
+	}()
 	select {
 	case <-ended:
 	case <-stop:

@@ -61,7 +61,7 @@ func (t *tap) Read(p []byte) (int, error) {
 		reply := t.frame[4:]
 		t.frame = t.frame[:0]
 		if onReply := t.take(int32(binary.BigEndian.Uint32(reply))); onReply != nil && !onReply(reply) {
-			t.Close()
+			_ = t.Close()
 			return 0, ErrReset
 		}
 	}

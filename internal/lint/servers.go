@@ -44,7 +44,11 @@ func (j *fileJudge) brokerMinISR(node kafkaconf.Node) {
 			Problem: minISR.String() + " on a broker: the controllers' value replaces it only while eligible leader replicas are on",
 		})
 	case minISR.number() == 1:
-		j.add(minISR.Setting, minISROne(minISR.String(), j.demonstrate("min-isr1-disk-loss-safe", minISR, j.config.Broker)))
+		scenario := "min-isr1-disk-loss-safe"
+		if !j.controllersRule() { // the twin needs eligible leader replicas, and the control shows the same loss
+			scenario = "min-isr1-disk-loss"
+		}
+		j.add(minISR.Setting, minISROne(minISR.String(), j.demonstrate(scenario, minISR, j.config.Broker)))
 	case !j.config.ZooKeeper && len(j.controllers()) == 0:
 		j.add(minISR.Setting, Finding{
 			Rule: "min-isr-controllers", Risk: Note, Fix: "set it there too, and lint both files together",

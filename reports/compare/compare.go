@@ -29,15 +29,14 @@ const (
 
 // Comparison is the decision and what it rests on.
 type Comparison struct {
+	Version  int    `json:"version"`
 	Decision string `json:"decision"`
 	// Why lists what stands against the change, or what is in doubt.
-	Why     []string         `json:"decision_reasons,omitempty"`
+	Why     []string         `json:"reasons,omitempty"`
 	Before  Side             `json:"before"`
 	After   Side             `json:"after"`
 	Figures []Figure         `json:"figures"`
 	Changes []history.Change `json:"config_changes"`
-
-	leftovers bool
 }
 
 // Side is all the runs of one side.
@@ -86,13 +85,11 @@ func Of(result reports.Result) (*Comparison, error) {
 	if err != nil || len(samples) == 0 {
 		return nil, err
 	}
-	c := decide(samples, result.Reasons)
-	c.leftovers = result.Cleanup == history.CleanupUnverified
-	return c, nil
+	return decide(samples, result.Reasons), nil
 }
 
 func decide(samples []sample, doubts []string) *Comparison {
-	c := &Comparison{Before: Side{Anomalies: map[string]int64{}}, After: Side{Anomalies: map[string]int64{}}}
+	c := &Comparison{Version: 1, Before: Side{Anomalies: map[string]int64{}}, After: Side{Anomalies: map[string]int64{}}}
 	doubts = slices.Clone(doubts)
 	var scenarios []string
 	runs, config := map[[2]string]int{}, map[string]map[string]string{}
@@ -113,11 +110,21 @@ func decide(samples []sample, doubts []string) *Comparison {
 		}
 	}
 	c.Changes = history.Changes(config["before"], config["after"])
+	for _, change := range c.Changes {
+		if checker.Weaker(strings.TrimPrefix(change.Key, "topic "), change.After, change.Before) {
+			c.Why = append(c.Why, fmt.Sprintf("%s went from %s to %s, which protects writes less.", change.Key, change.Before, change.After))
+		}
+	}
 	for _, scenario := range scenarios {
 		if min(runs[[2]string{"before", scenario}], runs[[2]string{"after", scenario}]) < MinRuns {
 			doubts = append(doubts, fmt.Sprintf("%s ran fewer than %d times on a side, so noise cannot be told from a regression.", scenario, MinRuns))
 		}
 		c.addFigures(scenario, samples)
+	}
+	for _, f := range c.Figures {
+		if min(f.Before.Runs, f.After.Runs) == 0 && max(f.Before.Runs, f.After.Runs) >= MinRuns {
+			doubts = append(doubts, fmt.Sprintf("%s: %s could be measured on only one side.", f.Scenario, f.Measure))
+		}
 	}
 	switch {
 	case len(c.Why) > 0:
@@ -169,10 +176,7 @@ func (c *Comparison) addFigures(scenario string, samples []sample) {
 	}
 }
 
-// ExitCode is 0 for a go, 1 for a no-go and 4 otherwise, or 6 if clean-up was not verified.
-func (c *Comparison) ExitCode() int {
-	if c.leftovers {
-		return 6
-	}
-	return map[string]int{Go: 0, NoGo: 1, Inconclusive: 4}[c.Decision]
+// Verdict is a pass for a go, and a failure for a no-go.
+func (c *Comparison) Verdict() checker.Verdict {
+	return map[string]checker.Verdict{Go: checker.Pass, NoGo: checker.Fail, Inconclusive: checker.Inconclusive}[c.Decision]
 }

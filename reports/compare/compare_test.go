@@ -26,20 +26,32 @@ func withLast(samples []sample, verdict checker.Verdict) []sample {
 	return samples
 }
 
+func each(samples []sample, change func(*sample)) []sample {
+	for i := range samples {
+		change(&samples[i])
+	}
+	return samples
+}
+
 func TestDecisions(t *testing.T) {
 	steady := func(side string) []sample { return runsOf(side, 8, 9, 10) }
 	for name, c := range map[string]struct {
 		before, after []sample
 		decision, why string
 	}{
-		"the same":           {steady("before"), steady("after"), Go, ""},
-		"better":             {steady("before"), runsOf("after", 2, 3, 3), Go, ""},
-		"a little worse":     {steady("before"), runsOf("after", 11, 12, 13), Go, ""},
-		"overlapping":        {steady("before"), runsOf("after", 9, 27, 28), Go, ""},
-		"tripled":            {steady("before"), runsOf("after", 26, 27, 28), NoGo, "failover went from 9.0 s (8.0 to 10.0) to 27.0 s"},
-		"slower":             {runsOf("before", .1, .1, .1), runsOf("after", .2, .2, .2), NoGo, "throughput went from"},
-		"one loss":           {steady("before"), withLast(steady("after"), checker.Fail), NoGo, "wrong"},
-		"a loss is fixed":    {withLast(steady("before"), checker.Fail), steady("after"), Go, ""},
+		"the same":        {steady("before"), steady("after"), Go, ""},
+		"better":          {steady("before"), runsOf("after", 2, 3, 3), Go, ""},
+		"a little worse":  {steady("before"), runsOf("after", 11, 12, 13), Go, ""},
+		"overlapping":     {steady("before"), runsOf("after", 9, 27, 28), Go, ""},
+		"tripled":         {steady("before"), runsOf("after", 26, 27, 28), NoGo, "failover went from 9.0 s (8.0 to 10.0) to 27.0 s"},
+		"slower":          {runsOf("before", .1, .1, .1), runsOf("after", .2, .2, .2), NoGo, "throughput went from"},
+		"one loss":        {steady("before"), withLast(steady("after"), checker.Fail), NoGo, "wrong"},
+		"a loss is fixed": {withLast(steady("before"), checker.Fail), steady("after"), Go, ""},
+		"no failover":     {steady("before"), each(steady("after"), func(s *sample) { s.Faults = nil }), Inconclusive, "only one side"},
+		"a lower min ISR": {
+			each(steady("before"), func(s *sample) { s.config["topic min.insync.replicas"] = "2" }),
+			each(steady("after"), func(s *sample) { s.config["topic min.insync.replicas"] = "1" }), NoGo, "protects writes less",
+		},
 		"one run in doubt":   {withLast(steady("before"), checker.Inconclusive), steady("after"), Inconclusive, "wrong"},
 		"too few runs":       {runsOf("before", 9), runsOf("after", 27), Inconclusive, "fewer than 3"},
 		"one side never ran": {steady("before"), nil, Inconclusive, "fewer than 3"},

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	_ "embed"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"html"
@@ -110,12 +111,13 @@ var pageSource string
 
 var pageHTML = template.Must(template.New("compare").Parse(pageSource))
 
-// Save writes compare.html and compare.md. With no comparison it does nothing.
+// Save writes compare.html, compare.md and compare.json. With no comparison it does nothing.
 func (c *Comparison) Save(dir string) error {
 	if c == nil {
 		return nil
 	}
 	var web, markdown bytes.Buffer
-	return errors.Join(pageHTML.Execute(&web, c.page()), c.WriteMarkdown(&markdown),
+	figures, err := json.MarshalIndent(c, "", "  ")
+	return errors.Join(err, pageHTML.Execute(&web, c.page()), c.WriteMarkdown(&markdown), os.WriteFile(filepath.Join(dir, "compare.json"), figures, 0o644),
 		os.WriteFile(filepath.Join(dir, "compare.html"), web.Bytes(), 0o644), os.WriteFile(filepath.Join(dir, "compare.md"), markdown.Bytes(), 0o644))
 }

@@ -3,6 +3,9 @@ name: group-rebalance
 description: Members leave, crash and join, and the coordinator is killed, under both group protocols.
 fixed: [workload.protocol]
 needs-kafka: "4.0"
+cluster:
+  config:
+    offsets.topic.num.partitions: 1 # so that both groups have one coordinator
 topic:
   partitions: 6
 workload:

@@ -2,7 +2,6 @@ version: 1
 name: min-isr1-disk-loss
 description: With min ISR 1, the last replica acknowledges acks=all writes alone, and then loses its disk.
 fixed: [topic.replication, topic.min-isr, workload.acks]
-needs-kafka: "4.1"
 topic:
   min-isr: 1
 expect: [lost-write]
