@@ -29,7 +29,8 @@ type measure struct {
 var measures = []measure{
 	{"failover", "s", 1, false, func(s sample) *float64 { return s.longest(func(f reports.Fault) *float64 { return f.Failover }) }},
 	{"time to a full ISR", "s", 5, false, func(s sample) *float64 { return s.longest(func(f reports.Fault) *float64 { return f.FullISR }) }},
-	{"client outage", "s", 3, false, func(s sample) *float64 { return s.longest(func(f reports.Fault) *float64 { return f.Outage }) }},
+	// A client notices a failover a time-out or a metadata refresh sooner or later, by chance.
+	{"client outage", "s", 5, false, func(s sample) *float64 { return s.longest(func(f reports.Fault) *float64 { return f.Outage }) }},
 	{"throughput", "writes/s", 0, true, func(s sample) *float64 { return s.rate }},
 	// Under a fault, latency only repeats the outage.
 	{"median latency", "ms", 20, false, func(s sample) *float64 { return s.calmLatency(func(l *reports.Latency) *float64 { return &l.P50 }) }},
