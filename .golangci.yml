@@ -13,18 +13,22 @@ linters:
       rules:
         leaves:
           list-mode: lax
-          files: ["**/history/*.go", "**/internal/wire/*.go", "**/internal/host/*.go", "**/internal/kafkawire/*.go", "**/internal/kafkaconf/*.go", "!$test"]
+          files: ["**/history/*.go", "**/internal/wire/*.go", "**/internal/host/*.go", "**/internal/text/*.go", "**/internal/kafkawire/*.go", "**/internal/kafkaconf/*.go", "!$test"]
           deny: &ours [{pkg: github.com/ackproof/ackproof, desc: see the table in docs/architecture.md}]
         checker:
           list-mode: lax
           files: ["**/checker/**", "!$test"]
           deny: *ours
-          allow: [github.com/ackproof/ackproof/history, github.com/ackproof/ackproof/checker]
+          allow: [github.com/ackproof/ackproof/history, github.com/ackproof/ackproof/checker, github.com/ackproof/ackproof/internal/text]
         reports:
           list-mode: lax
           files: ["**/reports/**", "!$test"]
           deny: *ours
-          allow: [github.com/ackproof/ackproof/history, github.com/ackproof/ackproof/checker, github.com/ackproof/ackproof/reports]
+          allow:
+            - github.com/ackproof/ackproof/history
+            - github.com/ackproof/ackproof/checker
+            - github.com/ackproof/ackproof/reports
+            - github.com/ackproof/ackproof/internal/text
         workloads:
           list-mode: lax
           files: ["**/workloads/**", "!$test"]

@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/ackproof/ackproof/broker/dist"
 	"github.com/ackproof/ackproof/internal/host"
 )
 
@@ -145,4 +146,30 @@ func TestKcatAcrossALeaderKill(t *testing.T) {
 		up.wantExit(0)
 		must(t, leftovers(t, runtime, up.Process.Pid))
 	})
+}
+
+func TestKafkasOwnToolsAndLintOnALab(t *testing.T) {
+	name := "test-" + strconv.Itoa(os.Getpid())
+	up := start(t, ackproof("up", "--runtime", anyRuntime(t), "--name", name, "--min-isr", "1"))
+	up.awaitOutput("127.0.0.1:")
+	bootstrap := strings.TrimSpace(up.stdout.String())
+	if found := start(t, ackproof("lint", "--bootstrap", bootstrap)).wantExit(1).stdout.String(); !strings.Contains(found, "min.insync.replicas") {
+		t.Errorf("lint missed min ISR 1:\n%s", found)
+	}
+
+	kafka, err := dist.Local(t.Context(), dist.Source{}, func(string) {})
+	must(t, err)
+	tool := func(class string, args ...string) string {
+		args = append([]string{"-XX:TieredStopAtLevel=1", "-cp", strings.Join(kafka.Jars, ":"), "org.apache.kafka.tools." + class,
+			"--bootstrap-server", bootstrap, "--topic", "ackproof", "--max-messages", "200"}, args...)
+		return start(t, exec.Command(kafka.Java, args...)).wantExit(0).output()
+	}
+	produced := writeFile(t, "producer.log", tool("VerifiableProducer"))
+	consumed := tool("VerifiableConsumer", "--group-id", "g", "--verbose")
+	whole := start(t, ackproof("check", "--json", "--format", "verifiable", writeFile(t, "consumer.log", consumed), produced)).wantExit(0).result()
+	holed := slices.DeleteFunc(strings.Split(consumed, "\n"), func(line string) bool { return strings.Contains(line, `"value":"77"`) })
+	lossy := start(t, ackproof("check", "--json", "--format", "verifiable", produced, writeFile(t, "holed.log", strings.Join(holed, "\n")))).wantExit(1).result()
+	if whole.Scenarios[0].Writes.Acked != 200 || lossy.Scenarios[0].Anomalies["lost-write"] != 1 {
+		t.Errorf("got %+v, and with one record taken out %+v", whole, lossy)
+	}
 }

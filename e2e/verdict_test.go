@@ -58,10 +58,9 @@ func TestAcksOneFails(t *testing.T) {
 }
 
 func TestEveryKernelFaultHoldsAndHeals(t *testing.T) {
-	onEachRuntime(t, func(t *testing.T, runtime string) {
-		r, _ := run(t, 0, runtime, "network-faults", "disk-faults")
-		wantProven(t, r)
-	})
+	needRuntime(t, "docker") // where the agent has the fewest rights
+	r, _ := run(t, 0, "docker", "network-faults", "disk-faults")
+	wantProven(t, r)
 }
 
 func TestWorkloadsPass(t *testing.T) {
@@ -102,8 +101,8 @@ func TestRunsThatProveNothingAreInconclusive(t *testing.T) {
 		// The workload's smallest records fit this topic, and the sentinel does not.
 		{"no-sentinel", "topic: {config: {max.message.bytes: 110}}\nworkload: {producers: 1, size: 24, rate: 100, linger: 0s}\n" +
 			"steps: [{sleep: 100ms}]", "the final read did not finish"},
-		// The last replica in sync comes back with another disk, so the partition stays offline.
-		{"no-recovery", "patience: 8s\ntopic: {min-isr: 1}\nsteps: [{fault: stop, target: followers}, {wait: {isr: 1}}, {fault: wipe, new-disk: true}]", "no final read"},
+		// A killed broker cannot register again until its session has expired.
+		{"no-recovery", "patience: 6s\ncluster: {config: {broker.session.timeout.ms: 60000}}\nsteps: [{fault: kill}]", "no final read"},
 		{"bad-setting", "cluster: {config: {num.io.threads: many}}\nsteps: [{sleep: 1s}]", "Invalid value many for configuration num.io.threads"},
 	}
 	var files []string

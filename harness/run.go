@@ -14,6 +14,7 @@ import (
 	"github.com/ackproof/ackproof/broker"
 	"github.com/ackproof/ackproof/harness/scenario"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/text"
 	"github.com/ackproof/ackproof/nemesis"
 )
 
@@ -120,7 +121,7 @@ func start(ctx context.Context, lab *broker.Lab, cluster *broker.Cluster, progre
 	spec := cluster.Spec()
 	quorum := map[bool]string{false: "controller", true: "ZooKeeper server"}[spec.ZooKeeper]
 	progress.Doing(fmt.Sprintf("starting Kafka %s on the %s runtime: %s and %s", lab.Version(), lab.Runtime(),
-		count(spec.Brokers, "broker"), count(spec.Controllers, quorum)), nil)
+		text.Counted(spec.Brokers, "broker"), text.Counted(spec.Controllers, quorum)), nil)
 	limit := 2*time.Minute + time.Duration(spec.Brokers)*10*time.Second
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("Kafka was not up after %s", limit)) //nolint:staticcheck // a name
 	defer cancel()
@@ -134,13 +135,6 @@ func start(ctx context.Context, lab *broker.Lab, cluster *broker.Cluster, progre
 		progress.Note("the nodes' addresses are not used directly; clients dial through an agent")
 	}
 	return nil
-}
-
-func count(n int, thing string) string {
-	if n == 1 {
-		return "1 " + thing
-	}
-	return fmt.Sprintf("%d %ss", n, thing)
 }
 
 func (r *run) faultEnv(requests *nemesis.Interceptor) nemesis.Env {

@@ -11,8 +11,8 @@ import (
 	"github.com/ackproof/ackproof/checker"
 	"github.com/ackproof/ackproof/checker/explain"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/text"
 	"github.com/ackproof/ackproof/reports/internal/measure"
-	"github.com/ackproof/ackproof/reports/internal/text"
 )
 
 // Entry is one judged run, or one history file. A figure that could not be measured is nil.

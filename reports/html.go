@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/ackproof/ackproof/checker"
-	"github.com/ackproof/ackproof/reports/internal/text"
+	"github.com/ackproof/ackproof/internal/text"
 )
 
 var (

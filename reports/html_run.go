@@ -9,7 +9,7 @@ import (
 	"github.com/ackproof/ackproof/checker"
 	"github.com/ackproof/ackproof/checker/explain"
 	"github.com/ackproof/ackproof/history"
-	"github.com/ackproof/ackproof/reports/internal/text"
+	"github.com/ackproof/ackproof/internal/text"
 )
 
 // runView gives the template one run. Its methods are exported only so that the template can call them.

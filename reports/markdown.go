@@ -3,13 +3,12 @@ package reports
 import (
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/ackproof/ackproof/checker"
 	"github.com/ackproof/ackproof/checker/explain"
-	"github.com/ackproof/ackproof/reports/internal/text"
+	"github.com/ackproof/ackproof/internal/text"
 )
 
 // markdownLimit is half of the 1 MiB that GitHub takes from a step, which leaves room for what else the step appends.
@@ -18,9 +17,9 @@ const markdownLimit = 512 << 10
 // WriteMarkdown writes summary.md, in at most 512 KiB. It says so if it had to leave something out.
 func (r Result) WriteMarkdown(w io.Writer) error {
 	var m markdown
-	m.add("## %s ackproof: %s\n\n%s\n\n", verdictMarks[toneOf(r.Verdict)], r.Verdict, escape(r.closingLine()))
+	m.add("## %s ackproof: %s\n\n%s\n\n", verdictMarks[toneOf(r.Verdict)], r.Verdict, text.Markdown(r.closingLine()))
 	for _, reason := range r.Reasons {
-		m.add("**%s**\n\n", escape(reason))
+		m.add("**%s**\n\n", text.Markdown(reason))
 	}
 	// What did not pass comes first, so that it is the last to be cut.
 	told := r.told()
@@ -35,11 +34,11 @@ func (r Result) WriteMarkdown(w io.Writer) error {
 		m.table("Runs", runTable(r.withoutCells()))
 	}
 	if m.table("Durability matrix", r.matrixTable()); slices.ContainsFunc(r.cells(), Entry.unacknowledged) {
-		m.add("%s\n\n", escape(matrixNote))
+		m.add("%s\n\n", text.Markdown(matrixNote))
 	}
 	m.table("Rates", r.rateTable())
 	if settings := r.labSettings(); len(settings) > 0 {
-		m.add("### Lab settings\n\nThese stood in for Kafka's defaults, and shape every time above: %s\n\n", escape(strings.Join(settings, ", ")))
+		m.add("### Lab settings\n\nThese stood in for Kafka's defaults, and shape every time above: %s\n\n", text.Markdown(strings.Join(settings, ", ")))
 	}
 	if m.cut {
 		m.WriteString("\n\n**The rest is left out for size. It is all in report.html.**\n")
@@ -65,7 +64,7 @@ func (m *markdown) add(format string, args ...any) {
 }
 
 func (m *markdown) entry(e Entry) {
-	m.add("### %s %s: %s\n\n", verdictMarks[toneOf(e.Verdict)], escape(e.Name), escape(e.gist()))
+	m.add("### %s %s: %s\n\n", verdictMarks[toneOf(e.Verdict)], text.Markdown(e.Name), text.Markdown(e.gist()))
 	if !e.ran() {
 		return
 	}
@@ -92,18 +91,18 @@ func (m *markdown) entry(e Entry) {
 
 func (m *markdown) item(label, words string) {
 	if words != "" {
-		m.add("- **%s:** %s\n", label, escape(words))
+		m.add("- **%s:** %s\n", label, text.Markdown(words))
 	}
 }
 
 func (m *markdown) story(story explain.Story) {
 	if story.SameAs != "" {
-		m.add("From the same cause: **%s** (%s). %s\n\n", escape(story.Title), escape(story.Kind), escape(story.Detail))
+		m.add("From the same cause: **%s** (%s). %s\n\n", text.Markdown(story.Title), text.Markdown(story.Kind), text.Markdown(story.Detail))
 		return
 	}
-	m.add("**%s** (%s). %s\n\n", escape(story.Title), escape(story.Kind), escape(story.Detail))
+	m.add("**%s** (%s). %s\n\n", text.Markdown(story.Title), text.Markdown(story.Kind), text.Markdown(story.Detail))
 	for _, step := range story.Steps {
-		m.add("1. **%s** %s%s\n", text.Seconds(step.Seconds), escape(step.Text), codeSpan(step.Log))
+		m.add("1. **%s** %s%s\n", text.Seconds(step.Seconds), text.Markdown(step.Text), codeSpan(step.Log))
 	}
 	m.add("\n")
 	for _, missing := range story.Missing {
@@ -135,29 +134,13 @@ func (m *markdown) table(title string, t table) {
 func markdownRow(row []cell) string {
 	line := "|"
 	for _, c := range row {
-		if words := escape(text.Clip(c.Text, 300)); c.Tone == bad || c.Tone == doubtful {
+		if words := text.Markdown(text.Clip(c.Text, 300)); c.Tone == bad || c.Tone == doubtful {
 			line += " **" + words + "** |"
 		} else {
 			line += " " + words + " |"
 		}
 	}
 	return line
-}
-
-// markup matches what could start markup inside a line, GitHub's bare links, mentions and emoji included.
-var markup = regexp.MustCompile("[\\\\`*_\\[\\]<>&|~$#@!]|:\\S|(?i:www)\\.")
-
-// escape is for text that never starts a line.
-func escape(words string) string {
-	return markup.ReplaceAllStringFunc(text.Plain(words), func(found string) string {
-		switch {
-		case len(found) > 1 && found[0] == ':':
-			return `\:` + escape(found[1:])
-		case len(found) > 1:
-			return found[:len(found)-1] + `\.`
-		}
-		return `\` + found
-	})
 }
 
 func codeSpan(line string) string {

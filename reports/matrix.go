@@ -5,7 +5,7 @@ import (
 	"strconv"
 
 	"github.com/ackproof/ackproof/checker"
-	"github.com/ackproof/ackproof/reports/internal/text"
+	"github.com/ackproof/ackproof/internal/text"
 )
 
 const matrixNote = "With acks=0 nothing is acknowledged, so those cells count the sent writes that went missing, and have no outage or latency."

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/ackproof/ackproof/checker"
-	"github.com/ackproof/ackproof/reports/internal/text"
+	"github.com/ackproof/ackproof/internal/text"
 )
 
 // table is shown by the terminal, Markdown and HTML alike. Its cells are not yet escaped.

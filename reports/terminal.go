@@ -8,7 +8,7 @@ import (
 
 	"github.com/ackproof/ackproof/checker"
 	"github.com/ackproof/ackproof/checker/explain"
-	"github.com/ackproof/ackproof/reports/internal/text"
+	"github.com/ackproof/ackproof/internal/text"
 )
 
 // fewRuns is how many runs are each told in full. A larger job gets a table, and only what did not pass is told.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/ackproof/ackproof/checker"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/text"
 	"github.com/ackproof/ackproof/reports/internal/measure"
-	"github.com/ackproof/ackproof/reports/internal/text"
 )
 
 // timeline is what the report's script draws. Times are in seconds.

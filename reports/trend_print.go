@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/ackproof/ackproof/checker"
-	"github.com/ackproof/ackproof/reports/internal/text"
+	"github.com/ackproof/ackproof/internal/text"
 )
 
 const shownNights, shownSetbacks = 14, 3

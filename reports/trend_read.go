@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"github.com/ackproof/ackproof/history"
-	"github.com/ackproof/ackproof/reports/internal/text"
+	"github.com/ackproof/ackproof/internal/text"
 )
 
 // ReadTrend reads every result file below dir, whatever its name before ".json". It follows no link below dir,

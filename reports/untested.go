@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/ackproof/ackproof/history"
-	"github.com/ackproof/ackproof/reports/internal/text"
+	"github.com/ackproof/ackproof/internal/text"
 )
 
 var faultFamilies = []struct {

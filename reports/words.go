@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/ackproof/ackproof/checker"
-	"github.com/ackproof/ackproof/reports/internal/text"
+	"github.com/ackproof/ackproof/internal/text"
 )
 
 // Headline is the verdict, the name and the gist of the run, on one line that is safe for a terminal.

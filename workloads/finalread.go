@@ -27,7 +27,8 @@ func (w *Workload) FinalRead(ctx context.Context, partitions []history.Partition
 	defer stalled.Stop()
 	r := finalReader{Workload: w, id: w.ids.Add(1), progress: func() { stalled.Reset(patience) }}
 	client, err := kgo.NewClient(append(w.options(ctx, r.id, nil), kgo.RecordPartitioner(kgo.ManualPartitioner()),
-		kgo.ProducerLinger(0), kgo.ConsumeResetOffset(fromStart()), kgo.FetchMaxPartitionBytes(8<<20))...)
+		kgo.ProducerLinger(0), kgo.ProducerBatchCompression(kgo.NoCompression()),
+		kgo.ConsumeResetOffset(fromStart()), kgo.FetchMaxPartitionBytes(8<<20))...)
 	if err != nil {
 		return nil, err
 	}

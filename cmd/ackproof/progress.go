@@ -7,9 +7,10 @@ import (
 	"strings"
 	"sync"
 	"time"
-	"unicode"
 
 	"golang.org/x/term"
+
+	"github.com/ackproof/ackproof/internal/text"
 )
 
 // quietLimit is the longest that a log goes without a line.
@@ -89,9 +90,9 @@ func (p *progress) erase() {
 	}
 }
 
-func (p *progress) line(text string) {
+func (p *progress) line(words string) {
 	p.erase()
-	fmt.Fprintf(p.out, "%6.1fs  %s\n", time.Since(p.started).Seconds(), printable(text))
+	fmt.Fprintf(p.out, "%6.1fs  %s\n", time.Since(p.started).Seconds(), printable(words))
 	p.lastLine = time.Now()
 }
 
@@ -118,11 +119,10 @@ func (p *progress) tick(frame int) {
 }
 
 // printable keeps users' and brokers' text from steering the terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' {
-			return ' '
-		}
-		return r
-	}, text)
+func printable(words string) string {
+	lines := strings.Split(words, "\n")
+	for i, line := range lines {
+		lines[i] = text.Plain(line)
+	}
+	return strings.Join(lines, "\n")
 }

@@ -109,7 +109,7 @@ func (d *decoder) document(text []byte) (*yaml.Node, error) {
 		line, _ = strconv.Atoi(found[1])
 		problem = found[2]
 	}
-	return nil, d.errorAt(max(1, line), "not valid YAML ("+problem+"); save it as UTF-8, indent with spaces, and quote text that has a colon")
+	return nil, d.errorAt(max(1, line), "not valid YAML ("+problem+"); save it as UTF-8, use plain spaces (no tabs or non-breaking ones), and quote text that has a colon")
 }
 
 func valueOf(mapping *yaml.Node, key string) *yaml.Node {

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"html"
 	"html/template"
 	"io"
 	"os"
@@ -15,7 +14,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/ackproof/ackproof/reports/internal/text"
+	"github.com/ackproof/ackproof/internal/text"
 )
 
 const method = "Each figure is the median and (range) of a side's runs. It is a regression only if every run is worse than " +
@@ -79,22 +78,18 @@ func (c *Comparison) Print(w io.Writer) {
 	}
 }
 
-// WriteMarkdown writes the page for a CI summary. Users' text goes out as character references, which mean nothing.
+// WriteMarkdown writes the page for a CI summary.
 func (c *Comparison) WriteMarkdown(w io.Writer) error {
-	inert := func(words string) string {
-		return strings.NewReplacer("|", "&#124;", "*", "&#42;", "_", "&#95;", "`", "&#96;", "[", "&#91;", `\`, "&#92;", "~", "&#126;", "@", "&#64;").
-			Replace(html.EscapeString(text.Plain(words)))
-	}
 	p := c.page()
 	out := fmt.Appendf(nil, "## ackproof compare: %s\n\n", p.Decision)
 	for _, reason := range p.Why {
-		out = fmt.Appendf(out, "- %s\n", inert(reason))
+		out = fmt.Appendf(out, "- %s\n", text.Markdown(reason))
 	}
 	for _, table := range p.Tables {
 		for i, row := range table {
 			out = append(out, '\n')
 			for _, cell := range row {
-				out = fmt.Appendf(out, "| %s ", inert(cell))
+				out = fmt.Appendf(out, "| %s ", text.Markdown(cell))
 			}
 			if out = append(out, '|'); i == 0 {
 				out = fmt.Appendf(out, "\n%s|", strings.Repeat("|---", len(row)))

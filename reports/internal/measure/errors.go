@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/ackproof/ackproof/history"
-	"github.com/ackproof/ackproof/reports/internal/text"
+	"github.com/ackproof/ackproof/internal/text"
 )
 
 // ErrorCount is how often one error was met.
