@@ -133,7 +133,9 @@ func (m *member) process(polls []history.Poll, txn int64, work func()) bool {
 		m.processed.Add(int64(finished))
 		m.recordProcessed(history.Processed{Group: m.name, Partition: poll.Partition, Time: m.now(), Records: poll.Records[:finished], Txn: txn})
 		if finished < len(poll.Records) {
+			// The work stops first. Otherwise it would be luck whether a commit timer fires in between.
 			m.unfinished = total - done
+			sleep(m.alive, 3*commitInterval)
 			m.die()
 			return false
 		}

@@ -5,8 +5,8 @@ workload:
   kind: group
   members: 1
   commit: manual
-  process-time: 3ms # slower than the producers, so that batches grow
+  process-time: 1ms
 steps:
-  - wait: {acked: 1200}
+  - wait: {processed: 300}
   - fault: member-crash
   - heal: all

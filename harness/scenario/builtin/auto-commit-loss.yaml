@@ -6,9 +6,9 @@ workload:
   kind: group
   members: 1
   commit: auto
-  process-time: 3ms # slower than the producers, so that batches grow
+  process-time: 1ms
 expect: [unprocessed]
 steps:
-  - wait: {acked: 1200}
+  - wait: {processed: 300}
   - fault: member-crash
   - heal: all
