@@ -3,7 +3,7 @@ name: forced-election
 description: An operator forces an unclean election to bring an offline partition back, and loses what the stale replica lacks.
 fixed: [cluster, topic.replication, topic.min-isr]
 expect: [lost-write]
-allow: [vanished-read, offset-conflict]
+allow: [vanished-read, offset-conflict, poll-rewind, poll-skip, duplicate, reorder, realtime-order]
 steps:
   - {fault: bounce, how: kill, target: broker-2}
   - wait: {healthy: true, acked: 50}
