@@ -27,6 +27,7 @@ type Event struct {
 type Fault struct {
 	ID      int      `json:"id"`
 	Kind    string   `json:"kind"`
+	Step    string   `json:"step,omitempty"` // its name in the scenario
 	Nodes   []string `json:"nodes"`
 	Summary string   `json:"summary"`
 	Effects []Effect `json:"effects,omitempty"`
@@ -103,6 +104,8 @@ const (
 type Controller struct {
 	ID    int32 `json:"id"` // None when no controller claims to lead
 	Epoch int32 `json:"epoch"`
+	// Gap is how long before this the last controller was last seen to lead. It is zero if none ever was.
+	Gap time.Duration `json:"gap,omitempty"`
 }
 
 // Assertion is a scenario's claim about the cluster, and what was seen. One that did not hold fails the run.

@@ -35,8 +35,9 @@ type Run struct {
 	// Changed is how Effective differed at the end of the run.
 	Changed []Change `json:"changed,omitempty"`
 
-	Cell *Cell `json:"cell,omitempty"`
-	Plan *Plan `json:"plan,omitempty"`
+	Cell  *Cell  `json:"cell,omitempty"`
+	Plan  *Plan  `json:"plan,omitempty"`
+	Drill *Drill `json:"drill,omitempty"`
 
 	Cleanup Cleanup `json:"cleanup,omitempty"`
 }

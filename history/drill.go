@@ -1,0 +1,42 @@
+package history
+
+import "time"
+
+// Drill is what a run with recovery-time budgets adds to Run. Reports judge its checkpoints.
+type Drill struct {
+	Mode      DrillMode   `json:"mode"`
+	Operator  string      `json:"operator,omitempty"`
+	Ticket    string      `json:"ticket,omitempty"`
+	ClusterID string      `json:"cluster_id,omitempty"`
+	Steps     []DrillStep `json:"steps"`
+	// ObserveEvery is how often the observer looked, and so the resolution of a controller switch.
+	ObserveEvery time.Duration `json:"observe_every"`
+	// Refused lists why a safety rail ended the drill. If that was before its first step, Run.Skipped is set too.
+	Refused []string `json:"refused,omitempty"`
+	// CleanupProof is what was seen after the drill. If Run.Cleanup is unverified, it says what to undo by hand.
+	CleanupProof []string `json:"cleanup_proof,omitempty"`
+}
+
+// DrillMode is what a drill ran on, and who caused its faults.
+type DrillMode string
+
+// The modes of a drill.
+const (
+	OnLab      DrillMode = "lab"
+	OnExisting DrillMode = "existing" // through an agent on each host
+	ByHand     DrillMode = "manual"   // on an existing cluster, whose operator caused the faults
+)
+
+// DrillStep is one fault step of a drill. If it ran, a Fault has its name as Step.
+type DrillStep struct {
+	Name string        `json:"name"`
+	Kind string        `json:"kind"`
+	Hold time.Duration `json:"hold,omitempty"`
+	// Unavailable and ControllerSwitch are its budgets.
+	Unavailable      time.Duration `json:"unavailable_budget"`
+	ControllerSwitch time.Duration `json:"controller_switch_budget"`
+	// AtController says that the step aims at the active controller.
+	AtController bool `json:"at_controller,omitempty"`
+	// Skipped is why it was left out on purpose. A step with neither this nor a fault was never reached.
+	Skipped string `json:"skipped,omitempty"`
+}
