@@ -23,6 +23,8 @@ type Entry struct {
 	Reasons []string `json:"reasons,omitempty"`
 	// Dir is the run directory. It is empty for a history file and for a missing run.
 	Dir string `json:"dir"`
+	// Schedule is, in a search, the run's scenario file, relative to the output directory.
+	Schedule string `json:"schedule,omitempty"`
 	// Missing says that the run was planned and not found.
 	Missing     bool   `json:"missing,omitempty"`
 	Description string `json:"description,omitempty"`
@@ -77,6 +79,7 @@ type Entry struct {
 	timeline  *timeline
 	config    []configBlock
 	drawing   string // Porcupine's page
+	forgotten bool
 }
 
 // Fault is one fault, with its proofs and how the cluster and the clients came through it.

@@ -41,8 +41,11 @@ type page struct {
 	Runs, Attention, Others []runView
 	Matrix                  *heatMap
 	RateTable               table
-	Style                   template.CSS
-	Script                  template.JS
+	// Search tells of an exploration, and Forgotten has a row for each run whose directory is gone.
+	Search    []string
+	Forgotten table
+	Style     template.CSS
+	Script    template.JS
 }
 
 func (r Result) writeHTML(w io.Writer) error {
@@ -52,7 +55,12 @@ func (r Result) writeHTML(w io.Writer) error {
 	}
 	p := page{Result: r, Facts: r.facts(), RateTable: r.rateTable(), Style: template.CSS(pageStyle), Script: template.JS(timelineScript + pageScript)}
 	p.Title, p.Subtitle = r.titles()
+	var forgotten []Entry
 	for i, e := range r.Scenarios {
+		if e.forgotten {
+			p.Runs, forgotten = append(p.Runs, runView{Entry: e, ID: "not-kept"}), append(forgotten, e)
+			continue
+		}
 		v := runView{Entry: e, ID: fmt.Sprintf("run-%d", i+1), Open: len(r.Scenarios) <= fewRuns && len(r.cells()) == 0}
 		if p.Runs = append(p.Runs, v); e.Verdict == checker.Pass || e.Verdict == checker.Skipped && !e.strictlySkipped() {
 			p.Others = append(p.Others, v)
@@ -66,7 +74,7 @@ func (r Result) writeHTML(w io.Writer) error {
 	if len(p.Attention) > 0 {
 		p.Attention[0].Open = true
 	}
-	p.Matrix = newHeatMap(p.Runs)
+	p.Matrix, p.Search, p.Forgotten = newHeatMap(p.Runs), r.Exploration.sentences(), runTable(forgotten)
 	return t.ExecuteTemplate(w, "report.html", p)
 }
 
@@ -88,13 +96,17 @@ func (r Result) titles() (title, subtitle string) {
 	return title, subtitle
 }
 
-func (r Result) facts() []string {
-	var started time.Time
+// started is when the first run began.
+func (r Result) started() (started time.Time) {
 	for _, e := range r.Scenarios {
 		if !e.Started.IsZero() && (started.IsZero() || e.Started.Before(started)) {
 			started = e.Started
 		}
 	}
+	return started
+}
+
+func (r Result) facts() []string {
 	var facts []string
 	if r.Suite != "" {
 		facts = append(facts, "suite "+r.Suite)
@@ -102,7 +114,7 @@ func (r Result) facts() []string {
 	if setting := r.setting(); setting != "" {
 		facts = append(facts, setting)
 	}
-	if !started.IsZero() {
+	if started := r.started(); !started.IsZero() {
 		facts = append(facts, minute(started)+" UTC")
 	}
 	if tools := r.distinct(func(e Entry) string { return e.Tool }); len(tools) > 0 {

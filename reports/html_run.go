@@ -200,5 +200,8 @@ func (v runView) Origin() string {
 		return ""
 	}
 	parts := []string{"Saved in " + v.Dir, fmt.Sprintf("seed %d", v.Seed), "took " + text.Seconds(v.Seconds), "clean-up " + cmp.Or(string(v.Cleanup), "not recorded")}
+	if v.Schedule != "" {
+		parts = append(parts, "schedule "+v.Schedule)
+	}
 	return strings.Join(parts, " · ")
 }

@@ -55,6 +55,9 @@ func (r Result) writeJUnit(w io.Writer) error {
 	total, seen := 0.0, map[string]int{}
 	for _, e := range r.Scenarios {
 		c := e.junitCase()
+		if r.excuses(e) {
+			c.Skipped, c.Error = &junitProblem{Message: "inconclusive: " + c.Error.Message}, nil
+		}
 		if seen[c.Name]++; seen[c.Name] > 1 {
 			c.Name += fmt.Sprintf(" (%d)", seen[c.Name])
 		}

@@ -21,6 +21,9 @@ func (r Result) WriteMarkdown(w io.Writer) error {
 	for _, reason := range r.Reasons {
 		m.add("**%s**\n\n", text.Markdown(reason))
 	}
+	for _, sentence := range r.Exploration.sentences() {
+		m.add("%s\n\n", text.Markdown(sentence))
+	}
 	// What did not pass comes first, so that it is the last to be cut.
 	told := r.told()
 	for _, verdict := range []checker.Verdict{checker.Fail, checker.Inconclusive, checker.Pass, checker.Skipped} {
@@ -31,7 +34,7 @@ func (r Result) WriteMarkdown(w io.Writer) error {
 		}
 	}
 	if len(told) < len(r.Scenarios) {
-		m.table("Runs", runTable(r.withoutCells()))
+		m.table("Runs", runTable(r.tabled()))
 	}
 	if m.table("Durability matrix", r.matrixTable()); slices.ContainsFunc(r.cells(), Entry.unacknowledged) {
 		m.add("%s\n\n", text.Markdown(matrixNote))
@@ -71,6 +74,7 @@ func (m *markdown) entry(e Entry) {
 	for _, doubt := range e.doubts() {
 		m.item("Reason", doubt)
 	}
+	m.item("Schedule", e.Schedule)
 	m.item("Settings", e.settingsLine())
 	m.item("Writes", e.writesLine())
 	m.item("Porcupine", e.porcupineLine())

@@ -26,6 +26,8 @@ type Result struct {
 	// Scenarios has an entry for every run, and for every planned run that is missing.
 	Scenarios []Entry `json:"scenarios"`
 	Rates     []Rate  `json:"rates,omitempty"`
+	// Exploration is set for a search with random schedules.
+	Exploration *Exploration `json:"exploration,omitempty"`
 }
 
 // Merge gives the result of a whole job. Entries take the order of their plan, and a planned run that is absent

@@ -19,7 +19,7 @@ func (r Result) Print(w io.Writer, color bool) {
 	s := screen{w, color}
 	told := r.told()
 	s.given(r.Scenarios)
-	if others := r.withoutCells(); len(others) > 0 && len(told) < len(r.Scenarios) {
+	if others := r.tabled(); len(others) > 0 && len(told) < len(r.Scenarios) {
 		s.table(runTable(others))
 		s.blank()
 	}
@@ -42,6 +42,12 @@ func (r Result) Print(w io.Writer, color bool) {
 		s.entry(e)
 		s.blank()
 	}
+	if r.Exploration != nil {
+		for _, sentence := range r.Exploration.sentences() {
+			s.hang(plain("  "), plain(sentence))
+		}
+		s.blank()
+	}
 	s.hang(cell{Text: strings.ToUpper(string(r.Verdict)) + "  ", Tone: toneOf(r.Verdict)}, plain(r.closingLine()))
 	for _, reason := range r.Reasons {
 		s.hang(plain("  "), cell{Text: reason, Tone: doubtful})
@@ -50,8 +56,17 @@ func (r Result) Print(w io.Writer, color bool) {
 
 // told returns the runs that a summary tells in full.
 func (r Result) told() []Entry {
+	if r.Exploration != nil {
+		failed := slices.DeleteFunc(slices.Clone(r.Scenarios), func(e Entry) bool { return e.Verdict != checker.Fail })
+		return failed[:min(len(failed), fewRuns)]
+	}
 	few := len(r.Scenarios) <= fewRuns && len(r.cells()) == 0
 	return slices.DeleteFunc(slices.Clone(r.Scenarios), func(e Entry) bool { return !few && (e.Verdict == checker.Pass || !e.ran()) })
+}
+
+// tabled returns the runs that a summary gives a row. A search has too many that pass.
+func (r Result) tabled() []Entry {
+	return slices.DeleteFunc(r.withoutCells(), func(e Entry) bool { return r.Exploration != nil && e.Verdict == checker.Pass })
 }
 
 func (r Result) closingLine() string {
@@ -90,6 +105,7 @@ func (s screen) entry(e Entry) {
 		for _, limit := range e.NotChecked {
 			s.field("unchecked", "", limit)
 		}
+		s.command("schedule", e.Schedule)
 		s.command("replay", e.replayCommand())
 	}
 }

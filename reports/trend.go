@@ -48,7 +48,8 @@ type Night struct {
 	// Recovery has the slowest of each figure among the faults.
 	Recovery
 
-	setup map[string]string
+	setup    map[string]string
+	explored bool
 }
 
 // Setback is a first bad night.

@@ -59,10 +59,10 @@ func (s Series) table() table {
 	}
 	for _, n := range s.Nights[earlier:] {
 		var notes []string
-		if n.Runs > 1 {
+		if n.Runs > 1 && !n.explored {
 			notes = append(notes, fmt.Sprintf("worst of %d runs", n.Runs))
 		}
-		if n.Verdict != checker.Pass {
+		if n.Verdict != checker.Pass || n.explored {
 			notes = append(notes, n.Summary)
 		}
 		t.add(plain(minute(n.Started)), verdictCell(n.Verdict), duration(n.Failover), duration(n.FullISR), duration(n.Outage), plain(strings.Join(notes, "; ")))

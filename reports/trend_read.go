@@ -36,8 +36,8 @@ func ReadTrend(dir string) (Trend, error) {
 }
 
 type resultFile struct {
-	name    string
-	entries []Entry
+	name string
+	Result
 }
 
 func readResults(dir fs.FS) (files []resultFile, notes []string, err error) {
@@ -51,14 +51,14 @@ func readResults(dir fs.FS) (files []resultFile, notes []string, err error) {
 		case !d.Type().IsRegular():
 			notes = append(notes, fmt.Sprintf("Passed over %s: it is not a plain file.", name))
 		default:
-			entries, err := readResult(dir, name)
+			result, err := readResult(dir, name)
 			if err != nil {
 				notes = append(notes, fmt.Sprintf("Passed over %s: %v.", name, err))
 			}
-			if missing := (Result{Scenarios: entries}).names(func(e Entry) bool { return e.Missing }); len(missing) > 0 {
+			if missing := result.names(func(e Entry) bool { return e.Missing }); len(missing) > 0 {
 				notes = append(notes, fmt.Sprintf("%s lacks runs that were planned: %s.", name, text.Listed(missing)))
 			}
-			files = append(files, resultFile{name, entries})
+			files = append(files, resultFile{name, result})
 		}
 		return nil
 	})
@@ -74,46 +74,52 @@ func isRunDescription(dir fs.FS, name string) bool {
 	return err == nil
 }
 
-func readResult(dir fs.FS, name string) ([]Entry, error) {
+func readResult(dir fs.FS, name string) (Result, error) {
 	content, err := fs.ReadFile(dir, name)
 	if err != nil {
-		return nil, err
+		return Result{}, err
 	}
 	var r Result
 	err = json.Unmarshal(content, &r)
 	switch _, malformed := errors.AsType[*json.SyntaxError](err); {
 	case malformed:
-		return nil, errors.New("it is not valid JSON")
+		return Result{}, errors.New("it is not valid JSON")
 	case r.Version > resultVersion && r.Verdict != "":
-		return nil, fmt.Errorf("it is a result of version %d, and this ackproof reads version %d", r.Version, resultVersion)
+		return Result{}, fmt.Errorf("it is a result of version %d, and this ackproof reads version %d", r.Version, resultVersion)
 	case err != nil || r.Version != resultVersion || r.Verdict == "" || r.Scenarios == nil:
-		return nil, errors.New("it is not a result of ackproof")
+		return Result{}, errors.New("it is not a result of ackproof")
 	case !slices.ContainsFunc(r.Scenarios, func(e Entry) bool { return !e.Started.IsZero() }):
-		return nil, errors.New("it has no run with a start time")
+		return Result{}, errors.New("it has no run with a start time")
 	}
 	for i := range r.Scenarios {
 		r.Scenarios[i].Stories = nil // the bulk of a result, and of no use here
 	}
-	return r.Scenarios, nil
+	return r, nil
 }
 
 // nightsByScenario counts a run once, though it is in its shard's result and in the merged one. The larger file wins.
 func nightsByScenario(files []resultFile) map[string][]Night {
-	slices.SortStableFunc(files, func(a, b resultFile) int { return cmp.Compare(len(b.entries), len(a.entries)) })
+	slices.SortStableFunc(files, func(a, b resultFile) int { return cmp.Compare(len(b.Scenarios), len(a.Scenarios)) })
 	nights, seen := map[string][]Night{}, map[string]bool{}
 	for _, file := range files {
-		for _, e := range file.entries {
+		unseen := false
+		for _, e := range file.Scenarios {
 			id := strings.Join([]string{e.Name, e.Started.UTC().String(), e.Kafka, e.Runtime, string(e.Verdict)}, "\x00")
 			if e.Started.IsZero() || seen[id] {
 				continue
 			}
-			seen[id] = true
+			if seen[id], unseen = true, true; file.Exploration != nil {
+				continue
+			}
 			name, setup := cmp.Or(e.RepeatOf, e.Name), setupOf(e)
 			i := slices.IndexFunc(nights[name], func(n Night) bool { return e.RepeatOf != "" && n.File == file.name && maps.Equal(n.setup, setup) })
 			if i < 0 {
 				i, nights[name] = len(nights[name]), append(nights[name], Night{File: file.name, Started: e.Started.UTC(), Tool: e.Tool, setup: setup})
 			}
 			nights[name][i].add(e)
+		}
+		if unseen && file.Exploration != nil {
+			nights[explorationName] = append(nights[explorationName], explorationNight(file))
 		}
 	}
 	return nights

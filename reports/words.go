@@ -160,6 +160,9 @@ func (r Result) tally() string {
 	}
 	if len(parts) == 1 {
 		_, word, _ := strings.Cut(parts[0], " ")
+		if r.Exploration != nil {
+			return text.Counted(len(r.Scenarios), "schedule") + " " + word
+		}
 		return text.Counted(len(r.Scenarios), "run") + " " + word
 	}
 	return cmp.Or(strings.Join(parts, ", "), "no runs")
