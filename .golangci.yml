@@ -77,7 +77,12 @@ linters:
           list-mode: lax
           files: ["**/internal/lint/*.go", "!$test"]
           deny: *ours
-          allow: [github.com/ackproof/ackproof/internal/kafkaconf]
+          allow: [github.com/ackproof/ackproof/internal/kafkaconf, github.com/ackproof/ackproof/internal/clientauth]
+        clientauth:
+          list-mode: lax
+          files: ["**/internal/clientauth/*.go", "!$test"]
+          deny: *ours
+          allow: [github.com/ackproof/ackproof/internal/kafkaconf, github.com/ackproof/ackproof/internal/text]
         harness:
           list-mode: lax
           files: ["**/harness/*.go", "!$test"]
