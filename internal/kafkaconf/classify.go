@@ -8,16 +8,32 @@ import (
 	"unicode"
 )
 
-// readProperties reads a server's or a client's file, and tells which it is by its keys.
-func (r *reader) readProperties(path, text string, marked bool) error {
+// ReadProperties reads one properties file as it stands, and checks no value. A file with no entries is valid, as it
+// is for Kafka's tools. The error is always an *Error.
+func ReadProperties(path string) ([]Setting, error) {
+	text, _, err := readText(path)
+	if err != nil {
+		return nil, err
+	}
+	var r reader
+	settings, err := r.settingsOf(path, text)
+	if err == nil && len(settings)+len(r.config.Notices) > 0 && !slices.ContainsFunc(settings, Setting.known) {
+		return nil, errorAt(path, 0, "has no Kafka setting; give a Java properties file, with lines such as security.protocol=SSL")
+	}
+	return settings, err
+}
+
+func (s Setting) known() bool { return len(PlacesOf(s.Key)) > 0 }
+
+func (r *reader) settingsOf(path, text string) ([]Setting, error) {
 	properties, err := parseProperties(path, text)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	var settings []Setting
 	for _, p := range properties {
 		if bare := strings.TrimFunc(p.key, invisible); bare != p.key && len(PlacesOf(bare)) > 0 {
-			return errorAt(path, p.line, "an invisible character, such as a no-break space, is part of the key %s, so Kafka ignores it; delete that character", bare)
+			return nil, errorAt(path, p.line, "an invisible character, such as a no-break space, is part of the key %s, so Kafka ignores it; delete that character", bare)
 		}
 		if p.stray() {
 			r.notice(path, p.line, "this line is neither a setting nor a # comment, and Kafka ignores it; if it continues the line above, end that one with a backslash")
@@ -25,7 +41,16 @@ func (r *reader) readProperties(path, text string, marked bool) error {
 		}
 		settings = append(settings, newSetting(p.key, p.value, path, p.line))
 	}
-	if !slices.ContainsFunc(settings, func(s Setting) bool { return len(PlacesOf(s.Key)) > 0 }) {
+	return settings, nil
+}
+
+// readProperties reads a server's or a client's file, and tells which it is by its keys.
+func (r *reader) readProperties(path, text string, marked bool) error {
+	settings, err := r.settingsOf(path, text)
+	if err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(settings, Setting.known) {
 		return errorAt(path, 0, "has no Kafka setting; %s", supported)
 	}
 	if first := settings[0]; marked && first.Line == 1 {
