@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"net"
 	"os"
@@ -9,11 +10,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ackproof/ackproof/internal/clientauth"
 	"github.com/ackproof/ackproof/internal/lint"
 )
 
 func lintCommand() *cobra.Command {
-	var bootstrap, kafka string
+	var bootstrap, commandConfig, kafka string
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "lint FILE... | --bootstrap HOST:PORT",
@@ -25,7 +27,8 @@ Exit codes: 0 no risk of loss, 1 a risk of loss, 2 bad usage or input,
 4 a setting that decides loss is unknown, or the cluster did not answer.`,
 		Example: `  ackproof lint server.properties producer.properties
   ackproof lint --kafka 4.4.0 compose.yaml
-  ackproof lint --bootstrap kafka-1:9092,kafka-2:9092`,
+  ackproof lint --bootstrap kafka-1:9092,kafka-2:9092
+  ackproof lint --bootstrap kafka-1:9093 --command-config client.properties`,
 		RunE: func(cmd *cobra.Command, paths []string) (err error) {
 			var version lint.Version
 			if cmd.Flags().Changed("kafka") {
@@ -38,10 +41,9 @@ Exit codes: 0 no risk of loss, 1 a risk of loss, 2 bad usage or input,
 			case live == (len(paths) > 0):
 				return badUsage("lint takes either files or --bootstrap HOST:PORT")
 			case live:
-				var addresses []string
-				if addresses, err = bootstrapAddresses(bootstrap); err == nil {
-					result, err = lint.Cluster(cmd.Context(), version, addresses...)
-				}
+				result, err = lintCluster(cmd.Context(), version, bootstrap, commandConfig)
+			case cmd.Flags().Changed("command-config"):
+				return badUsage("--command-config goes with --bootstrap; to judge a client's file, give it with no flag")
 			default:
 				result, err = lint.Files(version, paths...)
 			}
@@ -51,20 +53,37 @@ Exit codes: 0 no risk of loss, 1 a risk of loss, 2 bad usage or input,
 			return printLint(result, asJSON)
 		},
 	}
-	cmd.Flags().StringVar(&bootstrap, "bootstrap", "", "judge the live cluster at these `addresses` (HOST:PORT,...); read-only, PLAINTEXT only")
+	cmd.Flags().StringVar(&bootstrap, "bootstrap", "", "judge the live cluster at these `addresses` (HOST:PORT,...); read-only")
+	cmd.Flags().StringVar(&commandConfig, "command-config", "", "a Java client's properties `file` with the TLS and SASL settings for --bootstrap")
 	cmd.Flags().StringVar(&kafka, "kafka", "", "the `version` for defaults and removed keys (default: the files' own, else 4.4.0, or 3.9.2 with ZooKeeper)")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the findings as JSON on standard output, and nothing else there")
 	return cmd
 }
 
-// bootstrapAddresses demands a host and a port, because the client would guess either.
+func lintCluster(ctx context.Context, version lint.Version, bootstrap, commandConfig string) (*lint.Result, error) {
+	addresses, err := bootstrapAddresses(bootstrap)
+	if err != nil {
+		return nil, err
+	}
+	auth, err := clientauth.Read(commandConfig)
+	if err != nil {
+		return nil, err
+	}
+	return lint.Cluster(ctx, version, auth, addresses...)
+}
+
+// bootstrapAddresses demands a host and a port, because the client would guess either. It drops a PROTOCOL:// prefix,
+// as Java's client does.
 func bootstrapAddresses(list string) ([]string, error) {
 	var addresses []string
 	for address := range strings.SplitSeq(list, ",") {
-		address = strings.TrimPrefix(strings.TrimSpace(address), "PLAINTEXT://")
+		address = strings.TrimSpace(address)
+		if _, bare, prefixed := strings.Cut(address, "://"); prefixed {
+			address = bare
+		}
 		host, port, _ := net.SplitHostPort(address)
 		if number, err := strconv.ParseUint(port, 10, 16); err != nil || number == 0 || host == "" || strings.ContainsAny(host, "/@ ") {
-			return nil, badUsage("--bootstrap takes HOST:PORT, or several with commas between, and speaks only PLAINTEXT")
+			return nil, badUsage("--bootstrap takes HOST:PORT, or several with commas between")
 		}
 		addresses = append(addresses, address)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/ackproof/ackproof/internal/clientauth"
 	"github.com/ackproof/ackproof/internal/kafkaconf"
 )
 
@@ -20,10 +21,10 @@ type liveJudge struct {
 	racks  map[int32]string
 }
 
-// Cluster judges a live cluster by its effective values, over PLAINTEXT and without changing it. A target that is
-// not the zero Version also finds the keys that it has removed.
-func Cluster(ctx context.Context, target Version, bootstrap ...string) (*Result, error) {
-	s, err := takeSurvey(ctx, bootstrap)
+// Cluster judges a live cluster by its effective values, without changing it. A target that is not the zero Version
+// also finds the keys that it has removed.
+func Cluster(ctx context.Context, target Version, auth clientauth.Settings, bootstrap ...string) (*Result, error) {
+	s, err := takeSurvey(ctx, auth, bootstrap)
 	if err != nil {
 		return nil, err
 	}

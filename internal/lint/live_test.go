@@ -10,6 +10,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+	"github.com/twmb/franz-go/pkg/sasl/plain"
+
+	"github.com/ackproof/ackproof/internal/clientauth"
 )
 
 func fakeCluster(t *testing.T) *kfake.Cluster {
@@ -39,7 +42,7 @@ func TestClusterIsJudgedAndOnlyRead(t *testing.T) {
 		sent.Store(kmsg.Key(request.Key()), true)
 		return nil, nil, false
 	})
-	result, err := Cluster(t.Context(), Version{}, cluster.ListenAddrs()...)
+	result, err := Cluster(t.Context(), Version{}, clientauth.Settings{}, cluster.ListenAddrs()...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -65,20 +68,25 @@ func TestRefusedDescribeIsNoPass(t *testing.T) {
 		}
 		return response, nil, true
 	})
-	result, err := Cluster(t.Context(), Version{}, cluster.ListenAddrs()...)
+	result, err := Cluster(t.Context(), Version{}, clientauth.Settings{}, cluster.ListenAddrs()...)
 	if err != nil || result.Verdict != Inconclusive || !strings.Contains(result.String(), "CLUSTER_AUTHORIZATION_FAILED") {
 		t.Errorf("got %v, %v", result, err)
 	}
 }
 
-func TestSecuredClusterNamesTheLimit(t *testing.T) {
-	cluster, err := kfake.NewCluster(kfake.NumBrokers(1), kfake.EnableSASL(), kfake.Superuser("PLAIN", "admin", "admin"))
+func TestSecuredClusterNeedsCommandConfig(t *testing.T) {
+	cluster, err := kfake.NewCluster(kfake.NumBrokers(3), kfake.EnableSASL(), kfake.Superuser("PLAIN", "admin", "secret"))
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer cluster.Close()
-	if _, err := Cluster(t.Context(), Version{}, cluster.ListenAddrs()...); err == nil || !strings.Contains(err.Error(), "only PLAINTEXT") {
-		t.Errorf("got %v", err)
+	if _, err := Cluster(t.Context(), Version{}, clientauth.Settings{}, cluster.ListenAddrs()...); err == nil || !strings.Contains(err.Error(), "--command-config") {
+		t.Errorf("with no login, got %v", err)
+	}
+	auth := clientauth.Settings{SASL: plain.Auth{User: "admin", Pass: "secret"}.AsMechanism()}
+	result, err := Cluster(t.Context(), Version{}, auth, cluster.ListenAddrs()...)
+	if err != nil || !strings.Contains(result.String(), "3 brokers") || strings.Contains(summary(result), "reading") {
+		t.Errorf("with a login, got %v, %v", result, err)
 	}
 }
 

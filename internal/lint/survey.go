@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,10 +14,12 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/ackproof/ackproof/internal/clientauth"
 )
 
 const (
-	dialTimeout    = 2 * time.Second
+	dialTimeout    = 4 * time.Second // with the TLS handshake
 	requestTimeout = 5 * time.Second
 	topicsPerAsk   = 500
 )
@@ -58,18 +61,36 @@ func (c liveConfig) number(key string) int {
 
 func (c liveConfig) fact(key string) string { return key + " is " + c.values[key] }
 
-// takeSurvey sends only Metadata and DescribeConfigs requests, which change nothing.
-func takeSurvey(ctx context.Context, bootstrap []string) (*survey, error) {
-	client, err := kgo.NewClient(kgo.SeedBrokers(bootstrap...), kgo.ClientID("ackproof-lint"), kgo.DisableClientMetrics(),
-		kgo.DialTimeout(dialTimeout), kgo.RequestTimeoutOverhead(requestTimeout), kgo.RequestRetries(1))
+func newClient(auth clientauth.Settings, bootstrap []string) (*kgo.Client, error) {
+	dial := func(ctx context.Context, network, address string) (net.Conn, error) {
+		ctx, cancel := context.WithTimeout(ctx, dialTimeout)
+		defer cancel()
+		return auth.Dial(ctx, network, address)
+	}
+	options := []kgo.Opt{
+		kgo.SeedBrokers(bootstrap...), kgo.ClientID("ackproof-lint"), kgo.DisableClientMetrics(),
+		kgo.Dialer(dial), kgo.RequestTimeoutOverhead(requestTimeout), kgo.RequestRetries(1),
+	}
+	if auth.SASL != nil {
+		options = append(options, kgo.SASL(auth.SASL))
+	}
+	return kgo.NewClient(options...)
+}
+
+// takeSurvey logs in and then sends only Metadata and DescribeConfigs requests, which change nothing.
+func takeSurvey(ctx context.Context, auth clientauth.Settings, bootstrap []string) (*survey, error) {
+	client, err := newClient(auth, bootstrap)
 	if err != nil {
 		return nil, err
 	}
 	defer client.Close()
 	metadata, err := askMetadata(ctx, client)
 	if err != nil {
-		return nil, fmt.Errorf("no Kafka broker answered at %s: %w. lint speaks only PLAINTEXT, without TLS or SASL; "+
-			"for a secured cluster, lint its files", strings.Join(bootstrap, ","), err)
+		hint := ""
+		if auth.TLS == nil && auth.SASL == nil {
+			hint = ". If the cluster needs TLS or SASL, give --command-config a file that sets security.protocol"
+		}
+		return nil, fmt.Errorf("no Kafka broker answered at %s (%s): %w%s", strings.Join(bootstrap, ","), auth, err, hint)
 	}
 	var s survey
 	var ids, names []string
@@ -118,11 +139,15 @@ func askMetadata(ctx context.Context, client *kgo.Client) (metadata *kmsg.Metada
 	}
 	for range seeds {
 		a := <-answers
-		if metadata, err = a.metadata, a.err; err == nil {
-			break
+		if a.err == nil {
+			return a.metadata, nil
+		}
+		// A dead address must not hide why a live one refused.
+		if failed, ok := errors.AsType[*net.OpError](a.err); err == nil || !ok || failed.Op != "dial" {
+			err = a.err
 		}
 	}
-	return metadata, err
+	return nil, err
 }
 
 // describe returns a config for each name, in order. With no keys, it asks for all.
