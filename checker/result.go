@@ -17,6 +17,13 @@ const (
 	Skipped      Verdict = "skipped"
 )
 
+// Check gives none of these. Reports give the first two to a drill, and the first and last to its checkpoints.
+const (
+	OverBudget  Verdict = "over-budget"
+	Refused     Verdict = "refused"
+	NotMeasured Verdict = "not-measured"
+)
+
 // Result is everything that Check found.
 type Result struct {
 	Verdict Verdict `json:"verdict"`

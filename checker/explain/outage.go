@@ -34,7 +34,7 @@ func Outages(ctx context.Context, h *history.History, gaps []Gap) ([]Story, erro
 	}
 	var stories []Story
 	for _, o := range outages {
-		if o.failed == 0 && o.longestWait < o.Length()/2 && !transactional(h) {
+		if o.idle(h) {
 			continue
 		}
 		if o.scene, err = newScene(h, o.Partition); err != nil {
@@ -57,6 +57,10 @@ type outage struct {
 	failed      int64
 	longestWait time.Duration
 	errors      map[string]int64
+}
+
+func (o *outage) idle(h *history.History) bool {
+	return o.failed == 0 && o.longestWait < o.Length()/2 && !transactional(h)
 }
 
 func meetClients(ctx context.Context, h *history.History, gaps []Gap) ([]*outage, error) {

@@ -96,7 +96,7 @@ func (o *outage) failover(old int32, next term) string {
 		return fmt.Sprintf("The leader, %s, %s, and led again after %s.", o.name(old), plight, took)
 	case o.fenced(old, next.at-time.Second, next.at+observerLag):
 		return fmt.Sprintf("The leader, %s, %s. %s took over after %s, once the old leader's session had timed out%s.",
-			o.name(old), plight, o.name(next.node), took, o.timer(old, "broker.session.timeout.ms"))
+			o.name(old), plight, o.name(next.node), took, o.timer(old, kraftSession))
 	}
 	return fmt.Sprintf("The leader, %s, %s, and %s took over after %s.", o.name(old), plight, o.name(next.node), took)
 }
@@ -113,10 +113,14 @@ func (o *outage) afterFailover(elected []term) string {
 	return ""
 }
 
+// heartbeats says that a controller went on hearing from a broker.
+func (o *outage) heartbeats(broker int32) bool {
+	return !o.silenced(broker) && !o.fenced(broker, o.From, o.To) && o.noController() == ""
+}
+
 // leaderKept explains a leader that could not serve and was not replaced.
 func (o *outage) leaderKept(leader int32) string {
-	name := o.name(leader)
-	heartbeats := !o.under(leader, history.CutsController, history.StopsProcess, history.PausesProcess) && !o.fenced(leader, o.From, o.To) && o.noController() == ""
+	name, heartbeats := o.name(leader), o.heartbeats(leader)
 	switch plight := o.plight(leader, o.To); {
 	case heartbeats && o.under(leader, history.CutsClients):
 		return "Clients were cut off from the leader, " + name + ", but it kept its heartbeat. The controller goes by heartbeats alone, so it elected no other."
@@ -165,7 +169,22 @@ func (o *outage) belowMinISR() string {
 	return fmt.Sprintf("For %s the ISR was smaller than min.insync.replicas=%d, and then Kafka refuses acks=all writes.", lasting(below), minISR)
 }
 
+// controllerAt returns the last controller that was seen to lead by a time, or None.
+func (s *scene) controllerAt(at time.Duration) int32 {
+	last := int32(history.None)
+	for _, e := range s.Events {
+		if e.Controller != nil && e.Controller.ID != history.None && e.Time <= at {
+			last = e.Controller.ID
+		}
+	}
+	return last
+}
+
 func (o *outage) noController() string {
+	// The observer is a client, so it loses sight of a controller that only clients are cut off from.
+	if last := o.controllerAt(o.To); o.under(last, history.CutsClients) && !o.silenced(last) {
+		return ""
+	}
 	since, total := time.Duration(history.None), time.Duration(0)
 	for _, e := range o.Events {
 		switch {
@@ -185,27 +204,36 @@ func (o *outage) noController() string {
 	return "For " + lasting(total) + " no controller was seen to be active, and without one neither the leader nor the ISR can change."
 }
 
-// awaitedFollower explains an outage that began with a sound leader, waiting for an in-sync follower.
-func (o *outage) awaitedFollower(first state) string {
-	// A follower that left the ISR at once, as one that stops gracefully does, kept nobody waiting.
-	const noticeable = 500 * time.Millisecond
+// A follower that left the ISR sooner than this, as one that stops gracefully does, kept nobody waiting.
+const noticeable = 500 * time.Millisecond
+
+// awaited returns the in-sync follower that a sound leader was waiting for when the outage began.
+func (o *outage) awaited(first state) (follower int32, found bool) {
 	sound := o.struckAt(first.Leader)
 	if o.Workload.Acks != "all" || first.Leader == history.None || sound-o.From < noticeable {
-		return ""
+		return history.None, false
 	}
 	for _, follower := range first.ISR {
-		plight := o.plight(follower, o.From+noticeable)
-		if follower == first.Leader || plight == "" || !slices.Contains(o.stateAt(o.From+noticeable).ISR, follower) {
-			continue
+		if follower != first.Leader && o.plight(follower, o.From+noticeable) != "" && slices.Contains(o.stateAt(o.From+noticeable).ISR, follower) {
+			return follower, true
 		}
-		text := fmt.Sprintf("With acks=all the leader waits for every in-sync replica, and %s %s.", o.name(follower), plight)
-		switch evicted := !slices.Contains(o.stateAt(o.To+observerLag).ISR, follower); {
-		case evicted && o.fenced(follower, o.From, o.To+observerLag):
-			return text + " It left the ISR when its session timed out" + o.timer(follower, "broker.session.timeout.ms") + "."
-		case evicted:
-			return text + " It then left the ISR" + o.timer(first.Leader, "replica.lag.time.max.ms") + "."
-		}
-		return text
 	}
-	return ""
+	return history.None, false
+}
+
+func (o *outage) awaitedFollower(first state) string {
+	follower, found := o.awaited(first)
+	if !found {
+		return ""
+	}
+	text := fmt.Sprintf("With acks=all the leader waits for every in-sync replica, and %s %s.", o.name(follower), o.plight(follower, o.From+noticeable))
+	switch evicted := !slices.Contains(o.stateAt(o.To+observerLag).ISR, follower); {
+	case evicted && o.fenced(follower, o.From, o.To+observerLag):
+		return text + " It left the ISR when its session timed out" + o.timer(follower, kraftSession) + "."
+	case evicted && o.silenced(follower) && o.Run.Drill != nil:
+		return text + " It then left the ISR." // a drill may have no log that shows its session ending
+	case evicted:
+		return text + " It then left the ISR" + o.timer(first.Leader, "replica.lag.time.max.ms") + "."
+	}
+	return text
 }
