@@ -1,5 +1,5 @@
 // Package reports turns saved runs into what people and CI systems read: the terminal's last screen, result.json,
-// report.html, junit.xml, summary.md and the trend over many nights. It reads nothing but run directories.
+// report.html, junit.xml, summary.md, a drill's evidence and the trend. It reads nothing but run directories.
 //
 // Judge or Load gives an Entry for each run, Merge gives their Result, and Save writes it. docs/reports.md has the formats.
 package reports
@@ -48,6 +48,10 @@ type Entry struct {
 	Expect  []string         `json:"expect,omitempty"`
 	Allow   []string         `json:"allow,omitempty"`
 
+	// Drill and Checkpoints are set for a drill.
+	Drill       *Drill       `json:"drill,omitempty"`
+	Checkpoints []Checkpoint `json:"checkpoints,omitempty"`
+
 	Writes checker.Writes `json:"writes"`
 	// Anomalies counts each kind that was found.
 	Anomalies       map[string]int64        `json:"anomalies"`
@@ -85,6 +89,7 @@ type Entry struct {
 // Fault is one fault, with its proofs and how the cluster and the clients came through it.
 type Fault struct {
 	Kind      string   `json:"kind"`
+	Step      string   `json:"step,omitempty"`
 	Nodes     []string `json:"nodes"`
 	Summary   string   `json:"summary"`
 	Proven    bool     `json:"proven"`
@@ -111,7 +116,7 @@ type (
 // SetCleanup records how the run's cluster was removed, which may be known only after later runs have used it.
 func (e *Entry) SetCleanup(cleanup history.Cleanup) { e.Cleanup = cleanup }
 
-func (e Entry) ran() bool { return e.Verdict != checker.Skipped && !e.Missing }
+func (e Entry) ran() bool { return e.Verdict != checker.Skipped && !e.Missing && !e.untouched() }
 
 func (e Entry) lost() int64 { return e.Anomalies[checker.LostWrite] }
 

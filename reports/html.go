@@ -35,8 +35,8 @@ var pageTemplate = sync.OnceValues(func() (*template.Template, error) {
 // page is what report.html shows. Every string in it is escaped by the template.
 type page struct {
 	Result
-	Title, Subtitle string
-	Facts           []string
+	Title, Subtitle  string
+	Facts, Omissions []string
 	// Runs has every run in the result's order. Attention has those that did not pass, and Others the rest.
 	Runs, Attention, Others []runView
 	Matrix                  *heatMap
@@ -53,7 +53,7 @@ func (r Result) writeHTML(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	p := page{Result: r, Facts: r.facts(), RateTable: r.rateTable(), Style: template.CSS(pageStyle), Script: template.JS(timelineScript + pageScript)}
+	p := page{Result: r, Facts: r.facts(), Omissions: r.omissions(), RateTable: r.rateTable(), Style: template.CSS(pageStyle), Script: template.JS(timelineScript + pageScript)}
 	p.Title, p.Subtitle = r.titles()
 	var forgotten []Entry
 	for i, e := range r.Scenarios {

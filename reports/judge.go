@@ -39,6 +39,11 @@ func Judge(ctx context.Context, h *history.History) (Entry, error) {
 			return Entry{}, err
 		}
 	}
+	if h.Run != nil && h.Run.Drill != nil {
+		if err := e.addDrill(ctx, h, result, figures); err != nil {
+			return Entry{}, err
+		}
+	}
 	if e.Stories, err = stories(ctx, h, result, figures.Gaps); err != nil {
 		return Entry{}, err
 	}
@@ -80,7 +85,7 @@ func (e *Entry) addFigures(h *history.History, figures measure.Figures) {
 	e.Faults = []Fault{}
 	for i, f := range h.Faults() {
 		fault := Fault{
-			Kind: f.Kind, Nodes: append([]string{}, f.Nodes...), Summary: f.Summary, Start: seconds(f.Start), End: seconds(f.End),
+			Kind: f.Kind, Step: f.Step, Nodes: append([]string{}, f.Nodes...), Summary: f.Summary, Start: seconds(f.Start), End: seconds(f.End),
 			Proven: f.Proven, Proof: f.Proof, Healed: f.Healed, HealProof: f.HealProof,
 		}
 		if i < len(figures.Recoveries) {

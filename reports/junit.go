@@ -5,7 +5,6 @@ import (
 	"encoding/xml"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/ackproof/ackproof/checker"
@@ -62,9 +61,12 @@ func (r Result) writeJUnit(w io.Writer) error {
 			c.Name += fmt.Sprintf(" (%d)", seen[c.Name])
 		}
 		suite.add(c)
+		for _, checkpoint := range e.Checkpoints {
+			suite.add(checkpoint.junitCase("ackproof."+c.Name, c.Skipped != nil))
+		}
 		total += e.Seconds
 	}
-	if !slices.ContainsFunc(r.Scenarios, Entry.ran) {
+	if r.idle() {
 		suite.add(r.jobError("something ran", "Nothing ran, so nothing is proven"))
 	}
 	if r.Decision != "" {
@@ -110,6 +112,8 @@ func (e Entry) junitCase() junitCase {
 		c.Output = told.String()
 	case e.Verdict == checker.Fail:
 		c.Failure, problem.Type = problem, cmp.Or(strings.Join(e.forbidden(), ","), "assertion")
+	case e.Verdict == checker.OverBudget:
+		c.Failure = problem
 	case e.Verdict == checker.Skipped && !e.strictlySkipped():
 		c.Skipped = &junitProblem{Message: problem.Message}
 	default:

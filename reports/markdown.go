@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ackproof/ackproof/checker"
 	"github.com/ackproof/ackproof/checker/explain"
 	"github.com/ackproof/ackproof/internal/text"
 )
@@ -26,7 +25,7 @@ func (r Result) WriteMarkdown(w io.Writer) error {
 	}
 	// What did not pass comes first, so that it is the last to be cut.
 	told := r.told()
-	for _, verdict := range []checker.Verdict{checker.Fail, checker.Inconclusive, checker.Pass, checker.Skipped} {
+	for _, verdict := range worstFirst {
 		for _, e := range told {
 			if e.Verdict == verdict {
 				m.entry(e)
@@ -69,6 +68,7 @@ func (m *markdown) add(format string, args ...any) {
 func (m *markdown) entry(e Entry) {
 	m.add("### %s %s: %s\n\n", verdictMarks[toneOf(e.Verdict)], text.Markdown(e.Name), text.Markdown(e.gist()))
 	if !e.ran() {
+		m.drill(e)
 		return
 	}
 	for _, doubt := range e.doubts() {
@@ -85,8 +85,11 @@ func (m *markdown) entry(e Entry) {
 		m.item("Not checked", limit)
 	}
 	m.add("\n")
+	m.drill(e)
 	for _, story := range e.Stories {
-		m.story(story)
+		if e.Drill == nil || story.Kind != explain.OutageKind { // a drill's checkpoints tell its outages
+			m.story(story)
+		}
 	}
 	if replay := e.replayCommand(); replay != "" {
 		m.add("Run it again:\n\n    %s\n\n", replay)

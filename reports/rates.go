@@ -16,6 +16,8 @@ type Rate struct {
 	Failed       int    `json:"failed"`
 	Inconclusive int    `json:"inconclusive"`
 	Skipped      int    `json:"skipped"`
+	OverBudget   int    `json:"over_budget,omitempty"`
+	Refused      int    `json:"refused,omitempty"`
 	// Anomalies counts, for each kind, the runs that showed it.
 	Anomalies map[string]int `json:"anomalies"`
 }
@@ -59,6 +61,10 @@ func (r *Rate) add(e Entry) {
 		r.Failed++
 	case checker.Skipped:
 		r.Skipped++
+	case checker.OverBudget:
+		r.OverBudget++
+	case checker.Refused:
+		r.Refused++
 	default:
 		r.Inconclusive++
 	}
@@ -69,6 +75,10 @@ func (r *Rate) add(e Entry) {
 
 func (r Result) rateTable() table {
 	t := table{Head: []string{"scenario", "passed", "failed", "inconclusive", "skipped", "anomalies"}, numeric: []int{1, 2, 3, 4}}
+	drills := len(drillsOf(r.Scenarios)) > 0
+	if drills {
+		t.Head, t.numeric = slices.Insert(t.Head, 5, "over budget", "refused"), append(t.numeric, 5, 6)
+	}
 	for _, rate := range r.Rates {
 		var seen []string
 		for _, kind := range checker.Kinds() {
@@ -76,8 +86,14 @@ func (r Result) rateTable() table {
 				seen = append(seen, fmt.Sprintf("%s in %d", kind, runs))
 			}
 		}
-		t.add(plain(rate.Name), plain(fmt.Sprintf("%d of %d", rate.Passed, rate.Runs)), alarming(int64(rate.Failed), bad),
-			alarming(int64(rate.Inconclusive), doubtful), alarming(int64(rate.Skipped), faint), plain(strings.Join(seen, ", ")))
+		row := []cell{
+			plain(rate.Name), plain(fmt.Sprintf("%d of %d", rate.Passed, rate.Runs)), alarming(int64(rate.Failed), bad),
+			alarming(int64(rate.Inconclusive), doubtful), alarming(int64(rate.Skipped), faint),
+		}
+		if drills {
+			row = append(row, alarming(int64(rate.OverBudget), doubtful), alarming(int64(rate.Refused), doubtful))
+		}
+		t.add(append(row, plain(strings.Join(seen, ", ")))...)
 	}
 	return t
 }

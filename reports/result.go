@@ -26,8 +26,11 @@ type Result struct {
 	// Scenarios has an entry for every run, and for every planned run that is missing.
 	Scenarios []Entry `json:"scenarios"`
 	Rates     []Rate  `json:"rates,omitempty"`
+	// Checkpoints are those of every drill.
+	Checkpoints []Checkpoint `json:"checkpoints,omitempty"`
 	// Exploration is set for a search with random schedules.
 	Exploration *Exploration `json:"exploration,omitempty"`
+	Shrunk      *Shrunk      `json:"shrunk,omitempty"`
 }
 
 // Merge gives the result of a whole job. Entries take the order of their plan, and a planned run that is absent
@@ -42,31 +45,53 @@ func MergeShard(entries []Entry, planned []string) Result {
 }
 
 func newResult(entries []Entry) Result {
-	r := Result{Version: resultVersion, Verdict: checker.Pass, Scenarios: entries, Cleanup: cleanupOf(entries), Rates: ratesOf(entries)}
+	r := Result{Version: resultVersion, Verdict: checker.Pass, Scenarios: entries, Cleanup: cleanupOf(entries), Rates: ratesOf(entries), Checkpoints: checkpointsOf(entries)}
 	if missing := r.names(func(e Entry) bool { return e.Missing }); len(missing) > 0 {
 		r.Reasons = append(r.Reasons, "Planned but not found, as when a shard is missing or the job was cut short: "+text.Listed(missing)+".")
 	}
 	if skipped := r.names(Entry.strictlySkipped); len(skipped) > 0 {
 		r.Reasons = append(r.Reasons, "Skipped, which --strict does not allow: "+text.Listed(skipped)+".")
 	}
-	if !slices.ContainsFunc(entries, Entry.ran) {
+	if r.idle() {
 		r.Reasons = append(r.Reasons, "Nothing ran, so nothing is proven.")
 	}
 	switch {
 	case r.count(checker.Fail) > 0:
 		r.Verdict = checker.Fail
-	case len(r.Reasons) > 0 || r.count(checker.Pass)+r.count(checker.Skipped) < len(entries):
+	case r.count(checker.Refused) > 0:
+		r.Verdict = checker.Refused
+	case len(r.Reasons) > 0 || r.count(checker.Pass)+r.count(checker.Skipped)+r.count(checker.OverBudget) < len(entries):
 		r.Verdict = checker.Inconclusive
+	case r.count(checker.OverBudget) > 0:
+		r.Verdict = checker.OverBudget
 	}
-	if unclean := r.names(func(e Entry) bool { return e.Cleanup == history.CleanupUnverified }); len(unclean) > 0 {
-		r.Reasons = append(r.Reasons, "Clean-up was not verified after "+text.Listed(unclean)+". Run `ackproof clean` on the machine that ran it.")
-	}
+	r.Reasons = append(r.Reasons, r.cleanupAdvice()...)
 	for _, e := range entries {
 		if e.plan != nil && r.Suite == "" {
 			r.Suite = e.plan.Suite
 		}
 	}
 	return r
+}
+
+// idle says that nothing ran, and that no refusal accounts for it.
+func (r Result) idle() bool {
+	return !slices.ContainsFunc(r.Scenarios, Entry.ran) && r.count(checker.Refused) == 0
+}
+
+// cleanupAdvice gives a drill's own lines for a user's cluster, where `ackproof clean` can do nothing.
+func (r Result) cleanupAdvice() []string {
+	const lead = "Clean-up was not verified after "
+	var advice []string
+	if labs := r.names(func(e Entry) bool { return e.Cleanup == history.CleanupUnverified && !e.onUsersCluster() }); len(labs) > 0 {
+		advice = append(advice, lead+text.Listed(labs)+". Run `ackproof clean` on the machine that ran it.")
+	}
+	for _, e := range r.Scenarios {
+		if e.Cleanup == history.CleanupUnverified && e.onUsersCluster() {
+			advice = append(append(advice, lead+e.Name+", so a fault may still be in force on the cluster."), e.Drill.CleanupProof...)
+		}
+	}
+	return advice
 }
 
 // Decided is the result of a comparison, whose verdict follows its decision and not its runs.
@@ -91,7 +116,7 @@ func cleanupOf(entries []Entry) history.Cleanup {
 			return e.Cleanup
 		}
 		verified = verified || e.Cleanup == history.CleanupVerified
-		unknown = unknown || e.Cleanup != history.CleanupVerified && e.Verdict != checker.Skipped
+		unknown = unknown || e.Cleanup != history.CleanupVerified && e.Verdict != checker.Skipped && !e.untouched()
 	}
 	if verified && !unknown {
 		return history.CleanupVerified
@@ -113,13 +138,18 @@ func (r Result) count(verdict checker.Verdict) int {
 	return len(r.names(func(e Entry) bool { return e.Verdict == verdict }))
 }
 
-// ExitCode is 6 if clean-up was not verified, else 1 for a failure, 0 for a pass and 4 for anything else.
+// ExitCode is 6 if clean-up was not verified, else 1 for a failure, 5 for a refusal, 3 for a missed budget,
+// 0 for a pass and 4 for anything else.
 func (r Result) ExitCode() int {
 	switch {
 	case r.Cleanup == history.CleanupUnverified:
 		return 6
 	case r.Verdict == checker.Fail:
 		return 1
+	case r.Verdict == checker.Refused:
+		return 5
+	case r.Verdict == checker.OverBudget:
+		return 3
 	case r.Verdict == checker.Pass:
 		return 0
 	}

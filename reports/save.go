@@ -10,8 +10,11 @@ import (
 	"slices"
 )
 
-// Save writes result.json, report.html, junit.xml and summary.md into dir, each atomically.
-// In them, each run directory is given relative to dir.
+// reportFiles are those of every job, with the result first.
+var reportFiles = []string{"result.json", "report.html", "junit.xml", "summary.md"}
+
+// Save writes result.json, report.html, junit.xml and summary.md into dir, each atomically, and for a drill
+// also evidence.html and SHA256SUMS. In them, each run directory is given relative to dir.
 func Save(dir string, result Result) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
@@ -22,12 +25,16 @@ func Save(dir string, result Result) error {
 			result.Scenarios[i].Dir = filepath.ToSlash(relative)
 		}
 	}
-	return errors.Join(
+	err := errors.Join(
 		replaceFile(filepath.Join(dir, "result.json"), result.WriteJSON),
 		replaceFile(filepath.Join(dir, "report.html"), result.writeHTML),
 		replaceFile(filepath.Join(dir, "junit.xml"), result.writeJUnit),
 		replaceFile(filepath.Join(dir, "summary.md"), result.WriteMarkdown),
 	)
+	if err != nil || len(drillsOf(result.Scenarios)) == 0 {
+		return err
+	}
+	return saveEvidence(dir, result)
 }
 
 func replaceFile(path string, write func(io.Writer) error) error {

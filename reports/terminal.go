@@ -50,7 +50,11 @@ func (r Result) Print(w io.Writer, color bool) {
 	}
 	s.hang(cell{Text: strings.ToUpper(string(r.Verdict)) + "  ", Tone: toneOf(r.Verdict)}, plain(r.closingLine()))
 	for _, reason := range r.Reasons {
-		s.hang(plain("  "), cell{Text: reason, Tone: doubtful})
+		if slices.ContainsFunc(drillsOf(r.Scenarios), func(e Entry) bool { return slices.Contains(e.Drill.CleanupProof, reason) }) {
+			s.command("", reason) // it may be one to copy
+		} else {
+			s.hang(plain("  "), cell{Text: reason, Tone: doubtful})
+		}
 	}
 }
 
@@ -61,7 +65,9 @@ func (r Result) told() []Entry {
 		return failed[:min(len(failed), fewRuns)]
 	}
 	few := len(r.Scenarios) <= fewRuns && len(r.cells()) == 0
-	return slices.DeleteFunc(slices.Clone(r.Scenarios), func(e Entry) bool { return !few && (e.Verdict == checker.Pass || !e.ran()) })
+	return slices.DeleteFunc(slices.Clone(r.Scenarios), func(e Entry) bool {
+		return !few && (e.Verdict == checker.Pass || !e.ran() && e.Verdict != checker.Refused)
+	})
 }
 
 // tabled returns the runs that a summary gives a row. A search has too many that pass.
@@ -78,12 +84,13 @@ func (r Result) closingLine() string {
 	if r.Verdict == checker.Pass && slices.ContainsFunc(r.Scenarios, Entry.caughtControl) {
 		line += " " + controlNote
 	}
-	return line
+	return strings.Join(append([]string{line}, r.omissions()...), " ")
 }
 
 func (s screen) entry(e Entry) {
 	s.hang(cell{Text: strings.ToUpper(string(e.Verdict)) + "  ", Tone: toneOf(e.Verdict)}, cell{Text: e.Name + ": " + e.gist(), Tone: strong})
 	if !e.ran() {
+		s.drill(e)
 		return
 	}
 	for _, doubt := range e.doubts() {
@@ -108,6 +115,7 @@ func (s screen) entry(e Entry) {
 		s.command("schedule", e.Schedule)
 		s.command("replay", e.replayCommand())
 	}
+	s.drill(e)
 }
 
 // faults shows every fault that is in doubt, and the first few of the others.
@@ -133,6 +141,8 @@ func (s screen) faults(faults []Fault) {
 func (s screen) stories(e Entry) {
 	for _, story := range e.Stories {
 		switch {
+		case story.Kind == explain.OutageKind && e.Drill != nil:
+			return // its checkpoints tell them
 		case story.Kind == explain.OutageKind:
 			s.field("outage", "", story.Title+". "+story.Why)
 			return

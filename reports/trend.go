@@ -28,6 +28,8 @@ type ScenarioTrend struct {
 	Series []Series `json:"series"`
 	// Setbacks are the nights on which the verdict turned bad, or from one bad verdict to another.
 	Setbacks []Setback `json:"setbacks,omitempty"`
+	// Drills compare the last two drills of each cluster.
+	Drills []DrillTrend `json:"drills,omitempty"`
 }
 
 // Series is the nights of one scenario that had the same set-up.
@@ -50,6 +52,7 @@ type Night struct {
 
 	setup    map[string]string
 	explored bool
+	run      Entry // the drill and checkpoints of the run with the worst verdict
 }
 
 // Setback is a first bad night.
@@ -84,27 +87,35 @@ func setupOf(e Entry) map[string]string {
 			setup[strings.Join(g.For, " and ")+" setting "+g.Key] = g.Value
 		}
 	}
+	if e.Drill != nil {
+		e.addDrillSetup(setup)
+	}
 	maps.DeleteFunc(setup, func(_, value string) bool { return value == "" })
 	return setup
 }
 
-var worstFirst = []checker.Verdict{checker.Fail, checker.Inconclusive, checker.Pass, checker.Skipped}
+var worstFirst = []checker.Verdict{checker.Fail, checker.Refused, checker.Inconclusive, checker.OverBudget, checker.Pass, checker.Skipped}
 
 func (n *Night) add(e Entry) {
 	if n.Runs++; n.Runs == 1 || slices.Index(worstFirst, e.Verdict) < slices.Index(worstFirst, n.Verdict) {
-		n.Verdict, n.Summary = e.Verdict, e.gist()
+		n.Verdict, n.Summary, n.run = e.Verdict, e.gist(), Entry{Drill: e.Drill, Checkpoints: e.Checkpoints}
 	}
 	if e.Started.Before(n.Started) {
 		n.Started = e.Started
 	}
 	// A run that proves nothing has no figures to compare: its fault may never have held.
-	if e.Verdict == checker.Inconclusive {
+	if !e.conclusive() {
 		return
 	}
 	n.Outage = slower(n.Outage, e.Outage)
 	for _, f := range e.Faults {
 		n.Failover, n.ControllerSwitch, n.FullISR = slower(n.Failover, f.Failover), slower(n.ControllerSwitch, f.ControllerSwitch), slower(n.FullISR, f.FullISR)
 	}
+}
+
+// conclusive is false for a run that may have ended before it read its settings back or made a fault.
+func (e Entry) conclusive() bool {
+	return e.Verdict != checker.Inconclusive && e.Verdict != checker.Refused
 }
 
 func slower(a, b *float64) *float64 {
@@ -116,7 +127,7 @@ func slower(a, b *float64) *float64 {
 
 func newScenarioTrend(name string, nights []Night) ScenarioTrend {
 	slices.SortStableFunc(nights, func(a, b Night) int { return a.Started.Compare(b.Started) })
-	t := ScenarioTrend{Name: name, Setbacks: setbacksOf(nights)}
+	t := ScenarioTrend{Name: name, Setbacks: setbacksOf(nights), Drills: drillTrends(nights)}
 	for _, n := range nights {
 		i := slices.IndexFunc(t.Series, func(s Series) bool { return maps.Equal(s.Setup, n.setup) })
 		if i < 0 {
@@ -136,7 +147,9 @@ func setbacksOf(nights []Night) []Setback {
 		alike := func(other Night) bool { return maps.Equal(other.setup, n.setup) }
 		passed := func(other Night) bool { return other.Verdict == checker.Pass }
 		passedAlike := func(other Night) bool { return passed(other) && alike(other) }
-		earlier, later := slices.Clone(nights[:i]), nights[i+1:]
+		elsewhere := func(other Night) bool { return other.run.drillTarget() != n.run.drillTarget() }
+		earlier, later := slices.DeleteFunc(slices.Clone(nights[:i]), elsewhere), slices.DeleteFunc(slices.Clone(nights[i+1:]), elsewhere)
+		cutShort := !Entry{Verdict: n.Verdict}.conclusive()
 		slices.Reverse(earlier)
 		if before := cmp.Or(first(earlier, alike), first(earlier, func(Night) bool { return true })); passed(n) || before != nil && before.Verdict == n.Verdict {
 			continue
@@ -145,13 +158,13 @@ func setbacksOf(nights []Night) []Setback {
 		if s.LastGood != nil {
 			s.Changes = changes(s.LastGood.setup, n.setup)
 			// A run that died early had not read its settings back, which is no change in them.
-			s.Changes = slices.DeleteFunc(s.Changes, func(c Change) bool { return n.Verdict == checker.Inconclusive && c.To == "" })
+			s.Changes = slices.DeleteFunc(s.Changes, func(c Change) bool { return cutShort && c.To == "" })
 			if s.LastGood.Tool != n.Tool {
 				s.Changes = append(s.Changes, Change{"ackproof", s.LastGood.Tool, n.Tool})
 			}
 		}
 		again := first(later, passedAlike)
-		if again == nil && n.Verdict == checker.Inconclusive { // its own set-up may be known only in part
+		if again == nil && cutShort { // its own set-up may be known only in part
 			again = first(later, passed)
 		}
 		if again != nil {

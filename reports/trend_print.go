@@ -27,6 +27,9 @@ func (t Trend) Print(w io.Writer) {
 			}
 			s.table(series.table())
 		}
+		for _, d := range scenario.Drills {
+			s.drillTrend(d)
+		}
 		s.blank()
 	}
 	for _, scenario := range t.Scenarios {
@@ -45,6 +48,9 @@ func (t Trend) Print(w io.Writer) {
 func (s Series) describe() string {
 	run := Entry{Kafka: s.Setup["Kafka"], Runtime: s.Setup["runtime"], Effective: s.Setup}
 	parts := []string{Result{Scenarios: []Entry{run}}.setting(), run.settingsLine()}
+	if id := s.Setup["cluster ID"]; id != "" {
+		parts = append(parts, "cluster ID "+id)
+	}
 	if s.Setup["lab settings"] != "" {
 		parts = append(parts, "with lab settings")
 	}

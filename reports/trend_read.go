@@ -104,7 +104,7 @@ func nightsByScenario(files []resultFile) map[string][]Night {
 	for _, file := range files {
 		unseen := false
 		for _, e := range file.Scenarios {
-			id := strings.Join([]string{e.Name, e.Started.UTC().String(), e.Kafka, e.Runtime, string(e.Verdict)}, "\x00")
+			id := strings.Join([]string{e.Name, e.Started.UTC().String(), e.Kafka, e.Runtime, string(e.Verdict), e.drillTarget().clusterID}, "\x00")
 			if e.Started.IsZero() || seen[id] {
 				continue
 			}

@@ -32,7 +32,8 @@ func notTested(h *history.History) []string {
 			tried = append(tried, f.Effects...)
 		}
 	}
-	var limits, untried []string
+	limits := drillLimits(h.Run.Drill)
+	var untried []string
 	for _, family := range faultFamilies {
 		if !slices.ContainsFunc(family.effects, func(e history.Effect) bool { return slices.Contains(tried, e) }) {
 			untried = append(untried, family.name)
@@ -60,6 +61,22 @@ func notTested(h *history.History) []string {
 	}
 	if len(h.Run.LabSettings) > 0 {
 		limits = append(limits, "Production timing: the lab's settings and JVM flags shape every recovery and latency figure.")
+	}
+	return limits
+}
+
+func drillLimits(d *history.Drill) []string {
+	if d == nil {
+		return nil
+	}
+	var limits []string
+	if d.Mode == history.OnLab {
+		limits = append(limits, "Your own cluster: this was a rehearsal on a throwaway one, on one machine.")
+	} else {
+		limits = append(limits, "Other topics and their clients: only the drill's own topic was written, timed and read back.")
+	}
+	if d.Mode == history.ByHand {
+		limits = append(limits, "How and when each fault was caused: the operator did that, and ackproof saw only its effects.")
 	}
 	return limits
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ackproof/ackproof/checker"
+	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/text"
 )
 
@@ -53,6 +54,10 @@ func (e Entry) gist() string {
 		return e.finding(forbidden[0])
 	}
 	switch found := e.found(); {
+	case e.Verdict == checker.Refused && e.untouched():
+		return "a safety rail refused the drill, and nothing was touched"
+	case e.Verdict == checker.Refused:
+		return "a safety rail ended the drill"
 	case e.Verdict != checker.Pass && len(e.Reasons) > 0:
 		return strings.TrimSuffix(e.Reasons[0], ".")
 	case len(e.expected()) > 0:
@@ -94,7 +99,7 @@ func (e Entry) note() string {
 // doubts are the reasons that no story tells.
 func (e Entry) doubts() []string {
 	return slices.DeleteFunc(slices.Clone(e.Reasons), func(reason string) bool {
-		return slices.ContainsFunc(e.forbidden(), func(kind string) bool { return strings.HasPrefix(reason, "Found "+kind+":") })
+		return e.toldByDrill(reason) || slices.ContainsFunc(e.forbidden(), func(kind string) bool { return strings.HasPrefix(reason, "Found "+kind+":") })
 	})
 }
 
@@ -153,7 +158,10 @@ func (r Result) tally() string {
 	for _, v := range []struct {
 		verdict checker.Verdict
 		word    string
-	}{{checker.Fail, "failed"}, {checker.Inconclusive, "inconclusive"}, {checker.Pass, "passed"}, {checker.Skipped, "skipped"}} {
+	}{
+		{checker.Fail, "failed"}, {checker.Refused, "refused"}, {checker.Inconclusive, "inconclusive"},
+		{checker.OverBudget, "over budget"}, {checker.Pass, "passed"}, {checker.Skipped, "skipped"},
+	} {
 		if n := r.count(v.verdict); n > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", n, v.word))
 		}
@@ -174,9 +182,21 @@ func (r Result) setting() string {
 	if versions := r.distinct(Entry.versions); len(versions) > 0 {
 		parts = append(parts, "Kafka "+text.Listed(versions))
 	}
-	if runtimes := r.distinct(func(e Entry) string { return e.Runtime }); len(runtimes) > 0 {
+	var runtimes, clusters []string
+	for _, runtime := range r.distinct(func(e Entry) string { return e.Runtime }) {
+		switch history.DrillMode(runtime) {
+		case history.OnExisting:
+			clusters = append(clusters, "existing cluster")
+		case history.ByHand:
+			clusters = append(clusters, "existing cluster with faults by hand")
+		default:
+			runtimes = append(runtimes, runtime)
+		}
+	}
+	if len(runtimes) > 0 {
 		parts = append(parts, text.Listed(runtimes)+" runtime")
 	}
+	parts = append(parts, clusters...)
 	return strings.Join(parts, ", ")
 }
 

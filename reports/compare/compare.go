@@ -105,7 +105,7 @@ func decide(samples []sample, doubts []string) *Comparison {
 		switch reason := fmt.Sprintf("%s: %s", s.Name, strings.Join(s.Reasons, " ")); {
 		case s.Verdict == checker.Fail && s.side == "after":
 			c.Why = append(c.Why, s.blame(reason))
-		case s.Verdict != checker.Pass && s.Verdict != checker.Fail:
+		case s.Verdict != checker.Pass && s.Verdict != checker.Fail && s.Verdict != checker.OverBudget:
 			doubts = append(doubts, reason)
 		}
 	}
@@ -119,6 +119,8 @@ func decide(samples []sample, doubts []string) *Comparison {
 		if min(runs[[2]string{"before", scenario}], runs[[2]string{"after", scenario}]) < MinRuns {
 			doubts = append(doubts, fmt.Sprintf("%s ran fewer than %d times on a side, so noise cannot be told from a regression.", scenario, MinRuns))
 		}
+		against, doubtful := missedBudgets(scenario, samples)
+		c.Why, doubts = append(c.Why, against...), append(doubts, doubtful...)
 		c.addFigures(scenario, samples)
 	}
 	for _, f := range c.Figures {
@@ -159,7 +161,7 @@ func (c *Comparison) addFigures(scenario string, samples []sample) {
 	for _, m := range measures {
 		values := map[string][]float64{}
 		for _, s := range samples {
-			if value := m.of(s); value != nil && s.scenario == scenario && s.Verdict != checker.Inconclusive {
+			if value := m.of(s); value != nil && s.scenario == scenario && s.Verdict != checker.Inconclusive && s.Verdict != checker.Refused {
 				values[s.side] = append(values[s.side], *value)
 			}
 		}

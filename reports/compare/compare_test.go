@@ -33,6 +33,10 @@ func each(samples []sample, change func(*sample)) []sample {
 	return samples
 }
 
+func overBudget(s *sample) {
+	s.Verdict, s.Checkpoints = checker.OverBudget, []reports.Checkpoint{{Name: "partition-unavailable", Step: "kill", Verdict: checker.OverBudget}}
+}
+
 func TestDecisions(t *testing.T) {
 	steady := func(side string) []sample { return runsOf(side, 8, 9, 10) }
 	for name, c := range map[string]struct {
@@ -52,9 +56,13 @@ func TestDecisions(t *testing.T) {
 			each(steady("before"), func(s *sample) { s.config["topic min.insync.replicas"] = "2" }),
 			each(steady("after"), func(s *sample) { s.config["topic min.insync.replicas"] = "1" }), NoGo, "protects writes less",
 		},
-		"one run in doubt":   {withLast(steady("before"), checker.Inconclusive), steady("after"), Inconclusive, "wrong"},
-		"too few runs":       {runsOf("before", 9), runsOf("after", 27), Inconclusive, "fewer than 3"},
-		"one side never ran": {steady("before"), nil, Inconclusive, "fewer than 3"},
+		"one run in doubt":           {withLast(steady("before"), checker.Inconclusive), steady("after"), Inconclusive, "wrong"},
+		"a budget is missed":         {steady("before"), each(steady("after"), overBudget), NoGo, "over its budget in 3 of 3 runs"},
+		"a budget is missed once":    {steady("before"), append(steady("after"), each(runsOf("after", 9), overBudget)...), Inconclusive, "in 1 of 4 runs"},
+		"a budget was always missed": {each(steady("before"), overBudget), each(steady("after"), overBudget), Go, ""},
+		"a refusal":                  {steady("before"), withLast(steady("after"), checker.Refused), Inconclusive, "wrong"},
+		"too few runs":               {runsOf("before", 9), runsOf("after", 27), Inconclusive, "fewer than 3"},
+		"one side never ran":         {steady("before"), nil, Inconclusive, "fewer than 3"},
 	} {
 		got := decide(slices.Concat(c.before, c.after), nil)
 		if got.Decision != c.decision || !strings.Contains(strings.Join(got.Why, " "), c.why) {

@@ -21,6 +21,8 @@ type Figures struct {
 	Gaps []explain.Gap
 	// Recoveries has one element for each of History.Faults.
 	Recoveries []Recovery
+	// Aftermaths has one too, in a drill.
+	Aftermaths []Aftermath
 	Cluster    *Cluster
 	Errors     []ErrorCount
 	// Series is nil without a clock or without writes.
@@ -49,6 +51,9 @@ func Take(ctx context.Context, h *history.History) (Figures, error) {
 	figures.Cluster, figures.Lanes = cluster.figures(), cluster.lanes()
 	for _, w := range windows {
 		figures.Recoveries = append(figures.Recoveries, cluster.recovery(w))
+		if h.Run.Drill != nil {
+			figures.Aftermaths = append(figures.Aftermaths, tally.acks.aftermath(w))
+		}
 	}
 	tally.acks.measure(&figures, windows)
 	return figures, nil
