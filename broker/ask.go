@@ -21,8 +21,8 @@ const askTimeout = 3 * time.Second
 func (n *Node) newClient(port uint16) (*kgo.Client, error) {
 	versions := kversion.Stable()
 	versions.SetMaxKeyVersion(kmsg.Fetch.Int16(), 12) // the last that names topics
-	return kgo.NewClient(kgo.SeedBrokers(n.endpoint(port)), kgo.Dialer(n.cluster.Dial), kgo.MaxVersions(versions),
-		kgo.ClientID("ackproof-observer"), kgo.DisableClientMetrics())
+	return kgo.NewClient(append(n.cluster.ClientOptions(), kgo.SeedBrokers(n.endpoint(port)), kgo.Dialer(n.cluster.Dial), kgo.MaxVersions(versions),
+		kgo.ClientID("ackproof-observer"), kgo.DisableClientMetrics())...)
 }
 
 // Request sends one request to this node and no other.
@@ -65,7 +65,10 @@ func (c *Cluster) Describe(ctx context.Context) error {
 	for _, n := range c.Brokers() {
 		group.Go(func() error {
 			return Await(ctx, func() (err error) {
-				n.Config, n.knows, err = n.describeConfig(ctx, kmsg.ConfigResourceTypeBroker, fmt.Sprint(n.ID))
+				n.Config, n.knows, err = ReadConfig(ctx, n, kmsg.ConfigResourceTypeBroker, fmt.Sprint(n.ID))
+				if errors.Is(err, kerr.ClusterAuthorizationFailed) { // managed Kafka keeps them to itself
+					return nil
+				}
 				return err
 			})
 		})
@@ -105,6 +108,9 @@ func (n *Node) Ping(ctx context.Context) error {
 	if n.ZooKeeper {
 		return n.pingZooKeeper(ctx)
 	}
+	if n.Host != nil && !n.Broker {
+		return n.pingVoter()
+	}
 	_, err := n.apiVersions(ctx)
 	return err
 }
@@ -115,10 +121,11 @@ func (n *Node) apiVersions(ctx context.Context) (*kmsg.ApiVersionsResponse, erro
 	return request.RequestWith(ctx, n)
 }
 
-func (n *Node) describeConfig(ctx context.Context, kind kmsg.ConfigResourceType, name string) (config map[string]string, known map[string]bool, err error) {
+// ReadConfig returns a broker's or a topic's settings, less the secret ones, and which keys it knows.
+func ReadConfig(ctx context.Context, via kmsg.Requestor, kind kmsg.ConfigResourceType, name string) (config map[string]string, known map[string]bool, err error) {
 	request := kmsg.NewPtrDescribeConfigsRequest()
 	request.Resources = []kmsg.DescribeConfigsRequestResource{{ResourceType: kind, ResourceName: name}}
-	reply, err := request.RequestWith(ctx, n)
+	reply, err := request.RequestWith(ctx, via)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -31,9 +31,10 @@ func (Discard) Event(history.Event) {}
 // Log does nothing.
 func (Discard) Log(_, _ string) {}
 
-// Cluster is one Kafka cluster on a network of its own.
+// Cluster is one Kafka cluster: a lab's, on a network of its own, or an existing one.
 type Cluster struct {
 	lab       *Lab
+	existing  *Existing
 	spec      Spec
 	id        string // of the lab
 	clusterID string
@@ -62,7 +63,13 @@ type Cluster struct {
 
 // NewCluster makes nothing yet. Close it even if Start fails.
 func (l *Lab) NewCluster(spec Spec, journal Journal) *Cluster {
-	c := &Cluster{lab: l, spec: spec, id: host.NewLabID(), clusterID: randomUUID(), journal: journal}
+	c := newCluster(spec, journal)
+	c.lab, c.id, c.clusterID = l, host.NewLabID(), randomUUID()
+	return c
+}
+
+func newCluster(spec Spec, journal Journal) *Cluster {
+	c := &Cluster{spec: spec, journal: journal}
 	c.alive, c.stop = context.WithCancel(context.Background())
 	c.sound, c.fail = context.WithCancelCause(context.Background())
 	for _, node := range spec.Nodes() {
@@ -176,6 +183,9 @@ func (c *Cluster) Node(id int32) *Node {
 	return nil
 }
 
+// ClusterID is a lab's.
+func (c *Cluster) ClusterID() string { return c.clusterID }
+
 // Spec is what the cluster was started from.
 func (c *Cluster) Spec() Spec { return c.spec }
 
@@ -203,6 +213,9 @@ var ErrLeftovers = errors.New("clean-up is not verified")
 
 // Close removes the cluster and then looks for anything that is left. Its clients must be closed first.
 func (c *Cluster) Close() error {
+	if c.existing != nil {
+		return c.detach()
+	}
 	if c.janitor == nil {
 		return nil
 	}

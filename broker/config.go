@@ -75,6 +75,9 @@ func (s Spec) labConfig() map[string]string {
 
 // LabSettings lists the timers and JVM flags that differ from Kafka's defaults.
 func (s Spec) LabSettings() (settings []string) {
+	if s.Existing != nil {
+		return nil
+	}
 	for key, value := range s.labConfig() {
 		settings = append(settings, key+"="+value)
 	}

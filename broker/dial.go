@@ -20,10 +20,23 @@ func (c *Cluster) Seeds() (seeds []string) {
 	return seeds
 }
 
-func (n *Node) endpoint(port uint16) string { return fmt.Sprintf("%s:%d", n.Name, port) }
+func (n *Node) endpoint(port uint16) string {
+	if n.Host != nil {
+		return n.Host.Endpoint
+	}
+	return fmt.Sprintf("%s:%d", n.Name, port)
+}
+
+// BrokersAt returns the broker that clients know by that address, if there is one.
+func (c *Cluster) BrokersAt(address string) []*Node {
+	return slices.DeleteFunc(c.Brokers(), func(n *Node) bool { return n.endpoint(ClientPort) != address })
+}
 
 // Dial connects to a node of this cluster by name, and to nothing else.
-func (c *Cluster) Dial(ctx context.Context, _, address string) (net.Conn, error) {
+func (c *Cluster) Dial(ctx context.Context, network, address string) (net.Conn, error) {
+	if c.existing != nil {
+		return c.existing.Dial(ctx, network, address)
+	}
 	name, portText, _ := net.SplitHostPort(address)
 	port, err := strconv.ParseUint(portText, 10, 16)
 	i := slices.IndexFunc(c.nodes, func(n *Node) bool { return n.Name == name })

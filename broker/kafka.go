@@ -66,11 +66,18 @@ func (n *Node) current() *Process {
 }
 
 // Running says whether Kafka's process exists, paused or not.
-func (n *Node) Running() bool { return n.current().running() }
+func (n *Node) Running() bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.process.running() || n.Host != nil && n.downs == 0
+}
 
 // Down ends Kafka and returns its exit code, or None if it was not running.
 // It stays down until every Down has had its Up, whatever Down returned.
 func (n *Node) Down(ctx context.Context, how Ending) (int, error) {
+	if n.Host != nil {
+		return n.stopService(ctx, how)
+	}
 	n.mu.Lock()
 	n.downs++
 	n.stopping = true
@@ -100,6 +107,9 @@ func (n *Node) Down(ctx context.Context, how Ending) (int, error) {
 
 // Up takes back one Down. It does not wait for Kafka to be ready.
 func (n *Node) Up(ctx context.Context) error {
+	if n.Host != nil {
+		return n.startService(ctx)
+	}
 	n.mu.Lock()
 	n.downs--
 	wanted := n.downs == 0 && !n.process.running()

@@ -15,11 +15,13 @@ import (
 	"github.com/ackproof/ackproof/internal/wire"
 )
 
-// Node is one machine of the lab. It keeps its address, firewall and disk when Kafka restarts on it.
+// Node is one machine of the cluster. It keeps its address, firewall and disk when Kafka restarts on it.
 type Node struct {
 	history.Node
 	Address netip.Addr
 	Agent   *wire.Client
+	// Host is nil in a lab.
+	Host *Host
 
 	cluster  *Cluster
 	dir      string
@@ -46,15 +48,12 @@ func (n *Node) create(ctx context.Context, disk bool) error {
 	if n.Agent, err = wire.NewClient(line); err != nil {
 		return err
 	}
-	greeting, err := wire.Hello.Call(ctx, n.Agent, wire.Nothing{})
+	greeting, err := n.Agent.Greet(ctx)
 	if err != nil {
 		if dying, ok := line.(interface{ LastWords() string }); ok && dying.LastWords() != "" {
 			return fmt.Errorf("the agent did not start: %s", dying.LastWords())
 		}
 		return err
-	}
-	if greeting.Protocol != wire.Protocol {
-		return fmt.Errorf("the agent speaks protocol %d, not %d; use an agent of this version of ackproof", greeting.Protocol, wire.Protocol)
 	}
 	n.dir = greeting.Dir
 	n.cluster.background.Go(n.renewLease)
@@ -73,20 +72,8 @@ func (n *Node) create(ctx context.Context, disk bool) error {
 var ErrNoDisks = errors.New("nodes cannot mount a loop device here")
 
 func (n *Node) renewLease() {
-	alive := n.cluster.alive
-	for {
-		select {
-		case <-alive.Done():
-			return
-		case <-n.Agent.Closed():
-		case <-time.After(wire.RenewEvery):
-		}
-		if _, err := wire.Renew.Call(alive, n.Agent, wire.Nothing{}); err != nil {
-			if alive.Err() == nil {
-				n.cluster.fail(fmt.Errorf("%s's agent is gone, and with it the node and its faults: %w", n.Name, err))
-			}
-			return
-		}
+	if err := n.Agent.KeepLease(n.cluster.alive); n.cluster.alive.Err() == nil {
+		n.cluster.fail(fmt.Errorf("%s's agent is gone, and with it the node and its faults: %w", n.Name, err))
 	}
 }
 

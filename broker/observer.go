@@ -2,10 +2,8 @@ package broker
 
 import (
 	"context"
-	"errors"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -20,7 +18,11 @@ const (
 
 // start asks every node for its own view, again and again, until the cluster is closed.
 func (o *observer) start() error {
+	existing := o.cluster.existing
 	for _, n := range o.cluster.nodes {
+		if existing != nil && !n.Broker {
+			continue
+		}
 		if n.ZooKeeper {
 			o.poll(func(ctx context.Context) { o.sawZooKeeper(n, n.Ping(ctx) == nil) }, func() {})
 			continue
@@ -31,21 +33,24 @@ func (o *observer) start() error {
 		}
 		if n.Broker {
 			err = o.watch(n, ClientPort, func(ctx context.Context, via kmsg.Requestor) {
-				view, err := askBroker(ctx, via)
+				view, err := askBroker(ctx, via, existing)
 				if o.sawBroker(n, view, err == nil); o.cluster.spec.ZooKeeper {
 					o.sawBrokerClaim(n, err == nil && view.controller == n.ID)
 				}
 			})
 		}
-		if n.Controller && err == nil {
+		if n.Controller && existing == nil && err == nil {
 			err = o.watch(n, ControllerPort, func(ctx context.Context, via kmsg.Requestor) {
-				claim, err := askController(ctx, via)
-				o.sawController(n, claim, err == nil)
+				quorum, err := AskQuorum(ctx, via)
+				o.sawController(n, quorum.Leader, err == nil)
 			})
 		}
 		if err != nil {
 			return err
 		}
+	}
+	if existing != nil {
+		return o.watchQuorum()
 	}
 	return nil
 }
@@ -82,8 +87,14 @@ type brokerView struct {
 	partitions map[history.Partition]history.PartitionState
 }
 
-func askBroker(ctx context.Context, via kmsg.Requestor) (brokerView, error) {
-	metadata, err := kmsg.NewPtrMetadataRequest().RequestWith(ctx, via)
+// askBroker asks about every topic of a lab. An existing cluster may have too many to ask so often.
+func askBroker(ctx context.Context, via kmsg.Requestor, existing *Existing) (brokerView, error) {
+	listing, describing := kmsg.NewPtrMetadataRequest(), kmsg.NewPtrDescribeTopicPartitionsRequest()
+	if existing != nil {
+		listing.Topics = []kmsg.MetadataRequestTopic{{Topic: &existing.Topic}}
+		describing.Topics = []kmsg.DescribeTopicPartitionsRequestTopic{{Topic: existing.Topic}}
+	}
+	metadata, err := listing.RequestWith(ctx, via)
 	if err != nil {
 		return brokerView{}, err
 	}
@@ -100,7 +111,7 @@ func askBroker(ctx context.Context, via kmsg.Requestor) (brokerView, error) {
 		return view, nil
 	}
 	// Only this newer request shows eligible leader replicas, of which a full ISR has none.
-	described, err := kmsg.NewPtrDescribeTopicPartitionsRequest().RequestWith(ctx, via)
+	described, err := describing.RequestWith(ctx, via)
 	if err != nil {
 		return view, ctx.Err() // an older broker does not know the request
 	}
@@ -113,22 +124,4 @@ func askBroker(ctx context.Context, via kmsg.Requestor) (brokerView, error) {
 		}
 	}
 	return view, nil
-}
-
-// askController returns the controller's claim to lead the quorum, with the ID None if it makes none.
-func askController(ctx context.Context, via kmsg.Requestor) (history.Controller, error) {
-	request := kmsg.NewPtrDescribeQuorumRequest()
-	request.Topics = []kmsg.DescribeQuorumRequestTopic{{Topic: "__cluster_metadata", Partitions: make([]kmsg.DescribeQuorumRequestTopicPartition, 1)}}
-	reply, err := request.RequestWith(ctx, via)
-	if err != nil {
-		return noController, err
-	}
-	if len(reply.Topics) != 1 || len(reply.Topics[0].Partitions) != 1 {
-		return noController, errors.Join(errors.New("an empty answer"), kerr.ErrorForCode(reply.ErrorCode))
-	}
-	quorum := reply.Topics[0].Partitions[0]
-	if quorum.ErrorCode != 0 {
-		return noController, nil
-	}
-	return history.Controller{ID: quorum.LeaderID, Epoch: quorum.LeaderEpoch}, nil
 }

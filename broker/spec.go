@@ -38,6 +38,9 @@ type Spec struct {
 	// Loopback serves each broker on 127.0.0.1 too, for clients on this machine: from FirstPort, or on any free ports.
 	Loopback  bool `yaml:"-"`
 	FirstPort int  `yaml:"-"`
+
+	// Existing is the nodes of a cluster that ackproof did not start, brokers first.
+	Existing []history.Node `yaml:"-"`
 }
 
 // Files are settings by role. A node with both roles gets both.
@@ -48,6 +51,9 @@ func DefaultSpec() Spec { return Spec{Brokers: 3, Controllers: 1, Timers: "short
 
 // Nodes lists the cluster's nodes, brokers first.
 func (s Spec) Nodes() []history.Node {
+	if s.Existing != nil {
+		return slices.Clone(s.Existing)
+	}
 	var nodes []history.Node
 	for i := range s.Brokers {
 		node := history.Node{ID: int32(i + 1), Name: fmt.Sprintf("broker-%d", i+1), Broker: true, Controller: s.Combined && i < s.Controllers}
@@ -72,6 +78,9 @@ func (s Spec) CheckReplicas(ids []int32) error {
 		return errors.New("a partition needs replicas; list broker IDs, as in [1, 2, 3]")
 	}
 	for i, id := range ids {
+		if s.Existing != nil {
+			return errors.New("on an existing cluster Kafka places the replicas; remove this")
+		}
 		if id < 1 || int(id) > s.Brokers {
 			return fmt.Errorf("there is no broker %d; the IDs are 1 to %d", id, s.Brokers)
 		}

@@ -21,15 +21,24 @@ type observer struct {
 	mu         sync.Mutex
 	views      map[int32]brokerView // kept while a broker is silent, so that its stale view is no news later
 	reachable  map[int32]bool
-	claims     map[int32]history.Controller
+	answered   map[int32]time.Time
+	claims     map[witness]history.Controller
 	partitions map[history.Partition]history.PartitionState
 	controller history.Controller
-	elections  int32 // seen so far, with ZooKeeper
+	elections  int32     // seen so far, with ZooKeeper
+	confirmed  int32     // the newest epoch of the quorum that a broker has reported
+	ledAt      time.Time // when the last active controller was last seen to lead
+}
+
+// witness is a node that says who the controller is, in an answer or in its files.
+type witness struct {
+	node int32
+	file bool
 }
 
 func newObserver(c *Cluster) *observer {
 	return &observer{
-		cluster: c, views: map[int32]brokerView{}, reachable: map[int32]bool{}, claims: map[int32]history.Controller{},
+		cluster: c, views: map[int32]brokerView{}, reachable: map[int32]bool{}, answered: map[int32]time.Time{}, claims: map[witness]history.Controller{},
 		partitions: map[history.Partition]history.PartitionState{}, controller: noController,
 	}
 }
@@ -41,6 +50,9 @@ func (o *observer) emit(event history.Event) {
 }
 
 func (o *observer) setReachable(n *Node, reachable bool) {
+	if reachable {
+		o.answered[n.ID] = time.Now()
+	}
 	if o.reachable[n.ID] != reachable {
 		o.reachable[n.ID] = reachable
 		o.emitReachable(n.ID)
@@ -105,15 +117,21 @@ func (o *observer) sawController(n *Node, claim history.Controller, answered boo
 	if !n.Broker {
 		o.setReachable(n, answered)
 	}
-	o.setClaim(n, claim)
+	o.setClaim(witness{node: n.ID}, claim)
 }
 
-func (o *observer) setClaim(n *Node, claim history.Controller) {
-	o.claims[n.ID] = claim
+func (o *observer) setClaim(by witness, claim history.Controller) {
+	o.claims[by] = claim
 	newest := slices.MaxFunc(slices.Collect(maps.Values(o.claims)), func(a, b history.Controller) int { return cmp.Compare(a.Epoch, b.Epoch) })
 	if newest != o.controller {
-		o.controller = newest
-		o.emit(history.Event{Controller: &newest})
+		change := newest
+		if o.controller = newest; newest.ID != history.None && !o.ledAt.IsZero() {
+			change.Gap = time.Since(o.ledAt)
+		}
+		o.emit(history.Event{Controller: &change})
+	}
+	if claim == newest && claim.ID != history.None {
+		o.ledAt = time.Now()
 	}
 }
 
@@ -172,6 +190,17 @@ func (n *Node) Answers() bool {
 	return o.reachable[n.ID] && n.Running()
 }
 
+// Silence is how long ago the node last answered, or zero if it answers.
+func (n *Node) Silence() time.Duration {
+	o := n.cluster.observer
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.reachable[n.ID] {
+		return 0
+	}
+	return time.Since(o.answered[n.ID])
+}
+
 // Unhealthy says what is wrong with the cluster. It is nil when every node answers, a controller leads, and
 // all brokers agree that every partition has a leader and a full ISR.
 func (c *Cluster) Unhealthy() error {
@@ -183,7 +212,7 @@ func (c *Cluster) Unhealthy() error {
 	o := c.observer
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.controller.ID == history.None {
+	if o.controller.ID == history.None && (c.existing == nil || !c.existing.QuorumHidden) {
 		return fmt.Errorf("no controller is active")
 	}
 	for _, n := range c.Brokers() {

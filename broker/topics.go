@@ -20,7 +20,8 @@ type TopicSpec struct {
 	Config                  map[string]string
 }
 
-func (t TopicSpec) request() kmsg.CreateTopicsRequestTopic {
+// Request is the topic as a CreateTopics request names it.
+func (t TopicSpec) Request() kmsg.CreateTopicsRequestTopic {
 	topic := kmsg.CreateTopicsRequestTopic{Topic: t.Name, NumPartitions: int32(t.Partitions), ReplicationFactor: int16(t.Replication)}
 	for i, replicas := range t.Replicas {
 		topic.NumPartitions, topic.ReplicationFactor = -1, -1
@@ -37,10 +38,13 @@ func (c *Cluster) CreateTopics(ctx context.Context, specs ...TopicSpec) ([]histo
 	request := kmsg.NewPtrCreateTopicsRequest()
 	request.TimeoutMillis = int32(askTimeout.Milliseconds())
 	for _, spec := range specs {
-		request.Topics = append(request.Topics, spec.request())
+		request.Topics = append(request.Topics, spec.Request())
 	}
 	retried := false
 	err := c.Ask(ctx, func(via *Node) error {
+		if c.existing != nil { // creating its topic is how a drill claims the cluster
+			return nil
+		}
 		defer func() { retried = true }()
 		reply, err := request.RequestWith(ctx, via)
 		if err != nil {
@@ -72,7 +76,7 @@ func (c *Cluster) DescribeTopic(ctx context.Context, name string) (history.Topic
 		if topic.Replicas == nil {
 			return fmt.Errorf("no broker knows topic %s", name)
 		}
-		topic.Config, _, err = via.describeConfig(ctx, kmsg.ConfigResourceTypeTopic, name)
+		topic.Config, _, err = ReadConfig(ctx, via, kmsg.ConfigResourceTypeTopic, name)
 		return err
 	})
 	return topic, err

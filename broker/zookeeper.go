@@ -81,13 +81,15 @@ func (o *observer) sawZooKeeper(n *Node, serving bool) {
 func (o *observer) sawBrokerClaim(n *Node, claims bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	claim := o.claims[witness{node: n.ID}]
 	switch {
 	case !claims:
-		o.setClaim(n, noController)
-	case o.claims[n.ID].ID != n.ID:
+		claim = noController
+	case claim.ID != n.ID || claim.Epoch == 0:
 		o.elections++
-		o.setClaim(n, history.Controller{ID: n.ID, Epoch: o.elections})
+		claim = history.Controller{ID: n.ID, Epoch: o.elections}
 	}
+	o.setClaim(witness{node: n.ID}, claim)
 }
 
 // awaitSessionExpiry keeps a killed broker down until ZooKeeper has dropped its registration,

@@ -107,6 +107,12 @@ func (j *journal) fault(fault history.Fault) {
 	}
 }
 
+func (j *journal) sawFault() bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return len(j.told) > 0
+}
+
 // pristine says whether the cluster is fit for another scenario.
 func (j *journal) pristine() bool {
 	j.mu.Lock()

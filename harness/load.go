@@ -26,12 +26,20 @@ type load struct {
 	scenario.Case
 	run       *run
 	dir       string
+	amend     func(*history.Run)
 	described history.Run
 	recorder  *history.Recorder
 	workload  *workloads.Workload
 }
 
 func (l *load) topicNames() []string { return l.Workload.Topics(filepath.Base(l.dir)) }
+
+func (l *load) save() error {
+	if l.amend != nil {
+		l.amend(&l.described)
+	}
+	return history.SaveRun(l.dir, l.described)
+}
 
 // doubt records why this case, and not the others, cannot pass.
 func (l *load) doubt(what string, err error) {
@@ -70,7 +78,7 @@ func (r *run) startLoads(ctx context.Context, requests *nemesis.Interceptor) err
 		l.noteGiven()
 		l.workload = workloads.Start(l.Workload, l.env(requests))
 		l.described.Workload = l.workload.Describe()
-		if err := history.SaveRun(l.dir, l.described); err != nil {
+		if err := l.save(); err != nil {
 			return err
 		}
 	}
@@ -115,7 +123,7 @@ func (l *load) env(requests *nemesis.Interceptor) workloads.Env {
 		return time.Duration(n) * time.Millisecond
 	}
 	env := workloads.Env{
-		Seeds: cluster.Seeds(), Dial: requests.Dial, Brokers: map[string]int32{}, Bootstrap: cluster.Bootstrap(),
+		Seeds: cluster.Seeds(), Dial: requests.Dial, Login: cluster.ClientOptions(), Brokers: map[string]int32{}, Bootstrap: cluster.Bootstrap(),
 		Topics: l.described.Topics, Recorder: l.recorder, Started: l.run.journal.started, Seed: l.run.Seed,
 		TransactionSweep:  millis("transaction.abort.timed.out.transaction.cleanup.interval.ms"),
 		MinSessionTimeout: millis("group.min.session.timeout.ms"),

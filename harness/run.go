@@ -22,14 +22,17 @@ import (
 // They give every fault something to lose, and show that the cluster works again.
 const settledWrites = 50
 
+const haltedPatience = 30 * time.Second
+
 // run is one scenario on one cluster.
 type run struct {
 	*Runner
-	scenario *scenario.Scenario
-	journal  *journal
-	loads    []*load
-	nemesis  *nemesis.Nemesis
-	skipped  bool
+	scenario        *scenario.Scenario
+	journal         *journal
+	loads           []*load
+	nemesis         *nemesis.Nemesis
+	skipped, halted bool
+	passedOver      int // optional faults
 
 	beforeFault snapshot
 	tail        tail
@@ -44,8 +47,10 @@ func (r *run) execute(ctx context.Context) error {
 	if r.labErr != nil {
 		return r.labErr
 	}
-	if err := suits(r.scenario, r.lab.Version()); err != nil {
-		return err
+	if r.lab != nil {
+		if err := suits(r.scenario, r.lab.Version()); err != nil {
+			return err
+		}
 	}
 	watching, stopWatching := context.WithCancel(ctx)
 	defer stopWatching()
@@ -86,7 +91,11 @@ func (r *run) execute(ctx context.Context) error {
 }
 
 func (r *run) patiently(ctx context.Context, fn func(context.Context) error) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, r.scenario.Patience, fmt.Errorf("%s passed", r.scenario.Patience))
+	patience := r.scenario.Patience
+	if r.halted { // the operator has something more urgent to do
+		patience = min(patience, haltedPatience)
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("%s passed", patience))
 	defer cancel()
 	return fn(ctx)
 }
@@ -107,7 +116,7 @@ func (r *run) startCluster(ctx context.Context) error {
 		}
 	}
 	for _, facility := range r.scenario.Facilities() {
-		if facility == nemesis.Disks { // mounting them was the trial
+		if facility == nemesis.Disks || r.lab == nil { // mounting them was the trial, and only a lab takes trials
 			continue
 		}
 		if err := facility.Try(ctx, r.cluster.Nodes()[0]); err != nil {
@@ -211,7 +220,7 @@ func (r *run) skip(reason string) {
 func (r *run) save() (err error) {
 	r.journal.Event(history.Event{Phase: "done"})
 	for _, l := range r.loads {
-		err = errors.Join(err, l.recorder.Close(), history.SaveRun(l.dir, l.described))
+		err = errors.Join(err, l.recorder.Close(), l.save())
 	}
 	return err
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strconv"
 	"time"
 
@@ -24,6 +25,7 @@ type Runner struct {
 	Progress Progress
 	// Cleaned is told, for each run directory, whether its cluster was seen to be gone.
 	Cleaned func(dir string, cleanup history.Cleanup)
+	Warden  Warden
 
 	labs      map[versions]openedLab
 	openedLab // the one in use
@@ -46,6 +48,8 @@ type Slot struct {
 	Name string
 	Dir  string // its base name also names the case's topic
 	Plan *history.Plan
+	// Amend, if any, has the last word each time that the run's description is saved.
+	Amend func(*history.Run)
 }
 
 // Run runs a scenario, with a slot for each of its cases. Whatever goes wrong in the lab is in the run
@@ -64,6 +68,16 @@ func (r *Runner) Run(ctx context.Context, s *scenario.Scenario, slots []Slot) er
 		r.labs[wanted] = opened
 	}
 	r.openedLab = opened
+	return r.run(ctx, s, slots)
+}
+
+// RunOn is Run on an existing cluster, which Close then leaves.
+func (r *Runner) RunOn(ctx context.Context, cluster *broker.Cluster, s *scenario.Scenario, slots []Slot) error {
+	r.cluster = cluster
+	return r.run(ctx, s, slots)
+}
+
+func (r *Runner) run(ctx context.Context, s *scenario.Scenario, slots []Slot) error {
 	one := &run{Runner: r, scenario: s, journal: newJournal(r.Progress)}
 	for i, slot := range slots {
 		l, err := one.newLoad(s.Cases[i], slot)
@@ -110,7 +124,9 @@ func (r *Runner) Skip(s *scenario.Scenario, slots []Slot, reason string) (err er
 
 // reset readies the last scenario's cluster for this one, if it can.
 func (r *Runner) reset(ctx context.Context, s *scenario.Scenario) bool {
-	if !reflect.DeepEqual(r.cluster.Spec(), s.Cluster) || r.cluster.Failure() != nil {
+	wanted := s.Cluster
+	wanted.Disks = wanted.Disks || r.cluster.Spec().Disks // they do no harm where they are not needed
+	if !reflect.DeepEqual(r.cluster.Spec(), wanted) || r.cluster.Failure() != nil {
 		return false
 	}
 	r.Progress.Doing("clearing the cluster for the next scenario", nil)
@@ -124,7 +140,7 @@ func (r *Runner) Close() {
 	if r.cluster == nil {
 		return
 	}
-	r.Progress.Doing("removing the cluster", nil)
+	r.Progress.Doing(map[bool]string{true: "removing the cluster", false: "cleaning up, and looking for anything that is left"}[r.lab != nil], nil)
 	cleanup := history.CleanupVerified
 	if err := r.cluster.Close(); err != nil {
 		cleanup = history.CleanupUnverified
@@ -132,8 +148,10 @@ func (r *Runner) Close() {
 	}
 	for _, l := range r.served {
 		l.described.Cleanup = cleanup
-		if err := history.SaveRun(l.dir, l.described); err != nil {
-			r.Progress.Note(err.Error())
+		if _, err := os.Stat(l.dir); err == nil { // a search deletes the runs that are not worth keeping
+			if err := l.save(); err != nil {
+				r.Progress.Note(err.Error())
+			}
 		}
 		r.Cleaned(l.dir, cleanup)
 	}
@@ -141,9 +159,9 @@ func (r *Runner) Close() {
 }
 
 func (r *run) newLoad(c scenario.Case, slot Slot) (l *load, err error) {
-	l = &load{Case: c, run: r, dir: slot.Dir, described: history.Run{
+	l = &load{Case: c, run: r, dir: slot.Dir, amend: slot.Amend, described: history.Run{
 		Name: slot.Name, Description: r.scenario.Description, Tool: host.Version(), Seed: r.Seed, Started: r.journal.started,
-		Runtime: r.Runtime, Expect: c.Expect, Allow: c.Allow, Cell: c.Cell, Plan: slot.Plan,
+		Runtime: r.Runtime, Expect: c.Expect, Allow: c.Allow, Cell: c.Cell, Plan: slot.Plan, Drill: r.scenario.Drill(),
 		Workload:    history.Workload{Kind: c.Workload.Kind, Acks: c.Workload.Acks, Idempotence: c.Workload.Idempotent()},
 		LabSettings: r.scenario.Cluster.LabSettings(),
 	}}
@@ -151,6 +169,9 @@ func (r *run) newLoad(c scenario.Case, slot Slot) (l *load, err error) {
 		l.described.Kafka, l.described.Runtime = r.lab.Version(), r.lab.Runtime()
 	}
 	l.described.Replay = r.replay(l.described.Runtime)
+	if l.amend != nil {
+		l.amend(&l.described)
+	}
 	if l.recorder, err = history.Create(l.dir, l.described); err != nil {
 		return nil, err
 	}
@@ -162,16 +183,7 @@ func (r *run) newLoad(c scenario.Case, slot Slot) (l *load, err error) {
 
 func (r *run) replay(runtime string) []string {
 	argv := []string{"ackproof", "run", "scenario.yaml", "--seed", strconv.FormatInt(r.Seed, 10), "--runtime", runtime}
-	switch source := r.scenario.Kafka; {
-	case source.Image != "":
-		argv = append(argv, "--image", source.Image)
-	case source.Home != "":
-		home, _ := filepath.Abs(source.Home) // it was found from here
-		argv = append(argv, "--kafka-home", home)
-	default:
-		argv = append(argv, "--kafka", source.Release())
-	}
-	return append(argv, r.scenario.Flags()...)
+	return slices.Concat(argv, r.scenario.Kafka.Flag(), r.scenario.Flags())
 }
 
 // suits says why that Kafka cannot run the scenario.

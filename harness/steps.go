@@ -9,6 +9,7 @@ import (
 	"github.com/ackproof/ackproof/broker"
 	"github.com/ackproof/ackproof/harness/scenario"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/nemesis"
 )
 
 // takeSteps stops at the first step that cannot be taken: the rest would not test what the scenario means.
@@ -17,12 +18,21 @@ func (r *run) takeSteps(ctx context.Context) error {
 	r.beforeFault = r.snapshot()
 	for _, step := range r.scenario.Steps {
 		err := context.Cause(ctx)
-		if err == nil {
+		if err == nil && r.Warden != nil && step.Fault != nil {
+			err = r.Warden.Oversee(ctx, Stage{r}, step)
+		} else if err == nil {
 			err = r.take(ctx, step)
+		}
+		if errors.Is(err, ErrHalted) {
+			r.halted = true
+			return nil
 		}
 		if err != nil {
 			return fmt.Errorf("line %d: %w", step.Line, err)
 		}
+	}
+	if r.passedOver > 0 && !r.journal.sawFault() {
+		return errors.New("every fault was passed over, so nothing was tested")
 	}
 	return nil
 }
@@ -50,7 +60,15 @@ func (r *run) inject(ctx context.Context, step scenario.Step) error {
 	if step.Kind.Instant || step.Kind.Name == "stop" {
 		r.Progress.Doing("causing "+step.Kind.Name, r.status)
 	}
-	if err := r.nemesis.Inject(ctx, step.Kind.Name, step.Name, step.Fault); err != nil || step.For == 0 {
+	var err error
+	if !step.Optional {
+		err = r.nemesis.Inject(ctx, step.Kind.Name, step.Name, step.Fault)
+	} else if err = r.nemesis.InjectIfFree(ctx, step.Kind, step.Name, step.Fault); errors.Is(err, nemesis.ErrPassedOver) {
+		r.passedOver++
+		r.Progress.Note(fmt.Sprintf("%s is %v", step.Kind.Name, err))
+		return nil
+	}
+	if err != nil || step.For == 0 {
 		return err
 	}
 	r.Progress.Doing("holding it for "+step.For.String(), r.status)
@@ -101,6 +119,8 @@ func (r *run) wait(ctx context.Context, step scenario.Step) error {
 		return sleep(ctx, 2*time.Second)
 	case timedOut && step.AtMost > 0 && took > step.AtMost && isUnmet(err):
 		r.recordAssertion(step.Wait.Text+" within "+step.AtMost.String(), false, err.Error())
+	case step.Optional && errors.Is(err, nemesis.ErrPassedOver):
+		return nil
 	case timedOut && step.Optional:
 		r.Progress.Note("it did not happen in " + step.Timeout.String() + "; going on")
 		return nil

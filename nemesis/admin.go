@@ -42,6 +42,32 @@ func (e *Env) partitions() (states []history.PartitionState) {
 // elect is kafka-leader-election for the workload's partitions that need it.
 type elect struct {
 	Type string `yaml:"type" oneof:"preferred unclean"`
+	// Rotate first makes the next replica the preferred one, so that a balanced topic has something to elect.
+	Rotate bool `yaml:"rotate"`
+}
+
+func (f *elect) conflict(cluster broker.Spec) (string, error) {
+	if cluster.Existing != nil && f.Type != "preferred" {
+		return "type", errors.New("an unclean election can lose data, so it is only for a lab")
+	}
+	if f.Rotate && f.Type != "preferred" {
+		return "rotate", errors.New("rotate goes only with a preferred election")
+	}
+	return "", nil
+}
+
+// rotate changes only the order of the replicas, so no data moves.
+func (e *Env) rotate(ctx context.Context, states []history.PartitionState) error {
+	orders := map[history.Partition][]int32{}
+	for _, state := range states {
+		if len(state.Replicas) == 1 {
+			return fmt.Errorf("%s has one replica, so its leader cannot change", state.Partition)
+		}
+		next := slices.Index(state.Replicas, state.Leader) + 1
+		orders[state.Partition] = slices.Concat(state.Replicas[next:], state.Replicas[:next])
+	}
+	_, err := e.assign(ctx, injected{}, orders)
+	return err
 }
 
 func (f *elect) inject(ctx context.Context, env *Env) (injected, error) {
@@ -53,6 +79,12 @@ func (f *elect) inject(ctx context.Context, env *Env) (injected, error) {
 		settled = func(state history.PartitionState) bool { return state.Leader != history.None }
 	}
 	due := slices.DeleteFunc(env.partitions(), settled)
+	if f.Rotate {
+		due, election.summary = env.partitions(), "prefer the next replica, and hold a preferred election"
+		if err := env.rotate(ctx, due); err != nil {
+			return election, err
+		}
+	}
 	if len(due) == 0 {
 		election.prove = known("", errors.New("no partition needed that election"))
 		return election, nil
@@ -113,36 +145,53 @@ func (f *reassign) inject(ctx context.Context, env *Env) (injected, error) {
 		summary: fmt.Sprintf("move partition %d to brokers %v", f.Partition, f.To),
 		effects: []history.Effect{history.ChangesPlacement, history.MovesLeader},
 	}
-	moved := func() (all bool) {
-		return !slices.ContainsFunc(env.partitions(), func(state history.PartitionState) bool {
-			return int(state.Index) == f.Partition && (!slices.Equal(state.Replicas, f.To) || len(state.ISR) != len(f.To))
-		})
+	orders := map[history.Partition][]int32{}
+	for _, topic := range env.Topics {
+		orders[history.Partition{Topic: topic, Index: int32(f.Partition)}] = f.To
 	}
-	if moved() {
+	if env.assigned(orders) {
 		move.prove = known("", errors.New("the partition is already there, or does not exist"))
 		return move, nil
 	}
-	request := kmsg.NewPtrAlterPartitionAssignmentsRequest()
-	for _, topic := range env.Topics {
-		request.Topics = append(request.Topics, kmsg.AlterPartitionAssignmentsRequestTopic{
-			Topic: topic, Partitions: []kmsg.AlterPartitionAssignmentsRequestTopicPartition{{Partition: int32(f.Partition), Replicas: f.To}},
-		})
+	return env.assign(ctx, move, orders)
+}
+
+func (e *Env) assigned(orders map[history.Partition][]int32) bool {
+	return !slices.ContainsFunc(e.partitions(), func(state history.PartitionState) bool {
+		to, moves := orders[state.Partition]
+		return moves && (!slices.Equal(state.Replicas, to) || len(state.ISR) != len(to))
+	})
+}
+
+func (e *Env) assign(ctx context.Context, move injected, orders map[history.Partition][]int32) (injected, error) {
+	request, proof := kmsg.NewPtrAlterPartitionAssignmentsRequest(), ""
+	for _, name := range e.Topics {
+		topic := kmsg.AlterPartitionAssignmentsRequestTopic{Topic: name}
+		for p, to := range orders {
+			if p.Topic == name {
+				topic.Partitions = append(topic.Partitions, kmsg.AlterPartitionAssignmentsRequestTopicPartition{Partition: p.Index, Replicas: to})
+				proof = fmt.Sprintf("the replicas are %v, all in sync", to)
+			}
+		}
+		request.Topics = append(request.Topics, topic)
 	}
-	return env.administer(ctx, move, func(ctx context.Context, via *broker.Node) error {
+	return e.administer(ctx, move, func(ctx context.Context, via *broker.Node) error {
 		reply, err := request.RequestWith(ctx, via)
 		if err != nil {
 			return err
 		}
 		err = broker.Refusal(reply.ErrorCode, reply.ErrorMessage)
 		for _, topic := range reply.Topics {
-			err = errors.Join(err, broker.Refusal(topic.Partitions[0].ErrorCode, topic.Partitions[0].ErrorMessage))
+			for _, p := range topic.Partitions {
+				err = errors.Join(err, broker.Refusal(p.ErrorCode, p.ErrorMessage))
+			}
 		}
 		return err
 	}, func(context.Context) (string, error) {
-		if !moved() {
+		if !e.assigned(orders) {
 			return "", errors.New("the move has not finished")
 		}
-		return fmt.Sprintf("the replicas are %v, all in sync", f.To), nil
+		return proof, nil
 	})
 }
 

@@ -2,6 +2,7 @@ package nemesis
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/ackproof/ackproof/broker"
@@ -19,7 +20,15 @@ func (f *isolate) inject(ctx context.Context, env *Env) (injected, error) {
 	if err != nil {
 		return injected{}, err
 	}
-	return env.filter(ctx, sameOn(nodes, wire.Fault{Rules: bothWays(wire.Rule{Action: wire.Drop})}), injected{
+	parts := map[*broker.Node]wire.Fault{}
+	for _, n := range nodes {
+		rules := bothWays(wire.Rule{Action: wire.Drop})
+		if n.Host != nil { // the host may do other work, and the agent's own line must stay
+			rules[0].Ports, rules[1].Ports = n.Host.Ports, n.Host.PeerPorts
+		}
+		parts[n] = wire.Fault{Rules: rules}
+	}
+	return env.filter(ctx, parts, injected{
 		nodes: nodes, summary: "isolate " + list(nodes) + " from nodes and clients",
 		effects: []history.Effect{history.CutsClients, history.CutsReplication, history.CutsController},
 	}, "dropped")
@@ -37,6 +46,13 @@ type drop struct {
 	Port      int    `yaml:"port" range:"1 65535"`
 	Direction string `yaml:"direction" oneof:"in out both"`
 	Reject    bool   `yaml:"reject"`
+}
+
+func (f *drop) conflict(cluster broker.Spec) (string, error) {
+	if cluster.Existing != nil && (f.Port != broker.ClientPort || f.Direction != "in") {
+		return "port", errors.New("on an existing cluster, drop takes only the inbound traffic of port 9092, which stands for the listener that the drill uses")
+	}
+	return "", nil
 }
 
 func (f *drop) inject(ctx context.Context, env *Env) (injected, error) {
@@ -57,13 +73,18 @@ func (f *drop) inject(ctx context.Context, env *Env) (injected, error) {
 	case broker.ControllerPort:
 		effects = []history.Effect{history.CutsController}
 	}
-	rules := []wire.Rule{rule}
-	if f.Direction == "both" {
-		rules = bothWays(rule)
+	parts, port := map[*broker.Node]wire.Fault{}, f.Port
+	for _, n := range nodes {
+		if n.Host != nil { // a drill may run on the broker's own host
+			port, rule.Ports, rule.Loopback = int(n.Host.ClientPort), []uint16{n.Host.ClientPort}, true
+		}
+		if parts[n] = (wire.Fault{Rules: []wire.Rule{rule}}); f.Direction == "both" {
+			parts[n] = wire.Fault{Rules: bothWays(rule)}
+		}
 	}
 	way := map[string]string{"in": "inbound", "out": "outbound", "both": "all"}[f.Direction]
-	summary := fmt.Sprintf("%s %s TCP to port %d on %s", verb, way, f.Port, list(nodes))
-	return env.filter(ctx, sameOn(nodes, wire.Fault{Rules: rules}), injected{nodes: nodes, summary: summary, effects: effects}, fate)
+	summary := fmt.Sprintf("%s %s TCP to port %d on %s", verb, way, port, list(nodes))
+	return env.filter(ctx, parts, injected{nodes: nodes, summary: summary, effects: effects}, fate)
 }
 
 // cutLink cuts one kind of traffic and leaves the others.

@@ -26,6 +26,8 @@ type injected struct {
 	nodes   []*broker.Node
 	summary string
 	effects []history.Effect
+	// age is how long it had been in force when inject returned, if somebody else caused it.
+	age time.Duration
 
 	prove  evidence
 	undo   func(context.Context) error // nil if the fault was over when inject returned
@@ -51,8 +53,9 @@ type Env struct {
 	Members                  Members
 	Random                   *rand.Rand
 
-	id    int                       // of the fault that is being injected
-	named map[string][]*broker.Node // the nodes of earlier faults
+	id     int                       // of the fault that is being injected
+	named  map[string][]*broker.Node // the nodes of earlier faults
+	pinned pin
 }
 
 // Kind is one kind of fault, and what it needs.

@@ -76,6 +76,9 @@ func (l leased) packets(ctx context.Context) (uint64, error) {
 
 // reconnected tries every path that the fault's rules covered.
 func (l leased) reconnected(cluster *broker.Cluster) evidence {
+	if cluster.Spec().Existing != nil {
+		return answering(l.nodes())
+	}
 	return func(ctx context.Context) (string, error) {
 		return "its rules are gone, and a probe got through on each path that they covered", doEach(l.nodes(), func(n *broker.Node) error {
 			rules := l.parts[n].Rules

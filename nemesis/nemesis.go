@@ -15,7 +15,7 @@ import (
 const (
 	// proofGrace is how long a heal waits for a fault that has not yet shown any effect.
 	proofGrace  = 3 * time.Second
-	undoTimeout = 2 * time.Minute // a killed broker must outwait its ZooKeeper session
+	undoTimeout = 10 * time.Minute // a real broker may be slow to finish stopping
 )
 
 // Nemesis injects and heals faults, and reports each change in one. Its methods are for one goroutine at a time.
@@ -58,11 +58,11 @@ func (n *Nemesis) Resolve(ctx context.Context, targets Targets) ([]*broker.Node,
 // Inject puts a fault in force until it is healed by its name, which later faults can also aim at.
 func (n *Nemesis) Inject(ctx context.Context, kind, name string, fault Fault) error {
 	n.env.id = int(lastID.Add(1))
-	l := &life{name: name, record: history.Fault{ID: len(n.faults) + 1, Kind: kind, Start: n.now()}}
+	l := &life{name: name, record: history.Fault{ID: len(n.faults) + 1, Kind: kind, Step: name, Start: n.now()}}
 	n.faults = append(n.faults, l)
 	var err error
 	l.injected, err = fault.inject(ctx, &n.env)
-	n.env.named[name] = l.nodes
+	n.env.named[name], n.env.pinned = l.nodes, pin{}
 	if err != nil {
 		l.prove = known("", fmt.Errorf("it could not be injected: %w", err))
 	}
@@ -70,7 +70,9 @@ func (n *Nemesis) Inject(ctx context.Context, kind, name string, fault Fault) er
 		l.healed = known("nothing was changed", nil)
 	}
 	n.update(l, func(record *history.Fault) {
-		record.Nodes, record.Summary, record.Effects = namesOf(l.nodes), l.summary, l.effects
+		if record.Nodes, record.Summary, record.Effects = namesOf(l.nodes), l.summary, l.effects; l.age > 0 {
+			record.Start = max(record.Start, n.now()-l.age)
+		}
 	})
 	l.proven = startSearch(n.watching, l.prove, func(text string, found bool) {
 		n.update(l, func(record *history.Fault) { record.Proof, record.Proven = text, found })

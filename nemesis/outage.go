@@ -22,8 +22,10 @@ func (f *rackOutage) conflict(cluster broker.Spec) (string, error) {
 	return "", nil
 }
 
+func (f *rackOutage) aimedAt() Targets { return Targets{"rack:" + f.Rack} }
+
 func (f *rackOutage) inject(ctx context.Context, env *Env) (injected, error) {
-	outage, err := (&down{aim{Targets{"rack:" + f.Rack}}, broker.Kill}).inject(ctx, env)
+	outage, err := (&down{aim{f.aimedAt()}, broker.Kill}).inject(ctx, env)
 	outage.summary = fmt.Sprintf("lose rack %s: %s", f.Rack, outage.summary)
 	return outage, err
 }
@@ -38,8 +40,10 @@ func (*quorumLoss) conflict(cluster broker.Spec) (string, error) {
 	return "", nil
 }
 
-func (*quorumLoss) inject(ctx context.Context, env *Env) (injected, error) {
-	nodes, err := env.resolve(ctx, Targets{"controller", "controllers"})
+func (*quorumLoss) aimedAt() Targets { return Targets{"controller", "controllers"} }
+
+func (f *quorumLoss) inject(ctx context.Context, env *Env) (injected, error) {
+	nodes, err := env.resolve(ctx, f.aimedAt())
 	if err != nil {
 		return injected{}, err
 	}

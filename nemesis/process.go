@@ -39,6 +39,8 @@ func takeDown(ctx context.Context, nodes []*broker.Node, how broker.Ending) inje
 			return "", err
 		case code == history.None:
 			return "", broker.ErrNotRunning
+		case code == broker.ExitUnseen:
+			return "had no process left", nil
 		case code == killedCode && how == broker.Terminate:
 			return "did not stop in time, and was killed", nil
 		case code == killedCode:

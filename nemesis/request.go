@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -26,8 +25,7 @@ const requestPatience = 15 * time.Second
 func (e *Env) awaitCatch(ctx context.Context, caught <-chan string, kind string) ([]*broker.Node, error) {
 	select {
 	case address := <-caught:
-		name, _, _ := strings.Cut(address, ":")
-		return e.find(ctx, name)
+		return e.Cluster.BrokersAt(address), nil
 	case <-time.After(requestPatience):
 		return nil, fmt.Errorf("no client made a successful %s request in %s", kind, requestPatience)
 	case <-ctx.Done():

@@ -17,11 +17,6 @@ import (
 // The roles that belong to a partition take its number after a colon, as in "leader:2".
 type Targets []string
 
-// aim is the part of a fault that says which nodes it hits.
-type aim struct {
-	Target Targets `yaml:"target"`
-}
-
 // PartitionRoles are the roles that belong to a partition.
 func PartitionRoles() []string { return []string{"leader", "follower", "followers", "replicas"} }
 
@@ -41,9 +36,15 @@ func Roles(cluster broker.Spec) []string {
 
 // resolve waits a little for a role that nobody has, as in the middle of an election.
 func (e *Env) resolve(ctx context.Context, targets Targets) (nodes []*broker.Node, err error) {
+	if slices.Equal(targets, e.pinned.targets) {
+		return e.pinned.nodes, nil
+	}
 	ctx, cancel := context.WithTimeoutCause(ctx, 10*time.Second, errors.New("no such node after 10s"))
 	defer cancel()
 	for _, target := range targets {
+		if hit, named := e.named[target]; named && hit == nil {
+			return nil, fmt.Errorf("the fault %s was %w, or hit no node", target, ErrPassedOver)
+		}
 		err := broker.Await(ctx, func() error {
 			found, err := e.find(ctx, target)
 			if err == nil && len(found) == 0 {

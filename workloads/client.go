@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -44,14 +45,14 @@ func (w *Workload) options(ctx context.Context, client int64, watch watcher) []k
 		}
 		return mortal{conn, context.AfterFunc(ctx, func() { conn.Close() })}, nil
 	}
-	return []kgo.Opt{
+	return slices.Concat(w.env.Login, []kgo.Opt{
 		kgo.WithContext(ctx), kgo.SeedBrokers(w.env.Seeds...), kgo.Dialer(dial),
 		kgo.ClientID(fmt.Sprintf("%s-%d", w.topic(), client)), kgo.DisableClientMetrics(), kgo.AlwaysRetryEOF(),
 		kgo.MetadataMinAge(backoff), kgo.MetadataMaxAge(metadataMaxAge), kgo.RequestTimeoutOverhead(replyMargin),
 		kgo.RetryBackoffFn(func(int) time.Duration { return backoff }),
 		kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.FetchMaxWait(500 * time.Millisecond),
 		kgo.ProduceRequestTimeout(w.spec.RequestTimeout), kgo.UnknownTopicRetries(-1),
-	}
+	})
 }
 
 type mortal struct {

@@ -12,6 +12,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kgo"
+
 	"github.com/ackproof/ackproof/history"
 )
 
@@ -22,6 +24,8 @@ type Dialer func(ctx context.Context, network, address string) (net.Conn, error)
 type Env struct {
 	Seeds []string
 	Dial  Dialer
+	// Login is what else every client needs.
+	Login []kgo.Opt
 	// Brokers maps the addresses that Dial takes to node IDs.
 	Brokers map[string]int32
 	// Bootstrap are addresses that a program on this machine can use without Dial.

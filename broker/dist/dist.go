@@ -38,6 +38,18 @@ type Source struct {
 // Release is the version that the source asks for, if it asks for one.
 func (s Source) Release() string { return cmp.Or(s.Version, DefaultVersion) }
 
+// Flag is the source as a command line that works from any folder.
+func (s Source) Flag() []string {
+	switch {
+	case s.Image != "":
+		return []string{"--image", s.Image}
+	case s.Home != "":
+		home, _ := filepath.Abs(s.Home) // it was found from here
+		return []string{"--kafka-home", home}
+	}
+	return []string{"--kafka", s.Release()}
+}
+
 var versionShape = regexp.MustCompile(`^\d{1,2}\.\d{1,2}\.\d{1,3}(-[0-9A-Za-z.]+)?$`)
 
 // Validate refuses a source that cannot work, without fetching anything.

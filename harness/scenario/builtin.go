@@ -27,7 +27,7 @@ func Read(name string) ([]byte, error) {
 	if text, err := builtin.ReadFile("builtin/" + name + ".yaml"); err == nil {
 		return text, nil
 	}
-	file, err := os.Open(name)
+	text, err := readFile(name)
 	if errors.Is(err, fs.ErrNotExist) {
 		hint := Suggest(name, Builtins())
 		if !strings.HasPrefix(hint, "did") {
@@ -35,15 +35,20 @@ func Read(name string) ([]byte, error) {
 		}
 		return nil, &Error{File: name, Problem: "no such scenario or file; " + hint}
 	}
-	var text []byte
-	if err == nil {
-		text, err = io.ReadAll(io.LimitReader(file, maxFileSize+1))
-		err = errors.Join(err, file.Close())
-	}
 	if err != nil {
 		return nil, &Error{File: name, Problem: fmt.Sprintf("it cannot be read: %v", err)}
 	}
 	return text, nil
+}
+
+// readFile reads one byte more than a file may have, so that the decoder can refuse it.
+func readFile(name string) ([]byte, error) {
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	text, err := io.ReadAll(io.LimitReader(file, maxFileSize+1))
+	return text, errors.Join(err, file.Close())
 }
 
 // Load is Read, then Parse.

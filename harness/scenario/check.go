@@ -35,6 +35,7 @@ var (
 func (d *decoder) checkTop(s *Scenario) error {
 	c := s.Cluster
 	switch {
+	case c.Existing != nil:
 	case s.NeedsKafka != "" && !kafkaRelease.MatchString(s.NeedsKafka):
 		return d.errorOn("needs-kafka takes two numbers, as in 4.0", "needs-kafka")
 	case c.ZooKeeper && len(c.Features) > 0:
@@ -150,7 +151,7 @@ func (d *decoder) checkTopic(t *Topic, cluster broker.Spec) error {
 	case t.MinISR > t.Replication && !t.inheritsMinISR:
 		return d.errorOn(fmt.Sprintf("min ISR %d is more than the %d replicas, and Kafka would silently lower it; use %[2]d or less",
 			t.MinISR, t.Replication), "topic.min-isr", "topic")
-	case t.Placement == "rack-aware" && cluster.Racks == nil:
+	case t.Placement == "rack-aware" && cluster.Racks == nil && cluster.Existing == nil:
 		return d.errorOn("rack-aware placement needs cluster.racks", "topic.placement")
 	}
 	return nil

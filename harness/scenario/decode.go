@@ -35,10 +35,12 @@ func (e *Error) Error() string {
 // decoder fills structs from YAML by their tags: yaml for the key, oneof for the allowed words, range for the bounds.
 // The library's own decoder names neither the allowed keys nor a near miss.
 type decoder struct {
-	file    string
-	lines   map[string]int // where each key was last set, by its dotted path
-	targets []mention
-	items   int
+	file string
+	// subject is what the file is, and example a command that prints one. Both are a scenario's if empty.
+	subject, example string
+	lines            map[string]int // where each key was last set, by its dotted path
+	targets          []mention
+	items            int
 }
 
 // mention is a target, which is checked once the cluster and the earlier faults are known.
@@ -48,6 +50,8 @@ type mention struct {
 }
 
 func (d *decoder) errorAt(line int, problem string) error { return &Error{d.file, line, problem} }
+
+func (d *decoder) what() string { return cmp.Or(d.subject, "a scenario") }
 
 func resolved(node *yaml.Node) *yaml.Node {
 	if node.Kind == yaml.AliasNode {
@@ -80,7 +84,7 @@ func fieldsOf(structs ...reflect.Value) map[string]field {
 // eachPair visits a mapping, and refuses a key that is there twice.
 func (d *decoder) eachPair(node *yaml.Node, path string, visit func(key, value *yaml.Node) error) error {
 	if node = resolved(node); node.Kind != yaml.MappingNode {
-		return d.errorAt(node.Line, cmp.Or(path, "a scenario")+" must be `key: value` pairs")
+		return d.errorAt(node.Line, cmp.Or(path, d.what())+" must be `key: value` pairs")
 	}
 	if err := d.count(node, path, len(node.Content)/2); err != nil {
 		return err

@@ -26,6 +26,8 @@ type Overrides struct {
 	Config, NextConfig Files
 	// Timed says that recovery times and throughput will be judged, so the lab keeps Kafka's timers and JVM flags.
 	Timed bool
+	// Existing takes the place of the scenario's cluster.
+	Existing *broker.Spec
 }
 
 // Files are the user's configuration files, as read.
@@ -112,6 +114,10 @@ func (d *decoder) chooseKafka(s *Scenario, top file) error {
 // overrideCluster lays the flags and the user's files over the scenario's cluster.
 func overrideCluster(s *Scenario, fixed []string) {
 	o, c := s.Overrides, &s.Cluster
+	if o.Existing != nil {
+		*c = *o.Existing
+		return
+	}
 	if o.Features != nil {
 		c.Features = maps.Collect(maps.All(c.Features))
 		maps.Copy(c.Features, o.Features)

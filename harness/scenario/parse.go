@@ -37,6 +37,7 @@ type file struct {
 	UpgradeTo   string        `yaml:"upgrade-to"`
 	Cluster     broker.Spec   `yaml:"cluster"`
 	Patience    time.Duration `yaml:"patience" range:"1s 1h"`
+	Budget      Budget        `yaml:"budget"`
 	Cases       *yaml.Node    `yaml:"cases"`
 	Steps       *yaml.Node    `yaml:"steps"`
 }
@@ -50,9 +51,8 @@ func Parse(fileName string, text []byte, overrides Overrides) (*Scenario, error)
 	}
 	top := file{Version: formatVersion, Cluster: broker.DefaultSpec(), Patience: time.Minute}
 	base := Case{Topic: Topic{Partitions: 1, Placement: "in-order"}, Workload: workloads.DefaultSpec()}
-	// A newer file has keys that this reader lacks. Its version is the better thing to report.
-	if version := valueOf(root, "version"); version != nil && version.Value != strconv.Itoa(formatVersion) {
-		return nil, d.errorAt(version.Line, fmt.Sprintf("this ackproof reads scenario version %d, not %q; upgrade it, or correct the version", formatVersion, version.Value))
+	if err := d.checkVersion(root, formatVersion); err != nil {
+		return nil, err
 	}
 	if err := d.into(root, "", reflect.ValueOf(&top).Elem(), reflect.ValueOf(&base).Elem()); err != nil {
 		return nil, err
@@ -60,7 +60,7 @@ func Parse(fileName string, text []byte, overrides Overrides) (*Scenario, error)
 	s := &Scenario{
 		Name:        cmp.Or(base.Name, strings.TrimSuffix(filepath.Base(fileName), filepath.Ext(fileName))),
 		Description: strings.TrimSpace(top.Description), NeedsKafka: top.NeedsKafka, Cluster: top.Cluster,
-		Patience: top.Patience, Text: text, Overrides: overrides,
+		Patience: top.Patience, Budget: top.Budget, Text: text, Overrides: overrides,
 	}
 	if err := d.chooseKafka(s, top); err != nil {
 		return nil, err
@@ -76,6 +76,9 @@ func Parse(fileName string, text []byte, overrides Overrides) (*Scenario, error)
 	if err := d.steps(s, top.Steps); err != nil {
 		return nil, err
 	}
+	if err := s.CheckStepNames(fileName); err != nil && s.Drill() != nil {
+		return nil, err
+	}
 	if !slices.ContainsFunc(s.Steps, func(step Step) bool { return step.Kind.Upgrade }) {
 		s.To = ""
 	}
@@ -84,17 +87,25 @@ func Parse(fileName string, text []byte, overrides Overrides) (*Scenario, error)
 	return s, nil
 }
 
+// checkVersion comes before the keys, some of which a reader of an older version would lack.
+func (d *decoder) checkVersion(root *yaml.Node, known int) error {
+	if version := valueOf(root, "version"); version != nil && version.Value != strconv.Itoa(known) {
+		return d.errorAt(version.Line, fmt.Sprintf("this ackproof reads %s version %d, not %q; upgrade it, or correct the version", strings.Fields(d.what())[1], known, version.Value))
+	}
+	return nil
+}
+
 var syntaxError = regexp.MustCompile(`^yaml: (?:line (\d+): )?(.*)`)
 
 func (d *decoder) document(text []byte) (*yaml.Node, error) {
 	if len(text) > maxFileSize {
-		return nil, d.errorAt(0, "a scenario file may have at most 1 MiB")
+		return nil, d.errorAt(0, d.what()+" file may have at most 1 MiB")
 	}
 	var document, second yaml.Node
 	reader := yaml.NewDecoder(bytes.NewReader(text))
 	err := reader.Decode(&document)
 	if errors.Is(err, io.EOF) {
-		return nil, d.errorAt(0, "the file is empty; start from `ackproof show leader-kill`")
+		return nil, d.errorAt(0, "the file is empty; start from `"+cmp.Or(d.example, "ackproof show leader-kill")+"`")
 	}
 	if err == nil {
 		if err = reader.Decode(&second); errors.Is(err, io.EOF) || err == nil && second.Content[0].Tag == "!!null" {
@@ -102,7 +113,7 @@ func (d *decoder) document(text []byte) (*yaml.Node, error) {
 		}
 	}
 	if err == nil {
-		return nil, d.errorAt(second.Line, "a second document starts here; keep one scenario in a file")
+		return nil, d.errorAt(second.Line, "a second document starts here; keep one "+strings.Fields(d.what())[1]+" in a file")
 	}
 	problem, line := err.Error(), 0
 	if found := syntaxError.FindStringSubmatch(problem); found != nil {

@@ -30,6 +30,8 @@ type Scenario struct {
 	Steps   []Step
 	// Patience is how long each of warm-up, recovery and drain may take, and the final read may stand still.
 	Patience time.Duration
+	// Budget makes the scenario a drill, unless it is zero.
+	Budget Budget
 	// Text is the file, without the Overrides.
 	Text      []byte
 	Overrides Overrides
@@ -77,7 +79,7 @@ func (t Topic) Spec(name string, cluster broker.Spec) broker.TopicSpec {
 	if spec.Config = maps.Collect(maps.All(t.Config)); t.MinISR != 0 {
 		spec.Config[minISRKey] = strconv.Itoa(t.MinISR)
 	}
-	for p := 0; p < t.Partitions && t.Replicas == nil && t.Placement == "in-order"; p++ {
+	for p := 0; p < t.Partitions && t.Replicas == nil && t.Placement == "in-order" && cluster.Existing == nil; p++ {
 		var replicas []int32
 		for r := range t.Replication {
 			replicas = append(replicas, int32((p+r)%cluster.Brokers+1))
@@ -115,10 +117,13 @@ type Step struct {
 	// For is how long a fault lasts before it heals by itself, or how long an assertion must keep holding.
 	For time.Duration
 	// A wait that passes its Timeout makes the run inconclusive, unless it is Optional.
+	// An Optional fault is passed over if its target is not free.
 	Timeout  time.Duration
 	Optional bool
 	// AtLeast and AtMost assert how long a wait takes.
 	AtLeast, AtMost time.Duration
+	// Budget is a fault's own, where it differs from the scenario's.
+	Budget Budget
 }
 
 // Condition is what a step waits for or asserts. All that is set must hold at once.

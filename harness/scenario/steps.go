@@ -19,9 +19,11 @@ import (
 // The keys of each form of step.
 type (
 	faultStep struct {
-		Fault string        `yaml:"fault"`
-		Name  string        `yaml:"name"`
-		For   time.Duration `yaml:"for" range:"1ms 24h"`
+		Fault    string        `yaml:"fault"`
+		Name     string        `yaml:"name"`
+		For      time.Duration `yaml:"for" range:"1ms 24h"`
+		Optional bool          `yaml:"optional"`
+		Budget   Budget        `yaml:"budget"`
 	}
 	healStep struct {
 		Heal string `yaml:"heal"`
@@ -125,7 +127,7 @@ func (r *stepReader) fault(node *yaml.Node) (Step, error) {
 	if key, err := nemesis.Conflict(fault, r.scenario.Cluster); err != nil {
 		return Step{}, r.errorOn(err.Error(), key, "fault")
 	}
-	step := Step{Kind: kind, Fault: fault, Name: cmp.Or(keys.Name, kind.Name), For: keys.For}
+	step := Step{Kind: kind, Fault: fault, Name: cmp.Or(keys.Name, kind.Name), For: keys.For, Optional: keys.Optional, Budget: keys.Budget}
 	load, request, partition := r.scenario.Cases[0].Workload, textOf(node, "request"), textOf(node, "partition")
 	index, _ := strconv.Atoi(partition) // it has been decoded as a number
 	switch {

@@ -97,6 +97,15 @@ func (j Job) plan() (mine []unit) {
 	return mine
 }
 
+func dirsOf(units []unit) (dirs []string) {
+	for _, u := range units {
+		for _, slot := range u.slots {
+			dirs = append(dirs, slot.Dir)
+		}
+	}
+	return dirs
+}
+
 // claim adds a number to a name that is taken.
 func claim(taken *[]string, name string) string {
 	free := name
@@ -114,8 +123,8 @@ var ErrUsage = errors.New("nothing was run")
 // what there is. It leaves the reports to the caller.
 func (j Job) Run(ctx context.Context, progress harness.Progress) (reports.Result, error) {
 	units := j.plan()
-	if err := makeRoom(j.Out, units, progress); err != nil {
-		return reports.Result{}, fmt.Errorf("%w: %w", ErrUsage, err)
+	if err := MakeRoom(j.Out, nil, dirsOf(units), progress); err != nil {
+		return reports.Result{}, err
 	}
 	cleanups := map[string]history.Cleanup{}
 	runner := harness.Runner{Runtime: j.Runtime, Progress: progress, Cleaned: func(dir string, cleanup history.Cleanup) { cleanups[dir] = cleanup }}

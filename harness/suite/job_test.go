@@ -81,11 +81,11 @@ func TestEarlierResultsAreKept(t *testing.T) {
 	for _, path := range []string{"result.json", "other/run.json", "notes.txt", "mine/thesis.tex"} {
 		put(path)
 	}
-	if makeRoom(out, job.plan(), silent{}) == nil || !exists(filepath.Join(out, "result.json")) {
+	if MakeRoom(out, nil, dirsOf(job.plan()), silent{}) == nil || !exists(filepath.Join(out, "result.json")) {
 		t.Fatal("a folder that is not a run did not stop the job before anything moved")
 	}
 	put("mine/run.json")
-	if err := makeRoom(out, job.plan(), silent{}); err != nil {
+	if err := MakeRoom(out, nil, dirsOf(job.plan()), silent{}); err != nil {
 		t.Fatal(err)
 	}
 	for path, want := range map[string]bool{"notes.txt": true, "earlier/1/result.json": true, "earlier/1/mine/thesis.tex": true, "earlier/1/other": true, "mine": false} {

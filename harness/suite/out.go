@@ -18,9 +18,16 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// makeRoom moves earlier results aside, so that they are neither lost nor mixed with the new ones.
-// It refuses, with nothing touched, if something that is not a run is in the way.
-func makeRoom(out string, units []unit, progress harness.Progress) error {
+// MakeRoom moves earlier results aside, those with the given names too, so that they are neither lost nor mixed with
+// the new ones. It refuses, with nothing touched, if something that is not a run is where one of runDirs is to be.
+func MakeRoom(out string, names, runDirs []string, progress harness.Progress) error {
+	if err := makeRoom(out, names, runDirs, progress); err != nil {
+		return fmt.Errorf("%w: %w", ErrUsage, err)
+	}
+	return nil
+}
+
+func makeRoom(out string, names, runDirs []string, progress harness.Progress) error {
 	entries, err := os.ReadDir(out)
 	if err != nil && !errors.Is(err, os.ErrNotExist) {
 		return fmt.Errorf("--out must name a folder: %w", err)
@@ -28,15 +35,14 @@ func makeRoom(out string, units []unit, progress harness.Progress) error {
 	var earlier []string
 	for _, entry := range entries {
 		name := entry.Name()
-		if slices.Contains([]string{"result.json", "report.html", "junit.xml", "summary.md", "compare.md", "compare.html", "compare.json"}, name) || exists(filepath.Join(out, name, "run.json")) {
+		if slices.Contains([]string{"result.json", "report.html", "junit.xml", "summary.md", "evidence.html", "SHA256SUMS", "compare.md", "compare.html", "compare.json"}, name) ||
+			slices.Contains(names, name) || exists(filepath.Join(out, name, "run.json")) {
 			earlier = append(earlier, name)
 		}
 	}
-	for _, u := range units {
-		for _, slot := range u.slots {
-			if exists(slot.Dir) && !slices.Contains(earlier, filepath.Base(slot.Dir)) {
-				return fmt.Errorf("%s is in the way, and is not a run directory; choose another --out", slot.Dir)
-			}
+	for _, dir := range runDirs {
+		if exists(dir) && !slices.Contains(earlier, filepath.Base(dir)) {
+			return fmt.Errorf("%s is in the way, and is not a run directory; choose another --out", dir)
 		}
 	}
 	if len(earlier) == 0 {

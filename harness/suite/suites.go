@@ -50,7 +50,7 @@ func Members(suite string) ([]string, error) {
 	case "all":
 		var all []string
 		for _, name := range slices.Concat(nightly, pairs, scenario.Builtins()) {
-			if !slices.Contains(all, name) {
+			if !slices.Contains(all, name) && name != "drill" { // it has a command of its own
 				all = append(all, name)
 			}
 		}

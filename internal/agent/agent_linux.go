@@ -26,6 +26,9 @@ type agent struct {
 
 // Run serves the line until it ends or the lease runs out, and leaves the node as it found it.
 func Run(options Options, line io.ReadWriteCloser) error {
+	if options.Attached {
+		return runAttached(options, line)
+	}
 	// It rewrites routes and mounts, so it must never run on a host by mistake.
 	if os.Getpid() != 1 {
 		return errors.New("the agent runs only as the first process of a lab node; ackproof starts it by itself")
@@ -42,29 +45,34 @@ func Run(options Options, line io.ReadWriteCloser) error {
 		return errors.Join(kernel.Rescue(options.Lab, options.Dir), os.Remove(options.Dir))
 	}
 
-	// Caught, SIGPIPE turns a write to a dead harness into an error instead of an exit with faults in force.
-	signal.Notify(make(chan os.Signal, 1), unix.SIGPIPE)
-	stop := make(chan os.Signal, 1)
-	signal.Notify(stop, unix.SIGTERM, unix.SIGINT, unix.SIGHUP)
-
 	disk := kernel.NewDisk(options.Dir, options.Lab)
 	a := &agent{
 		dir: options.Dir, disk: disk, faults: &kernel.Faults{Disk: disk},
 		children: superviseChildren(), lease: time.NewTimer(wire.LeaseTerm),
 	}
 	a.release = sync.OnceValue(a.undoEverything)
+	silence := serve(a.server(), line, a.lease)
+	return errors.Join(silence, a.release())
+}
+
+// serve returns when it is time to undo everything: with an error, if that is because the lease ran out.
+func serve(server wire.Server, line io.ReadWriteCloser, lease *time.Timer) error {
+	// Caught, SIGPIPE turns a write to a dead harness into an error instead of an exit with faults in force.
+	signal.Notify(make(chan os.Signal, 1), unix.SIGPIPE)
+	stop := make(chan os.Signal, 1)
+	signal.Notify(stop, unix.SIGTERM, unix.SIGINT, unix.SIGHUP)
 	ended := make(chan struct{})
 	go func() {
-		_ = a.server().Serve(line) // it only ever ends with the line
+		_ = server.Serve(line) // it only ever ends with the line
 		close(ended)
 	}()
 	select {
 	case <-ended:
 	case <-stop:
-	case <-a.lease.C:
-		return errors.Join(fmt.Errorf("the harness was silent for %s", wire.LeaseTerm), a.release())
+	case <-lease.C:
+		return fmt.Errorf("the harness was silent for %s", wire.LeaseTerm)
 	}
-	return a.release()
+	return nil
 }
 
 func isolateMounts() error {

@@ -7,5 +7,10 @@ import (
 	"io"
 )
 
+var errNotLinux = errors.New("the agent runs only on Linux")
+
 // Run refuses: nodes are always Linux.
-func Run(Options, io.ReadWriteCloser) error { return errors.New("the agent runs only on Linux") }
+func Run(Options, io.ReadWriteCloser) error { return errNotLinux }
+
+// Watchdog refuses too.
+func Watchdog(_, _ string, _ io.Reader, _ io.Writer) error { return errNotLinux }

@@ -1,5 +1,5 @@
-// Package agent runs on every node of a lab. It serves the harness over its standard input and output,
-// supervises Kafka, and undoes everything when its lease runs out.
+// Package agent runs on every node. It serves the harness over its standard input and output, supervises a lab's
+// Kafka or stops and starts an existing one, and undoes everything when its lease runs out.
 package agent
 
 // Options are the agent's command line.
@@ -10,4 +10,6 @@ type Options struct {
 	Private bool
 	// Rescue thaws the disks of the lab, which is dead, and exits.
 	Rescue bool
+	// Attached says that the host is not a lab's. Dir is then for the journal, and an Uploaded agent deletes its own file.
+	Attached, Uploaded bool
 }

@@ -120,13 +120,14 @@ type Fault struct {
 	Fill          bool
 }
 
-// Rule matches TCP packets from or to other nodes. A node always reaches itself.
+// Rule matches TCP packets from or to other nodes. A lab node always reaches itself.
 type Rule struct {
 	Outbound bool
 	Peers    []netip.Addr // any, if empty
 	Ports    []uint16     // destination ports; any, if empty
 	Percent  int          // the share of matching packets that it acts on; all, if zero
 	Action   Action
+	Loopback bool // it matches the host's own packets too
 }
 
 // Action is what a Rule does to a packet.

@@ -14,24 +14,25 @@ import (
 )
 
 // firewall is one fault's own nftables table, so that faults overlap and heal without touching each other.
-type firewall struct {
-	table   *nftables.Table
-	in, out *nftables.Chain
-}
+type firewall struct{ table *nftables.Table }
 
 func applyFirewall(fault wire.Fault) (*firewall, error) {
+	return addTable(&nftables.Table{Family: nftables.TableFamilyIPv4, Name: fmt.Sprintf("ackproof-%d", fault.ID)}, fault)
+}
+
+func addTable(table *nftables.Table, fault wire.Fault) (*firewall, error) {
 	var conn nftables.Conn
-	table := conn.AddTable(&nftables.Table{Family: nftables.TableFamilyIPv4, Name: fmt.Sprintf("ackproof-%d", fault.ID)})
+	conn.AddTable(table)
 	chain := func(name string, hook *nftables.ChainHook) *nftables.Chain {
 		return conn.AddChain(&nftables.Chain{
 			Table: table, Name: name, Type: nftables.ChainTypeFilter, Hooknum: hook, Priority: nftables.ChainPriorityFilter,
 		})
 	}
-	f := &firewall{table, chain("in", nftables.ChainHookInput), chain("out", nftables.ChainHookOutput)}
+	in, out := chain("in", nftables.ChainHookInput), chain("out", nftables.ChainHookOutput)
 	for _, rule := range fault.Rules {
-		target := f.in
+		target := in
 		if rule.Outbound {
-			target = f.out
+			target = out
 		}
 		for _, peer := range orAny(rule.Peers) {
 			for _, port := range orAny(rule.Ports) {
@@ -43,7 +44,7 @@ func applyFirewall(fault wire.Fault) (*firewall, error) {
 	if err := conn.Flush(); err != nil {
 		return nil, fmt.Errorf("the kernel refused the nftables rules: %w", err)
 	}
-	return f, nil
+	return &firewall{table}, nil
 }
 
 // orAny turns an empty list into the zero value alone, which match leaves out of the rule.
@@ -61,10 +62,11 @@ func match(rule wire.Rule, peer netip.Addr, port uint16) []expr.Any {
 		device, peerAt = expr.MetaKeyOIFNAME, destinationAddress
 	}
 	exprs := []expr.Any{
-		&expr.Meta{Key: device, Register: 1},
-		&expr.Cmp{Op: expr.CmpOpNeq, Register: 1, Data: []byte("lo\x00")},
 		&expr.Meta{Key: expr.MetaKeyL4PROTO, Register: 1},
 		&expr.Cmp{Register: 1, Data: []byte{unix.IPPROTO_TCP}},
+	}
+	if !rule.Loopback {
+		exprs = append(exprs, &expr.Meta{Key: device, Register: 1}, &expr.Cmp{Op: expr.CmpOpNeq, Register: 1, Data: []byte("lo\x00")})
 	}
 	if peer.IsValid() {
 		exprs = append(exprs,
@@ -102,10 +104,10 @@ func action(action wire.Action, queue uint16) expr.Any {
 	}
 }
 
-func (f *firewall) measure() (evidence wire.Evidence, err error) {
+func (f firewall) measure() (evidence wire.Evidence, err error) {
 	var conn nftables.Conn
-	for _, chain := range []*nftables.Chain{f.in, f.out} {
-		rules, err := conn.GetRules(f.table, chain)
+	for _, chain := range []string{"in", "out"} {
+		rules, err := conn.GetRules(f.table, &nftables.Chain{Name: chain})
 		if err != nil {
 			return evidence, fmt.Errorf("read the rules' counters: %w", err)
 		}
@@ -120,7 +122,7 @@ func (f *firewall) measure() (evidence wire.Evidence, err error) {
 	return evidence, nil
 }
 
-func (f *firewall) undo() error {
+func (f firewall) undo() error {
 	var conn nftables.Conn
 	conn.DelTable(f.table)
 	return conn.Flush()

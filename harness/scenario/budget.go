@@ -1,0 +1,56 @@
+package scenario
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/ackproof/ackproof/broker"
+	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/nemesis"
+)
+
+// Budget is the recovery times that a drill's step must stay under. A zero field is inherited.
+type Budget struct {
+	Unavailable      time.Duration `yaml:"partition-unavailable" range:"1ms 24h"`
+	ControllerSwitch time.Duration `yaml:"controller-switch" range:"1ms 24h"`
+}
+
+// DefaultBudget holds where neither a step nor its drill says otherwise.
+func DefaultBudget() Budget {
+	return Budget{Unavailable: 10 * time.Second, ControllerSwitch: 3 * time.Second}
+}
+
+// Or fills the zero fields from another budget.
+func (b Budget) Or(other Budget) Budget {
+	return Budget{cmp.Or(b.Unavailable, other.Unavailable), cmp.Or(b.ControllerSwitch, other.ControllerSwitch)}
+}
+
+// Drill is the scenario as a drill on a lab, or nil if it has no budget.
+func (s *Scenario) Drill() *history.Drill {
+	if s.Budget == (Budget{}) && !slices.ContainsFunc(s.Steps, func(step Step) bool { return step.Budget != Budget{} }) {
+		return nil
+	}
+	drill := &history.Drill{Mode: history.OnLab, ObserveEvery: broker.ObserveEvery}
+	for _, step := range s.Steps {
+		if budget := step.Budget.Or(s.Budget).Or(DefaultBudget()); step.Fault != nil {
+			drill.Steps = append(drill.Steps, history.DrillStep{
+				Name: step.Name, Kind: step.Kind.Name, Hold: step.For, Unavailable: budget.Unavailable, ControllerSwitch: budget.ControllerSwitch,
+				AtController: slices.Contains(nemesis.TargetsOf(step.Fault), "controller"),
+			})
+		}
+	}
+	return drill
+}
+
+// CheckStepNames refuses two faults of one name, which a checkpoint could not tell apart.
+func (s *Scenario) CheckStepNames(file string) error {
+	var names []string
+	for _, step := range s.Steps {
+		if step.Fault != nil && slices.Contains(names, step.Name) {
+			return &Error{file, step.Line, "a drill already has a step named " + step.Name + "; give this one a `name` of its own"}
+		}
+		names = append(names, step.Name)
+	}
+	return nil
+}

@@ -1,0 +1,161 @@
+package agent
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/ackproof/ackproof/internal/wire"
+)
+
+const metadataLog = "__cluster_metadata-0"
+
+// process is a PID with its start time, since PIDs are used again.
+type process struct {
+	PID   int
+	Since uint64
+}
+
+// status is from /proc/PID/stat. It is zero for a process that is gone, or is only waiting to be reaped.
+type status struct {
+	name   string
+	parent int
+	since  uint64
+}
+
+func statusOf(pid int) status {
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	open, shut := bytes.IndexByte(stat, '('), bytes.LastIndexByte(stat, ')')
+	const state, parent, since = 0, 1, 19
+	fields := strings.Fields(string(stat[shut+1:]))
+	if open < 0 || len(fields) <= since || fields[state] == "Z" {
+		return status{}
+	}
+	s := status{name: string(stat[open+1 : shut])}
+	s.parent, _ = strconv.Atoi(fields[parent])
+	s.since, _ = strconv.ParseUint(fields[since], 10, 64)
+	return s
+}
+
+func identify(pid int) process { return process{pid, statusOf(pid).since} }
+func (p process) gone() bool   { return identify(p.PID) != p }
+
+func pids() (all []int) {
+	entries, _ := os.ReadDir("/proc")
+	for _, entry := range entries {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil {
+			all = append(all, pid)
+		}
+	}
+	return all
+}
+
+func networkOf(pid string) string {
+	boot, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	namespace, _ := os.Readlink("/proc/" + pid + "/ns/net")
+	return strings.TrimSpace(string(boot)) + " " + namespace
+}
+
+type server struct {
+	wire.Process
+	votes string // a KRaft node's quorum-state file
+}
+
+var (
+	// A tool or a backup may hold Kafka's files open too, and must never be taken for it.
+	mainClass   = regexp.MustCompile(`\x00(kafka\.Kafka|io\.confluent\.support\.metrics\.SupportedKafka)\x00`)
+	coreJar     = regexp.MustCompile(`/kafka_2\.\d+-(\d[^/]*)\.jar$`)
+	identityKey = regexp.MustCompile(`(?m)^(cluster|node|broker)\.id\s*=\s*(\S+)`)
+)
+
+// servers finds Kafka by the log folders that it holds open, whose meta.properties say which node it is.
+// One that is still starting, or whose files may not be read, has the ID -1.
+func servers() (found []server) {
+	for _, pid := range pids() {
+		proc := fmt.Sprintf("/proc/%d/", pid)
+		if command, _ := os.ReadFile(proc + "cmdline"); !mainClass.Match(command) {
+			continue
+		}
+		s := server{Process: wire.Process{PID: pid, NodeID: -1, Network: networkOf(strconv.Itoa(pid))}}
+		open, _ := os.ReadDir(proc + "fd")
+		for _, fd := range open {
+			path, _ := os.Readlink(proc + "fd/" + fd.Name())
+			switch dir := proc + "root" + filepath.Dir(path); {
+			case coreJar.MatchString(path):
+				s.Version = coreJar.FindStringSubmatch(path)[1]
+			case filepath.Base(path) == ".lock":
+				s.readIdentity(dir)
+			case filepath.Base(dir) == metadataLog && strings.HasSuffix(path, ".log") && s.votes == "":
+				s.votes = dir + "/quorum-state"
+				s.readIdentity(filepath.Dir(dir))
+			}
+		}
+		s.Main = mainProcess() == pid
+		found = append(found, s)
+	}
+	return found
+}
+
+func (s *server) readIdentity(dir string) {
+	meta, _ := os.ReadFile(dir + "/meta.properties")
+	for _, pair := range identityKey.FindAllStringSubmatch(string(meta), -1) {
+		if id, err := strconv.ParseInt(pair[2], 10, 32); pair[1] == "cluster" {
+			s.ClusterID = pair[2]
+		} else if err == nil {
+			s.NodeID = int32(id)
+		}
+	}
+}
+
+func find(service wire.Service) (server, bool) {
+	for _, s := range servers() {
+		if s.ClusterID == service.ClusterID && s.NodeID == service.NodeID {
+			return s, true
+		}
+	}
+	return server{}, false
+}
+
+// wrappers exit when the program that they started does.
+var wrappers = []string{"tini", "docker-init", "dumb-init", "catatonit", "podman-init", "sh", "bash", "dash", "ash", "su", "sudo", "runuser", "run", "launch"}
+
+// mainProcess is the one whose end would end this PID namespace: the first, or what it wraps.
+func mainProcess() int {
+	main := 1
+	for name := statusOf(main).name; slices.Contains(wrappers, name) || strings.HasSuffix(name, ".sh"); name = statusOf(main).name {
+		var oldest process
+		for _, pid := range pids() {
+			if s := statusOf(pid); s.parent == main && (oldest.PID == 0 || s.since < oldest.Since) {
+				oldest = process{pid, s.since}
+			}
+		}
+		main = oldest.PID
+	}
+	return main
+}
+
+// ballot reads a controller's vote. It looks for the process again only when that has gone.
+type ballot struct {
+	mu   sync.Mutex
+	path string
+}
+
+func (b *ballot) read(service wire.Service) (vote wire.Election, err error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	data, err := os.ReadFile(b.path)
+	if err != nil {
+		s, _ := find(service)
+		b.path = s.votes
+		return vote, errors.New("no vote could be read")
+	}
+	return vote, json.Unmarshal(data, &vote)
+}

@@ -1,0 +1,33 @@
+package wire
+
+import (
+	"context"
+	"fmt"
+	"time"
+)
+
+// Greet is the handshake.
+func (c *Client) Greet(ctx context.Context) (Greeting, error) {
+	greeting, err := Hello.Call(ctx, c, Nothing{})
+	if err == nil && greeting.Protocol != Protocol {
+		err = fmt.Errorf("the agent speaks protocol %d, not %d; use an agent of this version of ackproof", greeting.Protocol, Protocol)
+	}
+	return greeting, err
+}
+
+// KeepLease renews the lease until ctx ends or the agent is lost, and returns why it stopped.
+func (c *Client) KeepLease(ctx context.Context) error {
+	for {
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-c.Closed():
+		case <-time.After(RenewEvery):
+		}
+		renewing, cancel := context.WithTimeoutCause(ctx, LeaseTerm, fmt.Errorf("the line was silent for %s", LeaseTerm))
+		_, err := Renew.Call(renewing, c, Nothing{})
+		if cancel(); err != nil {
+			return err
+		}
+	}
+}
