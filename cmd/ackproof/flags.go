@@ -37,9 +37,10 @@ func checkAcks(acks string) (string, error) {
 
 // labFlags say what cluster to start. Every command that starts one has them.
 type labFlags struct {
-	where     harness.Where
-	overrides scenario.Overrides
-	config    []string
+	where              harness.Where
+	overrides          scenario.Overrides
+	config, nextConfig []string
+	setsLoad           bool
 }
 
 func (f *labFlags) addTo(cmd *cobra.Command) {
@@ -50,12 +51,32 @@ func (f *labFlags) addTo(cmd *cobra.Command) {
 	flags.StringToIntVar(&f.overrides.Features, "feature", nil, "format the cluster with this feature level, as in transaction.version=0 (repeatable)")
 }
 
+// addLoadTo adds the flags that override every case's durability.
+func (f *labFlags) addLoadTo(cmd *cobra.Command) {
+	f.setsLoad = true
+	cmd.Flags().StringVar(&f.overrides.Acks, "acks", "", "the producers' acks, over the scenario's: 0, 1 or all")
+	cmd.Flags().IntVar(&f.overrides.MinISR, "min-isr", 0, "the topics' min.insync.replicas, over the scenario's")
+	complete(cmd, "acks", []string{"0", "1", "all"})
+}
+
+func (f *labFlags) checkLoad(cmd *cobra.Command) (err error) {
+	if f.setsLoad && cmd.Flags().Changed("min-isr") && f.overrides.MinISR < 1 {
+		return badUsage("--min-isr must be 1 or more")
+	}
+	if f.setsLoad && cmd.Flags().Changed("acks") {
+		f.overrides.Acks, err = checkAcks(f.overrides.Acks)
+	}
+	return err
+}
+
 // settle checks the flags and reads the files that they name.
 func (f *labFlags) settle() (err error) {
 	if err := f.where.Validate(); err != nil {
 		return usageError{err}
 	}
 	f.overrides.Kafka = f.where.Kafka
-	f.overrides.Config, err = scenario.ReadFiles(f.config)
+	if f.overrides.Config, err = scenario.ReadFiles(f.config); err == nil {
+		f.overrides.NextConfig, err = scenario.ReadFiles(f.nextConfig)
+	}
 	return err
 }

@@ -94,7 +94,18 @@ func agentCommand() *cobra.Command {
 	cmd.Flags().StringVar(&options.Dir, "dir", "", "the node's folder")
 	cmd.Flags().BoolVar(&options.Private, "private", false, "set up new mount and PID namespaces")
 	cmd.Flags().BoolVar(&options.Rescue, "rescue", false, "thaw the lab's disks and exit")
+	cmd.Flags().BoolVar(&options.Attached, "attached", false, "serve a drill on an existing host")
+	cmd.Flags().BoolVar(&options.Uploaded, "uploaded", false, "delete this executable")
 	return cmd
+}
+
+func watchdogCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "watchdog JOURNAL OWNER", Short: "Undo a drill's fault when its lease ends", Hidden: true, Args: cobra.ExactArgs(2),
+		RunE: func(_ *cobra.Command, args []string) error {
+			return agent.Watchdog(args[0], args[1], os.Stdin, os.Stdout)
+		},
+	}
 }
 
 func janitorCommand() *cobra.Command {

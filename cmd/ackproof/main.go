@@ -55,12 +55,14 @@ func main() {
 		Long: `ackproof starts real Kafka brokers, breaks them under load, and checks that no
 acknowledged write was lost and that the log is linearizable. Start with: ackproof run
 
-Exit codes: 0 pass, 1 fail, 2 bad usage or input, 4 inconclusive, 6 clean-up not verified.`,
+Exit codes: 0 pass, 1 fail, 2 bad usage or input, 3 over a drill's budget, 4 inconclusive,
+5 refused by a drill's safety rail, 6 clean-up not verified.`,
 		Version: host.Version(), SilenceUsage: true, SilenceErrors: true,
 	}
-	root.AddCommand(runCommand(), matrixCommand(), compareCommand(), lintCommand(), listCommand(), showCommand(), checkCommand(), exportCommand(),
+	root.AddCommand(runCommand(), matrixCommand(), compareCommand(), exploreCommand(), shrinkCommand(), drillCommand(),
+		lintCommand(), listCommand(), showCommand(), checkCommand(), exportCommand(),
 		reportCommand(), trendCommand(), upCommand(), injectCommand(), downCommand(),
-		doctorCommand(), cleanCommand(), versionCommand(), agentCommand(), janitorCommand())
+		doctorCommand(), cleanCommand(), versionCommand(), agentCommand(), watchdogCommand(), janitorCommand())
 	parsed := false
 	ctx, interrupt := context.WithCancelCause(context.Background())
 	root.PersistentPreRun = func(cmd *cobra.Command, _ []string) {

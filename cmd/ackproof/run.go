@@ -6,36 +6,41 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ackproof/ackproof/harness/scenario"
 	"github.com/ackproof/ackproof/harness/suite"
+	"github.com/ackproof/ackproof/reports"
 )
 
-// jobFlags are what run and matrix share.
+// jobFlags are what the commands that run scenarios share.
 type jobFlags struct {
 	suite.Job
+	outputFlags
 	lab   labFlags
 	shard string
-	json  bool
+}
+
+func (f *jobFlags) addSeeded(cmd *cobra.Command) {
+	f.lab.addTo(cmd)
+	f.outputFlags.addTo(cmd)
+	f.Repeat, f.shard = 1, "1/1"
+	cmd.Flags().Int64Var(&f.Seed, "seed", 0, "fixes ackproof's own random choices, not Kafka's timing (default: random)")
+}
+
+func (f *jobFlags) addSharded(cmd *cobra.Command) {
+	f.addSeeded(cmd)
+	cmd.Flags().StringVar(&f.shard, "shard", "1/1", "run only part `I/N` of the scenarios; report merges the parts")
 }
 
 func (f *jobFlags) addTo(cmd *cobra.Command) {
-	f.lab.addTo(cmd)
-	flags := cmd.Flags()
-	flags.StringVar(&f.Out, "out", "", "the `folder` for the runs and the reports (default ackproof-out/DATE-TIME)")
-	flags.BoolVar(&f.json, "json", false, "print result.json on standard output, and nothing else there")
-	flags.Int64Var(&f.Seed, "seed", 0, "fixes ackproof's own random choices, not Kafka's timing (default: random)")
-	flags.StringVar(&f.shard, "shard", "1/1", "run only part `I/N` of the scenarios; report merges the parts")
-	flags.IntVar(&f.Repeat, "repeat", 1, "run each scenario `N` times, and report a rate")
-	flags.BoolVar(&f.Strict, "strict", false, "exit 4 if any scenario is skipped")
+	f.addSharded(cmd)
+	cmd.Flags().IntVar(&f.Repeat, "repeat", 1, "run each scenario `N` times, and report a rate")
+	cmd.Flags().BoolVar(&f.Strict, "strict", false, "exit 4 if any scenario is skipped")
 	cmd.ValidArgsFunction = cobra.FixedCompletions(scenario.Builtins(), cobra.ShellCompDirectiveDefault)
 }
 
@@ -52,44 +57,25 @@ func (f *jobFlags) check(cmd *cobra.Command) error {
 		f.Seed = rand.Int64N(1_000_000)
 	}
 	f.Runtime = f.lab.where.Runtime
+	if err := f.lab.checkLoad(cmd); err != nil {
+		return err
+	}
 	return f.lab.settle()
 }
 
-func (f *jobFlags) run(ctx context.Context) (err error) {
+func (f *jobFlags) run(ctx context.Context) error {
 	if runs := len(f.Scenarios) * f.Repeat; f.Shard > runs {
 		return badUsage(fmt.Sprintf("shard %s is empty; use at most %d shards", f.shard, runs))
 	}
-	if f.Out == "" {
-		if f.Out, err = newOutDir(); err != nil {
-			return usageError{fmt.Errorf("%w; name another folder with --out", err)}
-		}
-	}
-	shown := startProgress()
-	result, err := f.Run(ctx, shown)
-	shown.close()
-	if err != nil {
-		return err
-	}
-	return conclude(result, f.Out, f.json)
+	return f.produce(ctx, func(ctx context.Context, out string, shown *progress) (reports.Result, error) {
+		f.Out = out
+		return f.Run(ctx, shown)
+	})
 }
 
-// newOutDir is a folder that no other run has, even one that started in the same second.
-func newOutDir() (string, error) {
-	const root = "ackproof-out"
-	if err := os.MkdirAll(root, 0o755); err != nil {
-		return "", err
-	}
-	name := filepath.Join(root, time.Now().Format("2006-01-02-150405"))
-	for n, dir := 2, name; ; n, dir = n+1, fmt.Sprintf("%s-%d", name, n) {
-		if err := os.Mkdir(dir, 0o755); !os.IsExist(err) {
-			return dir, err
-		}
-	}
-}
+func runCommand() *cobra.Command { return runCommandWith(&jobFlags{}) }
 
-func runCommand() *cobra.Command {
-	var job jobFlags
-	var nextConfig []string
+func runCommandWith(job *jobFlags) *cobra.Command {
 	overrides := &job.lab.overrides
 	cmd := &cobra.Command{
 		Use:   "run [SCENARIO|FILE]...",
@@ -98,39 +84,26 @@ func runCommand() *cobra.Command {
   ackproof run leader-isolate --acks 1
   ackproof run rolling-upgrade --kafka 3.9.2 --to 4.4.0 --config server.properties
   ackproof run --suite nightly --shard 1/2 --out results`,
-		RunE: func(cmd *cobra.Command, names []string) (err error) {
-			if cmd.Flags().Changed("acks") {
-				if overrides.Acks, err = checkAcks(overrides.Acks); err != nil {
-					return err
-				}
-			}
-			if cmd.Flags().Changed("min-isr") && overrides.MinISR < 1 {
-				return badUsage("--min-isr must be 1 or more")
-			}
+		RunE: func(cmd *cobra.Command, names []string) error {
 			if err := job.check(cmd); err != nil {
-				return err
-			}
-			if overrides.NextConfig, err = scenario.ReadFiles(nextConfig); err != nil {
 				return err
 			}
 			if err := job.load(names); err != nil {
 				return err
 			}
-			if (overrides.To != "" || nextConfig != nil) && !slices.ContainsFunc(job.Scenarios, func(s *scenario.Scenario) bool { return s.To != "" }) {
+			if (overrides.To != "" || job.lab.nextConfig != nil) && !slices.ContainsFunc(job.Scenarios, func(s *scenario.Scenario) bool { return s.To != "" }) {
 				return badUsage("--to and --to-config need a scenario that upgrades, such as rolling-upgrade; to run both sides apart, use compare")
 			}
 			return job.run(cmd.Context())
 		},
 	}
 	job.addTo(cmd)
+	job.lab.addLoadTo(cmd)
 	cmd.Flags().StringVar(&job.Suite, "suite", "", "run a `suite`: "+strings.Join(suite.Names(), ", "))
-	cmd.Flags().StringVar(&overrides.Acks, "acks", "", "the producers' acks, over the scenario's: 0, 1 or all")
-	cmd.Flags().IntVar(&overrides.MinISR, "min-isr", 0, "the topics' min.insync.replicas, over the scenario's")
 	cmd.Flags().StringVar(&overrides.To, "to", "", "the `version` that a scenario's upgrade goes to")
-	cmd.Flags().StringArrayVar(&nextConfig, "to-config", nil, "the server `file` that replaces --config on upgraded nodes (repeatable)")
+	cmd.Flags().StringArrayVar(&job.lab.nextConfig, "to-config", nil, "the server `file` that replaces --config on upgraded nodes (repeatable)")
 	cmd.Flags().BoolVar(&overrides.Timed, "timed", false, "keep Kafka's own timers and JVM flags, so that recovery times and throughput are realistic")
 	complete(cmd, "suite", suite.Names())
-	complete(cmd, "acks", []string{"0", "1", "all"})
 	return cmd
 }
 

@@ -21,6 +21,9 @@ func listCommand() *cobra.Command {
 			if err != nil {
 				return usageError{err}
 			}
+			if only == "all" {
+				names = scenario.Builtins()
+			}
 			slices.Sort(names)
 			table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 			for _, name := range names {

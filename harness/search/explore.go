@@ -1,0 +1,159 @@
+package search
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ackproof/ackproof/checker"
+	"github.com/ackproof/ackproof/harness"
+	"github.com/ackproof/ackproof/harness/scenario"
+	"github.com/ackproof/ackproof/harness/suite"
+	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/text"
+	"github.com/ackproof/ackproof/reports"
+)
+
+const (
+	schedulesDir = "schedules"
+	// mostKept bounds the disk that a search takes on a config that fails all the time.
+	mostKept = 20
+)
+
+// Exploration is a search to make.
+type Exploration struct {
+	Runtime   string
+	Overrides scenario.Overrides
+	// Budget is how long it starts new schedules.
+	Budget time.Duration
+	Seed   int64
+	// Shard counts from 1. Each has schedules of its own.
+	Shard, Shards int
+	// Faults is how many each schedule has, or zero for a few.
+	Faults int
+	// Beyond lets the faults go beyond what the brokers' settings promise.
+	Beyond bool
+	// FailFast ends the search at its first failure.
+	FailFast bool
+	Out      string
+}
+
+type explorer struct {
+	Exploration
+	*dealer
+	runner  harness.Runner
+	reached states
+	entries []reports.Entry
+	kept    map[string]int // run directories, by what they show
+}
+
+// Check refuses flags and files that no schedule can run with. It touches nothing.
+func (e Exploration) Check() error {
+	_, err := survey(e.Overrides, e.Beyond)
+	return err
+}
+
+// Run searches until the budget is spent or ctx ends. It leaves the reports to the caller.
+func (e Exploration) Run(ctx context.Context, progress harness.Progress) (reports.Result, error) {
+	g, err := survey(e.Overrides, e.Beyond)
+	if err != nil {
+		return reports.Result{}, err
+	}
+	if err := suite.MakeRoom(e.Out, []string{schedulesDir}, nil, progress); err != nil {
+		return reports.Result{}, err
+	}
+	if err := os.Mkdir(filepath.Join(e.Out, schedulesDir), 0o755); err != nil {
+		return reports.Result{}, err
+	}
+	cleanups := map[string]history.Cleanup{}
+	x := &explorer{Exploration: e, dealer: newDealer(g, e.Seed, e.Shard, e.Faults), reached: states{}, kept: map[string]int{}}
+	x.runner = harness.Runner{Runtime: e.Runtime, Seed: e.Seed, Progress: progress, Cleaned: func(dir string, cleanup history.Cleanup) {
+		cleanups[filepath.Base(dir)] = cleanup
+	}}
+	defer x.runner.Close()
+	progress.Note(fmt.Sprintf("exploring for %s with seed %d, which fixes the schedules and not Kafka's timing", e.Budget, e.Seed))
+	started := time.Now()
+	for number, more := e.Shard, true; more && ctx.Err() == nil && (number == e.Shard || time.Since(started) < e.Budget); number += e.Shards {
+		if more, err = x.try(ctx, fmt.Sprintf("schedule-%d", number), time.Since(started)); err != nil {
+			return reports.Result{}, err
+		}
+	}
+	x.runner.Close()
+	for i, entry := range x.entries {
+		x.entries[i].SetCleanup(cleanups[entry.Name])
+	}
+	return reports.Merge(x.entries).Explored(reports.Exploration{
+		States: len(x.reached), Schedules: len(x.entries), Seconds: time.Since(started).Round(time.Second).Seconds(), Seed: e.Seed, Limits: g.limits(),
+	}), nil
+}
+
+// try runs the next schedule, and says whether to go on.
+func (x *explorer) try(ctx context.Context, name string, elapsed time.Duration) (more bool, err error) {
+	plan, varied := x.next()
+	description := fmt.Sprintf("A random schedule over the %s workload, from seed %d.", plan.load, x.Seed)
+	if varied {
+		description = fmt.Sprintf("A variation on a schedule over the %s workload that reached new states.", plan.load)
+	}
+	s, err := x.scenario(plan, name, description)
+	if err != nil {
+		return false, err
+	}
+	file, dir := schedulesDir+"/"+name+".yaml", filepath.Join(x.Out, name)
+	if err := os.WriteFile(filepath.Join(x.Out, file), s.Text, 0o644); err != nil {
+		return false, err
+	}
+	x.runner.Progress.Note(fmt.Sprintf("== %s: %s (%s of %s)", name, plan.load, elapsed.Round(time.Second), x.Budget))
+	if err := x.runner.Run(ctx, s, []harness.Slot{{Name: name, Dir: dir}}); err != nil {
+		return false, err
+	}
+	h, err := history.Open(dir)
+	if err != nil {
+		return false, err
+	}
+	entry, err := reports.Judge(context.WithoutCancel(ctx), h)
+	fresh := x.reached.add(h)
+	if err = errors.Join(err, h.Close()); err != nil {
+		return false, err
+	}
+	x.credit(plan, fresh)
+	x.runner.Progress.Note(fmt.Sprintf("%s; %s, %d in all", entry.Headline(), text.Counted(fresh, "new state"), len(x.reached)))
+	if entry.Schedule = file; !x.worthKeeping(entry) {
+		entry.Forget()
+		err = os.RemoveAll(dir)
+	}
+	x.entries = append(x.entries, entry)
+	return x.goesOn(s, entry), err
+}
+
+// worthKeeping is true of the first few runs that show each thing, and of no pass.
+func (x *explorer) worthKeeping(entry reports.Entry) bool {
+	shows := string(entry.Verdict)
+	for _, kind := range checker.Kinds() {
+		if entry.Anomalies[kind] > 0 {
+			shows += " " + kind
+		}
+	}
+	x.kept[shows]++
+	return entry.Verdict != checker.Pass && x.kept[shows] <= mostKept
+}
+
+// goesOn leaves out from now on the faults that this machine lacks, and ends a search that cannot run at all.
+func (x *explorer) goesOn(s *scenario.Scenario, entry reports.Entry) bool {
+	if entry.Verdict != checker.Skipped {
+		const hopeless = 3
+		neverRan := len(x.entries) >= hopeless && !slices.ContainsFunc(x.entries, func(e reports.Entry) bool { return len(e.Faults) > 0 })
+		return !neverRan && (!x.FailFast || entry.Verdict != checker.Fail)
+	}
+	for _, facility := range s.Facilities() {
+		if strings.Contains(strings.Join(entry.Reasons, " "), facility.Fix) {
+			x.lacking = append(x.lacking, facility)
+			return true
+		}
+	}
+	return false
+}
