@@ -89,8 +89,13 @@ func (r *run) startLoads(ctx context.Context, requests *nemesis.Interceptor) err
 	// An acks=1 write shows nothing of the followers. One that a consumer has read has been replicated.
 	return broker.Await(ctx, func() error {
 		for _, l := range r.loads {
-			if l.Workload.Consumers > 0 && len(l.workload.Counts().PolledTo) == 0 {
+			counts := l.workload.Counts()
+			if l.Workload.Consumers > 0 && len(counts.PolledTo) == 0 {
 				return fmt.Errorf("no consumer of %s has read anything", l.described.Name)
+			}
+			// An outage is timed from a partition's last acknowledgement. A user's command may write where it likes.
+			if l.Workload.Acks != "0" && l.Workload.Kind != workloads.Command && len(counts.AckedTo) < l.Topic.Partitions {
+				return fmt.Errorf("only %d partitions of %s have acknowledged a write", len(counts.AckedTo), l.described.Name)
 			}
 		}
 		return r.cluster.Unhealthy()

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -27,13 +28,14 @@ type watcher func(broker int32, request kafkawire.Request) kafkawire.OnReply
 
 // options are those of every client. When ctx ends, the client's connections drop as if its process had died.
 func (w *Workload) options(ctx context.Context, client int64, watch watcher) []kgo.Opt {
+	connect := backingOff(w.env.Dial)
 	dial := func(dialing context.Context, network, address string) (net.Conn, error) {
 		if ctx.Err() != nil {
 			return nil, kgo.ErrClientClosed
 		}
 		dialing, cancel := context.WithTimeout(dialing, w.spec.RequestTimeout)
 		defer cancel()
-		conn, err := w.env.Dial(dialing, network, address)
+		conn, err := connect(dialing, network, address)
 		if err != nil {
 			return nil, err
 		}
@@ -53,6 +55,32 @@ func (w *Workload) options(ctx context.Context, client int64, watch watcher) []k
 		kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.FetchMaxWait(500 * time.Millisecond),
 		kgo.ProduceRequestTimeout(w.spec.RequestTimeout), kgo.UnknownTopicRetries(-1),
 	})
+}
+
+// backingOff repeats a dial's time-out for a moment, as the Java client fails all that waited for one connection.
+// franz-go dials again for each queued request in turn, and a partition cannot move to its new leader until all have failed.
+func backingOff(dial Dialer) Dialer {
+	type failure struct {
+		at  time.Time
+		err error
+	}
+	var mu sync.Mutex
+	failures := map[string]failure{}
+	return func(ctx context.Context, network, address string) (net.Conn, error) {
+		mu.Lock()
+		last := failures[address]
+		mu.Unlock()
+		if time.Since(last.at) < backoff/2 {
+			return nil, last.err
+		}
+		conn, err := dial(ctx, network, address)
+		if err != nil && !errors.Is(ctx.Err(), context.Canceled) {
+			mu.Lock()
+			defer mu.Unlock()
+			failures[address] = failure{time.Now(), err}
+		}
+		return conn, err
+	}
 }
 
 type mortal struct {
