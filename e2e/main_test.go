@@ -105,6 +105,16 @@ func eventually(t testing.TB, limit time.Duration, check func() error) {
 	must(t, broker.Await(ctx, check))
 }
 
+func awaitThat(t testing.TB, limit time.Duration, what string, holds func() bool) {
+	t.Helper()
+	eventually(t, limit, func() error {
+		if !holds() {
+			return errors.New("it is still not so that " + what)
+		}
+		return nil
+	})
+}
+
 // text is a process's output, which can be read while it runs.
 type text struct {
 	mu     sync.Mutex
@@ -178,10 +188,11 @@ func (p *process) wantExit(code int) *process {
 
 // result is result.json as a user's script sees it.
 type result struct {
-	Version   int
-	Verdict   string
-	Cleanup   string
-	Scenarios []entry
+	Version     int
+	Verdict     string
+	Cleanup     string
+	Scenarios   []entry
+	Checkpoints []checkpoint
 }
 
 type entry struct {

@@ -95,7 +95,7 @@ func (j *journal) fault(fault history.Fault) {
 	before, known := j.told[fault.ID]
 	j.told[fault.ID] = fault
 	for _, effect := range fault.Effects {
-		j.scarred = j.scarred || effect == history.LosesDisk || effect == history.LosesUnsynced || effect == history.FailsDisk
+		j.scarred = j.scarred || effect == history.LosesDisk || effect == history.LosesUnsynced
 	}
 	switch {
 	case !known && fault.Summary != "":

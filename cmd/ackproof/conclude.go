@@ -53,6 +53,9 @@ func conclude(result reports.Result, out string, asJSON bool) error {
 		}
 	} else if out != "" {
 		fmt.Fprintf(screen, "\nSaved in %s\nReport:  %s\n", out, filepath.Join(out, page))
+		if result.Checkpoints != nil {
+			fmt.Fprintf(screen, "Evidence: %s\n", filepath.Join(out, "evidence.html"))
+		}
 	}
 	return exitWith(code)
 }

@@ -210,7 +210,7 @@ func (s *script) awaitMoment(f placed) {
 	removes := slices.Contains([]string{"kill", "bounce", "pause", "partition", "one-way", "isolate", "disk-full", "disk-error", "power-loss", "wipe"}, f.kind)
 	switch limit := s.session + 2*time.Second; {
 	case !removes || s.random.IntN(4) == 0:
-		s.sleep(s.session)
+		s.sleep(limit)
 	case role == "leader":
 		s.await("partition: "+partition+", new-leader: true", limit)
 		s.aimNext = s.pick(f.target, f.target, "")
@@ -221,7 +221,7 @@ func (s *script) awaitMoment(f placed) {
 		s.await("new-controller: true", limit)
 		s.aimNext = s.pick("controller", "")
 	default:
-		s.sleep(s.session)
+		s.sleep(limit)
 	}
 }
 

@@ -43,7 +43,7 @@ func (s *script) workload() string {
 	keys := "kind: " + s.load + ", rate: 300"
 	switch s.load {
 	case workloads.Transaction:
-		keys = fmt.Sprintf("kind: %s, rate: 150, transaction-size: %d, abort-every: %s", s.load, 2+s.random.IntN(3), s.pick("2", "2", "3"))
+		keys = fmt.Sprintf("kind: %s, producers: 4, rate: 200, transaction-size: %d, abort-every: %s", s.load, 2+s.random.IntN(3), s.pick("2", "2", "3"))
 	case workloads.Group:
 		// The version of an image or a folder is not known yet.
 		level, set := s.cluster.Features["group.version"]

@@ -1,0 +1,331 @@
+//go:build linux
+
+package e2e
+
+import (
+	"context"
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/x509"
+	"encoding/pem"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/vishvananda/netns"
+	"software.sslmate.com/src/go-pkcs12"
+
+	"github.com/ackproof/ackproof/broker/dist"
+	words "github.com/ackproof/ackproof/internal/text"
+)
+
+const (
+	scramPassword = "scram-s3cret-0xA1"
+	storePassword = "store-s3cret-0xB2"
+)
+
+// estate is a cluster that ackproof did not start: real Kafka with SASL_SSL, SCRAM and ACLs, on hosts that run sshd.
+// Its hosts and the operator's desk are namespaces, on a network that this machine's own cannot reach.
+type estate struct {
+	dir       string
+	desk      int // a process in the operator's network namespace
+	hosts     []*estateHost
+	admin     *kadm.Client
+	clusterID string
+}
+
+type estateHost struct {
+	id           int
+	roles        string // as process.roles has them, or "zookeeper"
+	address, dir string
+	sshd         int
+}
+
+func (h *estateHost) isBroker() bool { return strings.HasPrefix(h.roles, "broker") }
+
+func shell(t testing.TB, command string) string {
+	t.Helper()
+	output, err := exec.Command("sh", "-ec", command).CombinedOutput()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s", command, err, output)
+	}
+	return strings.TrimSpace(string(output))
+}
+
+func (h *estateHost) shell(t testing.TB, command string) string {
+	t.Helper()
+	return shell(t, words.Shell("nsenter", "-t", strconv.Itoa(h.sshd), "-n", "-p", "-m", "sh", "-ec", command))
+}
+
+func (e *estate) atDesk(t testing.TB, command string) {
+	t.Helper()
+	shell(t, words.Shell("nsenter", "-t", strconv.Itoa(e.desk), "-n", "sh", "-ec", command))
+}
+
+// isolated starts a command in namespaces of its own, and returns when it has printed a line.
+func isolated(t testing.TB, command string) int {
+	cmd := exec.Command("sh", "-ec", "mount -t proc proc /proc; mount -t tmpfs tmpfs /run; mkdir /run/sshd; ip link set lo up; echo; exec "+command)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWNET | syscall.CLONE_NEWPID, Unshareflags: syscall.CLONE_NEWNS}
+	ready, err := cmd.StdoutPipe()
+	must(t, err)
+	must(t, cmd.Start())
+	t.Cleanup(func() { _, _ = cmd.Process.Kill(), cmd.Wait() })
+	_, err = ready.Read(make([]byte, 1))
+	must(t, err)
+	return cmd.Process.Pid
+}
+
+// newEstate takes each host's roles. Node IDs start at 0, which a lab's never do.
+func newEstate(t *testing.T, version string, roles ...string) *estate {
+	needRuntime(t, "namespace")
+	for _, program := range []string{"/usr/sbin/sshd", "ssh", "ssh-keygen", "ip", "nsenter", "nft"} {
+		needProgram(t, program)
+	}
+	kafka, err := dist.Local(t.Context(), dist.Source{Version: version}, func(string) {})
+	must(t, err)
+	e := &estate{dir: t.TempDir(), desk: isolated(t, "sleep 3600")}
+	e.atDesk(t, "ip link add hub type bridge; ip addr add 10.77.0.1/24 dev hub; ip link set hub up")
+	shell(t, "cd "+e.dir+"; ssh-keygen -q -t ed25519 -N '' -f key; ssh-keygen -q -t ed25519 -N '' -f host-key")
+	e.write(t, "sshd_config", "HostKey %[1]s/host-key\nAuthorizedKeysFile %[1]s/key.pub\nStrictModes no\nUsePAM no\nPidFile none\n", e.dir)
+	e.write(t, "ssh_config", "User root\nIdentityFile %s/key\nStrictHostKeyChecking no\nUserKnownHostsFile /dev/null\nLogLevel ERROR\nConnectTimeout 3\n", e.dir)
+	for id, role := range roles {
+		h := &estateHost{id: id, roles: role, address: fmt.Sprintf("10.77.0.%d", 10+id), dir: filepath.Join(e.dir, strconv.Itoa(id))}
+		h.sshd = isolated(t, "timeout 3600 /usr/sbin/sshd -D -f "+e.dir+"/sshd_config")
+		e.atDesk(t, fmt.Sprintf("ip link add port%d type veth peer name eth0 netns %d; ip link set port%[1]d master hub up", id, h.sshd))
+		h.shell(t, "mkdir "+h.dir+"; ip addr add "+h.address+"/24 dev eth0; ip link set eth0 up")
+		e.hosts = append(e.hosts, h)
+	}
+	e.makeCertificate(t)
+	java := words.Shell(kafka.Java, "-Xmx400m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-Djdk.net.hosts.file="+e.dir+"/hosts",
+		"-cp", strings.Join(kafka.Jars, ":"))
+	name, err := os.Hostname()
+	must(t, err)
+	e.write(t, "hosts", "127.0.0.1 localhost %s\n", name)
+	for _, h := range e.hosts {
+		e.install(t, h, java)
+	}
+	for _, h := range e.hosts {
+		h.start(t)
+	}
+	e.connect(t)
+	e.grant(t)
+	return e
+}
+
+func (e *estate) write(t testing.TB, name, format string, values ...any) string {
+	path := filepath.Join(e.dir, name)
+	must(t, os.WriteFile(path, fmt.Appendf(nil, format, values...), 0o600))
+	return path
+}
+
+func (e *estate) makeCertificate(t testing.TB) {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	must(t, err)
+	template := &x509.Certificate{NotAfter: time.Now().Add(time.Hour), IsCA: true, BasicConstraintsValid: true}
+	template.Subject.CommonName = "estate"
+	for _, h := range e.hosts {
+		template.IPAddresses = append(template.IPAddresses, net.ParseIP(h.address))
+	}
+	der, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
+	must(t, err)
+	secret, err := x509.MarshalPKCS8PrivateKey(key)
+	must(t, err)
+	e.write(t, "broker.pem", "%s%s", pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: secret}), pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}))
+	certificate, err := x509.ParseCertificate(der)
+	must(t, err)
+	store, err := pkcs12.Modern.EncodeTrustStore([]*x509.Certificate{certificate}, storePassword)
+	must(t, err)
+	e.write(t, "client.properties", `security.protocol=SASL_SSL
+sasl.mechanism=SCRAM-SHA-512
+sasl.jaas.config=org.apache.kafka.common.security.scram.ScramLoginModule required username="drill" password="%s";
+ssl.truststore.location=%s
+ssl.truststore.password=%s
+`, scramPassword, e.write(t, "trust.p12", "%s", store), storePassword)
+}
+
+func (e *estate) install(t testing.TB, h *estateHost, java string) {
+	var voters, listeners []string
+	for _, other := range e.hosts {
+		if strings.HasSuffix(other.roles, "controller") {
+			voters = append(voters, fmt.Sprintf("%d@%s:9194", other.id, other.address))
+		}
+	}
+	class, config := "kafka.Kafka", `log.dirs=data
+listener.security.protocol.map=OUTSIDE:SASL_SSL,INSIDE:PLAINTEXT,QUORUM:PLAINTEXT
+super.users=User:ANONYMOUS
+log.cleaner.enable=false
+`
+	if h.isBroker() {
+		listeners = []string{"OUTSIDE://:9192", "INSIDE://:9193"}
+		config += fmt.Sprintf(`advertised.listeners=OUTSIDE://%s:9192,INSIDE://%[1]s:9193
+inter.broker.listener.name=INSIDE
+sasl.enabled.mechanisms=SCRAM-SHA-512
+listener.name.outside.scram-sha-512.sasl.jaas.config=org.apache.kafka.common.security.scram.ScramLoginModule required;
+ssl.keystore.type=PEM
+ssl.keystore.location=../broker.pem
+`, h.address)
+	}
+	if strings.HasSuffix(h.roles, "controller") {
+		listeners = append(listeners, "QUORUM://"+h.address+":9194")
+	}
+	switch config += "listeners=" + strings.Join(listeners, ",") + "\n"; {
+	case h.roles == "zookeeper":
+		class, config = "org.apache.zookeeper.server.ZooKeeperServerMain", "dataDir=data\nclientPort=2181\ntickTime=500\nadmin.enableServer=false\n"
+	case voters == nil:
+		config += fmt.Sprintf("broker.id=%d\nzookeeper.connect=%s:2181\nzookeeper.session.timeout.ms=6000\nzookeeper.connection.timeout.ms=60000\n"+
+			"authorizer.class.name=kafka.security.authorizer.AclAuthorizer\n", h.id, e.hosts[len(e.hosts)-1].address)
+	default:
+		config += fmt.Sprintf("node.id=%d\nprocess.roles=%s\ncontroller.listener.names=QUORUM\ncontroller.quorum.voters=%s\n"+
+			"broker.session.timeout.ms=4000\nbroker.heartbeat.interval.ms=500\nauthorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer\n",
+			h.id, h.roles, strings.Join(voters, ","))
+	}
+	e.write(t, fmt.Sprint(h.id, "/server.properties"), "%s", config)
+	e.write(t, fmt.Sprint(h.id, "/start"), "cd %s\nsetsid %s %s server.properties >>log 2>&1 </dev/null &\necho $! >pid\n", h.dir, java, class)
+	switch {
+	case voters == nil:
+	case h.id == 0:
+		h.shell(t, "cd "+h.dir+"; "+java+" kafka.tools.StorageTool format --config server.properties --cluster-id EstateEstateEstate000w")
+	default: // a JVM less
+		h.shell(t, fmt.Sprintf("cd %s; cp -r ../0/data .; sed -i '/^directory.id/d; s/^node.id=.*/node.id=%d/' data/meta.properties", h.dir, h.id))
+	}
+}
+
+func (h *estateHost) start(t testing.TB) { h.shell(t, "sh "+h.dir+"/start") }
+
+func (h *estateHost) signal(t testing.TB, signal string) {
+	h.shell(t, "kill -"+signal+" $(cat "+h.dir+"/pid)")
+}
+
+// kafka is the PID of the host's running Kafka, or empty.
+func (h *estateHost) kafka(t testing.TB) string { return h.shell(t, "pgrep -x java -r R,S,D || true") }
+
+func (h *estateHost) hasOurRule(t testing.TB) bool {
+	return strings.Contains(h.shell(t, "nft list tables"), "ackproof")
+}
+
+// connect gives the test a super user's client, on the brokers' own listener.
+func (e *estate) connect(t testing.TB) {
+	dial := func(ctx context.Context, network, address string) (conn net.Conn, err error) {
+		dialled := make(chan struct{})
+		go func() {
+			defer close(dialled)
+			runtime.LockOSThread() // for good, so that the thread ends with the goroutine
+			var desk netns.NsHandle
+			if desk, err = netns.GetFromPid(e.desk); err != nil {
+				return
+			}
+			defer desk.Close() //nolint:errcheck // only entered
+			if err = netns.Set(desk); err == nil {
+				conn, err = (&net.Dialer{Timeout: time.Second}).DialContext(ctx, network, address)
+			}
+		}()
+		<-dialled
+		return conn, err
+	}
+	client, err := kgo.NewClient(kgo.SeedBrokers(e.addresses(9193)...), kgo.Dialer(dial), kgo.MetadataMinAge(10*time.Millisecond))
+	must(t, err)
+	t.Cleanup(client.Close)
+	e.admin = kadm.NewClient(client)
+	e.awaitHealthy(t)
+}
+
+func (e *estate) addresses(port int) (all []string) {
+	for _, h := range e.hosts {
+		if h.isBroker() {
+			all = append(all, fmt.Sprint(h.address, ":", port))
+		}
+	}
+	return all
+}
+
+func (e *estate) awaitHealthy(t testing.TB) {
+	t.Helper()
+	eventually(t, 2*time.Minute, func() error {
+		time.Sleep(200 * time.Millisecond)
+		metadata, err := e.admin.Metadata(t.Context())
+		if e.clusterID = metadata.Cluster; err == nil && len(metadata.Brokers) < len(e.addresses(0)) {
+			err = fmt.Errorf("only %d brokers are up", len(metadata.Brokers))
+		}
+		metadata.Topics.EachPartition(func(p kadm.PartitionDetail) {
+			if len(p.ISR) < len(p.Replicas) {
+				err = fmt.Errorf("%s-%d is under-replicated", p.Topic, p.Partition)
+			}
+		})
+		if err == nil { // a broker that has just been killed is still listed
+			_, err = e.admin.DescribeAllLogDirs(t.Context(), nil)
+		}
+		return err
+	})
+}
+
+// grant gives the drill's user the rights that docs/drill.md lists, and no others.
+func (e *estate) grant(t testing.TB) {
+	users, err := e.admin.AlterUserSCRAMs(t.Context(), nil, []kadm.UpsertSCRAM{{User: "drill", Mechanism: kadm.ScramSha512, Iterations: 4096, Password: scramPassword}})
+	must(t, err)
+	must(t, users.Error())
+	allow := func() *kadm.ACLBuilder {
+		return kadm.NewACLs().Allow("User:drill").ResourcePatternType(kadm.ACLPatternLiteral)
+	}
+	for _, acls := range []*kadm.ACLBuilder{
+		allow().Topics("ackproof-drill").Operations(kadm.OpCreate, kadm.OpWrite, kadm.OpRead, kadm.OpDelete),
+		allow().Topics("*").Operations(kadm.OpDescribe, kadm.OpDescribeConfigs),
+		allow().Clusters().Operations(kadm.OpDescribe, kadm.OpDescribeConfigs, kadm.OpAlter),
+	} {
+		_, err := e.admin.CreateACLs(t.Context(), acls)
+		must(t, err)
+	}
+	e.createTopic(t, "orders", 3)
+}
+
+func (e *estate) createTopic(t testing.TB, name string, replicas int16) {
+	_, err := e.admin.CreateTopic(t.Context(), 3, replicas, map[string]*string{"min.insync.replicas": new(strconv.Itoa(min(2, int(replicas))))}, name)
+	must(t, err)
+	e.awaitTopic(t, name, true)
+}
+
+// awaitTopic waits until every broker agrees.
+func (e *estate) awaitTopic(t testing.TB, name string, exists bool) {
+	t.Helper()
+	eventually(t, 30*time.Second, func() error {
+		folders, err := e.admin.DescribeAllLogDirs(t.Context(), nil)
+		for id, own := range folders {
+			if slices.ContainsFunc(own.SortedPartitions(), func(p kadm.DescribedLogDirPartition) bool { return p.Topic == name }) != exists {
+				err = fmt.Errorf("broker %d disagrees about %s", id, name)
+			}
+		}
+		return err
+	})
+}
+
+// drill starts ackproof at the operator's desk.
+func (e *estate) drill(t testing.TB, args ...string) *process {
+	return start(t, exec.Command("nsenter", append([]string{
+		"-t", strconv.Itoa(e.desk), "-n", binary, "drill", "--bootstrap", strings.Join(e.addresses(9192), ","), "--command-config", e.dir + "/client.properties",
+	}, args...)...))
+}
+
+// inventory is the draft that ackproof makes, with this estate's commands.
+func (e *estate) inventory(t testing.TB) string {
+	draft := e.drill(t, "--init").wantExit(0).stdout.String()
+	for _, h := range e.hosts {
+		guess := fmt.Sprintf("prefix: \"ssh -o BatchMode=yes %s sudo -n\"\n", h.address)
+		if strings.Contains(draft, guess) == (h.roles == "zookeeper") {
+			t.Fatalf("the draft is wrong about %s:\n%s", h.address, draft)
+		}
+		draft = strings.Replace(draft, guess, fmt.Sprintf("prefix: ssh -F %s/ssh_config %s\n    stop: kill $(cat %s/pid)\n    start: sh %[3]s/start\n    dir: %[3]s/agent\n",
+			e.dir, h.address, h.dir), 1)
+	}
+	return e.write(t, "inventory.yaml", "%s", draft)
+}
