@@ -1,6 +1,7 @@
 version: "2"
 run:
   timeout: 10m
+  build-tags: [nightly]
 linters:
   default: standard
   enable: [copyloopvar, depguard, errorlint, gocritic, misspell, nilerr, revive, unconvert, unparam, usestdlibvars]
@@ -43,6 +44,7 @@ linters:
             - github.com/ackproof/ackproof/broker
             - github.com/ackproof/ackproof/internal/wire
             - github.com/ackproof/ackproof/internal/host
+            - github.com/ackproof/ackproof/internal/text
         nemesis:
           list-mode: lax
           files: ["**/nemesis/*.go", "!$test"]
@@ -73,6 +75,7 @@ linters:
             - github.com/ackproof/ackproof/nemesis
             - github.com/ackproof/ackproof/workloads
             - github.com/ackproof/ackproof/internal/kafkaconf
+            - github.com/ackproof/ackproof/internal/text
         lint:
           list-mode: lax
           files: ["**/internal/lint/*.go", "!$test"]

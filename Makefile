@@ -11,7 +11,7 @@ GO_BUILD := go build -ldflags '-s -w -X github.com/ackproof/ackproof/internal/ho
 # Nodes are Linux, so every other system needs Linux builds beside its own, to serve as the agent.
 AGENTS := $(if $(filter linux,$(shell go env GOOS)),,amd64 arm64)
 
-.PHONY: run build test lint bench nightly install dist
+.PHONY: run build test test-long lint bench nightly install dist
 
 run: build
 	@bin/ackproof run $(ARGS)
@@ -34,6 +34,10 @@ bench: build
 
 nightly: build
 	bin/ackproof run --suite all --strict $(ARGS)
+
+# The tests that are too slow for every change.
+test-long: build
+	go test -tags nightly -count=1 -v -timeout 40m -run '^TestLong' ./e2e
 
 install: build
 	install -d '$(DESTDIR)$(PREFIX)/bin'

@@ -68,9 +68,6 @@ func (c *Cluster) ClientOptions() []kgo.Opt {
 }
 
 func (c *Cluster) detach() error {
-	if c.alive.Err() != nil {
-		return nil
-	}
 	c.stop()
 	c.background.Wait()
 	for _, n := range c.Brokers() {
@@ -144,12 +141,18 @@ func (o *observer) watchQuorum() error {
 func (o *observer) sawQuorum(via *Node, quorum Quorum, answered bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.confirmed = max(o.confirmed, quorum.Leader.Epoch)
-	if o.setClaim(witness{node: via.ID}, quorum.Leader); !answered || quorum.Leader.Epoch < o.confirmed {
+	before := o.confirmed
+	if quorum.Leader.Epoch > before.Epoch {
+		o.confirmed = quorum.Leader
+	}
+	if o.setClaim(witness{node: via.ID}, quorum.Leader); !answered || quorum.Leader.Epoch < before.Epoch {
 		return
 	}
 	for _, n := range o.cluster.Controllers() {
 		if !n.Broker {
+			if o.confirmed != before && n.ID != before.ID && o.reachable[n.ID] { // nobody could vouch for it during the election
+				o.answered[n.ID] = time.Now()
+			}
 			lag, following := quorum.Lags[n.ID]
 			if o.setReachable(n, following); following {
 				o.answered[n.ID] = time.Now().Add(-lag)
@@ -162,7 +165,7 @@ func (o *observer) sawVote(n *Node, vote wire.Election, read bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	claim := noController
-	if read && vote.Leader == n.ID && vote.Epoch > o.confirmed && o.confirmed > 0 {
+	if read && vote.Leader == n.ID && vote.Epoch > o.confirmed.Epoch && o.confirmed.Epoch > 0 {
 		claim = history.Controller{ID: vote.Leader, Epoch: vote.Epoch}
 	}
 	o.setClaim(witness{node: n.ID, file: true}, claim)

@@ -25,9 +25,9 @@ type observer struct {
 	claims     map[witness]history.Controller
 	partitions map[history.Partition]history.PartitionState
 	controller history.Controller
-	elections  int32     // seen so far, with ZooKeeper
-	confirmed  int32     // the newest epoch of the quorum that a broker has reported
-	ledAt      time.Time // when the last active controller was last seen to lead
+	elections  int32              // seen so far, with ZooKeeper
+	confirmed  history.Controller // the newest leader of the quorum that a broker has reported
+	ledAt      time.Time          // when the last active controller was last seen to lead
 }
 
 // witness is a node that says who the controller is, in an answer or in its files.

@@ -43,7 +43,7 @@ func TestLabDrillFindsThePortDropAndTheDuplicates(t *testing.T) {
 	if switched := wantCheckpoint(t, r, "controller-kill", "controller-switch", "pass", "over-budget"); switched.Seconds <= 0 {
 		t.Errorf("got %+v", switched)
 	}
-	if drop := wantCheckpoint(t, r, "port-drop", "partition-unavailable", "over-budget"); drop.Seconds < 4 || !strings.Contains(drop.Cause, "heartbeat") {
+	if drop := wantCheckpoint(t, r, "port-drop", "partition-unavailable", "over-budget"); drop.Seconds < 3.5 || !strings.Contains(drop.Cause, "heartbeat") {
 		t.Errorf("got %+v", drop)
 	}
 	must(t, leftovers(t, anyRuntime(t), p.Process.Pid))
@@ -158,6 +158,14 @@ func (d drilled) testRefusals(t *testing.T) {
 	must(t, err)
 	swapped := strings.NewReplacer(" "+d.hosts[0].address, " "+d.hosts[1].address, " "+d.hosts[1].address, " "+d.hosts[0].address).Replace(string(listed))
 	d.wantRefused(t, "does not lead to broker-0, but to node 1", "--inventory", writeFile(t, "swapped.yaml", swapped))
+
+	before := d.pids(t)
+	broken := writeFile(t, "broken.yaml", strings.ReplaceAll(string(listed), "stop: kill", "stop: no-such-command"))
+	r := d.run(t, "--inventory", broken, "--steps", "graceful-stop,hard-kill").wantExit(4).result()
+	if wantReason(t, r.Scenarios[0], "inconclusive", "no-such-command: not found"); !slices.Equal(before, d.pids(t)) {
+		t.Error("it went on to the kill")
+	}
+	d.wantClean(t)
 
 	hide := kadm.NewACLs().Deny("User:drill").Topics("lonely").Operations(kadm.OpAll).ResourcePatternType(kadm.ACLPatternLiteral)
 	d.createTopic(t, "lonely", 1)

@@ -68,13 +68,18 @@ func (f *byHand) inject(ctx context.Context, env *Env) (injected, error) {
 	return injected{
 		nodes: nodes, summary: do + ", by hand", effects: handwork[f.kind].effects, age: age, healed: answering(nodes),
 		prove: func(context.Context) (string, error) {
-			led := slices.ContainsFunc(before, func(state history.PartitionState) bool { return state.Leader == struck.ID })
-			if !led && controller.ID != struck.ID {
-				return "", errors.New(struck.Name + " went silent, but it led neither a partition of the drill nor the quorum")
+			// A long pause is silence too. Only a drop leaves Kafka none the wiser.
+			replaced := controller.ID == struck.ID && env.Cluster.ActiveController().Epoch > controller.Epoch
+			for _, was := range before {
+				now, _ := env.Cluster.Partition(was.Partition)
+				replaced = replaced || was.Leader == struck.ID && (f.kind == "drop" || now.Epoch > was.Epoch)
 			}
-			return struck.Name + " stopped answering; ackproof did not see how", nil
+			if !replaced {
+				return "", errors.New(struck.Name + " went silent, but it lost neither a partition of the drill nor the quorum's lead")
+			}
+			return struck.Name + " stopped answering while it led; ackproof did not see how", nil
 		},
-		undo: func(ctx context.Context) error {
+		undo: func(context.Context) error {
 			if !struck.Answers() {
 				f.ask(undo)
 			}

@@ -24,7 +24,11 @@ func (f *down) inject(ctx context.Context, env *Env) (injected, error) {
 	if err != nil {
 		return injected{}, err
 	}
-	return takeDown(ctx, nodes, f.how), nil
+	ended := takeDown(ctx, nodes, f.how)
+	if nodes[0].Host != nil { // commands that do not work must end a drill before a later step depends on them
+		_, err = ended.prove(ctx)
+	}
+	return ended, err
 }
 
 func takeDown(ctx context.Context, nodes []*broker.Node, how broker.Ending) injected {

@@ -23,7 +23,7 @@ type Entry struct {
 	Reasons []string `json:"reasons,omitempty"`
 	// Dir is the run directory. It is empty for a history file and for a missing run.
 	Dir string `json:"dir"`
-	// Schedule is, in a search, the run's scenario file, relative to the output directory.
+	// Schedule is, in a search, the run's scenario file.
 	Schedule string `json:"schedule,omitempty"`
 	// Missing says that the run was planned and not found.
 	Missing     bool   `json:"missing,omitempty"`

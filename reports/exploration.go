@@ -16,6 +16,9 @@ type Exploration struct {
 	Schedules int     `json:"schedules"`
 	Seconds   float64 `json:"seconds"`
 	Seed      int64   `json:"seed"`
+	// Shard counts from 1, and is zero once shards have been merged.
+	Shard  int `json:"shard,omitempty"`
+	Shards int `json:"shards,omitempty"`
 	// Limits are sentences on what the faults stayed within.
 	Limits []string `json:"limits,omitempty"`
 }

@@ -21,9 +21,7 @@ func Save(dir string, result Result) error {
 	}
 	result.Scenarios = slices.Clone(result.Scenarios)
 	for i, e := range result.Scenarios {
-		if relative, err := filepath.Rel(resolved(dir), resolved(e.Dir)); err == nil && e.Dir != "" {
-			result.Scenarios[i].Dir = filepath.ToSlash(relative)
-		}
+		result.Scenarios[i].Dir, result.Scenarios[i].Schedule = relativeTo(dir, e.Dir), relativeTo(dir, e.Schedule)
 	}
 	err := errors.Join(
 		replaceFile(filepath.Join(dir, "result.json"), result.WriteJSON),
@@ -35,6 +33,13 @@ func Save(dir string, result Result) error {
 		return err
 	}
 	return saveEvidence(dir, result)
+}
+
+func relativeTo(dir, path string) string {
+	if relative, err := filepath.Rel(resolved(dir), resolved(path)); err == nil && path != "" {
+		return filepath.ToSlash(relative)
+	}
+	return path
 }
 
 func replaceFile(path string, write func(io.Writer) error) error {

@@ -2,7 +2,6 @@ package reports
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/ackproof/ackproof/checker"
 	"github.com/ackproof/ackproof/internal/text"
@@ -40,6 +39,5 @@ func (r Result) Shrank(s Shrunk) Result {
 	if r.Shrunk, r.Verdict = &s, checker.Pass; s.Reproduced == 0 {
 		r.Verdict = checker.Inconclusive
 	}
-	r.Reasons = append(slices.Clip(r.Reasons), s.Sentence()+" The scenario is "+s.File+".")
 	return r
 }

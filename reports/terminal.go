@@ -60,6 +60,10 @@ func (r Result) Print(w io.Writer, color bool) {
 
 // told returns the runs that a summary tells in full.
 func (r Result) told() []Entry {
+	if r.Shrunk != nil { // they are all one scenario
+		first := max(0, slices.IndexFunc(r.Scenarios, func(e Entry) bool { return e.Anomalies[r.Shrunk.Anomaly] > 0 }))
+		return r.Scenarios[first:min(first+1, len(r.Scenarios))]
+	}
 	if r.Exploration != nil {
 		failed := slices.DeleteFunc(slices.Clone(r.Scenarios), func(e Entry) bool { return e.Verdict != checker.Fail })
 		return failed[:min(len(failed), fewRuns)]
@@ -76,6 +80,9 @@ func (r Result) tabled() []Entry {
 }
 
 func (r Result) closingLine() string {
+	if r.Shrunk != nil {
+		return r.Shrunk.Sentence() + " The scenario is " + r.Shrunk.File + "."
+	}
 	line := r.tally()
 	if setting := r.setting(); setting != "" {
 		line += " (" + setting + ")"

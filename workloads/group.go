@@ -48,8 +48,8 @@ func (g *group) join(seat int) *member {
 	return m
 }
 
-// ErrNoMember means that no member was at work, so none could be removed.
-var ErrNoMember = errors.New("no member of the group has polled anything")
+// errNoMember means that no member was at work, so none could be removed.
+var errNoMember = errors.New("no member of the group has polled anything")
 
 // RemoveMember makes the member that polled last leave, or crash halfway through a batch.
 // It says what happened, and returns a function that puts a new member in its place.
@@ -57,7 +57,7 @@ func (w *Workload) RemoveMember(ctx context.Context, crash bool) (what string, r
 	g := w.group
 	m := g.takeBusyMember()
 	if m == nil {
-		return "", nil, ErrNoMember
+		return "", nil, errNoMember
 	}
 	if crash {
 		m.doomed.Store(true)

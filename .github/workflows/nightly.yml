@@ -37,6 +37,16 @@ jobs:
           overwrite: true
           retention-days: 14
 
+  long-tests:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-go@v5
+        with:
+          go-version-file: go.mod
+      - run: sudo --preserve-env env "PATH=$PATH" .ci/run test-long
+
   report:
     needs: shard
     if: ${{ !cancelled() }}

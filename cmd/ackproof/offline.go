@@ -100,7 +100,7 @@ func reportCommand() *cobra.Command {
 		Example: "  ackproof report shard-1 shard-2 --out merged",
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, paths []string) (err error) {
-			entries, err := reports.Load(cmd.Context(), paths...)
+			result, err := reports.Rebuild(cmd.Context(), paths...)
 			if err != nil {
 				return err
 			}
@@ -111,7 +111,7 @@ func reportCommand() *cobra.Command {
 					return usageError{err}
 				}
 			}
-			return conclude(reports.Merge(entries), out, asJSON)
+			return conclude(result, out, asJSON)
 		},
 	}
 	cmd.Flags().StringVar(&out, "out", "", "the `folder` for the reports (default: DIR itself, or a new one for several)")

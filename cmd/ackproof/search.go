@@ -93,7 +93,7 @@ func shrinkCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&s.Runtime, "runtime", "", "what the nodes are: auto, docker or namespace (default: as in the run)")
 	flags.StringVar(&s.Anomaly, "anomaly", "", "the `kind` that must stay (default: the first that failed the run)")
-	flags.IntVar(&s.Tries, "tries", 2, "run each candidate up to `N` times; raise it for an anomaly that seldom shows")
+	flags.IntVar(&s.Tries, "tries", 2, "give a candidate up after `N` runs without the anomaly; raise it for an anomaly that seldom shows")
 	flags.IntVar(&s.Repeat, "repeat", 5, "measure the rate over `N` runs")
 	flags.DurationVar(&s.Budget, "budget", 30*time.Minute, "try new candidates for this `long`")
 	complete(cmd, "runtime", append(harness.Runtimes(), "auto"))

@@ -17,7 +17,7 @@ import (
 	"github.com/ackproof/ackproof/nemesis"
 )
 
-const alreadyClaimed = "The topic " + Topic + " exists, so another drill is running or has died. If it has died, run `ackproof drill --heal`."
+const alreadyClaimed = "The topic " + ownTopic + " exists, so another drill is running or has died. If it has died, run `ackproof drill --heal`."
 
 // admit checks all that can be checked before the first step. Only if nothing is refused does it claim the cluster.
 func (s *site) admit(ctx context.Context, plan *scenario.Scenario, progress harness.Progress) (refusals []string, err error) {
@@ -58,6 +58,9 @@ func (s *site) foresee(ctx context.Context, plan *scenario.Scenario, p picture) 
 		}
 		for _, node := range s.candidates(step) {
 			refusals = append(refusals, p.risks(strike{step.Name, step.Kind.Name, node}, s.AllowBlackout)...)
+			if step.Kind.Name == "drop" && !node.Broker {
+				refusals = append(refusals, step.Name+" could fall on "+node.Name+", which has no client port; aim it at a broker.")
+			}
 		}
 		if targets := nemesis.TargetsOf(step.Fault); len(targets) > 1 || targets != nil && s.candidates(step) == nil {
 			refusals = append(refusals, step.Name+" must aim at one node: a leader, a follower, a controller, or a node by its name.")
@@ -108,18 +111,17 @@ func (s *site) mayAlter(ctx context.Context) bool {
 // claim creates the drill's topic. Kafka lets only one caller do that.
 func (s *site) claim(ctx context.Context, plan *scenario.Scenario) (refusals []string, err error) {
 	request := kmsg.NewPtrCreateTopicsRequest()
-	request.Topics = append(request.Topics, plan.Cases[0].Topic.Spec(Topic, plan.Cluster).Request())
+	request.Topics = append(request.Topics, plan.Cases[0].Topic.Spec(ownTopic, plan.Cluster).Request())
 	reply, err := request.RequestWith(context.WithoutCancel(ctx), s.client)
 	if err != nil {
-		return nil, fmt.Errorf("the topic %s may have been created; if so, `ackproof drill --heal` removes it: %w", Topic, err)
+		return nil, fmt.Errorf("%w: the topic %s may have been created, and `ackproof drill --heal` removes it: %w", broker.ErrLeftovers, ownTopic, err)
 	}
 	switch err = broker.Refusal(reply.Topics[0].ErrorCode, reply.Topics[0].ErrorMessage); {
 	case errors.Is(err, kerr.TopicAlreadyExists):
 		return []string{alreadyClaimed}, nil
 	case err != nil && !errors.Is(err, kerr.RequestTimedOut):
-		return []string{fmt.Sprintf("The topic %s cannot be created: %v.", Topic, err)}, nil
+		return []string{fmt.Sprintf("The topic %s cannot be created: %v.", ownTopic, err)}, nil
 	}
-	s.claimed = true
 	return nil, nil
 }
 
@@ -132,6 +134,9 @@ func (s *site) vet(ctx context.Context, step scenario.Step, nodes []*broker.Node
 	refusals := slices.Concat(p.unsound(), p.unseen)
 	for _, n := range nodes {
 		refusals = append(refusals, p.risks(strike{step.Name, step.Kind.Name, n.Node}, s.AllowBlackout)...)
+		if !s.Manual && refusals == nil && (step.Kind.Name == "stop" || step.Kind.Name == "kill") {
+			s.crew.of(n.ID).stopped = true
+		}
 	}
 	return refusals
 }

@@ -3,6 +3,7 @@ package drill
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -26,6 +27,7 @@ type hand struct {
 	service wire.Service
 	line    *attached.Line
 	view    wire.HostView
+	stopped bool // by this drill
 }
 
 func crewOf(inventory *scenario.Inventory) (c crew) {
@@ -101,11 +103,14 @@ func (c crew) sweep(ctx context.Context) (proof []string, clean bool) {
 			return fmt.Sprintf("%s%s: %v. Run `ackproof drill --heal` or, on its host, `nft delete table inet %s` and, if Kafka is down, `%s`.",
 				name, unverified, err, h.service.Label(), h.Start)
 		}
-		state := "Kafka is not running, and not through a drill's doing"
+		left, state := "no rule and no journal of a drill is left", "Kafka is NOT running, and no journal says that a drill stopped it"
+		if h.view.NoFirewall != "" {
+			left = "no journal of a drill is left, and the agent may not read the firewall"
+		}
 		if pid := h.server().PID; pid != 0 {
 			state = fmt.Sprintf("Kafka runs as process %d", pid)
 		}
-		return fmt.Sprintf("%s: %s.", name, strings.Join(append(done, "no rule and no journal of a drill is left", state), "; "))
+		return fmt.Sprintf("%s: %s.", name, strings.Join(append(done, left, state), "; "))
 	})
 	return proof, !slices.ContainsFunc(proof, func(line string) bool { return strings.Contains(line, unverified) })
 }
@@ -119,6 +124,8 @@ func (h *hand) sweep(ctx context.Context) (done []string, err error) {
 	}
 	if h.view, err = wire.Look.Call(ctx, h.line.Client, wire.Nothing{}); err == nil && h.view.Left != nil {
 		err = fmt.Errorf("it still has %s", strings.Join(h.view.Left, " and "))
+	} else if err == nil && h.stopped && h.server().PID == 0 {
+		err = errors.New("the drill stopped its Kafka, which is not running")
 	}
 	return done, err
 }

@@ -15,8 +15,8 @@ import (
 	"github.com/ackproof/ackproof/reports"
 )
 
-// Topic is the only one that a drill writes to, and the name of its run directory. While it exists, no other drill starts.
-const Topic = "ackproof-drill"
+// ownTopic is the only one that a drill writes to, and the name of its run directory. While it exists, no other drill starts.
+const ownTopic = "ackproof-drill"
 
 // Drill is one drill to run.
 type Drill struct {
@@ -77,7 +77,7 @@ func (d Drill) Run(ctx context.Context, progress harness.Progress) (_ reports.Re
 	if s.scenario, s.record, err = d.load(s.site); err != nil {
 		return reports.Result{}, err
 	}
-	slots := []harness.Slot{{Name: s.scenario.Name, Dir: filepath.Join(d.Out, Topic), Amend: s.amend}}
+	slots := []harness.Slot{{Name: s.scenario.Name, Dir: filepath.Join(d.Out, ownTopic), Amend: s.amend}}
 	if err := suite.MakeRoom(d.Out, nil, []string{slots[0].Dir}, progress); err != nil {
 		return reports.Result{}, err
 	}
@@ -99,7 +99,7 @@ func (s *sitting) runOnSite(ctx context.Context, runner *harness.Runner, slots [
 	refusals, err := s.site.admit(ctx, s.scenario, s.progress)
 	if err != nil || refusals != nil {
 		if s.record.Refused = refusals; err != nil {
-			return errors.Join(err, s.site.leave())
+			return err
 		}
 		return runner.Skip(s.scenario, slots, "a safety rail refused the drill, and nothing was touched")
 	}

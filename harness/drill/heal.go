@@ -18,11 +18,13 @@ func (t Target) Heal(ctx context.Context) (done []string, err error) {
 		hands := crewOf(t.Inventory)
 		done, clean = hands.sweep(ctx)
 		hands.close()
+	} else {
+		done = append(done, "No host was looked at; that needs --inventory.")
 	}
 	if t.Bootstrap == nil {
-		done = append(done, "The topic "+Topic+" was not looked for; that needs --bootstrap.")
+		done = append(done, "The topic "+ownTopic+" was not looked for; that needs --bootstrap.")
 	} else if said, err := t.release(ctx); err != nil {
-		done, clean = append(done, fmt.Sprintf("The topic %s was NOT seen to be gone: %v.", Topic, err)), false
+		done, clean = append(done, fmt.Sprintf("The topic %s was NOT seen to be gone: %v.", ownTopic, err)), false
 	} else {
 		done = append(done, said)
 	}
@@ -43,23 +45,23 @@ func (t Target) release(ctx context.Context) (string, error) {
 		return "", fmt.Errorf("--bootstrap leads to another cluster, %s", s.clusterID)
 	}
 	if p, err := listPartitions(ctx, s.client); err != nil || !p.hasTopic() {
-		return "The cluster has no topic " + Topic + ".", err
+		return "The cluster has no topic " + ownTopic + ".", err
 	}
 	before := s.endOffsets(ctx)
 	pause(ctx, 3*time.Second)
 	for partition, end := range s.endOffsets(ctx) {
 		if was, answered := before[partition]; answered && end > was {
-			return "A drill is still writing to " + Topic + ", so the topic stays. That drill removes it when it ends.", nil
+			return "A drill is still writing to " + ownTopic + ", so the topic stays. That drill removes it when it ends.", nil
 		}
 	}
-	return "The topic " + Topic + " was deleted.", s.deleteTopic(ctx)
+	return "The topic " + ownTopic + " was deleted.", s.deleteTopic(ctx)
 }
 
 // endOffsets has the partitions that answer.
 func (s *site) endOffsets(ctx context.Context) map[int32]int64 {
 	ctx, cancel := context.WithTimeout(ctx, askPatience)
 	defer cancel()
-	listed, _ := s.admin.ListEndOffsets(ctx, Topic) // a broker that was just started may not answer yet
+	listed, _ := s.admin.ListEndOffsets(ctx, ownTopic) // a broker that was just started may not answer yet
 	offsets := map[int32]int64{}
 	listed.Each(func(end kadm.ListedOffset) {
 		if end.Err == nil {

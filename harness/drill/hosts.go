@@ -32,6 +32,9 @@ func (s *site) placeHosts(ctx context.Context, plan *scenario.Scenario) (refusal
 			if err != nil {
 				return []string{fmt.Sprintf("The listeners of %s cannot be read (%v); grant DescribeConfigs on the cluster.", n.Name, err)}
 			}
+			if config["delete.topic.enable"] == "false" {
+				return []string{n.Name + " has delete.topic.enable=false, so the drill could not remove its topic."}
+			}
 			peers = append(peers, readListeners(host, config)...)
 		}
 		peers = append(peers, host.Ports...)
@@ -50,7 +53,7 @@ func (s *site) placeHosts(ctx context.Context, plan *scenario.Scenario) (refusal
 	}
 	for i := 0; i < len(plan.Steps) && refusals == nil && !s.Manual; i++ {
 		for _, n := range s.candidates(plan.Steps[i]) {
-			if why := s.crew.cannot(plan.Steps[i].Kind.Name, n.ID); why != "" {
+			if why := s.cannot(plan.Steps[i].Kind.Name, n.ID); why != "" {
 				refusals = append(refusals, fmt.Sprintf("%s cannot run on %s: %s.", plan.Steps[i].Name, n.Name, why))
 			}
 		}
@@ -139,17 +142,28 @@ func (h *hand) misfits(n history.Node) (refusals []string) {
 }
 
 // cannot says why a kind of fault would not work, or could not be undone, on a node.
-func (c crew) cannot(kind string, id int32) string {
-	h := c.of(id)
+func (s *site) cannot(kind string, id int32) string {
+	h := s.crew.of(id)
+	var sharesCommands, sharesPort, sharesNetwork bool
+	for _, other := range s.crew {
+		sharesNetwork = sharesNetwork || other != h && other.view.Network == h.view.Network
+		sharesPort = sharesPort || other != h && other.view.Network == h.view.Network && slices.Contains(s.hosts[other.ID].Ports, s.hosts[id].ClientPort)
+		sameHost := slices.ContainsFunc(h.view.Servers, func(p wire.Process) bool { return p == other.server() && other.view.Network == h.view.Network })
+		sharesCommands = sharesCommands || other != h && sameHost && (other.Stop == h.Stop || other.Start == h.Start)
+	}
+	stranger := slices.ContainsFunc(h.view.Servers, func(p wire.Process) bool { return p.ClusterID != s.clusterID && p.Network == h.view.Network })
+	stopsAll := len(h.view.Servers) > 1 && strings.Contains(h.Stop, "kafka-server-stop") && !strings.Contains(h.Stop, "--")
 	switch onFirewall := kind == "drop" || kind == "isolate"; {
+	case !onFirewall && (sharesCommands || stopsAll):
+		return "its stop and start commands cannot tell it from another Kafka process on the host; give each node its own"
 	case !onFirewall && h.server().Main:
 		return "Kafka is its container's main process, so a stop would end the agent too; use --manual, or a prefix that leads to the container's host"
 	case onFirewall && h.view.NoFirewall != "":
 		return "the agent cannot change the firewall (" + h.view.NoFirewall + "); it needs root and nftables"
 	case onFirewall && h.server().Network != h.view.Network:
 		return "Kafka is in another network namespace than the agent; use a prefix that enters it, or --manual"
-	case kind == "isolate" && slices.ContainsFunc(c, func(other *hand) bool { return other != h && other.view.Network == h.view.Network }):
-		return "another node shares its network, and would be cut off too"
+	case onFirewall && (stranger || sharesPort) || kind == "isolate" && sharesNetwork:
+		return "another Kafka process shares its network, and the rules could cut that off too"
 	}
 	return ""
 }

@@ -74,7 +74,7 @@ func (d Drill) Plan(ctx context.Context) (plan Plan, err error) {
 func setting(s *scenario.Scenario, at *site) []string {
 	c := s.Cases[0]
 	load := fmt.Sprintf("Create the topic %s, with %s of %s, and write %d records of %d bytes a second to it. Undo: delete it.",
-		Topic, text.Counted(c.Topic.Partitions, "partition"), text.Counted(c.Topic.Replication, "replica"), c.Workload.Rate, c.Workload.Size)
+		ownTopic, text.Counted(c.Topic.Partitions, "partition"), text.Counted(c.Topic.Replication, "replica"), c.Workload.Rate, c.Workload.Size)
 	if at == nil {
 		return []string{fmt.Sprintf("Start a lab of %s and %s. Undo: remove it.", text.Counted(s.Cluster.Brokers, "broker"), text.Counted(s.Cluster.Controllers, "controller")), load}
 	}
@@ -92,11 +92,11 @@ func setting(s *scenario.Scenario, at *site) []string {
 // describe words a step and its undo.
 func describe(step scenario.Step, at *site) (action, undo string) {
 	target := strings.Join(nemesis.TargetsOf(step.Fault), " and ")
-	who := cmp.Or(map[string]string{"leader": "the leader of " + Topic + "-0", "controller": "the active controller"}[target], target)
+	who := cmp.Or(map[string]string{"leader": "the leader of " + ownTopic + "-0", "controller": "the active controller"}[target], target)
 	action, undo = nemesis.Handwork(step.Kind.Name, who)
 	switch kind := step.Kind.Name; {
 	case kind == "elect":
-		return "hold a preferred election for " + Topic + " alone, after any change in the order of its replicas", "none is needed"
+		return "hold a preferred election for " + ownTopic + " alone, after any change in the order of its replicas", "none is needed"
 	case kind == "drop-reply":
 		return "reset one of the drill's own connections in place of a reply, so that its producer retries", "none is needed"
 	case action == "":
@@ -151,7 +151,7 @@ func rights(s *scenario.Scenario, manual bool) []string {
 		return slices.ContainsFunc(s.Steps, func(step scenario.Step) bool { return slices.Contains(kinds, step.Kind.Name) })
 	}
 	needs := []string{
-		"On the topic " + Topic + ": Create, Write, Read and Delete.",
+		"On the topic " + ownTopic + ": Create, Write, Read and Delete.",
 		"On every topic: Describe and DescribeConfigs.",
 		"On the cluster: Describe and DescribeConfigs" + map[bool]string{true: ", and Alter for the election"}[has("elect")] + ".",
 	}

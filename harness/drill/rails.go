@@ -33,7 +33,7 @@ func (p picture) finding(lead string, matches func(history.PartitionState) bool)
 	var found []string
 	for _, state := range p.partitions {
 		if matches(state) {
-			found = append(found, state.Partition.String())
+			found = append(found, state.String())
 		}
 	}
 	if found == nil {
@@ -83,17 +83,19 @@ func (p picture) risks(s strike, allowBlackout bool) []string {
 	}
 	if s.kind == "drop" && !allowBlackout {
 		reasons = append(reasons, p.finding(lead+" needs --allow-blackout, because it would black out %n of other topics", func(state history.PartitionState) bool {
-			return state.Leader == id && state.Topic != Topic
+			return state.Leader == id && state.Topic != ownTopic
 		})...)
 	}
 	return reasons
 }
 
 // damage is what has broken beyond the loss of the struck node. While that node still leads a partition,
-// its followers may fall out of the ISR: they cannot reach it either.
-func (p picture) damage(struck int32) []string {
+// its followers may fall out of the ISR: they cannot reach it either. While electing, its partitions may lack a leader.
+func (p picture) damage(struck int32, electing bool) []string {
 	return slices.Concat(
-		p.finding("The cluster has %n offline", func(s history.PartitionState) bool { return s.Leader == history.None }),
+		p.finding("The cluster has %n offline", func(s history.PartitionState) bool {
+			return s.Leader == history.None && (!electing || !slices.Contains(s.Replicas, struck))
+		}),
 		p.finding("The cluster has %n short of another replica", func(s history.PartitionState) bool {
 			missing := func(id int32) bool { return id != struck && !slices.Contains(s.ISR, id) }
 			return s.Leader != history.None && s.Leader != struck && slices.ContainsFunc(s.Replicas, missing)

@@ -47,10 +47,9 @@ type site struct {
 	addresses    map[int32]string
 	quorumHidden error
 
-	crew    crew
-	hosts   map[int32]*broker.Host
-	claimed bool // the drill's topic is this drill's
-	proof   []string
+	crew  crew
+	hosts map[int32]*broker.Host
+	proof []string
 }
 
 func (t Target) clientOptions() []kgo.Opt {
@@ -77,7 +76,7 @@ func (t Target) visit(ctx context.Context) (_ *site, err error) {
 		defer cancel()
 		return t.Login.Dial(ctx, network, address)
 	}
-	s.client, err = kgo.NewClient(append(t.clientOptions(), kgo.SeedBrokers(t.Bootstrap...), kgo.Dialer(dial), kgo.ClientID(Topic), kgo.DisableClientMetrics())...)
+	s.client, err = kgo.NewClient(append(t.clientOptions(), kgo.SeedBrokers(t.Bootstrap...), kgo.Dialer(dial), kgo.ClientID(ownTopic), kgo.DisableClientMetrics())...)
 	if err != nil {
 		return nil, err
 	}
@@ -159,20 +158,19 @@ func (s *site) nameOf(id int32, role string) string {
 
 func (s *site) attach() (*broker.Cluster, error) {
 	return broker.Attach(s.spec, broker.Existing{
-		Dial: s.Login.Dial, ClientOptions: s.clientOptions(), Topic: Topic, Hosts: s.hosts, QuorumHidden: s.quorumHidden != nil, Leave: s.leave,
+		Dial: s.Login.Dial, ClientOptions: s.clientOptions(), Topic: ownTopic, Hosts: s.hosts, QuorumHidden: s.quorumHidden != nil, Leave: s.leave,
 	})
 }
 
-// leave undoes whatever is left, and then looks.
+// leave undoes whatever is left, and then looks. Only a drill that has claimed the cluster may.
 func (s *site) leave() error {
 	ctx := context.Background()
-	proof, clean := s.crew.sweep(ctx)
-	if s.proof = proof; s.claimed {
-		if err := s.deleteTopic(ctx); err != nil {
-			s.proof, clean = append(s.proof, fmt.Sprintf("The topic %s was not seen to go (%v). Delete it, or run `ackproof drill --heal`.", Topic, err)), false
-		} else {
-			s.proof = append(s.proof, "The topic "+Topic+" was deleted, and the cluster no longer lists it.")
-		}
+	var clean bool
+	s.proof, clean = s.crew.sweep(ctx)
+	if err := s.deleteTopic(ctx); err != nil {
+		s.proof, clean = append(s.proof, fmt.Sprintf("The topic %s was not seen to go (%v). Delete it, or run `ackproof drill --heal`.", ownTopic, err)), false
+	} else {
+		s.proof = append(s.proof, "The topic "+ownTopic+" was deleted, and the cluster no longer lists it.")
 	}
 	if s.Manual {
 		s.proof = append(s.proof, "ackproof changed nothing on the hosts. Each fault's own proof says whether its node was seen to answer again.")
@@ -188,7 +186,7 @@ func (s *site) deleteTopic(ctx context.Context) error {
 	defer cancel()
 	for {
 		attempt, cancel := context.WithTimeout(ctx, askPatience/5)
-		_, err := s.admin.DeleteTopic(attempt, Topic)
+		_, err := s.admin.DeleteTopic(attempt, ownTopic)
 		if err == nil || errors.Is(err, kerr.UnknownTopicOrPartition) {
 			var p picture
 			if p, err = listPartitions(attempt, s.client); err == nil && p.hasTopic() {
@@ -202,5 +200,5 @@ func (s *site) deleteTopic(ctx context.Context) error {
 }
 
 func (p picture) hasTopic() bool {
-	return slices.ContainsFunc(p.partitions, func(state history.PartitionState) bool { return state.Topic == Topic })
+	return slices.ContainsFunc(p.partitions, func(state history.PartitionState) bool { return state.Topic == ownTopic })
 }

@@ -22,6 +22,8 @@ const (
 	askPatience = 30 * time.Second
 	// surveyEvery spares a large cluster, whose every partition is listed each time.
 	surveyEvery = time.Second
+	// electionPatience covers ZooKeeper's default session, and the elections of a large cluster after it.
+	electionPatience = 30 * time.Second
 )
 
 func listPartitions(ctx context.Context, via kmsg.Requestor) (p picture, err error) {
@@ -168,9 +170,10 @@ func (s *site) awaitSound(ctx context.Context) error {
 func (s *site) watchTopics(ctx context.Context, cluster *broker.Cluster, struck []*broker.Node) []string {
 	others := slices.DeleteFunc(cluster.Brokers(), func(n *broker.Node) bool { return slices.Contains(struck, n) })
 	var last []string
+	elected := time.Now().Add(electionPatience)
 	for turn := 0; len(others) > 0 && pause(ctx, surveyEvery); turn++ {
 		p, err := listPartitions(ctx, others[turn%len(others)])
-		damage := p.damage(struck[0].ID)
+		damage := p.damage(struck[0].ID, time.Now().Before(elected))
 		if err != nil && ctx.Err() == nil {
 			damage = []string{fmt.Sprintf("The other topics can no longer be watched: %v.", err)}
 		}

@@ -111,8 +111,10 @@ func (s *sitting) take(ctx context.Context, stage harness.Stage, step scenario.S
 	if s.site == nil || !s.site.Manual {
 		stage.Doing("waiting for " + names(struck) + " to be back")
 	}
-	stage.Fault(waiting, step.Name)
-	return nil
+	if fault := stage.Fault(waiting, step.Name); !fault.Healed {
+		return fmt.Errorf("%s is not back: %s", names(struck), fault.HealProof)
+	}
+	return s.settle(ctx, stage)
 }
 
 // hold returns early with whatever else breaks, or when an operator's fault is over.

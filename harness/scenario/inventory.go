@@ -11,7 +11,9 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/ackproof/ackproof/broker"
 	"github.com/ackproof/ackproof/internal/text"
+	"github.com/ackproof/ackproof/nemesis"
 )
 
 const inventoryVersion = 1
@@ -104,8 +106,8 @@ func (d *decoder) host(node *yaml.Node, settings HostSettings, earlier []Host) (
 		problem = "this node needs its id, as Kafka's node.id or broker.id has it"
 	case slices.ContainsFunc(earlier, func(other Host) bool { return other.ID == host.ID || host.Name != "" && other.Name == host.Name }):
 		problem = "an earlier node has this id or name; list each node once"
-	case host.Name != "" && !plainWord.MatchString(host.Name):
-		problem = "a node's name takes letters, digits, dots and dashes"
+	case host.Name != "" && (!plainWord.MatchString(host.Name) || slices.Contains(append(nemesis.Roles(broker.Spec{}), "zookeeper"), host.Name)):
+		problem = fmt.Sprintf("%q cannot name a node; use letters, digits, dots and dashes, and no role", host.Name)
 	case blank(host.Prefix):
 		problem = "node " + strconv.Itoa(int(host.ID)) + " needs a prefix that runs a command on its host, as in `ssh HOST sudo -n`"
 	case blank(host.Stop) || blank(host.Start):

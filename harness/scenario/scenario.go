@@ -164,8 +164,8 @@ type Condition struct {
 	Text string `yaml:"-"` // as the file words it
 }
 
-// IsEmpty says that the condition claims nothing.
-func (c Condition) IsEmpty() bool {
+// isEmpty says that the condition claims nothing.
+func (c Condition) isEmpty() bool {
 	c.Partition, c.On, c.Text = 0, nil, ""
 	return reflect.ValueOf(c).IsZero()
 }

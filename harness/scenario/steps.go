@@ -214,7 +214,7 @@ func (r *stepReader) hasPartition(index int) bool {
 
 func (r *stepReader) checkCondition(c *Condition, node *yaml.Node) error {
 	switch {
-	case c.IsEmpty():
+	case c.isEmpty():
 		return r.errorAt(node.Line, "this claims nothing; add a condition, as in {new-leader: true}")
 	case !r.hasPartition(int(c.Partition)):
 		return r.errorAt(node.Line, noPartition(int(c.Partition)))

@@ -88,7 +88,8 @@ func (e Exploration) Run(ctx context.Context, progress harness.Progress) (report
 		x.entries[i].SetCleanup(cleanups[entry.Name])
 	}
 	return reports.Merge(x.entries).Explored(reports.Exploration{
-		States: len(x.reached), Schedules: len(x.entries), Seconds: time.Since(started).Round(time.Second).Seconds(), Seed: e.Seed, Limits: g.limits(),
+		States: len(x.reached), Schedules: len(x.entries), Seconds: time.Since(started).Round(time.Second).Seconds(), Seed: e.Seed,
+		Shard: e.Shard, Shards: e.Shards, Limits: g.limits(),
 	}), nil
 }
 
@@ -103,8 +104,8 @@ func (x *explorer) try(ctx context.Context, name string, elapsed time.Duration) 
 	if err != nil {
 		return false, err
 	}
-	file, dir := schedulesDir+"/"+name+".yaml", filepath.Join(x.Out, name)
-	if err := os.WriteFile(filepath.Join(x.Out, file), s.Text, 0o644); err != nil {
+	file, dir := filepath.Join(x.Out, schedulesDir, name+".yaml"), filepath.Join(x.Out, name)
+	if err := os.WriteFile(file, s.Text, 0o644); err != nil {
 		return false, err
 	}
 	x.runner.Progress.Note(fmt.Sprintf("== %s: %s (%s of %s)", name, plan.load, elapsed.Round(time.Second), x.Budget))

@@ -2,6 +2,7 @@ package search
 
 import (
 	"errors"
+	"regexp"
 	"slices"
 
 	"github.com/ackproof/ackproof/harness/scenario"
@@ -13,8 +14,10 @@ type candidate struct {
 	*scenario.Scenario
 }
 
-// with keeps the steps that keep names, less any that makes no sense without those that went.
-// It returns false if no fault is left.
+var targetKey = regexp.MustCompile(`, target: [^][,}]+`)
+
+// with keeps the steps that keep names. A fault that aimed at one that went takes its default target, and any other
+// step that no longer makes sense goes too. It returns false if no fault is left.
 func (c candidate) with(keep func(step int) bool) (candidate, bool) {
 	outline := c.outline
 	outline.Steps = nil
@@ -32,7 +35,12 @@ func (c candidate) with(keep func(step int) bool) (candidate, bool) {
 		if mistake == nil || outline.StepOn(mistake.Line) < 0 {
 			return c, false
 		}
-		outline.Steps = slices.Delete(outline.Steps, outline.StepOn(mistake.Line), outline.StepOn(mistake.Line)+1)
+		at := outline.StepOn(mistake.Line)
+		if unaimed := targetKey.ReplaceAllString(outline.Steps[at], ""); unaimed != outline.Steps[at] {
+			outline.Steps[at] = unaimed
+		} else {
+			outline.Steps = slices.Delete(outline.Steps, at, at+1)
+		}
 	}
 }
 
@@ -65,16 +73,16 @@ func (c candidate) withFaults(kept []int) (candidate, bool) {
 	return c.with(func(step int) bool { return keep[step] })
 }
 
-// reduce is delta debugging, first over the faults and then over the other steps. When it returns without an error,
-// the result has lost the anomaly each time that one more step was left out.
-func reduce(best candidate, shows func(candidate) (bool, error)) (_ candidate, err error) {
+// reduce is delta debugging, first over the faults and then over the other steps. Those only set the timing,
+// so one goes only if the anomaly reliably stays.
+func reduce(best candidate, shows func(c candidate, reliably bool) (bool, error)) (_ candidate, err error) {
 	tried := map[string]bool{string(best.Text): true}
 	improves := func(next candidate, valid bool) (better bool) {
 		if !valid || err != nil || tried[string(next.Text)] {
 			return false
 		}
 		tried[string(next.Text)] = true
-		if better, err = shows(next); better {
+		if better, err = shows(next, len(next.faults()) == len(best.faults())); better {
 			best = next
 		}
 		return better

@@ -152,11 +152,11 @@ func (d *dealer) vary() schedule {
 	const longest = 5
 	plan.episodes = slices.Clone(plan.episodes)
 	for i, e := range plan.episodes {
-		seeds := slices.Clone(e.seeds)
+		seeds := e.seeds
 		if d.faults > 0 || len(seeds) >= longest || d.varying.IntN(2) == 0 {
 			seeds = seeds[:len(seeds)-1]
 		}
-		plan.episodes[i].seeds = append(seeds, d.varying.Uint64())
+		plan.episodes[i].seeds = slices.Concat(seeds, []uint64{d.varying.Uint64()})
 	}
 	return plan
 }

@@ -83,7 +83,7 @@ func (s Shrinking) Run(ctx context.Context, progress harness.Progress) (reports.
 		k.unclean = k.unclean || cleanup == history.CleanupUnverified
 	}}
 	defer k.runner.Close()
-	best, err := reduce(whole, func(c candidate) (bool, error) { return k.shows(ctx, c) })
+	best, err := reduce(whole, func(c candidate, reliably bool) (bool, error) { return k.shows(ctx, c, reliably) })
 	if err != nil && !errors.Is(err, errBudgetSpent) && ctx.Err() == nil {
 		return reports.Result{}, err
 	}
@@ -112,9 +112,13 @@ func outsideFlags(s *scenario.Scenario) (argv []string) {
 	return argv
 }
 
-// shows runs a candidate until it shows the anomaly, or has had its tries.
-func (k *shrinker) shows(ctx context.Context, c candidate) (bool, error) {
-	for range k.Tries {
+// shows wants the anomaly more than once. Taking each candidate that shows it once drifts towards one that seldom does.
+func (k *shrinker) shows(ctx context.Context, c candidate, reliably bool) (bool, error) {
+	hits, misses := 2, k.Tries
+	if reliably {
+		hits, misses = 4, max(1, k.Tries/2)
+	}
+	for hits > 0 && misses > 0 {
 		if time.Now().After(k.until) {
 			return false, errBudgetSpent
 		}
@@ -127,13 +131,16 @@ func (k *shrinker) shows(ctx context.Context, c candidate) (bool, error) {
 		if err = cmp.Or(err, context.Cause(ctx)); err != nil {
 			return false, err
 		}
-		if entry := entries[k.caseAt]; entry.Verdict == checker.Skipped {
+		switch entry := entries[k.caseAt]; {
+		case entry.Verdict == checker.Skipped:
 			return false, fmt.Errorf("%w: %s", harness.ErrCannotRun, entry.Headline())
-		} else if k.reproduced(entry) {
-			return true, nil
+		case !k.reproduced(entry):
+			misses--
+		default:
+			hits--
 		}
 	}
-	return false, nil
+	return hits == 0, nil
 }
 
 // reproduced also asks for the same kind of cause. Without a wait between them, faults that stayed within
@@ -175,6 +182,7 @@ func (k *shrinker) measure(ctx context.Context, best candidate, shrunk *reports.
 	}
 	k.runner.Close()
 	for i := range entries {
+		entries[i].RepeatOf = best.Name
 		entries[i].SetCleanup(map[bool]history.Cleanup{false: history.CleanupVerified, true: history.CleanupUnverified}[k.unclean])
 	}
 	return entries, nil

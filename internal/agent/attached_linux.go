@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -129,7 +130,7 @@ func (g *guest) undo(j *journal) error {
 
 func (g *guest) filter(j *journal, rules []wire.Rule) error {
 	for _, rule := range rules {
-		if len(rule.Ports) == 0 || len(rule.Peers) > 0 || rule.Action == wire.Queue {
+		if len(rule.Ports) == 0 || slices.Contains(rule.Ports, 0) || len(rule.Peers) > 0 || rule.Action == wire.Queue {
 			return errors.New("on an existing host, a rule can only drop or reject named ports")
 		}
 	}
@@ -147,6 +148,10 @@ func (g *guest) stop(j *journal, how wire.Stopping) (pid int, err error) {
 	case server.Main:
 		return 0, errors.New("the process is its container's main one, so nothing would be left to start it again")
 	}
+	var all []process
+	for _, other := range servers() {
+		all = append(all, identify(other.PID))
+	}
 	undo := entry{Stopped: identify(server.PID), GoneBy: time.Now().Add(stopPatience), NotBefore: time.Now().Add(how.Rest)}
 	if err := g.promise(j, undo); err != nil {
 		return 0, err
@@ -157,13 +162,20 @@ func (g *guest) stop(j *journal, how wire.Stopping) (pid int, err error) {
 		}
 		failure := j.shell(j.service.Stop, undo.GoneBy, func() bool { return false })
 		if failure != nil { // it probably sent no signal, so the undo need not wait long
-			undo.Owner, undo.GoneBy = g.owner, time.Now().Add(15*time.Second)
+			undo.Owner, undo.GoneBy = g.owner, time.Now().Add(3*time.Second)
 			failure = errors.Join(fmt.Errorf("the stop command failed: %w", failure), j.write(undo))
 		}
 		return failure
 	})
-	if err == nil && !until(undo.GoneBy, undo.Stopped.gone) {
-		err = fmt.Errorf("process %d still runs %s after the stop command", server.PID, stopPatience)
+	if err != nil {
+		return 0, err
 	}
-	return server.PID, err
+	until(undo.GoneBy, func() bool { return slices.ContainsFunc(all, process.gone) })
+	if i := slices.IndexFunc(all, func(p process) bool { return p != undo.Stopped && (p.gone() || p.shuttingDown()) }); i >= 0 {
+		return 0, fmt.Errorf("another Kafka process on the host, %d, has ended too, and ackproof will not start it", all[i].PID)
+	}
+	if !undo.Stopped.gone() {
+		return 0, fmt.Errorf("process %d still runs %s after the stop command", server.PID, stopPatience)
+	}
+	return server.PID, nil
 }

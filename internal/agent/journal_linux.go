@@ -46,9 +46,10 @@ type entry struct {
 func (j *journal) path() string            { return filepath.Join(j.dir, j.service.Label()+".json") }
 func (j *journal) table() kernel.HostTable { return kernel.HostTable(j.service.Label()) }
 
+// exists is also true of a journal that may not be looked for.
 func (j *journal) exists() bool {
 	_, err := os.Stat(j.path())
-	return err == nil
+	return !errors.Is(err, fs.ErrNotExist)
 }
 
 // locked keeps the agent, its watchdog and a heal from elsewhere from acting at once.
@@ -109,7 +110,8 @@ func readEntry(path string) (undo entry, err error) {
 
 // replay undoes the owner's fault, and says what it did. Run again, it does nothing.
 func (j *journal) replay(owner string) (done []string, err error) {
-	if _, readable := j.table().Exists(); !j.exists() && (owner != anyOwner || readable != nil) {
+	// A heal also takes a table whose journal somebody has deleted. Look reports a firewall that cannot be read.
+	if filtered, _ := j.table().Exists(); !j.exists() && (owner != anyOwner || !filtered) {
 		return nil, nil
 	}
 	err = j.locked(func() error {
@@ -141,13 +143,17 @@ func (j *journal) replay(owner string) (done []string, err error) {
 	return done, err
 }
 
+var errStillStopping = errors.New("the old process is still shutting down; a watchdog starts Kafka when it has gone")
+
 // restart uses the inventory's start command of now, since the one in the journal may be what was wrong.
 func (j *journal) restart(undo entry) (started bool, err error) {
 	running := func() bool {
 		_, found := find(j.service)
 		return found
 	}
-	until(undo.GoneBy, undo.Stopped.gone)
+	if until(undo.GoneBy, undo.Stopped.gone); undo.Stopped.shuttingDown() {
+		return false, errStillStopping
+	}
 	until(undo.NotBefore, running)
 	// An init system, or an agent that was killed, may be starting it already.
 	until(time.Now().Add(time.Minute), func() bool { return !slices.ContainsFunc(servers(), func(s server) bool { return s.NodeID < 0 }) })
@@ -213,7 +219,7 @@ func (j *journal) look() wire.HostView {
 		view.Left = append(view.Left, "the firewall table "+j.service.Label())
 	}
 	if j.exists() {
-		view.Left = append(view.Left, "the journal "+j.path())
+		view.Left = append(view.Left, "a journal, or a folder that the agent may not read, at "+j.path())
 	}
 	return view
 }

@@ -26,21 +26,22 @@ type process struct {
 
 // status is from /proc/PID/stat. It is zero for a process that is gone, or is only waiting to be reaped.
 type status struct {
-	name   string
-	parent int
-	since  uint64
+	name            string
+	parent, session int
+	since           uint64
 }
 
 func statusOf(pid int) status {
 	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
 	open, shut := bytes.IndexByte(stat, '('), bytes.LastIndexByte(stat, ')')
-	const state, parent, since = 0, 1, 19
+	const state, parent, session, since = 0, 1, 3, 19
 	fields := strings.Fields(string(stat[shut+1:]))
 	if open < 0 || len(fields) <= since || fields[state] == "Z" {
 		return status{}
 	}
 	s := status{name: string(stat[open+1 : shut])}
 	s.parent, _ = strconv.Atoi(fields[parent])
+	s.session, _ = strconv.Atoi(fields[session])
 	s.since, _ = strconv.ParseUint(fields[since], 10, 64)
 	return s
 }
@@ -98,7 +99,7 @@ func servers() (found []server) {
 				s.readIdentity(filepath.Dir(dir))
 			}
 		}
-		s.Main = mainProcess() == pid
+		s.Main = isMain(pid)
 		found = append(found, s)
 	}
 	return found
@@ -125,21 +126,34 @@ func find(service wire.Service) (server, bool) {
 }
 
 // wrappers exit when the program that they started does.
-var wrappers = []string{"tini", "docker-init", "dumb-init", "catatonit", "podman-init", "sh", "bash", "dash", "ash", "su", "sudo", "runuser", "run", "launch"}
+var wrappers = []string{"tini", "docker-init", "dumb-init", "catatonit", "podman-init", "sh", "bash", "dash", "ash", "busybox", "su", "sudo", "runuser", "timeout"}
 
-// mainProcess is the one whose end would end this PID namespace: the first, or what it wraps.
-func mainProcess() int {
-	main := 1
-	for name := statusOf(main).name; slices.Contains(wrappers, name) || strings.HasSuffix(name, ".sh"); name = statusOf(main).name {
-		var oldest process
-		for _, pid := range pids() {
-			if s := statusOf(pid); s.parent == main && (oldest.PID == 0 || s.since < oldest.Since) {
-				oldest = process{pid, s.since}
-			}
+// isMain says that the end of the process would end its PID namespace: it is the first, or only wrappers stand above it.
+// A daemon that such a wrapper has merely adopted is in another session, and is not its oldest child.
+func isMain(pid int) bool {
+	sameSession := statusOf(pid).session == statusOf(1).session
+	for pid != 1 {
+		own := statusOf(pid)
+		program, _ := os.Readlink(fmt.Sprintf("/proc/%d/exe", own.parent))
+		older := slices.ContainsFunc(pids(), func(other int) bool {
+			s := statusOf(other)
+			return s.parent == own.parent && s.since < own.since
+		})
+		if !slices.Contains(wrappers, filepath.Base(program)) && !slices.Contains(wrappers, statusOf(own.parent).name) || older && !sameSession {
+			return false
 		}
-		main = oldest.PID
+		pid = own.parent
 	}
-	return main
+	return true
+}
+
+// shuttingDown says that the JVM has been told to stop, and is at it.
+func (p process) shuttingDown() bool {
+	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/comm", p.PID))
+	return !p.gone() && slices.ContainsFunc(threads, func(path string) bool {
+		name, _ := os.ReadFile(path)
+		return bytes.HasPrefix(name, []byte("kafka-shutdown")) || bytes.HasPrefix(name, []byte("SIGTERM handler"))
+	})
 }
 
 // ballot reads a controller's vote. It looks for the process again only when that has gone.

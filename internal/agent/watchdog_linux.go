@@ -75,6 +75,9 @@ func Watchdog(path, owner string, leash io.Reader, ready io.Writer) error {
 		if err == nil {
 			_, err = (&journal{filepath.Dir(path), undo.Service}).replay(owner)
 		}
+		if errors.Is(err, errStillStopping) {
+			try = 1
+		}
 		if err == nil || try == tries {
 			_ = os.Remove(filepath.Dir(path)) // it stays while it holds a journal
 			return err

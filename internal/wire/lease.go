@@ -21,7 +21,7 @@ func (c *Client) KeepLease(ctx context.Context) error {
 		select {
 		case <-ctx.Done():
 			return context.Cause(ctx)
-		case <-c.Closed():
+		case <-c.session.CloseChan():
 		case <-time.After(RenewEvery):
 		}
 		renewing, cancel := context.WithTimeoutCause(ctx, LeaseTerm, fmt.Errorf("the line was silent for %s", LeaseTerm))

@@ -71,9 +71,6 @@ func NewClient(line io.ReadWriteCloser) (*Client, error) {
 // Close ends the agent's input, upon which it undoes everything and exits.
 func (c *Client) Close() error { return c.session.Close() }
 
-// Closed is closed when the line is, from either end.
-func (c *Client) Closed() <-chan struct{} { return c.session.CloseChan() }
-
 // Call makes the call and waits for its reply.
 func (m Method[In, Out]) Call(ctx context.Context, c *Client, in In) (Out, error) {
 	out, stream, err := m.Open(ctx, c, in)

@@ -1,0 +1,75 @@
+package search
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/ackproof/ackproof/harness/scenario"
+)
+
+const nineFaults = `
+topic: &topic {partitions: 3}
+steps:
+  - {fault: pause, name: a, target: follower}
+  - sleep: 1s
+  - {fault: delay, name: b, target: a}
+  - heal: all
+  - wait: {healthy: true}
+  - fault: partition
+    name: c
+  - &elected {wait: {new-leader: true}}
+  - {fault: disk-stall, name: d, target: controller}
+  - heal: d
+  - sleep: 2s
+  - {fault: kill, name: e}
+  - *elected
+  - heal: all
+  - {fault: split, name: f, for: 1s}
+  - {fault: bounce, name: g}
+  - {fault: isolate, name: h, for: 1s}
+  - {fault: wipe, name: i, for: 1s}
+`
+
+func TestReduceKeepsExactlyWhatTheAnomalyNeeds(t *testing.T) {
+	s, err := scenario.Parse("nine.yaml", []byte(nineFaults), scenario.Overrides{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	outline, err := s.Outline()
+	if err != nil {
+		t.Fatal(err)
+	}
+	whole, _ := candidate{outline, s}.with(func(int) bool { return true })
+	words := func(c candidate) (all []string) {
+		for _, step := range c.Steps {
+			if all = append(all, step.Name); step.Wait != nil {
+				all[len(all)-1] = step.Wait.Text
+			}
+		}
+		return all
+	}
+	for _, c := range []struct{ needs, want []string }{
+		{[]string{"c", "new-leader: true"}, []string{"c", "new-leader: true"}},
+		{[]string{"c", "i"}, []string{"c", "i"}},
+		{[]string{"b"}, []string{"b"}},
+		{[]string{"a", "e", "h"}, []string{"a", "e", "h"}},
+	} {
+		best, err := reduce(whole, func(trial candidate, _ bool) (bool, error) {
+			return !slices.ContainsFunc(c.needs, func(word string) bool { return !slices.Contains(words(trial), word) }), nil
+		})
+		if err != nil || !slices.Equal(words(best), c.want) {
+			t.Errorf("for %q, got %q (%v)", c.needs, words(best), err)
+		}
+	}
+
+	trials := 0
+	best, err := reduce(whole, func(candidate, bool) (bool, error) {
+		if trials++; trials > 1 {
+			return false, errBudgetSpent
+		}
+		return true, nil
+	})
+	if err == nil || trials != 2 || len(best.faults()) != 5 {
+		t.Errorf("a spent budget left %d faults after %d trials (%v)", len(best.faults()), trials, err)
+	}
+}
