@@ -33,7 +33,7 @@ func newCluster(h *history.History) *cluster {
 func (c *cluster) acksAll() bool { return c.run.Workload.Acks != "0" && c.run.Workload.Acks != "1" }
 
 func (c *cluster) anyFault(effects ...history.Effect) bool {
-	return slices.ContainsFunc(c.faults, func(f history.Fault) bool { return hasEffect(f, effects...) })
+	return slices.ContainsFunc(c.faults, func(f history.Fault) bool { return f.Has(effects...) })
 }
 
 func (c *cluster) node(id int32) history.Node {
@@ -143,7 +143,7 @@ func (r *replication) noneEligible() bool {
 func (r *replication) eligibleStopped(d damage) bool {
 	return slices.ContainsFunc(r.replicas, func(id int32) bool {
 		return !slices.Contains(d.nodes, id) && slices.ContainsFunc(r.faults, func(f history.Fault) bool {
-			return hasEffect(f, history.StopsProcess) && slices.Contains(f.Nodes, r.node(id).Name) && inForce(f, d.at) && r.amongLast(id, f.Start)
+			return f.Has(history.StopsProcess) && slices.Contains(f.Nodes, r.node(id).Name) && inForce(f, d.at) && r.amongLast(id, f.Start)
 		})
 	})
 }
@@ -176,7 +176,7 @@ func (r *replication) sharedRack() string {
 // lostDataOutside says that a broker in another rack was losing data at that time too.
 func (r *replication) lostDataOutside(rack string, at time.Duration) bool {
 	return slices.ContainsFunc(r.faults, func(f history.Fault) bool {
-		return hasEffect(f, history.LosesDisk, history.LosesUnsynced) && inForce(f, at) &&
+		return f.Has(history.LosesDisk, history.LosesUnsynced) && inForce(f, at) &&
 			slices.ContainsFunc(r.run.Nodes, func(n history.Node) bool { return n.Broker && n.Rack != rack && slices.Contains(f.Nodes, n.Name) })
 	})
 }

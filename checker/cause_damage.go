@@ -49,8 +49,8 @@ func (r *replication) worstDamage() damage {
 func (r *replication) wounds() []wound {
 	var wounds []wound
 	for _, f := range r.faults {
-		wiped := hasEffect(f, history.LosesDisk)
-		if !wiped && (r.flushesEach || !hasEffect(f, history.LosesUnsynced)) || f.End != 0 && f.End < r.since {
+		wiped := f.Has(history.LosesDisk)
+		if !wiped && (r.flushesEach || !f.Has(history.LosesUnsynced)) || f.End != 0 && f.End < r.since {
 			continue
 		}
 		for _, id := range r.replicas {

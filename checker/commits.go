@@ -137,11 +137,7 @@ func (p promises) latestLanding(answer history.Committed) time.Duration {
 func mayBeStale(answer history.Committed, faults []history.Fault) bool {
 	const catchUp = 5 * time.Second // for a healed broker to hear from the controller
 	return slices.ContainsFunc(faults, func(f history.Fault) bool {
-		return hasEffect(f, history.CutsController, history.PausesProcess, history.StallsDisk) &&
+		return f.Has(history.CutsController, history.PausesProcess, history.StallsDisk) &&
 			f.Start <= answer.End && (f.End == 0 || answer.Start <= f.End+catchUp)
 	})
-}
-
-func hasEffect(f history.Fault, effects ...history.Effect) bool {
-	return slices.ContainsFunc(f.Effects, func(e history.Effect) bool { return slices.Contains(effects, e) })
 }

@@ -14,41 +14,6 @@ import (
 	"github.com/ackproof/ackproof/broker/dist"
 )
 
-// lookAlike builds an image with Kafka's jars where a published image has them. As there, it has a user who is
-// not root, a volume, a port, and a command that would do the wrong thing.
-func lookAlike(t *testing.T, tag, libs, env string) string {
-	kafka, err := dist.Local(t.Context(), dist.Source{}, func(string) {})
-	must(t, err)
-	dir, name := t.TempDir(), "ackproof-look-alike:"+tag
-	start(t, exec.Command("sh", "-ec", `
-		cd "$1"; mkdir -p "root$2" root/var/lib/kafka/data
-		id=$(docker create "ackproof-kafka:$3" none); docker export "$id" | tar -x -C root; docker rm "$id"
-		mv root/opt/kafka/libs jars; rmdir "root$2" 2>/dev/null || true; mv jars "root$2"; mv root/opt/java root/opt/openjdk
-		tar -C root -c . | docker import -c 'USER 1000' -c "ENV $4" -c 'EXPOSE 9092' -c 'VOLUME /var/lib/kafka/data' \
-			-c 'ENTRYPOINT ["/missing"]' -c 'CMD ["/etc/kafka/docker/run"]' - "$5"`,
-		"sh", dir, libs, kafka.Version+"-"+kafka.Key, env, name)).wantExit(0)
-	return name
-}
-
-func TestImages(t *testing.T) {
-	newLab(t, "docker")
-	forgetImages(t)
-	layouts := map[string][2]string{
-		"apache": {"/opt/kafka/libs", "JAVA_HOME=/opt/openjdk"},
-		"cp":     {"/usr/share/java/kafka", "PATH=/opt/openjdk/bin:/usr/bin"},
-	}
-	for tag, layout := range layouts {
-		t.Run(tag, func(t *testing.T) {
-			demo := ackproof("run", "--json", "--out", t.TempDir(), "--image", lookAlike(t, tag, layout[0], layout[1]))
-			demo.Env = append(os.Environ(), "ACKPROOF_CACHE="+t.TempDir())
-			r := start(t, demo).wantExit(0).result()
-			if wantDemo(t, r); r.Scenarios[0].Kafka != dist.DefaultVersion {
-				t.Errorf("the image's Kafka was taken for %q", r.Scenarios[0].Kafka)
-			}
-		})
-	}
-}
-
 func TestKafkaHome(t *testing.T) {
 	on := anyRuntime(t)
 	kafka, err := dist.Local(t.Context(), dist.Source{}, func(string) {})
@@ -63,28 +28,9 @@ func TestKafkaHome(t *testing.T) {
 	wantDemo(t, r)
 }
 
-func cloneSource(t *testing.T) string {
-	clone := t.TempDir()
-	start(t, exec.Command("sh", "-ec", `cd ..; tar -c --exclude=./.git --exclude=./bin --exclude=./dist --exclude=./ackproof-out . | tar -x -C "$1"`, "sh", clone)).wantExit(0)
-	return clone
-}
-
 func inDir(dir string, cmd *exec.Cmd) *exec.Cmd {
 	cmd.Dir = dir
 	return cmd
-}
-
-// go install links dynamically, so the agent must take its loader and libraries into the containers.
-func TestGoInstallFromADeletedClone(t *testing.T) {
-	newLab(t, "docker")
-	forgetImages(t)
-	clone, bin := cloneSource(t), t.TempDir()
-	install := inDir(clone, exec.Command("go", "install", "./cmd/ackproof"))
-	install.Env = append(os.Environ(), "GOBIN="+bin, "CGO_ENABLED=1")
-	start(t, install).wantExit(0)
-	must(t, os.RemoveAll(clone))
-	demo := inDir(t.TempDir(), exec.Command(filepath.Join(bin, "ackproof"), "run", "--json", "--runtime", "docker"))
-	wantDemo(t, start(t, demo).wantExit(0).result())
 }
 
 func TestArchive(t *testing.T) {

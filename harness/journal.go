@@ -94,9 +94,7 @@ func (j *journal) fault(fault history.Fault) {
 	defer j.mu.Unlock()
 	before, known := j.told[fault.ID]
 	j.told[fault.ID] = fault
-	for _, effect := range fault.Effects {
-		j.scarred = j.scarred || effect == history.LosesDisk || effect == history.LosesUnsynced
-	}
+	j.scarred = j.scarred || fault.Has(history.LosesDisk, history.LosesUnsynced)
 	switch {
 	case !known && fault.Summary != "":
 		j.progress.Note("fault: " + fault.Summary)

@@ -175,14 +175,14 @@ func (r *run) newLoad(c scenario.Case, slot Slot) (l *load, err error) {
 	if l.recorder, err = history.Create(l.dir, l.described); err != nil {
 		return nil, err
 	}
-	if err := os.WriteFile(filepath.Join(l.dir, "scenario.yaml"), r.scenario.Text, 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(l.dir, history.ScenarioFile), r.scenario.Text, 0o600); err != nil {
 		return nil, errors.Join(err, l.recorder.Close())
 	}
 	return l, nil
 }
 
 func (r *run) replay(runtime string) []string {
-	argv := []string{"ackproof", "run", "scenario.yaml", "--seed", strconv.FormatInt(r.Seed, 10), "--runtime", runtime}
+	argv := []string{"ackproof", "run", history.ScenarioFile, "--seed", strconv.FormatInt(r.Seed, 10), "--runtime", runtime}
 	return slices.Concat(argv, r.scenario.Kafka.Flag(), r.scenario.Flags())
 }
 

@@ -19,7 +19,15 @@ const (
 	opsFile    = "ops.bin"
 	eventsFile = "events.jsonl"
 	logsDir    = "logs"
+	// ScenarioFile is the scenario that was run.
+	ScenarioFile = "scenario.yaml"
 )
+
+// IsRunDir is also true of a directory that may not be read, so that opening it says so and no run is passed over.
+func IsRunDir(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, runFile))
+	return err == nil || errors.Is(err, fs.ErrPermission)
+}
 
 // SaveRun replaces dir's run.json atomically.
 func SaveRun(dir string, run Run) error {

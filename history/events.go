@@ -1,6 +1,9 @@
 package history
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Event is something that happened to the cluster or the run. Exactly one field besides Time is set.
 type Event struct {
@@ -39,6 +42,11 @@ type Fault struct {
 	Proof     string `json:"proof,omitempty"` // the evidence, or why there is none
 	Healed    bool   `json:"healed"`
 	HealProof string `json:"heal_proof,omitempty"`
+}
+
+// Has says whether the fault has any of the effects.
+func (f Fault) Has(effects ...Effect) bool {
+	return slices.ContainsFunc(f.Effects, func(e Effect) bool { return slices.Contains(effects, e) })
 }
 
 // Effect is what a fault does to its nodes, in terms that do not depend on its kind.

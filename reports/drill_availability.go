@@ -86,9 +86,7 @@ func (j drillJudge) explainPass(ctx context.Context, c Checkpoint, step history.
 
 // disables says that a fault takes its nodes out of the cluster, or has one of the other effects.
 func (f stepFault) disables(others ...history.Effect) bool {
-	return slices.ContainsFunc(f.Effects, func(e history.Effect) bool {
-		return e == history.StopsProcess || e == history.PausesProcess || e == history.CutsController || slices.Contains(others, e)
-	})
+	return f.Has(history.StopsProcess, history.PausesProcess, history.CutsController) || f.Has(others...)
 }
 
 // writeInterval is the longest that a sound partition waits for its next write, or its next retry. It is zero if not known.

@@ -16,11 +16,13 @@ type Exploration struct {
 	Schedules int     `json:"schedules"`
 	Seconds   float64 `json:"seconds"`
 	Seed      int64   `json:"seed"`
-	// Shard counts from 1, and is zero once shards have been merged.
-	Shard  int `json:"shard,omitempty"`
-	Shards int `json:"shards,omitempty"`
+	// Covers lists which of the Shards this is, counting from 1.
+	Covers []int `json:"covers,omitempty"`
+	Shards int   `json:"shards,omitempty"`
 	// Limits are sentences on what the faults stayed within.
 	Limits []string `json:"limits,omitempty"`
+	// CutShort is why the search ended before its budget did, other than on a failure.
+	CutShort string `json:"cut_short,omitempty"`
 }
 
 // schedulesPerDoubt is how many schedules make up for one that is inconclusive: a random fault sometimes finds nothing to act on.
@@ -36,10 +38,13 @@ func (r Result) Explored(e Exploration) Result {
 	switch {
 	case failed > 0:
 		r.Verdict = checker.Fail
-	case passed > 0 && tolerable && !slices.ContainsFunc(r.Scenarios, Entry.strictlySkipped):
+	case passed > 0 && tolerable && e.CutShort == "" && !slices.ContainsFunc(r.Scenarios, Entry.strictlySkipped):
 		r.Verdict = checker.Pass
 	default:
 		r.Verdict = checker.Inconclusive
+	}
+	if e.CutShort != "" {
+		r.Reasons = append(slices.Clip(r.Reasons), "The search was cut short: "+e.CutShort+".")
 	}
 	if undecided > 0 {
 		share := "more than the one in twenty that a search allows"

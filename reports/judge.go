@@ -107,7 +107,7 @@ func (e *Entry) addRun(dir string, run *history.Run) {
 }
 
 func fingerprint(dir string) (string, error) {
-	scenario, err := os.ReadFile(filepath.Join(dir, "scenario.yaml"))
+	scenario, err := os.ReadFile(filepath.Join(dir, history.ScenarioFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", nil
 	} else if err != nil {

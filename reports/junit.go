@@ -82,6 +82,9 @@ func (r Result) writeJUnit(w io.Writer) error {
 	if r.Cleanup == history.CleanupUnverified {
 		suite.add(r.jobError("clean-up", "Clean-up was not verified"))
 	}
+	if r.Verdict != checker.Pass && suite.Failures+suite.Errors == 0 {
+		suite.add(r.jobError("verdict", "The job as a whole is "+string(r.Verdict)))
+	}
 	suite.Time = fmt.Sprintf("%.3f", total)
 	document, err := xml.MarshalIndent(junitSuites{junitTotals: suite.junitTotals, Suite: suite}, "", "  ")
 	if err == nil {

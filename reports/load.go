@@ -43,7 +43,7 @@ func Load(ctx context.Context, paths ...string) ([]Entry, error) {
 
 func runDirs(path string) ([]string, error) {
 	const fix = "name a run directory, which holds run.json, or the directory that holds those"
-	if isRunDir(path) {
+	if history.IsRunDir(path) {
 		return []string{path}, nil
 	}
 	children, err := os.ReadDir(path)
@@ -52,8 +52,7 @@ func runDirs(path string) ([]string, error) {
 	}
 	var dirs []string
 	for _, child := range children {
-		// "earlier" holds what a previous job left in the same place.
-		if dir := filepath.Join(path, child.Name()); child.Name() != "earlier" && isRunDir(dir) {
+		if dir := filepath.Join(path, child.Name()); history.IsRunDir(dir) {
 			dirs = append(dirs, dir)
 		}
 	}
@@ -61,12 +60,6 @@ func runDirs(path string) ([]string, error) {
 		return nil, &history.InputError{File: path, Problem: "holds no saved run", Fix: fix}
 	}
 	return dirs, nil
-}
-
-// isRunDir is also true of a directory that may not be read, so that opening it says so and no run is passed over.
-func isRunDir(dir string) bool {
-	_, err := os.Stat(filepath.Join(dir, "run.json"))
-	return err == nil || errors.Is(err, fs.ErrPermission)
 }
 
 func unreadable(path string, err error, fix string) error {

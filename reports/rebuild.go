@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -8,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/ackproof/ackproof/checker"
+	"github.com/ackproof/ackproof/history"
 )
 
 // Rebuild judges saved runs again, and merges them. A search keeps only some of its run directories,
@@ -39,7 +41,9 @@ func Rebuild(ctx context.Context, paths ...string) (Result, error) {
 	}
 	result := Merge(append(runs, entries...))
 	switch {
-	case searches != nil && plain == nil:
+	case searches != nil && plain != nil:
+		return Result{}, &history.InputError{File: plain[0], Problem: "is not a search, and the others are", Fix: "report on it by itself"}
+	case searches != nil:
 		return result.searched(searches), nil
 	case shrunk != nil && len(seen) == 1:
 		return result.Shrank(*shrunk), nil
@@ -63,18 +67,19 @@ func rejudge(ctx context.Context, dir string, schedules []Entry) ([]Entry, error
 
 // searched merges the shards of a search. Their states overlap, so the largest count stands.
 func (r Result) searched(shards []Exploration) Result {
-	whole := shards[0]
+	whole, complete := shards[0], true
 	for _, e := range shards[1:] {
-		whole.Schedules, whole.Shard = whole.Schedules+e.Schedules, 0
+		whole.Schedules, whole.CutShort = whole.Schedules+e.Schedules, cmp.Or(whole.CutShort, e.CutShort)
+		whole.Covers = slices.Concat(whole.Covers, e.Covers)
 		whole.States, whole.Seconds = max(whole.States, e.States), max(whole.Seconds, e.Seconds)
 	}
-	r = r.Explored(whole)
-	for shard := 1; shard <= whole.Shards && shards[0].Shard != 0; shard++ {
-		if !slices.ContainsFunc(shards, func(e Exploration) bool { return e.Shard == shard }) {
-			if r.Reasons = append(r.Reasons, fmt.Sprintf("Shard %d of %d is missing.", shard, whole.Shards)); r.Verdict == checker.Pass {
-				r.Verdict = checker.Inconclusive
-			}
+	for shard := 1; shard <= whole.Shards; shard++ {
+		if !slices.ContainsFunc(shards, func(e Exploration) bool { return slices.Contains(e.Covers, shard) }) {
+			r.Reasons, complete = append(r.Reasons, fmt.Sprintf("Shard %d of %d is missing.", shard, whole.Shards)), false
 		}
+	}
+	if r = r.Explored(whole); r.Verdict == checker.Pass && !complete {
+		r.Verdict = checker.Inconclusive
 	}
 	return r
 }

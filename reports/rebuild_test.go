@@ -3,6 +3,7 @@ package reports
 import (
 	"fmt"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -15,7 +16,7 @@ func TestShardsOfASearchMergeWithoutTheirRunDirectories(t *testing.T) {
 		dir, name := t.TempDir(), fmt.Sprint("schedule-", shard)
 		entry := Entry{Name: name, Verdict: checker.Pass, Started: time.Unix(1, 0), Schedule: filepath.Join(dir, name+".yaml")}
 		entry.Forget()
-		if err := Save(dir, Merge([]Entry{entry}).Explored(Exploration{States: 10 * shard, Schedules: 1, Shard: shard, Shards: 2})); err != nil {
+		if err := Save(dir, Merge([]Entry{entry}).Explored(Exploration{States: 10 * shard, Schedules: 1, Covers: []int{shard}, Shards: 2})); err != nil {
 			t.Fatal(err)
 		}
 		dirs = append(dirs, dir)
@@ -27,5 +28,10 @@ func TestShardsOfASearchMergeWithoutTheirRunDirectories(t *testing.T) {
 	}
 	if part, err := Rebuild(t.Context(), dirs[0]); err != nil || part.Verdict != checker.Inconclusive {
 		t.Errorf("with a shard missing, got %+v, %v", part, err)
+	} else if junit := new(strings.Builder); part.writeJUnit(junit) != nil || !strings.Contains(junit.String(), "<error") {
+		t.Errorf("with a shard missing, JUnit is green:\n%s", junit)
+	}
+	if cut := Merge(whole.Scenarios).Explored(Exploration{CutShort: "the disk is full"}); cut.Verdict != checker.Inconclusive {
+		t.Errorf("a search that was cut short is %s", cut.Verdict)
 	}
 }

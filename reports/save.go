@@ -13,6 +13,9 @@ import (
 // reportFiles are those of every job, with the result first.
 var reportFiles = []string{"result.json", "report.html", "junit.xml", "summary.md"}
 
+// Files are the names of all that Save may write.
+func Files() []string { return append(slices.Clip(reportFiles), evidenceFile, checksumFile) }
+
 // Save writes result.json, report.html, junit.xml and summary.md into dir, each atomically, and for a drill
 // also evidence.html and SHA256SUMS. In them, each run directory is given relative to dir.
 func Save(dir string, result Result) error {

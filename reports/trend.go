@@ -182,14 +182,9 @@ func first(nights []Night, match func(Night) bool) *Night {
 	return nil
 }
 
-func changes(from, to map[string]string) []Change {
-	both := maps.Clone(from)
-	maps.Copy(both, to)
-	var changes []Change
-	for _, key := range slices.Sorted(maps.Keys(both)) {
-		if from[key] != to[key] {
-			changes = append(changes, Change{key, from[key], to[key]})
-		}
+func changes(from, to map[string]string) (all []Change) {
+	for _, change := range history.Changes(from, to) {
+		all = append(all, Change{change.Key, change.Before, change.After})
 	}
-	return changes
+	return all
 }

@@ -70,7 +70,7 @@ func isRunDescription(dir fs.FS, name string) bool {
 	if path.Base(name) != "run.json" {
 		return false
 	}
-	_, err := fs.Stat(dir, path.Join(path.Dir(name), "scenario.yaml"))
+	_, err := fs.Stat(dir, path.Join(path.Dir(name), history.ScenarioFile))
 	return err == nil
 }
 

@@ -110,7 +110,7 @@ func (s Spec) producerOptions() []kgo.Opt {
 	options := []kgo.Opt{
 		kgo.RequiredAcks(acks[s.Acks]), kgo.ProducerBatchCompression(codecs[s.Compression]),
 		kgo.ProducerLinger(s.Linger), kgo.ProducerBatchMaxBytes(int32(s.BatchBytes)),
-		kgo.MaxBufferedRecords(min(50_000, max(1, 64<<20/s.Size))),
+		kgo.MaxBufferedRecords(min(s.Outstanding, max(1, 64<<20/s.Size))),
 		// In turn, over however many partitions there are by now. The default would steer round a sick broker.
 		kgo.RecordPartitioner(kgo.BasicConsistentPartitioner(func(string) func(*kgo.Record, int) int {
 			turn := -1

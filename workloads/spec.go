@@ -28,7 +28,9 @@ type Spec struct {
 	Producers int `yaml:"producers" range:"1 256"`
 	Consumers int `yaml:"consumers" range:"0 256"`
 	// Rate is writes a second over all producers. Zero is as fast as they can.
-	Rate           int           `yaml:"rate" range:"0 10000000"`
+	Rate int `yaml:"rate" range:"0 10000000"`
+	// Outstanding is how many writes each producer may have waiting for their answer.
+	Outstanding    int           `yaml:"outstanding" range:"1 50000"`
 	Size           int           `yaml:"size" range:"24 1000000"`
 	Linger         time.Duration `yaml:"linger" range:"0s 1m"`
 	BatchBytes     int           `yaml:"batch-bytes" range:"512 16000000"`
@@ -55,7 +57,7 @@ type Spec struct {
 // DefaultSpec is an idempotent acks=all load, light enough for a laptop.
 func DefaultSpec() Spec {
 	return Spec{
-		Kind: Append, Acks: "all", Producers: 2, Consumers: 1, Rate: 500, Size: 100,
+		Kind: Append, Acks: "all", Producers: 2, Consumers: 1, Rate: 500, Outstanding: 50_000, Size: 100,
 		Linger: 10 * time.Millisecond, BatchBytes: 1000012, Compression: "none", RequestTimeout: 2 * time.Second,
 		Members: 3, Protocol: "classic", Commit: "manual",
 		TransactionSize: 4, AbortEvery: 4, TransactionTimeout: 10 * time.Second,

@@ -128,9 +128,7 @@ const mark = "ackproof-says"
 
 // ask passes over whatever a login prints.
 func (s shell) ask(line string) (answer []string, err error) {
-	if _, err := io.WriteString(s.input, line); err != nil {
-		return nil, err
-	}
+	_, _ = io.WriteString(s.input, line) // if the command has ended, the read says so
 	for {
 		said, err := s.output.ReadString('\n')
 		if _, rest, found := strings.Cut(said, mark); found && err == nil {

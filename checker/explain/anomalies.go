@@ -61,7 +61,13 @@ func (story *Story) follow(h *history.History, a checker.Anomaly, earlier []Stor
 	if err != nil {
 		return err
 	}
-	if droppedFromLog(a) && e.Acked > 0 {
+	known := false
+	if a.Cause.Class == checker.BrokenPromise {
+		if known, err = tellDefect(story, h); err != nil {
+			return err
+		}
+	}
+	if droppedFromLog(a) && e.Acked > 0 && !known {
 		s.tellLoss(story, e)
 	} else {
 		s.tellCircumstances(story, e)

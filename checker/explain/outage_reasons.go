@@ -29,7 +29,7 @@ func (o *outage) reasons() []string {
 // clientsHeld explains a partition that was sound while its clients waited for something else.
 func (o *outage) clientsHeld() string {
 	for _, f := range o.faultsDuring(o.From, o.To) {
-		if f.Proven && hasEffect(f, history.DelaysRequest, history.DropsReply) {
+		if f.Proven && f.Has(history.DelaysRequest, history.DropsReply) {
 			return "A fault was holding back a client's request or its reply."
 		}
 	}

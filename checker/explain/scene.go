@@ -105,12 +105,8 @@ func (s *scene) faultsDuring(from, to time.Duration) []history.Fault {
 // struck says that a node was under a proven fault with one of the effects, at some moment between two times.
 func (s *scene) struck(node int32, from, to time.Duration, effects ...history.Effect) bool {
 	return slices.ContainsFunc(s.faultsDuring(from, to), func(f history.Fault) bool {
-		return f.Proven && slices.Contains(f.Nodes, s.name(node)) && hasEffect(f, effects...)
+		return f.Proven && slices.Contains(f.Nodes, s.name(node)) && f.Has(effects...)
 	})
-}
-
-func hasEffect(f history.Fault, effects ...history.Effect) bool {
-	return slices.ContainsFunc(f.Effects, func(e history.Effect) bool { return slices.Contains(effects, e) })
 }
 
 func (s *scene) node(id int32) history.Node {

@@ -94,7 +94,7 @@ func (s *scene) election(t term) string {
 	if !s.outsider(t) {
 		return text
 	}
-	if s.topicSetting("unclean.leader.election.enable") == "true" || slices.ContainsFunc(s.faultsDuring(t.at-time.Second, t.at), func(f history.Fault) bool { return hasEffect(f, history.ElectsUnclean) }) {
+	if s.topicSetting("unclean.leader.election.enable") == "true" || slices.ContainsFunc(s.faultsDuring(t.at-time.Second, t.at), func(f history.Fault) bool { return f.Has(history.ElectsUnclean) }) {
 		return text + ", although it was out of sync: an unclean election"
 	}
 	return text + ", although it was out of sync when last seen"

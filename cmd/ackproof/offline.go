@@ -11,11 +11,6 @@ import (
 	"github.com/ackproof/ackproof/reports"
 )
 
-func isRunDir(path string) bool {
-	_, err := os.Stat(filepath.Join(path, "run.json"))
-	return err == nil
-}
-
 func openHistory(path string) (*history.History, error) {
 	if path == "-" {
 		return history.Read("standard input", os.Stdin)
@@ -28,7 +23,7 @@ func openHistory(path string) (*history.History, error) {
 	if info, err := file.Stat(); err != nil || !info.IsDir() {
 		return history.Read(path, file)
 	}
-	if runs, _ := filepath.Glob(filepath.Join(path, "*", "run.json")); len(runs) > 0 && !isRunDir(path) {
+	if runs, _ := filepath.Glob(filepath.Join(path, "*", "run.json")); len(runs) > 0 && !history.IsRunDir(path) {
 		return nil, badUsage(fmt.Sprintf("%s is an output directory; name one run in it, such as %s, or use `ackproof report`", path, filepath.Dir(runs[0])))
 	}
 	return history.Open(path)

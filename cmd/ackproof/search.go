@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -11,6 +12,7 @@ import (
 	"github.com/ackproof/ackproof/harness"
 	"github.com/ackproof/ackproof/harness/scenario"
 	"github.com/ackproof/ackproof/harness/search"
+	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/reports"
 )
 
@@ -55,6 +57,7 @@ func exploreCommand() *cobra.Command {
 func shrinkCommand() *cobra.Command {
 	var output outputFlags
 	var s search.Shrinking
+	var config []string
 	cmd := &cobra.Command{
 		Use:   "shrink RUN_DIR",
 		Short: "Cut a failing run down to the fewest steps that still show its anomaly",
@@ -75,11 +78,11 @@ func shrinkCommand() *cobra.Command {
 			if err := s.Check(); err != nil {
 				return usageError{err}
 			}
-			lab, err := replayed(s.Failed, s.Runtime)
+			lab, err := replayed(s.Failed, s.Runtime, config)
 			if err != nil {
 				return err
 			}
-			if s.Scenario, err = scenario.Load(filepath.Join(s.Failed.Dir, "scenario.yaml"), lab.overrides); err != nil {
+			if s.Scenario, err = scenario.Load(filepath.Join(s.Failed.Dir, history.ScenarioFile), lab.overrides); err != nil {
 				return err
 			}
 			s.Runtime, s.Seed = lab.where.Runtime, s.Failed.Seed
@@ -92,6 +95,7 @@ func shrinkCommand() *cobra.Command {
 	output.addTo(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&s.Runtime, "runtime", "", "what the nodes are: auto, docker or namespace (default: as in the run)")
+	flags.StringArrayVar(&config, "config", nil, "the run's configuration `file`s, if they are no longer where they were (repeatable)")
 	flags.StringVar(&s.Anomaly, "anomaly", "", "the `kind` that must stay (default: the first that failed the run)")
 	flags.IntVar(&s.Tries, "tries", 2, "give a candidate up after `N` runs without the anomaly; raise it for an anomaly that seldom shows")
 	flags.IntVar(&s.Repeat, "repeat", 5, "measure the rate over `N` runs")
@@ -101,17 +105,20 @@ func shrinkCommand() *cobra.Command {
 }
 
 // replayed reads the flags that a run was made with back from its replay command.
-func replayed(run reports.Entry, runtime string) (labFlags, error) {
+func replayed(run reports.Entry, runtime string, config []string) (labFlags, error) {
 	var job jobFlags
 	cmd := runCommandWith(&job)
-	if len(run.Replay) == 0 {
-		return job.lab, badUsage(run.Dir + " was not run in a lab, so it cannot be run again")
+	if !slices.Contains(run.Replay, "run") {
+		return job.lab, badUsage(run.Dir + " is a drill's; shrink takes what run, matrix or explore saved")
 	}
 	if runtime != "" {
 		run.Replay = append(run.Replay, "--runtime", runtime)
 	}
 	if err := cmd.ParseFlags(run.Replay); err != nil {
 		return job.lab, usageError{fmt.Errorf("%s has a replay command that this ackproof cannot read: %w", run.Dir, err)}
+	}
+	if config != nil {
+		job.lab.config = config
 	}
 	err := job.check(cmd)
 	return job.lab, err

@@ -171,9 +171,7 @@ func (s *script) strike() placed {
 		}
 		dedicated := !s.cluster.Combined && !s.cluster.ZooKeeper
 		switch {
-		case m.kind == "rack-outage" && s.cluster.Racks == nil, m.kind == "quorum-loss" && s.cluster.ZooKeeper,
-			m.kind == "wipe" && s.cluster.Combined, // a voter that forgets its log breaks Raft's own premise
-			m.kind == "bridge" && len(s.cluster.Nodes()) < 3, strings.HasPrefix(keys, "link: replication") && s.topic.Replication == 1:
+		case !s.fits(m, keys):
 			continue
 		case m.kind == "rack-outage":
 			rack := s.pick(s.cluster.Racks...)

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +18,7 @@ import (
 	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/text"
 	"github.com/ackproof/ackproof/reports"
+	"github.com/ackproof/ackproof/workloads"
 )
 
 const (
@@ -78,34 +80,36 @@ func (e Exploration) Run(ctx context.Context, progress harness.Progress) (report
 	defer x.runner.Close()
 	progress.Note(fmt.Sprintf("exploring for %s with seed %d, which fixes the schedules and not Kafka's timing", e.Budget, e.Seed))
 	started := time.Now()
-	for number, more := e.Shard, true; more && ctx.Err() == nil && (number == e.Shard || time.Since(started) < e.Budget); number += e.Shards {
-		if more, err = x.try(ctx, fmt.Sprintf("schedule-%d", number), time.Since(started)); err != nil {
-			return reports.Result{}, err
-		}
+	for number, more := e.Shard, true; more && err == nil && ctx.Err() == nil && (number == e.Shard || time.Since(started) < e.Budget); number += e.Shards {
+		more, err = x.try(ctx, fmt.Sprintf("schedule-%d", number), time.Since(started))
 	}
 	x.runner.Close()
 	for i, entry := range x.entries {
 		x.entries[i].SetCleanup(cleanups[entry.Name])
 	}
+	cutShort := ""
+	if err = cmp.Or(err, context.Cause(ctx)); err != nil {
+		cutShort = err.Error()
+	}
 	return reports.Merge(x.entries).Explored(reports.Exploration{
 		States: len(x.reached), Schedules: len(x.entries), Seconds: time.Since(started).Round(time.Second).Seconds(), Seed: e.Seed,
-		Shard: e.Shard, Shards: e.Shards, Limits: g.limits(),
+		Covers: []int{e.Shard}, Shards: e.Shards, Limits: g.limits(), CutShort: cutShort,
 	}), nil
 }
 
 // try runs the next schedule, and says whether to go on.
 func (x *explorer) try(ctx context.Context, name string, elapsed time.Duration) (more bool, err error) {
 	plan, varied := x.next()
-	description := fmt.Sprintf("A random schedule over the %s workload, from seed %d.", plan.load, x.Seed)
+	description := fmt.Sprintf("A random schedule over the %s workload.", plan.load)
 	if varied {
 		description = fmt.Sprintf("A variation on a schedule over the %s workload that reached new states.", plan.load)
 	}
-	s, err := x.scenario(plan, name, description)
+	s, err := x.scenario(plan, name, description, x.Seed)
 	if err != nil {
 		return false, err
 	}
 	file, dir := filepath.Join(x.Out, schedulesDir, name+".yaml"), filepath.Join(x.Out, name)
-	if err := os.WriteFile(file, s.Text, 0o644); err != nil {
+	if err := cmp.Or(vacant(dir), os.WriteFile(file, s.Text, 0o644)); err != nil {
 		return false, err
 	}
 	x.runner.Progress.Note(fmt.Sprintf("== %s: %s (%s of %s)", name, plan.load, elapsed.Round(time.Second), x.Budget))
@@ -128,7 +132,22 @@ func (x *explorer) try(ctx context.Context, name string, elapsed time.Duration) 
 		err = os.RemoveAll(dir)
 	}
 	x.entries = append(x.entries, entry)
-	return x.goesOn(s, entry), err
+	if entry.Verdict == checker.Skipped {
+		return true, cmp.Or(err, x.doWithout(s, entry))
+	}
+	const hopeless = 3
+	if len(x.entries) >= hopeless && !slices.ContainsFunc(x.entries, func(e reports.Entry) bool { return len(e.Faults) > 0 }) {
+		err = errors.Join(err, errors.New("no schedule got as far as its first fault"))
+	}
+	return !x.FailFast || entry.Verdict != checker.Fail, err
+}
+
+// vacant keeps a folder of the user's from being written to, and then deleted with the run.
+func vacant(dir string) error {
+	if _, err := os.Lstat(dir); err == nil {
+		return fmt.Errorf("%s is in the way, and is not a run directory; choose another --out", dir)
+	}
+	return nil
 }
 
 // worthKeeping is true of the first few runs that show each thing, and of no pass.
@@ -143,18 +162,19 @@ func (x *explorer) worthKeeping(entry reports.Entry) bool {
 	return entry.Verdict != checker.Pass && x.kept[shows] <= mostKept
 }
 
-// goesOn leaves out from now on the faults that this machine lacks, and ends a search that cannot run at all.
-func (x *explorer) goesOn(s *scenario.Scenario, entry reports.Entry) bool {
-	if entry.Verdict != checker.Skipped {
-		const hopeless = 3
-		neverRan := len(x.entries) >= hopeless && !slices.ContainsFunc(x.entries, func(e reports.Entry) bool { return len(e.Faults) > 0 })
-		return !neverRan && (!x.FailFast || entry.Verdict != checker.Fail)
-	}
+// doWithout leaves out from now on the faults or the workload that a schedule was skipped for, if it can.
+func (x *explorer) doWithout(s *scenario.Scenario, skipped reports.Entry) error {
+	why, load := strings.Join(skipped.Reasons, " "), s.Cases[0].Workload.Kind
 	for _, facility := range s.Facilities() {
-		if strings.Contains(strings.Join(entry.Reasons, " "), facility.Fix) {
+		if strings.Contains(why, facility.Fix) {
 			x.lacking = append(x.lacking, facility)
-			return true
+			return nil
 		}
 	}
-	return false
+	if load == workloads.Append || skipped.Kafka == "" {
+		return errors.New("its schedules cannot run")
+	}
+	x.loads, x.loadDeck, x.parents = slices.DeleteFunc(x.loads, func(other string) bool { return other == load }), nil, nil
+	x.dropped = append(x.dropped, "The "+load+" workload was left out. "+why)
+	return nil
 }

@@ -30,6 +30,7 @@ type ground struct {
 	session   time.Duration // after which a silent broker is fenced
 	beyond    bool          // the faults may go beyond the promise
 	lacking   []*nemesis.Facility
+	dropped   []string // why each workload was given up
 }
 
 func survey(overrides scenario.Overrides, beyond bool) (*ground, error) {
@@ -41,6 +42,9 @@ func survey(overrides scenario.Overrides, beyond bool) (*ground, error) {
 			g.loads = append(g.loads, kind)
 		case kind == workloads.Append: // the others may not fit the flags, as transactions do not fit acks=1
 			return nil, err
+		}
+		if kind == workloads.Append && s.Cases[0].Workload.Acks == "0" {
+			return nil, &scenario.Error{File: "explore", Problem: "with acks=0 nothing is acknowledged, so there is no promise to test; `ackproof matrix` measures its loss"}
 		}
 		if kind == workloads.Append {
 			g.kafka, g.cluster, g.topic = s.Kafka, s.Cluster, s.Cases[0].Topic
@@ -110,6 +114,7 @@ func (g *ground) limits() []string {
 	default:
 		limits = append(limits, fmt.Sprintf("When a broker lost data, at most %s had shut down uncleanly since the ISR was last full.", text.Counted(spare, "broker")))
 	}
+	limits = append(limits, g.dropped...)
 	for _, facility := range g.lacking {
 		limits = append(limits, "Faults that need "+facility.Name+" cannot run here, and were left out.")
 	}

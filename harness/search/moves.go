@@ -61,6 +61,27 @@ var moves = []move{
 	{kind: "quorum-loss", weight: 1, aims: atNobody},
 }
 
+// fits says whether the move can take hold on the cluster, and show that it did.
+func (g *ground) fits(m move, keys string) bool {
+	c := g.cluster
+	alone, replicates := len(c.Nodes()) == 1, g.topic.Replication > 1
+	switch m.kind {
+	case "rack-outage":
+		return c.Racks != nil
+	case "quorum-loss":
+		return !c.ZooKeeper
+	case "wipe":
+		return !c.Combined // a voter that forgets its log breaks Raft's own premise
+	case "bridge":
+		return len(c.Nodes()) > 2 && replicates
+	case "partition", "one-way", "split":
+		return !alone
+	case "cut-link":
+		return !strings.Contains(keys, "replication") && !alone || replicates
+	}
+	return true
+}
+
 // opener is a fault that needs a healthy cluster, and so can only start an episode. The next fault follows it at once.
 type opener struct {
 	kind, keys string
@@ -72,14 +93,15 @@ type opener struct {
 func (g *ground) openers(load string) []opener {
 	all := []opener{
 		{}, {}, {},
-		{kind: "stop", keys: "target: leader"}, {kind: "stop", keys: "target: follower"}, {kind: "bounce", keys: "target: controller"},
-		{kind: "rolling-restart", keys: "target: [follower, leader]"}, {kind: "add-partitions", keys: "count: 1"},
-	}
-	if g.overrides.Acks != "0" { // nothing answers those
-		all = append(all, opener{kind: "drop-reply", keys: "request: produce"}, opener{kind: "hold-request", keys: "request: produce", late: true})
+		{kind: "stop", keys: "target: leader"}, {kind: "bounce", keys: "target: controller"}, {kind: "add-partitions", keys: "count: 1"},
+		{kind: "drop-reply", keys: "request: produce"}, {kind: "hold-request", keys: "request: produce", late: true},
 	}
 	if g.topic.Replication > 1 {
-		all = append(all, opener{kind: "elect", keys: "rotate: true"}, opener{kind: "reassign"})
+		all = append(all, opener{kind: "stop", keys: "target: follower"}, opener{kind: "rolling-restart", keys: "target: [follower, leader]"},
+			opener{kind: "elect", keys: "rotate: true"})
+	}
+	if g.topic.Replication > 2 { // with fewer, the new order could be the one that is in force
+		all = append(all, opener{kind: "reassign"})
 	}
 	spec := workloads.Spec{Kind: load}
 	if spec.Grouped() {

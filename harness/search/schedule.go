@@ -18,7 +18,7 @@ type schedule struct {
 }
 
 // scenario writes the schedule as a file that stands alone, and reads it back as any other.
-func (g *ground) scenario(plan schedule, name, description string) (*scenario.Scenario, error) {
+func (g *ground) scenario(plan schedule, name, description string, seed int64) (*scenario.Scenario, error) {
 	s := script{ground: g, load: plan.load, random: rand.New(rand.NewPCG(plan.seed, 0))}
 	text := g.settings(s.workload()) + "steps:\n"
 	for _, e := range plan.episodes {
@@ -35,7 +35,7 @@ func (g *ground) scenario(plan schedule, name, description string) (*scenario.Sc
 	if err != nil {
 		return nil, err
 	}
-	outline.Description = description
+	outline.Description = description + howToRun(draft, seed)
 	return scenario.Parse(name, outline.Text(), g.overrides)
 }
 

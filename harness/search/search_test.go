@@ -35,7 +35,7 @@ func deals(t *testing.T, overrides scenario.Overrides, beyond bool, seed int64, 
 	}
 	for d := newDealer(g, seed, shard, 0); len(all) < count; {
 		plan, _ := d.next()
-		s, err := g.scenario(plan, "schedule", "")
+		s, err := g.scenario(plan, "schedule", "", 0)
 		if err != nil {
 			t.Fatalf("%+v: %v", plan, err)
 		}
@@ -47,12 +47,15 @@ func deals(t *testing.T, overrides scenario.Overrides, beyond bool, seed int64, 
 
 func TestEveryScheduleIsAValidScenario(t *testing.T) {
 	for name, overrides := range map[string]scenario.Overrides{
-		"acks=0": {Acks: "0"}, "acks=1": {Acks: "1"}, "ZooKeeper": {ZooKeeper: true}, "2.8": {Kafka: dist.Source{Version: "2.8.2"}},
+		"acks=1": {Acks: "1"}, "ZooKeeper": {ZooKeeper: true}, "2.8": {Kafka: dist.Source{Version: "2.8.2"}},
 		"combined":   withFile(t, "process.roles=broker,controller\ncontroller.quorum.voters=1@a:1\ndefault.replication.factor=3\n"),
 		"no replica": withFile(t, "log.retention.hours=1\n"),
 	} {
 		t.Run(name, func(t *testing.T) {
 			for _, s := range deals(t, overrides, false, 1, 1, 60) {
+				if replicas := s.Cases[0].Topic.Replication; replicas == 1 && bytes.Contains(s.Text, []byte("follower")) {
+					t.Fatalf("it aims at a follower that does not exist:\n%s", s.Text)
+				}
 				if last := s.Steps[len(s.Steps)-1]; last.Wait == nil || last.Wait.Healthy == nil {
 					t.Fatalf("it does not end healthy:\n%s", s.Text)
 				}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/ackproof/ackproof/checker"
@@ -95,21 +96,19 @@ func (s Shrinking) Run(ctx context.Context, progress harness.Progress) (reports.
 	if err != nil {
 		return reports.Result{}, err
 	}
-	best.outline.Description = shrunk.Sentence()
-	if flags := outsideFlags(s.Scenario); flags != nil {
-		best.outline.Description += " Run it with " + text.Shell(flags...) + "."
-	}
+	best.outline.Description = shrunk.Sentence() + howToRun(s.Scenario, s.Seed)
 	return reports.Merge(entries).Shrank(shrunk), os.WriteFile(filepath.Join(s.Out, ShrunkFile), best.outline.Text(), 0o644)
 }
 
-// outsideFlags are those that a scenario file cannot hold.
-func outsideFlags(s *scenario.Scenario) (argv []string) {
+// howToRun is a sentence with the flags that a scenario file cannot hold.
+func howToRun(s *scenario.Scenario, seed int64) string {
+	argv := []string{"--seed", strconv.FormatInt(seed, 10)}
 	for pair := range slices.Chunk(append(s.Kafka.Flag(), s.Flags()...), 2) {
 		if slices.Contains([]string{"--image", "--kafka-home", "--config", "--to-config"}, pair[0]) {
 			argv = append(argv, pair...)
 		}
 	}
-	return argv
+	return " Run it with " + text.Shell(argv...) + "."
 }
 
 // shows wants the anomaly more than once. Taking each candidate that shows it once drifts towards one that seldom does.
@@ -155,6 +154,9 @@ func (k *shrinker) run(ctx context.Context, c candidate, name string) ([]reports
 	for i := range c.Cases {
 		if i > 0 {
 			name += "b"
+		}
+		if err := vacant(filepath.Join(k.Out, name)); err != nil {
+			return nil, err
 		}
 		slots, dirs = append(slots, harness.Slot{Name: name, Dir: filepath.Join(k.Out, name)}), append(dirs, filepath.Join(k.Out, name))
 	}

@@ -8,6 +8,9 @@ import (
 	"slices"
 
 	"github.com/ackproof/ackproof/harness"
+	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/reports"
+	"github.com/ackproof/ackproof/reports/compare"
 )
 
 // earlierDir is where an output directory's last results go when it is used again.
@@ -35,8 +38,7 @@ func makeRoom(out string, names, runDirs []string, progress harness.Progress) er
 	var earlier []string
 	for _, entry := range entries {
 		name := entry.Name()
-		if slices.Contains([]string{"result.json", "report.html", "junit.xml", "summary.md", "evidence.html", "SHA256SUMS", "compare.md", "compare.html", "compare.json"}, name) ||
-			slices.Contains(names, name) || exists(filepath.Join(out, name, "run.json")) {
+		if slices.Contains(slices.Concat(reports.Files(), compare.Files(), names), name) || history.IsRunDir(filepath.Join(out, name)) {
 			earlier = append(earlier, name)
 		}
 	}

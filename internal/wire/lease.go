@@ -22,7 +22,7 @@ func (c *Client) KeepLease(ctx context.Context) error {
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		case <-c.session.CloseChan():
-		case <-time.After(RenewEvery):
+		case <-time.After(renewEvery):
 		}
 		renewing, cancel := context.WithTimeoutCause(ctx, LeaseTerm, fmt.Errorf("the line was silent for %s", LeaseTerm))
 		_, err := Renew.Call(renewing, c, Nothing{})

@@ -85,7 +85,7 @@ func (m Method[In, Out]) Open(ctx context.Context, c *Client, in In) (out Out, s
 	if stream, err = c.session.Open(); err != nil {
 		return out, nil, fmt.Errorf("the agent is gone: %w", err)
 	}
-	abandon := context.AfterFunc(ctx, func() { Abort(stream) })
+	abandon := context.AfterFunc(ctx, func() { abort(stream) })
 	out, err = m.exchange(stream, in)
 	if !abandon() {
 		err = context.Cause(ctx)

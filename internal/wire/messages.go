@@ -9,9 +9,9 @@ import (
 // Protocol changes whenever a message does. The handshake refuses an agent of another version.
 const Protocol = 1
 
-// The harness renews every RenewEvery. After LeaseTerm of silence the agent undoes everything and exits.
+// The harness renews every renewEvery. After LeaseTerm of silence the agent undoes everything and exits.
 const (
-	RenewEvery = time.Second
+	renewEvery = time.Second
 	LeaseTerm  = 15 * time.Second
 )
 

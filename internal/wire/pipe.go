@@ -20,8 +20,8 @@ type Pipes struct {
 // Close closes both.
 func (p Pipes) Close() error { return errors.Join(p.WriteCloser.Close(), p.ReadCloser.Close()) }
 
-// Abort closes a connection and wakes its reader. A stream's Close alone ends only the sending half.
-func Abort(conn net.Conn) {
+// abort closes a connection and wakes its reader. A stream's Close alone ends only the sending half.
+func abort(conn net.Conn) {
 	_ = conn.SetDeadline(time.Now())
 	conn.Close()
 }
@@ -36,8 +36,8 @@ func Splice(a, b net.Conn) {
 	go copyTo(a, b)
 	go copyTo(b, a)
 	<-ended
-	Abort(a)
-	Abort(b)
+	abort(a)
+	abort(b)
 }
 
 // AsSocket makes a stream fail and close as a TCP connection does, which is what clients' retry logic looks for.
@@ -56,7 +56,7 @@ func (s socket) Write(p []byte) (int, error) {
 }
 
 func (s socket) Close() error {
-	Abort(s.Conn)
+	abort(s.Conn)
 	return nil
 }
 

@@ -22,9 +22,9 @@ const margin = 1.5
 
 // The decisions.
 const (
-	Go           = "go"
-	NoGo         = "no-go"
-	Inconclusive = "inconclusive"
+	goAhead   = "go"
+	noGo      = "no-go"
+	undecided = "inconclusive"
 )
 
 // Comparison is the decision and what it rests on.
@@ -130,11 +130,11 @@ func decide(samples []sample, doubts []string) *Comparison {
 	}
 	switch {
 	case len(c.Why) > 0:
-		c.Decision = NoGo
+		c.Decision = noGo
 	case len(doubts) > 0:
-		c.Decision, c.Why = Inconclusive, doubts
+		c.Decision, c.Why = undecided, doubts
 	default:
-		c.Decision = Go
+		c.Decision = goAhead
 	}
 	return c
 }
@@ -180,5 +180,5 @@ func (c *Comparison) addFigures(scenario string, samples []sample) {
 
 // Verdict is a pass for a go, and a failure for a no-go.
 func (c *Comparison) Verdict() checker.Verdict {
-	return map[string]checker.Verdict{Go: checker.Pass, NoGo: checker.Fail, Inconclusive: checker.Inconclusive}[c.Decision]
+	return map[string]checker.Verdict{goAhead: checker.Pass, noGo: checker.Fail, undecided: checker.Inconclusive}[c.Decision]
 }

@@ -43,26 +43,26 @@ func TestDecisions(t *testing.T) {
 		before, after []sample
 		decision, why string
 	}{
-		"the same":        {steady("before"), steady("after"), Go, ""},
-		"better":          {steady("before"), runsOf("after", 2, 3, 3), Go, ""},
-		"a little worse":  {steady("before"), runsOf("after", 11, 12, 13), Go, ""},
-		"overlapping":     {steady("before"), runsOf("after", 9, 27, 28), Go, ""},
-		"tripled":         {steady("before"), runsOf("after", 26, 27, 28), NoGo, "failover went from 9.0 s (8.0 to 10.0) to 27.0 s"},
-		"slower":          {runsOf("before", .1, .1, .1), runsOf("after", .2, .2, .2), NoGo, "throughput went from"},
-		"one loss":        {steady("before"), withLast(steady("after"), checker.Fail), NoGo, "wrong"},
-		"a loss is fixed": {withLast(steady("before"), checker.Fail), steady("after"), Go, ""},
-		"no failover":     {steady("before"), each(steady("after"), func(s *sample) { s.Faults = nil }), Inconclusive, "only one side"},
+		"the same":        {steady("before"), steady("after"), goAhead, ""},
+		"better":          {steady("before"), runsOf("after", 2, 3, 3), goAhead, ""},
+		"a little worse":  {steady("before"), runsOf("after", 11, 12, 13), goAhead, ""},
+		"overlapping":     {steady("before"), runsOf("after", 9, 27, 28), goAhead, ""},
+		"tripled":         {steady("before"), runsOf("after", 26, 27, 28), noGo, "failover went from 9.0 s (8.0 to 10.0) to 27.0 s"},
+		"slower":          {runsOf("before", .1, .1, .1), runsOf("after", .2, .2, .2), noGo, "throughput went from"},
+		"one loss":        {steady("before"), withLast(steady("after"), checker.Fail), noGo, "wrong"},
+		"a loss is fixed": {withLast(steady("before"), checker.Fail), steady("after"), goAhead, ""},
+		"no failover":     {steady("before"), each(steady("after"), func(s *sample) { s.Faults = nil }), undecided, "only one side"},
 		"a lower min ISR": {
 			each(steady("before"), func(s *sample) { s.config["topic min.insync.replicas"] = "2" }),
-			each(steady("after"), func(s *sample) { s.config["topic min.insync.replicas"] = "1" }), NoGo, "protects writes less",
+			each(steady("after"), func(s *sample) { s.config["topic min.insync.replicas"] = "1" }), noGo, "protects writes less",
 		},
-		"one run in doubt":           {withLast(steady("before"), checker.Inconclusive), steady("after"), Inconclusive, "wrong"},
-		"a budget is missed":         {steady("before"), each(steady("after"), overBudget), NoGo, "over its budget in 3 of 3 runs"},
-		"a budget is missed once":    {steady("before"), append(steady("after"), each(runsOf("after", 9), overBudget)...), Inconclusive, "in 1 of 4 runs"},
-		"a budget was always missed": {each(steady("before"), overBudget), each(steady("after"), overBudget), Go, ""},
-		"a refusal":                  {steady("before"), withLast(steady("after"), checker.Refused), Inconclusive, "wrong"},
-		"too few runs":               {runsOf("before", 9), runsOf("after", 27), Inconclusive, "fewer than 3"},
-		"one side never ran":         {steady("before"), nil, Inconclusive, "fewer than 3"},
+		"one run in doubt":           {withLast(steady("before"), checker.Inconclusive), steady("after"), undecided, "wrong"},
+		"a budget is missed":         {steady("before"), each(steady("after"), overBudget), noGo, "over its budget in 3 of 3 runs"},
+		"a budget is missed once":    {steady("before"), append(steady("after"), each(runsOf("after", 9), overBudget)...), undecided, "in 1 of 4 runs"},
+		"a budget was always missed": {each(steady("before"), overBudget), each(steady("after"), overBudget), goAhead, ""},
+		"a refusal":                  {steady("before"), withLast(steady("after"), checker.Refused), undecided, "wrong"},
+		"too few runs":               {runsOf("before", 9), runsOf("after", 27), undecided, "fewer than 3"},
+		"one side never ran":         {steady("before"), nil, undecided, "fewer than 3"},
 	} {
 		got := decide(slices.Concat(c.before, c.after), nil)
 		if got.Decision != c.decision || !strings.Contains(strings.Join(got.Why, " "), c.why) {
@@ -75,7 +75,7 @@ func TestNoiseIsNotARegression(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	noisy := func() float64 { return 9 * (0.82 + 0.36*random.Float64()) }
 	for range 1000 {
-		if got := decide(slices.Concat(runsOf("before", noisy(), noisy(), noisy()), runsOf("after", noisy(), noisy(), noisy())), nil); got.Decision != Go {
+		if got := decide(slices.Concat(runsOf("before", noisy(), noisy(), noisy()), runsOf("after", noisy(), noisy(), noisy())), nil); got.Decision != goAhead {
 			t.Fatalf("got %+v", got)
 		}
 	}

@@ -106,6 +106,11 @@ var pageSource string
 
 var pageHTML = template.Must(template.New("compare").Parse(pageSource))
 
+const figuresFile, pageFile, markdownFile = "compare.json", "compare.html", "compare.md"
+
+// Files are the names of all that Save writes.
+func Files() []string { return []string{figuresFile, pageFile, markdownFile} }
+
 // Save writes compare.html, compare.md and compare.json. With no comparison it does nothing.
 func (c *Comparison) Save(dir string) error {
 	if c == nil {
@@ -113,6 +118,6 @@ func (c *Comparison) Save(dir string) error {
 	}
 	var web, markdown bytes.Buffer
 	figures, err := json.MarshalIndent(c, "", "  ")
-	return errors.Join(err, pageHTML.Execute(&web, c.page()), c.WriteMarkdown(&markdown), os.WriteFile(filepath.Join(dir, "compare.json"), figures, 0o644),
-		os.WriteFile(filepath.Join(dir, "compare.html"), web.Bytes(), 0o644), os.WriteFile(filepath.Join(dir, "compare.md"), markdown.Bytes(), 0o644))
+	return errors.Join(err, pageHTML.Execute(&web, c.page()), c.WriteMarkdown(&markdown), os.WriteFile(filepath.Join(dir, figuresFile), figures, 0o644),
+		os.WriteFile(filepath.Join(dir, pageFile), web.Bytes(), 0o644), os.WriteFile(filepath.Join(dir, markdownFile), markdown.Bytes(), 0o644))
 }

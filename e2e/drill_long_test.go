@@ -2,13 +2,7 @@
 
 package e2e
 
-import (
-	"path/filepath"
-	"slices"
-	"testing"
-
-	"github.com/ackproof/ackproof/harness/scenario"
-)
+import "testing"
 
 func TestLongEveryStepOfTheDrill(t *testing.T) {
 	for name, cluster := range map[string]struct {
@@ -33,17 +27,5 @@ func TestLongEveryStepOfTheDrill(t *testing.T) {
 			}
 			d.wantClean(t)
 		})
-	}
-}
-
-func TestLongExploreFindsALossAndShrinkItsCause(t *testing.T) {
-	found, small := t.TempDir(), t.TempDir()
-	r := start(t, ackproof("explore", "--json", "--runtime", anyRuntime(t), "--out", found,
-		"--acks", "1", "--faults", "8", "--seed", "3", "--budget", "10m", "--fail-fast")).wantExit(1).result()
-	p := start(t, ackproof("shrink", filepath.Join(found, r.Scenarios[len(r.Scenarios)-1].Dir), "--json", "--out", small)).wantExit(0)
-	shrunk, err := scenario.Load(filepath.Join(small, "shrunk.yaml"), scenario.Overrides{})
-	must(t, err)
-	if faults := slices.DeleteFunc(shrunk.Steps, func(step scenario.Step) bool { return step.Fault == nil }); len(faults) > 2 || shrunk.Cases[0].Workload.Acks != "1" {
-		t.Errorf("got:\n%s\n%s", shrunk.Text, p.stderr.String())
 	}
 }

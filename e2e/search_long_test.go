@@ -1,0 +1,31 @@
+//go:build linux && nightly
+
+package e2e
+
+import (
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/ackproof/ackproof/harness/scenario"
+)
+
+func TestLongExploreFindsALossAndShrinkItsCause(t *testing.T) {
+	found, small := t.TempDir(), t.TempDir()
+	r := start(t, ackproof("explore", "--json", "--runtime", anyRuntime(t), "--out", found,
+		"--acks", "1", "--faults", "8", "--seed", "3", "--budget", "10m", "--fail-fast")).wantExit(1).result()
+	p := start(t, ackproof("shrink", filepath.Join(found, r.Scenarios[len(r.Scenarios)-1].Dir), "--json", "--out", small)).wantExit(0)
+	shrunk, err := scenario.Load(filepath.Join(small, "shrunk.yaml"), scenario.Overrides{})
+	must(t, err)
+	if faults := slices.DeleteFunc(shrunk.Steps, func(step scenario.Step) bool { return step.Fault == nil }); len(faults) > 2 || shrunk.Cases[0].Workload.Acks != "1" {
+		t.Errorf("got:\n%s\n%s", shrunk.Text, p.stderr.String())
+	}
+}
+
+func TestLongExploreTearsATransactionOfVersionZero(t *testing.T) {
+	r := start(t, ackproof("explore", "--json", "--runtime", anyRuntime(t), "--out", t.TempDir(),
+		"--feature", "transaction.version=0", "--seed", "2", "--budget", "10m", "--fail-fast")).wantExit(1).result()
+	if found := r.Scenarios[len(r.Scenarios)-1].Anomalies; found["aborted-read"]+found["torn-transaction"] == 0 {
+		t.Errorf("it found only %v", found)
+	}
+}

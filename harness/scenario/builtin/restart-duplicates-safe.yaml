@@ -1,0 +1,14 @@
+version: 1
+name: restart-duplicates-safe
+description: With one write outstanding, the restarted leader recognises the retry.
+fixed: [cluster, topic.replication, topic.min-isr, workload.acks, workload.idempotence, workload.linger]
+workload:
+  outstanding: 1
+steps:
+  - fault: kill
+    target: followers
+  - wait: {isr: 1}
+  - fault: bounce
+    target: leader
+  - wait: {up: bounce, offline: false}
+  - heal: all
