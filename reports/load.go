@@ -11,6 +11,9 @@ import (
 	"github.com/ackproof/ackproof/history"
 )
 
+// EarlierDir is where an output directory's last results go when it is used again.
+const EarlierDir = "earlier"
+
 // Load judges saved runs. Each path is a run directory, or an output directory whose children are run directories.
 // A path with no run is a *history.InputError. A run that is named twice is loaded once.
 func Load(ctx context.Context, paths ...string) ([]Entry, error) {
@@ -52,7 +55,7 @@ func runDirs(path string) ([]string, error) {
 	}
 	var dirs []string
 	for _, child := range children {
-		if dir := filepath.Join(path, child.Name()); history.IsRunDir(dir) {
+		if dir := filepath.Join(path, child.Name()); child.Name() != EarlierDir && history.IsRunDir(dir) {
 			dirs = append(dirs, dir)
 		}
 	}

@@ -11,7 +11,7 @@ func TestAKnownDefectIsNamedOnlyFromTheLog(t *testing.T) {
 		"skipped-marker":     {"Couldn't find leader endpoint", "KAFKA-20734"},
 		"restart-duplicates": {"Out of order sequence number", "remembers only each producer's last batch"},
 	} {
-		dir := "testdata/" + name
+		dir := "testdata/defects/" + name
 		says(t, told(anomalies(t, open(t, dir))[0]), "Kafka broke its promise", c.logged, c.defect, "not: No broker logged a truncation")
 		silent := edit{log: func(line string) bool { return !strings.Contains(line, c.logged) }}.apply(t, dir)
 		says(t, told(anomalies(t, silent)[0]), "not: known defect")

@@ -67,7 +67,7 @@ func (j Job) order() (all []unit) {
 
 // plan names every run of every shard, so that shards agree and a merged report can tell what is missing.
 func (j Job) plan() (mine []unit) {
-	all, dirs := j.order(), []string{earlierDir}
+	all, dirs := j.order(), []string{reports.EarlierDir}
 	var names []string
 	for i, u := range all {
 		for _, c := range u.scenario.Cases {

@@ -13,9 +13,6 @@ import (
 	"github.com/ackproof/ackproof/reports/compare"
 )
 
-// earlierDir is where an output directory's last results go when it is used again.
-const earlierDir = "earlier"
-
 func exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
@@ -52,7 +49,7 @@ func makeRoom(out string, names, runDirs []string, progress harness.Progress) er
 	}
 	var aside string
 	for n := 1; aside == "" || exists(aside); n++ {
-		aside = filepath.Join(out, earlierDir, fmt.Sprint(n))
+		aside = filepath.Join(out, reports.EarlierDir, fmt.Sprint(n))
 	}
 	err = os.MkdirAll(aside, 0o755)
 	for i := 0; i < len(earlier) && err == nil; i++ {
