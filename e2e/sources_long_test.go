@@ -6,6 +6,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/ackproof/ackproof/broker/dist"
@@ -63,4 +65,35 @@ func TestLongGoInstallFromADeletedClone(t *testing.T) {
 	must(t, os.RemoveAll(clone))
 	demo := inDir(t.TempDir(), exec.Command(filepath.Join(bin, "ackproof"), "run", "--json", "--runtime", "docker"))
 	wantDemo(t, start(t, demo).wantExit(0).result())
+}
+
+func TestLongKafkaHome(t *testing.T) {
+	on := anyRuntime(t)
+	kafka, err := dist.Local(t.Context(), dist.Source{}, func(string) {})
+	must(t, err)
+	if on == "docker" {
+		forgetImages(t)
+	}
+	home := filepath.Join(t.TempDir(), "my kafka [2.13]")
+	must(t, os.CopyFS(filepath.Join(home, "libs"), os.DirFS(filepath.Dir(kafka.Jars[0]))))
+	t.Setenv("ACKPROOF_CACHE", t.TempDir())
+	r, _ := run(t, 0, on, "--kafka-home", home)
+	wantDemo(t, r)
+}
+
+// forgetImages removes the images that a test's own Java or Kafka gave rise to.
+func forgetImages(t *testing.T) {
+	needProgram(t, "docker")
+	list := func() []string {
+		output, _ := exec.Command("docker", "images", "--format", "{{.Repository}}:{{.Tag}}", "ackproof-*").Output()
+		return strings.Fields(string(output))
+	}
+	before := list()
+	t.Cleanup(func() {
+		for _, image := range list() { // newest first, so each goes before its parent
+			if !slices.Contains(before, image) {
+				_ = exec.Command("docker", "rmi", image).Run()
+			}
+		}
+	})
 }

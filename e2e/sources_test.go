@@ -4,29 +4,12 @@ package e2e
 
 import (
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
-
-	"github.com/ackproof/ackproof/broker/dist"
 )
-
-func TestKafkaHome(t *testing.T) {
-	on := anyRuntime(t)
-	kafka, err := dist.Local(t.Context(), dist.Source{}, func(string) {})
-	must(t, err)
-	if on == "docker" {
-		forgetImages(t)
-	}
-	home := filepath.Join(t.TempDir(), "my kafka [2.13]")
-	must(t, os.CopyFS(filepath.Join(home, "libs"), os.DirFS(filepath.Dir(kafka.Jars[0]))))
-	t.Setenv("ACKPROOF_CACHE", t.TempDir())
-	r, _ := run(t, 0, on, "--kafka-home", home)
-	wantDemo(t, r)
-}
 
 func inDir(dir string, cmd *exec.Cmd) *exec.Cmd {
 	cmd.Dir = dir

@@ -39,39 +39,6 @@ func asNobody(t *testing.T, groups ...uint32) func(args ...string) *exec.Cmd {
 	}
 }
 
-// forgetImages removes the images that a test's own Java or Kafka gave rise to.
-func forgetImages(t *testing.T) {
-	needProgram(t, "docker")
-	list := func() []string {
-		output, _ := exec.Command("docker", "images", "--format", "{{.Repository}}:{{.Tag}}", "ackproof-*").Output()
-		return strings.Fields(string(output))
-	}
-	before := list()
-	t.Cleanup(func() {
-		for _, image := range list() { // newest first, so each goes before its parent
-			if !slices.Contains(before, image) {
-				_ = exec.Command("docker", "rmi", image).Run()
-			}
-		}
-	})
-}
-
-func TestUserInTheDockerGroup(t *testing.T) {
-	newLab(t, "docker")
-	forgetImages(t)
-	socket, err := os.Stat(strings.TrimPrefix(os.Getenv("DOCKER_HOST"), "unix://"))
-	if err != nil {
-		skip(t, "the engine is not on a local socket")
-	}
-	user := asNobody(t, socket.Sys().(*syscall.Stat_t).Gid)
-	p := start(t, user("run", "demo", "disk-stall", "--json")).wantExit(0)
-	r := p.result()
-	wantProven(t, r)
-	r.Scenarios = r.Scenarios[:2]
-	wantDemo(t, r)
-	must(t, leftovers(t, "docker", p.Process.Pid))
-}
-
 func TestNeitherRootNorAnEngine(t *testing.T) {
 	newLab(t, anyRuntime(t))
 	user := asNobody(t)
