@@ -52,13 +52,6 @@ type site struct {
 	proof []string
 }
 
-func (t Target) clientOptions() []kgo.Opt {
-	if t.Login.SASL == nil {
-		return nil
-	}
-	return []kgo.Opt{kgo.SASL(t.Login.SASL)}
-}
-
 func (t Target) mode() history.DrillMode {
 	if t.Manual {
 		return history.ByHand
@@ -71,12 +64,7 @@ func (t Target) visit(ctx context.Context) (_ *site, err error) {
 	ctx, cancel := context.WithTimeout(ctx, askPatience)
 	defer cancel()
 	s := &site{Target: t, addresses: map[int32]string{}}
-	dial := func(ctx context.Context, network, address string) (net.Conn, error) {
-		ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
-		defer cancel()
-		return t.Login.Dial(ctx, network, address)
-	}
-	s.client, err = kgo.NewClient(append(t.clientOptions(), kgo.SeedBrokers(t.Bootstrap...), kgo.Dialer(dial), kgo.ClientID(ownTopic), kgo.DisableClientMetrics())...)
+	s.client, err = kgo.NewClient(append(t.Login.Options(5*time.Second), kgo.SeedBrokers(t.Bootstrap...), kgo.ClientID(ownTopic), kgo.DisableClientMetrics())...)
 	if err != nil {
 		return nil, err
 	}
@@ -125,7 +113,9 @@ func (s *site) findNodes(ctx context.Context) error {
 	for _, id := range quorum.Voters {
 		if s.addresses[id] == "" {
 			s.spec.Existing = append(s.spec.Existing, history.Node{ID: id, Name: s.nameOf(id, "controller"), Controller: true})
-			s.addresses[id] = cmp.Or(quorum.Endpoints[id], s.voterAddresses(ctx)[id])
+			if s.addresses[id] = quorum.Endpoints[id]; s.addresses[id] == "" {
+				s.addresses[id] = s.voterAddresses(ctx)[id]
+			}
 		}
 	}
 	return nil
@@ -158,7 +148,7 @@ func (s *site) nameOf(id int32, role string) string {
 
 func (s *site) attach() (*broker.Cluster, error) {
 	return broker.Attach(s.spec, broker.Existing{
-		Dial: s.Login.Dial, ClientOptions: s.clientOptions(), Topic: ownTopic, Hosts: s.hosts, QuorumHidden: s.quorumHidden != nil, Leave: s.leave,
+		Dial: s.Login.Dial, ClientOptions: s.Login.Login(), Topic: ownTopic, Hosts: s.hosts, QuorumHidden: s.quorumHidden != nil, Leave: s.leave,
 	})
 }
 

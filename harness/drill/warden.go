@@ -90,7 +90,8 @@ func (s *sitting) take(ctx context.Context, stage harness.Stage, step scenario.S
 	}
 	now, cancel := context.WithCancel(ctx)
 	cancel()
-	struck := slices.DeleteFunc(stage.Cluster().Nodes(), func(n *broker.Node) bool { return !slices.Contains(stage.Fault(now, step.Name).Nodes, n.Name) })
+	hit := stage.Fault(now, step.Name).Nodes
+	struck := slices.DeleteFunc(stage.Cluster().Nodes(), func(n *broker.Node) bool { return !slices.Contains(hit, n.Name) })
 	stage.Doing("holding it for " + hold.String())
 	started := time.Now()
 	damage := s.hold(ctx, stage.Cluster(), struck, hold)
@@ -109,10 +110,10 @@ func (s *sitting) take(ctx context.Context, stage harness.Stage, step scenario.S
 	waiting, cancel := context.WithTimeout(ctx, s.scenario.Patience)
 	defer cancel()
 	if s.site == nil || !s.site.Manual {
-		stage.Doing("waiting for " + names(struck) + " to be back")
+		stage.Doing("waiting for " + strings.Join(hit, ", ") + " to be back")
 	}
 	if fault := stage.Fault(waiting, step.Name); !fault.Healed {
-		return fmt.Errorf("%s is not back: %s", names(struck), fault.HealProof)
+		return fmt.Errorf("%s is not back: %s", strings.Join(hit, ", "), fault.HealProof)
 	}
 	return s.settle(ctx, stage)
 }
@@ -146,12 +147,4 @@ func silentBystanders(cluster *broker.Cluster, struck []*broker.Node) (damage []
 		}
 	}
 	return damage
-}
-
-func names(nodes []*broker.Node) string {
-	var all []string
-	for _, n := range nodes {
-		all = append(all, n.Name)
-	}
-	return strings.Join(all, ", ")
 }

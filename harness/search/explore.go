@@ -109,7 +109,7 @@ func (x *explorer) try(ctx context.Context, name string, elapsed time.Duration) 
 		return false, err
 	}
 	file, dir := filepath.Join(x.Out, schedulesDir, name+".yaml"), filepath.Join(x.Out, name)
-	if err := cmp.Or(vacant(dir), os.WriteFile(file, s.Text, 0o644)); err != nil {
+	if err := cmp.Or(suite.Vacant(dir), os.WriteFile(file, s.Text, 0o644)); err != nil {
 		return false, err
 	}
 	x.runner.Progress.Note(fmt.Sprintf("== %s: %s (%s of %s)", name, plan.load, elapsed.Round(time.Second), x.Budget))
@@ -140,14 +140,6 @@ func (x *explorer) try(ctx context.Context, name string, elapsed time.Duration) 
 		err = errors.Join(err, errors.New("no schedule got as far as its first fault"))
 	}
 	return !x.FailFast || entry.Verdict != checker.Fail, err
-}
-
-// vacant keeps a folder of the user's from being written to, and then deleted with the run.
-func vacant(dir string) error {
-	if _, err := os.Lstat(dir); err == nil {
-		return fmt.Errorf("%s is in the way, and is not a run directory; choose another --out", dir)
-	}
-	return nil
 }
 
 // worthKeeping is true of the first few runs that show each thing, and of no pass.

@@ -155,7 +155,7 @@ func (k *shrinker) run(ctx context.Context, c candidate, name string) ([]reports
 		if i > 0 {
 			name += "b"
 		}
-		if err := vacant(filepath.Join(k.Out, name)); err != nil {
+		if err := suite.Vacant(filepath.Join(k.Out, name)); err != nil {
 			return nil, err
 		}
 		slots, dirs = append(slots, harness.Slot{Name: name, Dir: filepath.Join(k.Out, name)}), append(dirs, filepath.Join(k.Out, name))

@@ -18,6 +18,14 @@ func exists(path string) bool {
 	return err == nil
 }
 
+// Vacant keeps a folder of the user's from being taken for a run's.
+func Vacant(dir string) error {
+	if exists(dir) {
+		return fmt.Errorf("%s is in the way, and is not a run directory; choose another --out", dir)
+	}
+	return nil
+}
+
 // MakeRoom moves earlier results aside, those with the given names too, so that they are neither lost nor mixed with
 // the new ones. It refuses, with nothing touched, if something that is not a run is where one of runDirs is to be.
 func MakeRoom(out string, names, runDirs []string, progress harness.Progress) error {
@@ -40,8 +48,8 @@ func makeRoom(out string, names, runDirs []string, progress harness.Progress) er
 		}
 	}
 	for _, dir := range runDirs {
-		if exists(dir) && !slices.Contains(earlier, filepath.Base(dir)) {
-			return fmt.Errorf("%s is in the way, and is not a run directory; choose another --out", dir)
+		if err := Vacant(dir); err != nil && !slices.Contains(earlier, filepath.Base(dir)) {
+			return err
 		}
 	}
 	if len(earlier) == 0 {

@@ -135,11 +135,12 @@ func isMain(pid int) bool {
 	for pid != 1 {
 		own := statusOf(pid)
 		program, _ := os.Readlink(fmt.Sprintf("/proc/%d/exe", own.parent))
-		older := slices.ContainsFunc(pids(), func(other int) bool {
+		older := func(other int) bool {
 			s := statusOf(other)
 			return s.parent == own.parent && s.since < own.since
-		})
-		if !slices.Contains(wrappers, filepath.Base(program)) && !slices.Contains(wrappers, statusOf(own.parent).name) || older && !sameSession {
+		}
+		wrapped := slices.Contains(wrappers, filepath.Base(program)) || slices.Contains(wrappers, statusOf(own.parent).name)
+		if !wrapped || !sameSession && slices.ContainsFunc(pids(), older) {
 			return false
 		}
 		pid = own.parent

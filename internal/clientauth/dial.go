@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"net"
 	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
 )
 
 // dialTimeout stands in for franz-go's, which does not cover a dialer of one's own.
@@ -69,4 +71,21 @@ func poolOf(certificates []*x509.Certificate) *x509.CertPool {
 		pool.AddCert(certificate)
 	}
 	return pool
+}
+
+// Options make a franz-go client log in, and give up on a connection and its TLS handshake after dialTimeout.
+func (s Settings) Options(dialTimeout time.Duration) []kgo.Opt {
+	return append(s.Login(), kgo.Dialer(func(ctx context.Context, network, address string) (net.Conn, error) {
+		ctx, cancel := context.WithTimeout(ctx, dialTimeout)
+		defer cancel()
+		return s.Dial(ctx, network, address)
+	}))
+}
+
+// Login is for a client that has a dialer of its own, built on Dial.
+func (s Settings) Login() []kgo.Opt {
+	if s.SASL == nil {
+		return nil
+	}
+	return []kgo.Opt{kgo.SASL(s.SASL)}
 }

@@ -61,25 +61,10 @@ func (c liveConfig) number(key string) int {
 
 func (c liveConfig) fact(key string) string { return key + " is " + c.values[key] }
 
-func newClient(auth clientauth.Settings, bootstrap []string) (*kgo.Client, error) {
-	dial := func(ctx context.Context, network, address string) (net.Conn, error) {
-		ctx, cancel := context.WithTimeout(ctx, dialTimeout)
-		defer cancel()
-		return auth.Dial(ctx, network, address)
-	}
-	options := []kgo.Opt{
-		kgo.SeedBrokers(bootstrap...), kgo.ClientID("ackproof-lint"), kgo.DisableClientMetrics(),
-		kgo.Dialer(dial), kgo.RequestTimeoutOverhead(requestTimeout), kgo.RequestRetries(1),
-	}
-	if auth.SASL != nil {
-		options = append(options, kgo.SASL(auth.SASL))
-	}
-	return kgo.NewClient(options...)
-}
-
 // takeSurvey logs in and then sends only Metadata and DescribeConfigs requests, which change nothing.
 func takeSurvey(ctx context.Context, auth clientauth.Settings, bootstrap []string) (*survey, error) {
-	client, err := newClient(auth, bootstrap)
+	client, err := kgo.NewClient(append(auth.Options(dialTimeout), kgo.SeedBrokers(bootstrap...), kgo.ClientID("ackproof-lint"),
+		kgo.DisableClientMetrics(), kgo.RequestTimeoutOverhead(requestTimeout), kgo.RequestRetries(1))...)
 	if err != nil {
 		return nil, err
 	}
