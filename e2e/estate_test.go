@@ -24,6 +24,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 	"github.com/vishvananda/netns"
 	"software.sslmate.com/src/go-pkcs12"
 
@@ -42,6 +43,7 @@ type estate struct {
 	dir       string
 	desk      int // a process in the operator's network namespace
 	hosts     []*estateHost
+	client    *kgo.Client
 	admin     *kadm.Client
 	clusterID string
 }
@@ -237,7 +239,7 @@ func (e *estate) connect(t testing.TB) {
 	client, err := kgo.NewClient(kgo.SeedBrokers(e.addresses(9193)...), kgo.Dialer(dial), kgo.MetadataMinAge(10*time.Millisecond))
 	must(t, err)
 	t.Cleanup(client.Close)
-	e.admin = kadm.NewClient(client)
+	e.client, e.admin = client, kadm.NewClient(client)
 	e.awaitHealthy(t)
 }
 
@@ -250,24 +252,36 @@ func (e *estate) addresses(port int) (all []string) {
 	return all
 }
 
+// awaitHealthy asks every broker. The others go on listing one that was killed, in every ISR, until it is fenced.
 func (e *estate) awaitHealthy(t testing.TB) {
 	t.Helper()
-	eventually(t, 2*time.Minute, func() error {
+	eventually(t, 2*time.Minute, func() (err error) {
 		time.Sleep(200 * time.Millisecond)
-		metadata, err := e.admin.Metadata(t.Context())
-		if e.clusterID = metadata.Cluster; err == nil && len(metadata.Brokers) < len(e.addresses(0)) {
-			err = fmt.Errorf("only %d brokers are up", len(metadata.Brokers))
-		}
-		metadata.Topics.EachPartition(func(p kadm.PartitionDetail) {
-			if len(p.ISR) < len(p.Replicas) {
-				err = fmt.Errorf("%s-%d is under-replicated", p.Topic, p.Partition)
+		for _, h := range e.hosts {
+			if h.isBroker() && err == nil {
+				err = e.healthAsSeenBy(t.Context(), h)
 			}
-		})
-		if err == nil { // a broker that has just been killed is still listed
-			_, err = e.admin.DescribeAllLogDirs(t.Context(), nil)
 		}
 		return err
 	})
+}
+
+func (e *estate) healthAsSeenBy(ctx context.Context, h *estateHost) error {
+	metadata, err := kmsg.NewPtrMetadataRequest().RequestWith(ctx, e.client.Broker(h.id))
+	if err != nil {
+		return fmt.Errorf("broker %d: %w", h.id, err)
+	}
+	if e.clusterID = *metadata.ClusterID; len(metadata.Brokers) < len(e.addresses(0)) {
+		return fmt.Errorf("broker %d sees only %d brokers", h.id, len(metadata.Brokers))
+	}
+	for _, topic := range metadata.Topics {
+		for _, p := range topic.Partitions {
+			if len(p.ISR) < len(p.Replicas) {
+				return fmt.Errorf("broker %d sees %s-%d under-replicated", h.id, *topic.Topic, p.Partition)
+			}
+		}
+	}
+	return nil
 }
 
 // grant gives the drill's user the rights that docs/drill.md lists, and no others.
@@ -293,6 +307,7 @@ func (e *estate) createTopic(t testing.TB, name string, replicas int16) {
 	_, err := e.admin.CreateTopic(t.Context(), 3, replicas, map[string]*string{"min.insync.replicas": new(strconv.Itoa(min(2, int(replicas))))}, name)
 	must(t, err)
 	e.awaitTopic(t, name, true)
+	e.awaitHealthy(t)
 }
 
 // awaitTopic waits until every broker agrees.

@@ -166,7 +166,7 @@ func (p *process) awaitOutput(wanted string) {
 		select {
 		case <-p.exited:
 			if !strings.Contains(p.output(), wanted) {
-				p.t.Fatalf("it exited without printing %q:\n%s", wanted, p.output())
+				p.t.Fatalf("it exited with %d, without printing %q:\n%s", p.ProcessState.ExitCode(), wanted, p.stdout.String()+p.stderr.String())
 			}
 		default:
 		}

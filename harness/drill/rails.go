@@ -15,8 +15,8 @@ type picture struct {
 	minISR     map[string]int
 	// voters are a KRaft quorum's, and following those of them that keep up.
 	voters, following []int32
-	// unseen says what the picture may lack.
-	unseen []string
+	// silent has a sentence on each broker that did not answer, and unseen on what else the picture may lack.
+	silent, unseen []string
 }
 
 // listed names every partition, up to a number that a screen can still hold.
@@ -48,7 +48,7 @@ func (p picture) unsound() []string {
 		p.finding("The cluster has %n offline", func(s history.PartitionState) bool { return s.Leader == history.None }),
 		p.finding("The cluster has %n under-replicated", func(s history.PartitionState) bool {
 			return s.Leader != history.None && len(s.ISR) < len(s.Replicas)
-		}))
+		}), p.silent)
 	for _, id := range p.voters {
 		if !slices.Contains(p.following, id) {
 			reasons = append(reasons, fmt.Sprintf("Controller %d does not keep up with the quorum.", id))

@@ -1,6 +1,7 @@
 package drill
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -69,6 +70,32 @@ func TestUnsoundAndDamage(t *testing.T) {
 	wantOnly(t, "offline", pictureOf(partition("orders", all, nil)).damage(3, false), "offline")
 	wantOnly(t, "an election", pictureOf(partition("orders", all, nil)).damage(3, true), "")
 	wantOnly(t, "offline elsewhere", pictureOf(partition("orders", all, nil)).damage(4, true), "offline")
+}
+
+func TestEveryBrokerMustAgreeThatTheClusterIsSound(t *testing.T) {
+	all := []int32{1, 2, 3}
+	full, short := pictureOf(partition("orders", all, all)), pictureOf(partition("orders", all, all[:2]))
+	brokers := []history.Node{{ID: 1, Name: "broker-1"}, {ID: 2, Name: "broker-2"}, {ID: 3, Name: "broker-3"}}
+	for name, c := range map[string]struct {
+		second picture
+		err    error
+		want   string
+	}{
+		"all agree":              {full, nil, ""},
+		"one knows better":       {short, nil, "under-replicated: orders-0"},
+		"one is not yet fenced":  {picture{}, errors.New("connection refused"), "broker-2 does not answer: connection refused."},
+		"one has no topics, yet": {picture{}, nil, ""},
+	} {
+		p := canvass(full, brokers, func(id int32) (picture, error) {
+			if id == 2 {
+				return c.second, c.err
+			}
+			return full, nil
+		})
+		if wantOnly(t, name, p.unsound(), c.want); len(p.partitions) != 1 {
+			t.Errorf("%s: the rails would see %v", name, p.partitions)
+		}
+	}
 }
 
 func TestThePortBehindAnAdvertisedAddress(t *testing.T) {

@@ -175,7 +175,7 @@ func (s *site) deleteTopic(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, askPatience)
 	defer cancel()
 	for {
-		attempt, cancel := context.WithTimeout(ctx, askPatience/5)
+		attempt, cancel := context.WithTimeout(ctx, answerPatience)
 		_, err := s.admin.DeleteTopic(attempt, ownTopic)
 		if err == nil || errors.Is(err, kerr.UnknownTopicOrPartition) {
 			var p picture

@@ -8,10 +8,12 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/ackproof/ackproof/broker"
 	"github.com/ackproof/ackproof/history"
@@ -20,6 +22,8 @@ import (
 
 const (
 	askPatience = 30 * time.Second
+	// answerPatience is for one broker that should be up.
+	answerPatience = 6 * time.Second
 	// surveyEvery spares a large cluster, whose every partition is listed each time.
 	surveyEvery = time.Second
 	// electionPatience covers ZooKeeper's default session, and the elections of a large cluster after it.
@@ -50,6 +54,9 @@ func (s *site) glance(ctx context.Context) (picture, error) {
 	ctx, cancel := context.WithTimeout(ctx, askPatience)
 	defer cancel()
 	p, err := listPartitions(ctx, s.client)
+	if err == nil && p.unsound() == nil {
+		p = canvass(p, s.spec.Existing[:s.spec.Brokers], func(id int32) (picture, error) { return s.askBroker(ctx, id) })
+	}
 	if err != nil || s.spec.ZooKeeper || s.quorumHidden != nil {
 		return p, err
 	}
@@ -58,6 +65,41 @@ func (s *site) glance(ctx context.Context) (picture, error) {
 		err = errors.New("no controller is active")
 	}
 	return p, err
+}
+
+// canvass checks a sound picture with every broker, and prefers any that is not. One broker's word is not enough:
+// it may be behind, and a broker that has just died stays in every ISR until Kafka fences it.
+func canvass(p picture, brokers []history.Node, ask func(id int32) (picture, error)) picture {
+	var group errgroup.Group
+	var mu sync.Mutex
+	group.SetLimit(8)
+	for _, n := range brokers {
+		group.Go(func() error {
+			own, err := ask(n.ID)
+			mu.Lock()
+			defer mu.Unlock()
+			if err != nil {
+				p.silent = append(p.silent, fmt.Sprintf("%s does not answer: %v.", n.Name, err))
+			} else if own.unsound() != nil {
+				p.partitions = own.partitions
+			}
+			return nil
+		})
+	}
+	_ = group.Wait()
+	slices.Sort(p.silent)
+	return p
+}
+
+// askBroker keeps trying for a moment, since a connection from before a restart fails once.
+func (s *site) askBroker(ctx context.Context, id int32) (own picture, err error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, answerPatience, fmt.Errorf("%s passed", answerPatience))
+	defer cancel()
+	err = broker.Await(ctx, func() (err error) {
+		own, err = listPartitions(ctx, s.client.Broker(int(id)))
+		return err
+	})
+	return own, err
 }
 
 // survey is a glance, each topic's min ISR, and whether any topic is hidden.
