@@ -45,7 +45,7 @@ func (s *site) admit(ctx context.Context, plan *scenario.Scenario, progress harn
 
 // foresee is every refusal that the cluster's own answers allow. A role can fall on any node, so it tries them all.
 func (s *site) foresee(ctx context.Context, plan *scenario.Scenario, p picture) []string {
-	refusals := slices.Concat(s.mismatches(), p.unsound(), p.unseen)
+	refusals := slices.Concat(s.mismatches(), p.unsound(), p.unseen, s.missingRights(ctx))
 	if p.hasTopic() {
 		refusals = append(refusals, alreadyClaimed)
 	}
@@ -100,6 +100,27 @@ func (s *site) mismatches() (refusals []string) {
 		}
 	}
 	return refusals
+}
+
+// missingRights asks before the topic exists: without Delete, the drill could not clean up. A cluster that does not say gets the benefit of the doubt.
+func (s *site) missingRights(ctx context.Context) []string {
+	ctx, cancel := context.WithTimeout(ctx, askPatience)
+	defer cancel()
+	request := kmsg.MetadataRequest{Topics: []kmsg.MetadataRequestTopic{{Topic: new(ownTopic)}}, IncludeTopicAuthorizedOperations: true}
+	reply, err := request.RequestWith(ctx, s.client)
+	if err != nil || len(reply.Topics) != 1 || reply.Topics[0].AuthorizedOperations <= 0 {
+		return nil
+	}
+	var missing []string
+	for name, right := range map[string]kmsg.ACLOperation{"Write": kmsg.ACLOperationWrite, "Read": kmsg.ACLOperationRead, "Delete": kmsg.ACLOperationDelete} {
+		if reply.Topics[0].AuthorizedOperations&(1<<right) == 0 {
+			missing = append(missing, name)
+		}
+	}
+	if slices.Sort(missing); missing == nil {
+		return nil
+	}
+	return []string{fmt.Sprintf("The drill lacks rights on the topic %s; grant %s.", ownTopic, strings.Join(missing, " and "))}
 }
 
 // mayAlter gives a cluster that does not say the benefit of the doubt: the step itself will find out.
