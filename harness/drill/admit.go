@@ -25,7 +25,9 @@ func (s *site) admit(ctx context.Context, plan *scenario.Scenario, progress harn
 		return []string{fmt.Sprintf("The cluster at %s does not have the ID %s, which --confirm-cluster-id names.", strings.Join(s.Bootstrap, ","), s.Confirm)}, nil
 	}
 	p, err := s.survey(ctx)
-	if err != nil {
+	if err != nil && p.hasTopic() { // the other drill's fault may be why
+		return []string{alreadyClaimed}, nil
+	} else if err != nil {
 		return nil, fmt.Errorf("the cluster could not be surveyed, so nothing was touched: %w", err)
 	}
 	if refusals = s.foresee(ctx, plan, p); refusals != nil {
