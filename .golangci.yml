@@ -14,8 +14,13 @@ linters:
       rules:
         leaves:
           list-mode: lax
-          files: ["**/history/*.go", "**/internal/wire/*.go", "**/internal/host/*.go", "**/internal/text/*.go", "**/internal/kafkawire/*.go", "**/internal/kafkaconf/*.go", "!$test"]
+          files: ["**/history/*.go", "**/internal/wire/*.go", "**/internal/host/*.go", "**/internal/text/*.go", "**/internal/kafkawire/*.go", "!$test"]
           deny: &ours [{pkg: github.com/ackproof/ackproof, desc: see the table in docs/architecture.md}]
+        kafkaconf:
+          list-mode: lax
+          files: ["**/internal/kafkaconf/*.go", "!$test"]
+          deny: *ours
+          allow: [github.com/ackproof/ackproof/internal/text]
         checker:
           list-mode: lax
           files: ["**/checker/**", "!$test"]
@@ -80,7 +85,7 @@ linters:
           list-mode: lax
           files: ["**/internal/lint/*.go", "!$test"]
           deny: *ours
-          allow: [github.com/ackproof/ackproof/internal/kafkaconf, github.com/ackproof/ackproof/internal/clientauth]
+          allow: [github.com/ackproof/ackproof/internal/kafkaconf, github.com/ackproof/ackproof/internal/clientauth, github.com/ackproof/ackproof/internal/text]
         clientauth:
           list-mode: lax
           files: ["**/internal/clientauth/*.go", "!$test"]

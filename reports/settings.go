@@ -2,12 +2,12 @@ package reports
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/text"
 )
 
 // The settings that decide durability or shape recovery, by where they are read.
@@ -108,23 +108,10 @@ func sharedConfig(nodes []history.Node) map[string]string {
 	return shared
 }
 
-var (
-	secretKey = regexp.MustCompile(`(?i)passw|passphrase|secret|jaas|credential|user\.info|authorization|(^|[._-])(token|key|apikey|pwd|chain|certificates)$`)
-	// secretValue finds a secret under a harmless key: in a URL, a JAAS line, a JVM flag or a PEM block.
-	secretValue = regexp.MustCompile(`(?i)://[^/\s]*@|(passw|secret|token|api[._-]?key)\w*\s*[=:]|PRIVATE KEY`)
-)
-
-func masked(key, value string) string {
-	if value != "" && (secretKey.MatchString(key) || secretValue.MatchString(value)) {
-		return "[masked]"
-	}
-	return value
-}
-
 func maskedLines(config map[string]string) []string {
 	var lines []string
 	for _, key := range slices.Sorted(maps.Keys(config)) {
-		lines = append(lines, key+"="+masked(key, config[key]))
+		lines = append(lines, key+"="+text.Masked(key, config[key]))
 	}
 	return lines
 }
@@ -134,7 +121,7 @@ func maskedSettings(settings []string) []string {
 	settings = slices.Clone(settings)
 	for i, setting := range settings {
 		if key, value, paired := strings.Cut(setting, "="); paired {
-			settings[i] = key + "=" + masked(key, value)
+			settings[i] = key + "=" + text.Masked(key, value)
 		}
 	}
 	return settings
@@ -144,7 +131,7 @@ func maskedGiven(given []history.Given) []history.Given {
 	given = slices.Clone(given)
 	for i := range given {
 		g := &given[i]
-		g.Value, g.AtStart, g.AtEnd = masked(g.Key, g.Value), masked(g.Key, g.AtStart), masked(g.Key, g.AtEnd)
+		g.Value, g.AtStart, g.AtEnd = text.Masked(g.Key, g.Value), text.Masked(g.Key, g.AtStart), text.Masked(g.Key, g.AtEnd)
 	}
 	return given
 }
@@ -153,7 +140,7 @@ func maskedChanges(changes []history.Change) []history.Change {
 	changes = slices.Clone(changes)
 	for i := range changes {
 		c := &changes[i]
-		c.Before, c.After = masked(c.Key, c.Before), masked(c.Key, c.After)
+		c.Before, c.After = text.Masked(c.Key, c.Before), text.Masked(c.Key, c.After)
 	}
 	return changes
 }

@@ -18,7 +18,7 @@ func TestLogin(t *testing.T) {
 			for password, accepted := range map[string]bool{`a \\"secret\\"`: true, "wrong-secret": false} {
 				s := mustRead(t, "security.protocol=SASL_SSL\n"+trustStore("trust.jks", "")+keyStore("client.p12", "store-secret")+
 					"sasl.mechanism="+mechanism+"\nsasl.jaas.config=Module required \\\n  username=\"drill\" \\\n  password=\""+password+`";`)
-				if shown := fmt.Sprintf("%v %+v %#v %+v", s, &s, s, struct{ s Settings }{s}); strings.Contains(shown, "secret") || s.User != "drill" {
+				if shown := fmt.Sprintf("%v %+v %#v %+v", s, &s, s, struct{ s Settings }{s}); strings.Contains(shown, "secret") || !strings.HasSuffix(s.Summary, " as drill") {
 					t.Errorf("got %s", shown)
 				}
 				client, err := kgo.NewClient(kgo.SeedBrokers(cluster.ListenAddrs()...), kgo.Dialer(s.Dial), kgo.SASL(s.SASL))

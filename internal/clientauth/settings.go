@@ -18,7 +18,6 @@ type Settings struct {
 	SASL sasl.Mechanism // nil if none
 	// Summary names the protocol, mechanism and user, with no secret, as in "SASL_SSL, SCRAM-SHA-512 as drill".
 	Summary string
-	User    string // the SASL user, or empty
 }
 
 // String returns the summary, so that printing Settings shows no secret.
@@ -42,10 +41,11 @@ func Read(path string) (Settings, error) {
 	s := Settings{Summary: cmp.Or(protocol, "PLAINTEXT")}
 	// SASL comes first: no store is worth fixing for a mechanism that is not supported.
 	if strings.HasPrefix(protocol, "SASL") {
-		if s.SASL, s.User, err = p.mechanism(); err != nil {
+		var user string
+		if s.SASL, user, err = p.mechanism(); err != nil {
 			return Settings{}, err
 		}
-		s.Summary += ", " + s.SASL.Name() + " as " + text.Plain(s.User)
+		s.Summary += ", " + s.SASL.Name() + " as " + text.Plain(user)
 	}
 	if strings.HasSuffix(protocol, "SSL") {
 		if s.TLS, err = p.tlsConfig(); err != nil {

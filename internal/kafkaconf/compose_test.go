@@ -89,3 +89,12 @@ func TestMisspeltVariableIsNoSetting(t *testing.T) {
 		}
 	}
 }
+
+func TestAVariableNeverShowsWhatItHolds(t *testing.T) {
+	for _, entry := range []string{"KAFKA_OPTS=-Dstore.pin=hunter2", "KAFKA_SSL_KEY_PASSWORD hunter2", "KAFKA_SSL_KEY_PASSWORD:hunter2"} {
+		config := mustRead(t, "a.yml", "services: {k: {image: kafka, environment: ['"+entry+"']}}")
+		if shown := fmt.Sprint(config.Broker[0].Key, config.Broker[0].Shown(), config.Notices); strings.Contains(shown, "hunter2") {
+			t.Errorf("%s is shown as %s", entry, shown)
+		}
+	}
+}

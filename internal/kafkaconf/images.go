@@ -16,6 +16,7 @@ var (
 	// kafkaTool tells a job that borrows a Kafka image, and often a broker's environment, from a broker.
 	kafkaTool   = regexp.MustCompile(`kafka-(topics|configs|acls|console-|ready)|connect-(distributed|standalone)|zookeeper-server-start`)
 	kafkaServer = regexp.MustCompile(`kafka-server-start|/docker/run|/run\.sh|start-kafka`)
+	firstWord   = regexp.MustCompile(`^\s*[^\s:]*`)
 	// scriptVariable matches, after KAFKA_, what the images' scripts read for themselves.
 	scriptVariable = regexp.MustCompile(`(^|_)(OPTS|FILENAME|CREDENTIALS|COMMAND|USERS?|PASSWORDS?|HOME|VERSION)$|` +
 		`^(JMX|LOG4J|TOOLS|KRAFT|TLS|CREATE_TOPICS|CLUSTER_ID|ENABLE_KRAFT|ZOOKEEPER_PROTOCOL|DEBUG|GC_LOG|DATA_DIRS?|INITIAL_CONTROLLERS)(_|$)`)
@@ -119,8 +120,7 @@ func keyOfVariable(name string) (key string, isSetting bool) {
 	key = keySpelling.Replace(strings.ToLower(rest))
 	switch {
 	case !prefixed || !keyShape.MatchString(key):
-		name, _, _ = strings.Cut(name, ":") // "- NAME:value" is all name, and the value may be a secret
-		return name, false
+		return firstWord.FindString(name), false // "- NAME value" is all name, and the value may be a secret
 	case explicit || InServer.has(key) || strings.HasPrefix(key, "listener.name.") || !scriptVariable.MatchString(rest):
 		return key, true
 	}

@@ -109,7 +109,7 @@ func TestBadInputNamesTheLineAndTheCause(t *testing.T) {
 		{"a", "min.insync.replicas=0", "1 or more"},
 		{"a", "\ufeffmin.insync.replicas=2", "byte order mark"},
 		{"a", "acks=ALL", "lower case"},
-		{"a", "acks=all password=hunter2", "[hidden]"},
+		{"a", "acks=all password=hunter2", "[masked]"},
 		{"a", "process.roles=Broker", "lower case"},
 		{"a", "unclean.leader.election.enable=yes", "true or false"},
 		{"a", "min.insync.replicas\u00a0=2", "invisible"},

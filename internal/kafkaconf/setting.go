@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ackproof/ackproof/internal/text"
 )
 
 // Setting is one key and its value as Kafka would take it.
@@ -17,22 +19,15 @@ type Setting struct {
 	Variable bool
 }
 
-var (
-	secretKey = regexp.MustCompile(`(?i)passw|passphrase|secret|credential|jaas|user[._]info|private[._]?key|` +
-		`(api|access|account|keystore|license)[._]?key($|[._]id)|(^|[._])(token|pass|pwd|license|authorization)$|token[._]master|certificate`)
-	secretValue = regexp.MustCompile(`(?i)(password|passwd|secret|token|key)\s*[=:]|://[^/\s]*:[^/\s]*@|-----BEGIN`)
-)
-
-// Secret reports whether the value must be masked wherever it is shown.
+// Secret reports whether the value must be masked wherever it is shown. A variable could hold anything.
 func (s Setting) Secret() bool {
-	foreign := s.Variable && !strings.HasPrefix(s.Key, "KAFKA_") // could hold anything
-	return foreign || secretKey.MatchString(s.Key) || secretValue.MatchString(s.Value)
+	return s.Variable || text.Secret(s.Key, s.Value)
 }
 
 // Shown is the value as it may be printed.
 func (s Setting) Shown() string {
 	if s.Secret() {
-		return "[hidden]"
+		return text.Mask
 	}
 	return s.Value
 }
@@ -69,7 +64,7 @@ func (s Setting) Replaced() (why string, yes bool) {
 		}
 	}
 	switch {
-	case s.Secret():
+	case s.Secret() && (!s.Unresolved || text.Secret(s.Key, "")): // a placeholder may only name a store of secrets
 		return "a secret", true
 	case s.namesForeignClass():
 		return "a plug-in class that Apache Kafka does not ship", true

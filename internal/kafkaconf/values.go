@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/ackproof/ackproof/internal/text"
 )
 
 var (
@@ -44,7 +46,7 @@ func checkValues(settings []Setting, places ...Place) error {
 }
 
 func checkComment(s Setting, definition Definition) error {
-	if secretKey.MatchString(s.Key) || hashAllowed.MatchString(s.Key) {
+	if text.Secret(s.Key, "") || hashAllowed.MatchString(s.Key) {
 		return nil
 	}
 	plain := integerBits[definition.Type] > 0 || definition.Type == "boolean" || s.Key == "acks"
