@@ -29,7 +29,7 @@ func (j *fileJudge) clients() {
 	for _, consumer := range j.clientsOf(func(c kafkaconf.Client) bool { return c.Consumer }) {
 		if commit := j.valueIn(consumer.Settings, "enable.auto.commit", consumer.File, 0); commit.Value == "true" {
 			j.add(commit.Setting, Finding{
-				Rule: "auto-commit", Risk: Note, Command: j.demonstrate("auto-commit-loss-safe", commit, j.config.Consumer),
+				Rule: "auto-commit", Risk: Note, Command: j.demonstrateTwin("auto-commit-loss", commit, j.config.Consumer),
 				Problem: commit.String() + ": a consumer that polls again before it has processed its records skips them after a crash",
 				Fix:     "set enable.auto.commit=false, and commit after processing",
 			})
@@ -76,7 +76,7 @@ func (j *fileJudge) producer(client kafkaconf.Client) {
 		"1": "a write is acknowledged before any follower has it, and is lost if the leader changes first",
 	}[acks.Value]; weak {
 		f := Finding{Rule: "acks", Risk: Loss, Problem: acks.String() + ": " + cost, Fix: "set acks=all"}
-		f.Command = j.demonstrate("acks1-isolated-leader-safe", acks, j.config.Producer)
+		f.Command = j.demonstrateTwin("acks1-isolated-leader", acks, j.config.Producer)
 		j.add(acks.Setting, f)
 	}
 	j.idempotence(idempotence, demanded, acks, get("retries"), get(inFlightKey))
@@ -115,7 +115,7 @@ func (j *fileJudge) idempotence(idempotence value, demanded bool, acks, retries,
 	if retries.Value == "0" && f.Risk == Note {
 		f.Problem = "idempotence is off: a record that the application sends again can be written twice"
 	} else if idempotence.set && f.Risk == Note {
-		f.Command = j.demonstrate("retry-duplicates-safe", idempotence, j.config.Producer)
+		f.Command = j.demonstrateTwin("retry-duplicates", idempotence, j.config.Producer)
 	}
 	j.add(idempotence.Setting, f)
 }

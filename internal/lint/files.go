@@ -3,12 +3,12 @@ package lint
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/ackproof/ackproof/internal/kafkaconf"
+	"github.com/ackproof/ackproof/internal/text"
 )
 
 const (
@@ -51,8 +51,7 @@ func Files(version Version, paths ...string) (*Result, error) {
 		j.add(kafkaconf.Setting{File: notice.File, Line: notice.Line}, Finding{Rule: "reading", Risk: Note, Problem: notice.Text})
 	}
 	nothing := len(config.Nodes)+len(config.Topics)+len(config.Clients) == 0
-	onlyPartial := len(config.Nodes) > 0 && !slices.ContainsFunc(config.Nodes, func(n kafkaconf.Node) bool { return !n.Partial })
-	j.unknown = j.unknown || nothing || onlyPartial
+	j.unknown = j.unknown || nothing || slices.ContainsFunc(config.Nodes, func(n kafkaconf.Node) bool { return n.Partial })
 	return j.result(j.version.String(), j.scope()), nil
 }
 
@@ -140,17 +139,20 @@ func (j *fileJudge) demonstrate(scenario string, v value, rivals []kafkaconf.Set
 	for _, path := range j.paths {
 		hides := slices.ContainsFunc(rivals, func(s kafkaconf.Setting) bool { return s.File == path && s.Key == v.Key && s.Value != v.Value })
 		if path == v.File || !hides {
-			command += " --config " + shellQuote(path)
+			command += " --config " + text.Shell(path)
 		}
 	}
 	return command
 }
 
-var shellSafe = regexp.MustCompile(`^[\w@%+:,./-]+$`)
-
-func shellQuote(word string) string {
-	if shellSafe.MatchString(word) {
-		return word
+// demonstrateTwin runs a control's safe twin with the user's files, which take its protection away. Where they would not,
+// or the twin would be skipped, it is the control that shows the loss.
+func (j *fileJudge) demonstrateTwin(control string, v value, rivals []kafkaconf.Setting) string {
+	switch {
+	case control == "min-isr1-disk-loss" && !j.controllersRule(): // the twin needs eligible leader replicas
+		return j.demonstrate(control, v, rivals)
+	case control == "unclean-election" && !j.version.atLeast(3, 9), !v.set && v.Key != minISRKey: // a client's default is not the lab's
+		return "ackproof run " + control
 	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	return j.demonstrate(control+"-safe", v, rivals)
 }

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -81,6 +80,8 @@ func TestRulesForFiles(t *testing.T) {
 		"one rack":                 {"", files(services(isr2, isr2, isr2)), "pass; availability one-rack a:2,3,4"},
 		"one service differs":      {"", files(services(isr2, "KAFKA_BROKER_RACK: b", isr2)), "fail; loss min-isr a:3"},
 		"mounted settings":         {"", files("services:\n  k: {image: kafka, volumes: ['./c:/mnt/shared/config']}"), "inconclusive; note reading a:2"},
+		"one service is unread":    {"", files(services(isr2, isr2) + "\n  k: {image: kafka, volumes: ['./c:/mnt/shared/config']}"), "inconclusive; note reading a:4"},
+		"kept in a vault":          {"", files("default.replication.factor=3\nbroker.rack=a\nmin.insync.replicas=${secret:kafka:isr}"), "inconclusive; note unresolved a:3"},
 		"ZooKeeper":                {"", files(sound + "zookeeper.connect=z:1\ninter.broker.protocol.version=3.6"), "pass"},
 		"ZooKeeper on 4.0":         {"4.0", files(sound + "zookeeper.connect=z:1\ninter.broker.protocol.version=3.6"), "pass; availability removed-key a:4; note removed-key a:5"},
 		"wrong file":               {"", files(sound+"acks=1", "bootstrap.servers=a:1\nacks=all\nmin.insync.replicas=1"), "pass; note wrong-file a:4; note wrong-file b:3"},
@@ -120,22 +121,23 @@ func TestCommands(t *testing.T) {
 		"retry-duplicates-safe --config a":              {"enable.idempotence=false"},
 		"auto-commit-loss-safe --config a":              {"enable.auto.commit=true"},
 		"leader-kill --config a":                        {"default.replication.factor=3\nmin.insync.replicas=3"},
+		"auto-commit-loss":                              {"group.id=g"},
 		"rack-loss":                                     {"node.id=1\n" + sound, "node.id=2\n" + sound},
 	} {
 		if got := judge(t, "", texts...).Findings[0].Command; got != "ackproof run "+want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
+	for want, text := range map[string]string{ // the twins would be skipped, or would pass
+		"unclean-election": sound + "unclean.leader.election.enable=true", "acks1-isolated-leader": "linger.ms=5",
+		"min-isr1-disk-loss --kafka 2.8.0 --config a": topic + "{config: {min.insync.replicas: 1}}",
+	} {
+		if got := judge(t, "2.8", text).Findings[0].Command; got != "ackproof run "+want {
+			t.Errorf("on 2.8, got %q, want %q", got, want)
+		}
+	}
 	if got := judge(t, "4.2", "acks=1").Findings[0].Command; !strings.Contains(got, " --kafka 4.2.0 ") {
 		t.Errorf("%q lacks the version", got)
-	}
-}
-
-func TestShellQuote(t *testing.T) {
-	for _, word := range []string{"a/b.properties", "my file", "it's $HOME", "*", "~", "a\nb", "`x`"} {
-		if got, err := exec.CommandContext(t.Context(), "sh", "-c", "printf %s "+shellQuote(word)).Output(); err != nil || string(got) != word {
-			t.Errorf("%q came back as %q, %v", word, got, err)
-		}
 	}
 }
 

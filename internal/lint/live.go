@@ -11,6 +11,7 @@ import (
 
 	"github.com/ackproof/ackproof/internal/clientauth"
 	"github.com/ackproof/ackproof/internal/kafkaconf"
+	"github.com/ackproof/ackproof/internal/text"
 )
 
 // liveJudge holds what the rules for a live cluster share.
@@ -45,7 +46,7 @@ func judgeSurvey(s *survey, target Version) *Result {
 	if target.given() {
 		kafka = target.String()
 	}
-	return j.result(kafka, fmt.Sprintf("%s and %s, but no clients", plural(len(s.brokers), "broker"), plural(len(s.topics), "topic")))
+	return j.result(kafka, fmt.Sprintf("%s and %s, but no clients", text.Counted(len(s.brokers), "broker"), text.Counted(len(s.topics), "topic")))
 }
 
 func (j *liveJudge) onBroker(b liveBroker, key string, f Finding) {
@@ -148,7 +149,7 @@ func (j *liveJudge) topic(t liveTopic) {
 		}
 		j.onTopic(t, key, f)
 	}
-	if fact := "a partition has " + plural(replicas, "replica"); replicas < 3 {
+	if fact := "a partition has " + text.Counted(replicas, "replica"); replicas < 3 {
 		report("replicas", fact, fewReplicas(fact, replicas, "add replicas with kafka-reassign-partitions, up to 3"))
 	}
 	if minISR == 1 {

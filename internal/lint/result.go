@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/ackproof/ackproof/internal/kafkaconf"
+	"github.com/ackproof/ackproof/internal/text"
 )
 
 // Risk is what a finding can cost.
@@ -144,7 +145,7 @@ func (r *Result) String() string {
 		out.WriteByte('\n')
 	}
 	fmt.Fprintf(&out, "%s: %d loss, %d availability, %s. Judged %s.\n", strings.ToUpper(string(r.Verdict)),
-		r.count(Loss), r.count(Availability), plural(r.count(Note), "note"), r.Judged)
+		r.count(Loss), r.count(Availability), text.Counted(r.count(Note), "note"), r.Judged)
 	return out.String()
 }
 
@@ -179,11 +180,4 @@ func few(items []string, separator string) string {
 		return strings.Join(items, separator)
 	}
 	return fmt.Sprintf("%s and %d more", strings.Join(items[:most-1], separator), len(items)-most+1)
-}
-
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

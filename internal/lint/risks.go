@@ -1,6 +1,10 @@
 package lint
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/ackproof/ackproof/internal/text"
+)
 
 // The findings that files and live clusters share. Each takes the fact that it follows from.
 
@@ -19,7 +23,7 @@ func minISRTooHigh(fact string, minISR, replicas int, version Version, command s
 	}
 	return Finding{
 		Rule: "min-isr-too-high", Risk: Availability, Command: command,
-		Problem: fmt.Sprintf("%s, with %s: %s", fact, plural(replicas, "replica"), cost),
+		Problem: fmt.Sprintf("%s, with %s: %s", fact, text.Counted(replicas, "replica"), cost),
 		Fix:     "keep one replica more than the min ISR, such as 3 and 2",
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/ackproof/ackproof/internal/kafkaconf"
+	"github.com/ackproof/ackproof/internal/text"
 )
 
 func (j *fileJudge) server(node kafkaconf.Node) {
@@ -44,11 +45,7 @@ func (j *fileJudge) brokerMinISR(node kafkaconf.Node) {
 			Problem: minISR.String() + " on a broker: the controllers' value replaces it only while eligible leader replicas are on",
 		})
 	case minISR.number() == 1:
-		scenario := "min-isr1-disk-loss-safe"
-		if !j.controllersRule() { // the twin needs eligible leader replicas, and the control shows the same loss
-			scenario = "min-isr1-disk-loss"
-		}
-		j.add(minISR.Setting, minISROne(minISR.String(), j.demonstrate(scenario, minISR, j.config.Broker)))
+		j.add(minISR.Setting, minISROne(minISR.String(), j.demonstrateTwin("min-isr1-disk-loss", minISR, j.config.Broker)))
 	case !j.config.ZooKeeper && len(j.controllers()) == 0:
 		j.add(minISR.Setting, Finding{
 			Rule: "min-isr-controllers", Risk: Note, Fix: "set it there too, and lint both files together",
@@ -67,7 +64,7 @@ func (j *fileJudge) controllerMinISR(node kafkaconf.Node) {
 		Problem: minISR.String() + " on a controller: finalizing an upgrade to Kafka 4.1 or later makes that the cluster's value, whatever the brokers' files say",
 	}
 	if j.controllersRule() {
-		f.Risk, f.Command = Loss, j.demonstrate("min-isr1-disk-loss-safe", minISR, j.config.Controller)
+		f.Risk, f.Command = Loss, j.demonstrateTwin("min-isr1-disk-loss", minISR, j.config.Controller)
 		f.Problem = minISR.String() + " on a controller: from Kafka 4.1 that is the cluster's value, whatever the brokers' files say, so the leader alone can acknowledge a write"
 		f.Fix += "; a cluster that has already run also needs it changed with kafka-configs --entity-type brokers --entity-default"
 	}
@@ -79,7 +76,7 @@ func (j *fileJudge) unclean(node kafkaconf.Node) {
 	switch {
 	case unclean.Value != "true":
 	case node.Controller:
-		j.add(unclean.Setting, uncleanElection(unclean.String(), j.demonstrate("unclean-election-safe", unclean, j.config.Controller)))
+		j.add(unclean.Setting, uncleanElection(unclean.String(), j.demonstrateTwin("unclean-election", unclean, j.config.Controller)))
 	case j.allControllers(uncleanKey, func(v value) bool { return v.Value == "false" }):
 		j.add(unclean.Setting, Finding{
 			Rule: "wrong-file", Risk: Note, Fix: "delete it",
@@ -89,7 +86,7 @@ func (j *fileJudge) unclean(node kafkaconf.Node) {
 		// The controllers' file, which decides, is not there for a lab to use.
 		j.add(unclean.Setting, uncleanElection(unclean.String(), "ackproof run unclean-election"))
 	default:
-		j.add(unclean.Setting, uncleanElection(unclean.String(), j.demonstrate("unclean-election-safe", unclean, nil)))
+		j.add(unclean.Setting, uncleanElection(unclean.String(), j.demonstrateTwin("unclean-election", unclean, nil)))
 	}
 }
 
@@ -128,7 +125,7 @@ func (j *fileJudge) enoughBrokers(replicas value) {
 	if stated && replicas.number() > j.config.Brokers {
 		j.add(replicas.Setting, Finding{
 			Rule: "replication", Risk: Availability, Fix: "run at least 3 brokers, and no fewer than there are replicas",
-			Problem: fmt.Sprintf("%s, with %s: such a topic cannot be created", replicas, plural(j.config.Brokers, "broker")),
+			Problem: fmt.Sprintf("%s, with %s: such a topic cannot be created", replicas, text.Counted(j.config.Brokers, "broker")),
 		})
 	}
 }
@@ -185,7 +182,7 @@ func (j *fileJudge) cluster() {
 	if count := j.config.Controllers; !j.config.ZooKeeper && len(j.config.Nodes) > 0 && (count == 1 || count == 2) {
 		j.add(j.valueOn(j.config.Nodes[0], "controller.quorum.voters").Setting, Finding{
 			Rule: "quorum", Risk: Availability, Fix: "run 3 or 5 controllers",
-			Problem: "the quorum has " + plural(count, "controller") + ": while one is down, no leader can be elected",
+			Problem: "the quorum has " + text.Counted(count, "controller") + ": while one is down, no leader can be elected",
 		})
 	}
 }

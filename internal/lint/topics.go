@@ -54,5 +54,5 @@ func (j *fileJudge) demonstrateOnTopic(control string, v value) string {
 	if len(j.config.Topics) > 1 {
 		return "ackproof run " + control
 	}
-	return j.demonstrate(control+"-safe", v, nil)
+	return j.demonstrateTwin(control, v, nil)
 }
