@@ -3,6 +3,7 @@ package checker
 import (
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/ackproof/ackproof/history"
 )
@@ -15,6 +16,17 @@ type Cause struct {
 	// Setting and Safe are what to change and the value that protects, if there is such a setting.
 	Setting string `json:"setting,omitempty"`
 	Safe    string `json:"safe,omitempty"`
+}
+
+// Fix words what to change, as in "acks=all". It is empty if nothing would help.
+func (c Cause) Fix() string {
+	switch {
+	case c.Setting == "":
+		return ""
+	case strings.Contains(c.Setting, " "): // a practice, not a key
+		return c.Safe + " " + c.Setting
+	}
+	return c.Setting + "=" + c.Safe
 }
 
 // CauseClass is the kind of a Cause.

@@ -101,13 +101,16 @@ func (c *check) doubtWrites() {
 		return
 	}
 	for _, w := range c.writes.all() {
-		if w.acked() && !w.is(sentinel) && c.originOf(w).txn.committed() {
+		if w.acked() && !w.is(sentinel|excused) && c.originOf(w).txn.committed() {
 			return
 		}
 	}
-	if counts.Acked > 0 {
+	switch {
+	case counts.Excused > 0:
+		c.doubt("The log was allowed to drop every acknowledged write, and did, so loss cannot be judged.")
+	case counts.Acked > 0:
 		c.doubt("No acknowledged write was committed, so there was no promise to check.")
-	} else {
+	default:
 		c.doubt("No write was acknowledged, so there was no promise to check.")
 	}
 }

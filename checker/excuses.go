@@ -12,6 +12,7 @@ type excuser struct {
 	log *partitionLog
 	// unreadable are the corrupt records of the final read that no write is known to be.
 	unreadable map[int64]struct{}
+	compacts   bool
 	// oversize says that the log may have outgrown retention.bytes.
 	oversize bool
 	// firstKeptAck is the earliest acknowledgement of a write above the log start. A later write cannot lie below it.
@@ -26,7 +27,7 @@ type excuser struct {
 func (c *check) excuseAbsences() {
 	excusers := map[*partitionLog]*excuser{}
 	for _, log := range c.logs {
-		if log.complete() && (len(log.corrupt) > 0 || log.config.compacts() || log.bounds != nil && log.bounds.LogStart > 0) {
+		if log.complete() && (len(log.corrupt) > 0 || c.mayCompact(log) || log.bounds != nil && log.bounds.LogStart > 0) {
 			excusers[log] = c.newExcuser(log)
 		}
 	}
@@ -52,8 +53,12 @@ func (c *check) excuseAbsences() {
 	}
 }
 
+func (c *check) mayCompact(log *partitionLog) bool {
+	return log.config.compacts() && !c.history.Workload.UniqueKeys
+}
+
 func (c *check) newExcuser(log *partitionLog) *excuser {
-	x := &excuser{log: log, unreadable: map[int64]struct{}{}, firstKeptAck: math.MaxInt64, now: math.MaxInt64}
+	x := &excuser{log: log, compacts: c.mayCompact(log), unreadable: map[int64]struct{}{}, firstKeptAck: math.MaxInt64, now: math.MaxInt64}
 	for offset := range log.corrupt {
 		if _, readable := log.search(offset); !readable {
 			x.unreadable[offset] = struct{}{}
@@ -129,7 +134,7 @@ func (x *excuser) expired(w *write) bool {
 // But compaction never gives an offset to another record.
 func (x *excuser) compacted(w *write) bool {
 	log := x.log
-	if !log.config.compacts() || !x.olderThan(w, log.config.number("min.compaction.lag.ms", 0)) {
+	if !x.compacts || !x.olderThan(w, log.config.number("min.compaction.lag.ms", 0)) {
 		return false
 	}
 	i, taken := log.search(w.offset)
@@ -142,6 +147,7 @@ func (x *excuser) olderThan(w *write, milliseconds int64) bool {
 }
 
 func (c *check) reportExcuses(x *excuser) {
+	c.result.Writes.Excused += x.byCorruption + x.byRetention + x.byCompaction
 	if x.byCorruption > 0 {
 		c.notChecked("Loss of %s in %s: a corrupt record may hold each.", counted(x.byCorruption, "write"), x.log.id)
 	}

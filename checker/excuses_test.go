@@ -62,6 +62,10 @@ func TestRetentionAndCompactionExcuseOnlyWhatTheyExplain(t *testing.T) {
 		{"a size that the log cannot have reached", holes(config{"retention.bytes": "1000000"}), counts{LostWrite: 4}},
 		{"a small size", holes(config{"retention.bytes": "300"}), counts{LostWrite: 2}},
 		{"compaction", holes(config{"cleanup.policy": "compact"}), counts{LostWrite: 1}},
+		{"compaction with no key to replace", func(s *script) {
+			holes(config{"cleanup.policy": "compact"})(s)
+			s.run.Workload.UniqueKeys = true
+		}, counts{LostWrite: 4}},
 		{"compaction that must wait, and ignores retention", holes(config{"cleanup.policy": "compact", "min.compaction.lag.ms": "3600000", "retention.ms": "1"}), counts{LostWrite: 4}},
 	})
 
@@ -69,10 +73,17 @@ func TestRetentionAndCompactionExcuseOnlyWhatTheyExplain(t *testing.T) {
 	holes(config{"retention.ms": "1000"})(s)
 	s.final(p0, 3, 3, 5, 5)
 	r := s.check(t)
-	if r.Verdict != Pass || r.Linearizability.Verdict != Linearizable {
+	if r.Verdict != Pass || r.Linearizability.Verdict != Linearizable || r.Writes.Excused != 2 {
 		t.Errorf("%s, %s: %q", r.Verdict, r.Linearizability.Verdict, r.Reasons)
 	}
 	wantMention(t, r.NotChecked, "Loss of 2 writes in t-0: retention")
+
+	s = newScript()
+	s.run.Topics = []history.Topic{{Name: "t", Config: config{"retention.ms": "1000"}}}
+	s.acked(p0, 0, 0)
+	s.final(p0)
+	s.bounds = []history.Bounds{{Partition: p0, Time: time.Minute, LogStart: 1, LastStable: 1, HighWatermark: 1}}
+	wantMention(t, s.check(t).Reasons, "allowed to drop every acknowledged write")
 }
 
 func TestLegalOddities(t *testing.T) {

@@ -60,6 +60,8 @@ type Writes struct {
 	// UnknownMissing are the unknown writes that a complete final read lacks, aside from those of transactions
 	// that did not commit. That is no anomaly. With acks=0 it is the measure of loss.
 	UnknownMissing int64 `json:"unknown_missing"`
+	// Excused are the writes whose absence would be an anomaly, but for retention, compaction or a corrupt record.
+	Excused int64 `json:"excused,omitempty"`
 }
 
 // Anomaly is all that was found of one kind.

@@ -134,7 +134,7 @@ func (j *journal) watchForStarvation(ctx context.Context) {
 		// The wall clock goes on while a laptop sleeps, and the monotonic one does not.
 		if gap := max(time.Since(last), time.Since(last.Round(0))); gap > starvedAfter {
 			j.starved.Store(true)
-			j.doubt("the machine was starved", fmt.Errorf("the harness did not run for %s", gap.Round(100*time.Millisecond)))
+			j.doubt(history.Starved, fmt.Errorf("the harness did not run for %s", gap.Round(100*time.Millisecond)))
 		}
 	}
 }

@@ -15,6 +15,8 @@ type Run struct {
 	// Replay is the command that runs this again, as arguments. It is to be run in the run directory,
 	// which holds the scenario as scenario.yaml.
 	Replay []string `json:"replay,omitempty"`
+	// Case is which of that scenario's cases this is, from 0.
+	Case int `json:"case,omitempty"`
 	// Skipped is why this machine or Kafka version could not run the scenario. Nothing else was recorded then.
 	Skipped string `json:"skipped,omitempty"`
 
@@ -87,9 +89,14 @@ type Workload struct {
 	StartsUnknown bool `json:"starts_unknown,omitempty"`
 	// RecordBytes is the size of the largest record's key and value, if known. It bounds what retention.bytes can excuse.
 	RecordBytes int `json:"record_bytes,omitempty"`
+	// UniqueKeys says that no two records share a key, so that compaction can remove none.
+	UniqueKeys bool `json:"unique_keys,omitempty"`
 	// Settings are the other client settings that shape the figures, such as time-outs.
 	Settings map[string]string `json:"settings,omitempty"`
 }
+
+// Starved starts the doubt that is recorded when the harness got no CPU for a while.
+const Starved = "the machine was starved"
 
 // Cell places a run in the durability matrix. A cell measures: it allows the anomalies that its settings
 // allow, and with acks=0 it needs no acknowledgement.
@@ -103,8 +110,10 @@ type Cell struct {
 type Plan struct {
 	Suite   string   `json:"suite,omitempty"`
 	Entries []string `json:"entries"` // the name of every run in every shard, in order
-	Shard   int      `json:"shard"`   // from 1
-	Shards  int      `json:"shards"`
+	// Setup is a digest of the job's Kafka and settings, which tells its shards from those of a job with the same runs.
+	Setup  string `json:"setup,omitempty"`
+	Shard  int    `json:"shard"` // from 1
+	Shards int    `json:"shards"`
 	// RepeatOf is the name shared by the runs of one scenario under --repeat, whose own names end in a number.
 	RepeatOf string `json:"repeat_of,omitempty"`
 	// Side is "before" or "after" in a comparison, and Compared the name that both sides' runs of a case share.

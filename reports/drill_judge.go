@@ -73,12 +73,9 @@ func obstacle(c Checkpoint, faults []stepFault) string {
 	return ""
 }
 
-// starvation starts the doubt that the harness records when it got no CPU.
-const starvation = "the machine was starved"
-
 // trusted withdraws a pass that rests on a clock or a record that cannot be relied on.
 func (j drillJudge) trusted(c Checkpoint) Checkpoint {
-	starved := slices.ContainsFunc(j.Events, func(e history.Event) bool { return strings.HasPrefix(e.Doubt, starvation) })
+	starved := slices.ContainsFunc(j.Events, func(e history.Event) bool { return strings.HasPrefix(e.Doubt, history.Starved) })
 	switch {
 	case starved && c.Verdict == checker.Pass:
 		return c.unmeasured("The harness got no CPU for a while, so its times cannot be relied on.")
@@ -99,7 +96,7 @@ func (j drillJudge) safety(e Entry, result checker.Result, name, kind string) Ch
 	case i >= 0:
 		cause := result.Anomalies[i].Cause
 		if c.Verdict, c.Cause = checker.Fail, cause.Text; cause.Setting != "" {
-			c.Fix = "Set " + cause.Setting + "=" + cause.Safe + "."
+			c.Fix = "Use " + cause.Fix() + "."
 		}
 	case e.Writes.Acked == 0:
 		return c.unmeasured("No write was acknowledged.")

@@ -23,7 +23,7 @@ func (e Entry) tolerates(kind string) bool {
 // lossJudged says that the absence of lost writes means something.
 func (e Entry) lossJudged() bool {
 	_, writes := e.loss()
-	return e.ran() && writes > 0 && !slices.ContainsFunc(e.NotChecked, func(limit string) bool {
+	return e.ran() && writes > 0 && e.Writes.Excused == 0 && !slices.ContainsFunc(e.NotChecked, func(limit string) bool {
 		what, _, _ := strings.Cut(limit, ":")
 		return strings.Contains(what, checker.LostWrite)
 	})
@@ -66,6 +66,8 @@ func (e Entry) gist() string {
 		return fmt.Sprintf("%s of %s went missing; acks=0 promises nothing", text.Number(e.Writes.UnknownMissing), text.Counted(e.Writes.Unknown, "sent write"))
 	case len(found) > 0:
 		return e.finding(found[0]) + ", which this scenario allows"
+	case e.Writes.Excused > 0:
+		return fmt.Sprintf("no anomaly in %s, but the topic's settings let it drop %s", text.Counted(e.Writes.Acked, "acknowledged write"), text.Number(e.Writes.Excused))
 	case !e.lossJudged():
 		return "no anomaly in " + text.Counted(e.Writes.Acked, "acknowledged write")
 	}

@@ -153,7 +153,7 @@ func (w *Workload) Close() {
 // Describe is the workload as the history keeps it.
 func (w *Workload) Describe() history.Workload {
 	s := w.spec
-	described := history.Workload{Kind: s.Kind, Client: "franz-go", Acks: s.Acks, Idempotence: s.Idempotent(), RecordBytes: s.Size + valueEnd, Settings: map[string]string{
+	described := history.Workload{Kind: s.Kind, Client: "franz-go", Acks: s.Acks, Idempotence: s.Idempotent(), RecordBytes: s.Size + valueEnd, UniqueKeys: w.needsKeys(), Settings: map[string]string{
 		"producers": strconv.Itoa(s.Producers), "rate": strconv.Itoa(s.Rate), "size": strconv.Itoa(s.Size),
 		"linger": s.Linger.String(), "compression": s.Compression, "request-timeout": s.RequestTimeout.String(),
 		"retry-backoff": backoff.String(), "metadata-max-age": metadataMaxAge.String(), "in-flight": strconv.Itoa(s.inFlight()),
@@ -166,6 +166,7 @@ func (w *Workload) Describe() history.Workload {
 		described.Client, described.StartsUnknown, described.Settings = "VerifiableProducer", true, w.javaConfig()
 	case Command:
 		described.Client, described.Settings = s.Command[0], nil // its arguments may hold secrets
+		described.RecordBytes, described.UniqueKeys = 0, false   // it may add keys and headers
 	}
 	if w.group != nil {
 		described.Commit, described.GroupProtocol = s.Commit, w.group.protocol

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/ackproof/ackproof/checker"
 	"github.com/ackproof/ackproof/history"
@@ -15,7 +14,7 @@ import (
 func Anomalies(h *history.History, result checker.Result) ([]Story, error) {
 	var stories []Story
 	for _, a := range result.Anomalies {
-		story := Story{Kind: a.Kind, Title: title(a), Why: a.Cause.Text, Fix: fix(a.Cause)}
+		story := Story{Kind: a.Kind, Title: title(a), Why: a.Cause.Text, Fix: a.Cause.Fix()}
 		if len(a.Settings) > 0 {
 			story.Detail = weakenedSettings(a.Settings)
 		}
@@ -27,16 +26,6 @@ func Anomalies(h *history.History, result checker.Result) ([]Story, error) {
 		stories = append(stories, story)
 	}
 	return stories, nil
-}
-
-func fix(cause checker.Cause) string {
-	switch {
-	case cause.Setting == "":
-		return ""
-	case strings.Contains(cause.Setting, " "): // a practice, not a key
-		return cause.Safe + " " + cause.Setting
-	}
-	return cause.Setting + "=" + cause.Safe
 }
 
 func (story *Story) follow(h *history.History, a checker.Anomaly, earlier []Story) error {
