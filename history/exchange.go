@@ -103,7 +103,7 @@ func (x *exchangeReader) readObject(kind string) {
 			x.fail("use a version of ackproof that reads it", "the format is version %d, and this ackproof reads version %d", version, exchangeVersion)
 		}
 		x.started = true
-		x.history.Partial = x.history.Partial || string(x.raw("partial")) == "true"
+		x.history.Partial = x.flag("partial") || x.history.Partial
 	case "send":
 		emit(x, v.Send, x.send())
 	case "txn":
@@ -130,9 +130,15 @@ func (x *exchangeReader) readObject(kind string) {
 	default:
 		if kind, ok := strings.CutPrefix(kind, extra); ok {
 			x.readExtra(kind)
-		} else if i, known := slices.BinarySearch(x.ignored, kind); !known && len(x.ignored) < maxIgnored {
-			x.ignored = slices.Insert(x.ignored, i, kind)
+		} else {
+			x.ignore(kind)
 		}
+	}
+}
+
+func (x *exchangeReader) ignore(kind string) {
+	if i, known := slices.BinarySearch(x.ignored, kind); !known && len(x.ignored) < maxIgnored {
+		x.ignored = slices.Insert(x.ignored, i, kind)
 	}
 }
 
@@ -193,6 +199,8 @@ func (x *exchangeReader) readExtra(kind string) {
 		emit(x, v.Processed, Processed{Group: x.string("group"), Partition: x.partition(), Time: x.time("time"), Txn: x.naturalOrNone("txn"), Records: x.records()})
 	case "replica-log":
 		emit(x, v.ReplicaLog, ReplicaLog{Partition: x.partition(), Node: x.node("node"), From: x.int("from"), Below: x.int("below"), Spans: decodeField[[]Span](&x.object, "spans")})
+	default:
+		x.ignore(extra + kind)
 	}
 }
 

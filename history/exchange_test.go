@@ -77,6 +77,7 @@ func TestBadInputNamesItsLine(t *testing.T) {
 		{headerLine + "\r" + sendLine, ":1: the lines end in CR alone"},
 		{`{"type":"header","version":2}`, ":1: the format is version 2"},
 		{`{"type":"header"}`, `:1: the field "version" is missing`},
+		{`{"type":"header","version":1,"partial":"true"}`, `"partial"`},
 		{header + "{}", `:2: the field "type" is missing`},
 		{header + sendLine[:40] + "\n" + sendLine, ":2: the line is not a JSON object"},
 		{header + "[1]", ":2: the line is not a JSON object"},

@@ -47,9 +47,11 @@ type verifiableReader struct {
 	// failed are the writes whose partition is known only if a consumer read them.
 	failed map[int64]VerifiableSend
 
-	unclosed bool  // a producer's log does not account for every write that it sent
-	garbled  bool  // a line that may have held a record could not be read
-	foreign  int64 // records that no producer's log can account for
+	unclosed  bool  // a producer's log does not account for every write that it sent
+	garbled   bool  // a line that may have held a record could not be read
+	cut       bool  // a consumer's log ends in mid-line
+	consumers int   // logs
+	foreign   int64 // records that no producer's log can account for
 }
 
 // A producer is known by the values that it writes.
@@ -66,7 +68,10 @@ type verifiablePartition struct {
 }
 
 // fileCounts is what one file held.
-type fileCounts struct{ events, sends, sent, records, consumed int64 }
+type fileCounts struct {
+	events, sends, sent, records, consumed int64
+	cut                                    bool
+}
 
 func (v *verifiableReader) readFile(path string) error {
 	file := os.Stdin
@@ -87,6 +92,11 @@ func (v *verifiableReader) readFile(path string) error {
 	case counts.consumed > 0 && counts.records == 0:
 		return &InputError{File: path, Problem: "the consumer did not print its records", Fix: "run VerifiableConsumer with --verbose"}
 	}
+	if counts.sends == 0 || counts.records > 0 {
+		v.consumers, v.cut = v.consumers+1, v.cut || counts.cut
+	}
+	// What a cut last line held lies past everything else in its file, so it leaves a hole only among other consumers' records.
+	v.garbled = v.garbled || v.cut && v.consumers > 1
 	v.unclosed = v.unclosed || counts.sends != counts.sent
 	return nil
 }
@@ -94,8 +104,7 @@ func (v *verifiableReader) readFile(path string) error {
 func (v *verifiableReader) read(l line, counts *fileCounts) error {
 	event, garbled := parseVerifiable(&v.object, l)
 	if garbled {
-		// What a cut last line held lies past everything else in its file, so it leaves no hole.
-		v.garbled = v.garbled || l.terminated
+		v.garbled, counts.cut = v.garbled || l.terminated, !l.terminated
 		v.history.addEvent(Event{Doubt: fmt.Sprintf("Line %d of %s is cut or garbled.", l.number, l.file)})
 		v.unclosed = true
 	}

@@ -50,6 +50,19 @@ func TestReadVerifiable(t *testing.T) {
 	}
 }
 
+func TestACutLineIsNoLossBecauseAnotherConsumerReadOn(t *testing.T) {
+	var records []string
+	for line := range strings.Lines(fileText(t, consumerLog)) {
+		if strings.Contains(line, "record_data") {
+			records = append(records, line)
+		}
+	}
+	h, err := ReadVerifiable(producerLog, writeLog(t, records[0]+records[1][:len(records[1])-9]), writeLog(t, records[2]))
+	must(t, err)
+	wantEqual(t, len(scanAll(t, h).Ends), 0)
+	must(t, h.Close())
+}
+
 func TestVerifiableLogsThatCannotBeJudged(t *testing.T) {
 	quiet := strings.ReplaceAll(fileText(t, consumerLog), "record_data", "other")
 	for want, paths := range map[string][]string{
