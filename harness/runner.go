@@ -161,7 +161,7 @@ func (r *Runner) Close() {
 func (r *run) newLoad(c scenario.Case, slot Slot) (l *load, err error) {
 	l = &load{Case: c, run: r, dir: slot.Dir, amend: slot.Amend, described: history.Run{
 		Name: slot.Name, Description: r.scenario.Description, Tool: host.Version(), Seed: r.Seed, Started: r.journal.started,
-		Runtime: r.Runtime, Expect: c.Expect, Allow: c.Allow, Cell: c.Cell, Plan: slot.Plan, Drill: r.scenario.Drill(),
+		Case: len(r.loads), Runtime: r.Runtime, Expect: c.Expect, Allow: c.Allow, Cell: c.Cell, Plan: slot.Plan, Drill: r.scenario.Drill(),
 		Workload:    history.Workload{Kind: c.Workload.Kind, Acks: c.Workload.Acks, Idempotence: c.Workload.Idempotent()},
 		LabSettings: r.scenario.Cluster.LabSettings(),
 	}}

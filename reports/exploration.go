@@ -38,7 +38,7 @@ func (r Result) Explored(e Exploration) Result {
 	switch {
 	case failed > 0:
 		r.Verdict = checker.Fail
-	case passed > 0 && tolerable && e.CutShort == "" && !slices.ContainsFunc(r.Scenarios, Entry.strictlySkipped):
+	case passed > 0 && tolerable && e.CutShort == "":
 		r.Verdict = checker.Pass
 	default:
 		r.Verdict = checker.Inconclusive
@@ -70,9 +70,4 @@ func (e *Exploration) sentences() []string {
 	reach := fmt.Sprintf("%s reached %s in %s.", text.Counted(e.Schedules, "schedule"), text.Counted(e.States, "distinct cluster state"), text.Seconds(e.Seconds))
 	seed := fmt.Sprintf("The seed was %d. A seed fixes the schedules and not Kafka's timing, so the same schedule may end differently.", e.Seed)
 	return slices.Concat([]string{reach}, e.Limits, []string{seed})
-}
-
-// excuses says that a search passed in spite of this schedule.
-func (r Result) excuses(e Entry) bool {
-	return r.Exploration != nil && r.Verdict == checker.Pass && e.Verdict == checker.Inconclusive
 }

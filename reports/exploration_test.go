@@ -2,6 +2,7 @@ package reports_test
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -57,4 +58,16 @@ func TestTrendGivesASearchOneLine(t *testing.T) {
 		t.Errorf("%d scenarios", len(trend.Scenarios))
 	}
 	says(t, screen.String(), "2030-01-01 00:00 pass - - - 1 inconclusive, 30 passed", "explore: first bad night 2030-01-02", "not: s001")
+}
+
+func TestAShrinkIsReportedAgainAsItWas(t *testing.T) {
+	dir := saveAll(t, named("shrunk-1").with(losing), named("shrunk-2"))
+	runs, file := load(t, dir), filepath.Join(dir, "shrunk.yaml")
+	runs[0].RepeatOf, runs[1].RepeatOf = "shrunk", "shrunk"
+	must(t, reports.Save(dir, reports.Merge(runs).Shrank(reports.Shrunk{File: file, Reproduced: 1, Runs: 2})))
+	says(t, read(t, filepath.Join(dir, "result.json")), `"file": "shrunk.yaml"`)
+	again, err := reports.Rebuild(t.Context(), dir)
+	if must(t, err); again.ExitCode() != 0 || len(again.Rates) != 1 || again.Shrunk.File != file {
+		t.Errorf("got %+v", again)
+	}
 }

@@ -48,21 +48,18 @@ type junitProblem struct {
 	Text    string `xml:",chardata"`
 }
 
-// writeJUnit has a failure or an error whenever the exit code is not 0, so that a CI system cannot show green.
+// writeJUnit has a failure or an error whenever the exit code is not 0, and only then, so that a CI system shows the same.
 func (r Result) writeJUnit(w io.Writer) error {
 	suite := junitSuite{junitTotals: junitTotals{Name: text.Plain(strings.TrimSpace("ackproof " + r.Suite))}}
 	total, seen := 0.0, map[string]int{}
 	for _, e := range r.Scenarios {
-		c := e.junitCase()
-		if r.excuses(e) {
-			c.Skipped, c.Error = &junitProblem{Message: "inconclusive: " + c.Error.Message}, nil
-		}
+		c := r.excuse(e.junitCase(), e.Verdict)
 		if seen[c.Name]++; seen[c.Name] > 1 {
 			c.Name += fmt.Sprintf(" (%d)", seen[c.Name])
 		}
 		suite.add(c)
 		for _, checkpoint := range e.Checkpoints {
-			suite.add(checkpoint.junitCase("ackproof."+c.Name, c.Skipped != nil))
+			suite.add(r.excuse(checkpoint.junitCase("ackproof."+c.Name, c.Skipped != nil), checkpoint.Verdict))
 		}
 		total += e.Seconds
 	}
@@ -91,6 +88,15 @@ func (r Result) writeJUnit(w io.Writer) error {
 		_, err = fmt.Fprintf(w, "%s%s\n", xml.Header, document)
 	}
 	return err
+}
+
+// excuse skips a case in spite of which a search, a shrink or a comparison has passed.
+func (r Result) excuse(c junitCase, verdict checker.Verdict) junitCase {
+	if problem := cmp.Or(c.Failure, c.Error); problem != nil && r.Verdict == checker.Pass {
+		c.Skipped, c.Output = &junitProblem{Message: string(verdict) + ": " + problem.Message}, problem.Text
+		c.Failure, c.Error = nil, nil
+	}
+	return c
 }
 
 func (s *junitSuite) add(c junitCase) {

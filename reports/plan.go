@@ -53,7 +53,7 @@ func distinctPlans(entries []Entry) []*history.Plan {
 }
 
 func samePlan(a, b *history.Plan) bool {
-	return a != nil && a.Suite == b.Suite && slices.Equal(a.Entries, b.Entries)
+	return a != nil && a.Suite == b.Suite && a.Setup == b.Setup && slices.Equal(a.Entries, b.Entries)
 }
 
 func missingEntry(name string) Entry {

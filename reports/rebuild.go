@@ -17,17 +17,20 @@ import (
 func Rebuild(ctx context.Context, paths ...string) (Result, error) {
 	var entries []Entry
 	var searches []Exploration
-	var shrunk *Shrunk
+	var saved Result // of the last path
 	var plain, seen []string
 	for _, path := range paths {
 		if slices.Contains(seen, resolved(path)) {
 			continue
 		}
 		seen = append(seen, resolved(path))
-		saved, _ := readResult(os.DirFS(path), "result.json") // Load says what is wrong with any other path
-		if shrunk = saved.Shrunk; saved.Exploration == nil {
+		saved, _ = readResult(os.DirFS(path), "result.json") // Load says what is wrong with any other path
+		if saved.Exploration == nil {
 			plain = append(plain, path)
 			continue
+		}
+		if searches != nil && searches[0].Shards != saved.Exploration.Shards {
+			return Result{}, &history.InputError{File: path, Problem: "is of a search with another number of shards than the first", Fix: "report on it by itself"}
 		}
 		schedules, err := rejudge(ctx, path, saved.Scenarios)
 		if err != nil {
@@ -45,8 +48,12 @@ func Rebuild(ctx context.Context, paths ...string) (Result, error) {
 		return Result{}, &history.InputError{File: plain[0], Problem: "is not a search, and the others are", Fix: "report on it by itself"}
 	case searches != nil:
 		return result.searched(searches), nil
-	case shrunk != nil && len(seen) == 1:
-		return result.Shrank(*shrunk), nil
+	case saved.Shrunk != nil && len(seen) == 1:
+		for i := range runs { // the trials did not know that they would be the ones to count
+			runs[i].RepeatOf = saved.Scenarios[0].RepeatOf
+		}
+		saved.Shrunk.File = filepath.Join(plain[0], saved.Shrunk.File)
+		return Merge(runs).Shrank(*saved.Shrunk), nil
 	}
 	return result, nil
 }

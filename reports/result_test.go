@@ -64,6 +64,15 @@ func TestVerdictExitCodeAndJUnitAgree(t *testing.T) {
 	}
 }
 
+func TestJUnitIsGreenWhenFailedRunsAreWhatAJobWants(t *testing.T) {
+	failed := merged(t, named("a").with(losing), named("b"))
+	for _, result := range []reports.Result{failed.Shrank(reports.Shrunk{Reproduced: 1, Runs: 2}), failed.Decided("go", checker.Pass, nil)} {
+		if totals := ingest(t, result).Totals; result.ExitCode() != 0 || totals.Failed+totals.Error > 0 || totals.Skipped != 1 {
+			t.Errorf("exit %d, and JUnit has %+v", result.ExitCode(), totals)
+		}
+	}
+}
+
 func TestNothingIsNoPass(t *testing.T) {
 	result := reports.Merge(nil)
 	if result.ExitCode() != 4 {
@@ -119,6 +128,10 @@ func TestAnotherJobsRunDoesNotFillAGap(t *testing.T) {
 	}
 	if result.Verdict != checker.Inconclusive || !slices.Equal(names, []string{"a", "b", "b (2)"}) {
 		t.Errorf("%s, %q", result.Verdict, names)
+	}
+	onAnotherKafka := func(s *script) { s.Plan.Setup = "other" }
+	if result := merged(t, named("a").with(planned("a", "b")), named("b").with(planned("a", "b")).with(onAnotherKafka)); result.Verdict != checker.Inconclusive {
+		t.Errorf("half of each of two jobs is a %s", result.Verdict)
 	}
 }
 
@@ -203,4 +216,11 @@ func TestAFileIsReportedWhateverItsClock(t *testing.T) {
 			says(t, read(t, saved(t, reports.Merge([]reports.Entry{entry}), "report.html")), "ops.jsonl: lost 1 of 1 acknowledged write", "not: Run it again")
 		})
 	}
+}
+
+func TestExcusedWritesAreNotCalledFound(t *testing.T) {
+	e := load(t, saveAll(t, named("a")))[0]
+	says(t, e.Headline(), "lost none")
+	e.Writes.Excused = 7
+	says(t, e.Headline(), "let it drop 7")
 }

@@ -26,6 +26,10 @@ func Save(dir string, result Result) error {
 	for i, e := range result.Scenarios {
 		result.Scenarios[i].Dir, result.Scenarios[i].Schedule = relativeTo(dir, e.Dir), relativeTo(dir, e.Schedule)
 	}
+	if result.Shrunk != nil {
+		result.Shrunk = new(*result.Shrunk)
+		result.Shrunk.File = relativeTo(dir, result.Shrunk.File)
+	}
 	err := errors.Join(
 		replaceFile(filepath.Join(dir, "result.json"), result.WriteJSON),
 		replaceFile(filepath.Join(dir, "report.html"), result.writeHTML),

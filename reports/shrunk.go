@@ -10,7 +10,7 @@ import (
 // Shrunk is what cutting a failing scenario down adds to the Result of the runs that measured its rate.
 type Shrunk struct {
 	Anomaly string `json:"anomaly"`
-	// File is the scenario, relative to the output directory.
+	// File is the scenario. Save makes it relative to the output directory.
 	File         string `json:"file"`
 	FaultsBefore int    `json:"faults_before"`
 	Faults       int    `json:"faults"`

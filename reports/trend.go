@@ -47,7 +47,7 @@ type Night struct {
 	Verdict checker.Verdict `json:"verdict"`
 	Runs    int             `json:"runs"`
 	Summary string          `json:"summary"`
-	// Recovery has the slowest of each figure among the faults.
+	// Recovery has the whole run's longest outage, and the slowest of each other figure among the faults.
 	Recovery
 
 	setup    map[string]string

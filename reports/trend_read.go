@@ -58,6 +58,9 @@ func readResults(dir fs.FS) (files []resultFile, notes []string, err error) {
 			if missing := result.names(func(e Entry) bool { return e.Missing }); len(missing) > 0 {
 				notes = append(notes, fmt.Sprintf("%s lacks runs that were planned: %s.", name, text.Listed(missing)))
 			}
+			for i := range result.Scenarios {
+				result.Scenarios[i].Stories = nil // the bulk of a result, and of no use here
+			}
 			files = append(files, resultFile{name, result})
 		}
 		return nil
@@ -90,9 +93,6 @@ func readResult(dir fs.FS, name string) (Result, error) {
 		return Result{}, errors.New("it is not a result of ackproof")
 	case !slices.ContainsFunc(r.Scenarios, func(e Entry) bool { return !e.Started.IsZero() }):
 		return Result{}, errors.New("it has no run with a start time")
-	}
-	for i := range r.Scenarios {
-		r.Scenarios[i].Stories = nil // the bulk of a result, and of no use here
 	}
 	return r, nil
 }

@@ -94,6 +94,9 @@ func runCommandWith(job *jobFlags) *cobra.Command {
 			if (overrides.To != "" || job.lab.nextConfig != nil) && !slices.ContainsFunc(job.Scenarios, func(s *scenario.Scenario) bool { return s.To != "" }) {
 				return badUsage("--to and --to-config need a scenario that upgrades, such as rolling-upgrade; to run both sides apart, use compare")
 			}
+			if next := overrides.NextConfig; len(next.Clients)+len(next.Topics) > 0 {
+				return badUsage("an upgrade changes only the servers' settings; give clients' and topics' files as --config, not --to-config")
+			}
 			return job.run(cmd.Context())
 		},
 	}
@@ -117,13 +120,13 @@ func (f *jobFlags) load(names []string) (err error) {
 	} else if len(names) == 0 {
 		names = []string{"demo"}
 	}
-	f.Unfit = map[string]string{}
+	f.Unfit = map[*scenario.Scenario]string{}
 	var misfit error
 	for i, name := range append(members, names...) {
 		s, err := scenario.Load(name, f.lab.overrides)
 		if mistake, ok := errors.AsType[*scenario.Error](err); ok && i < len(members) && mistake.File == name {
-			f.Unfit[name], misfit = "the flags or files do not fit it: "+err.Error(), cmp.Or(misfit, err)
 			s, err = scenario.Load(name, scenario.Overrides{})
+			f.Unfit[s], misfit = "the flags or files do not fit it: "+mistake.Error(), cmp.Or(misfit, error(mistake))
 		}
 		if err != nil {
 			return err

@@ -42,6 +42,9 @@ type Shrinking struct {
 
 // Check settles which anomaly is to stay, or says why there is none.
 func (s *Shrinking) Check() error {
+	if cell := s.Failed.Cell; cell != nil {
+		return fmt.Errorf("%s is a cell of the matrix; run %s with --acks %s --min-isr %d, and shrink that", s.Failed.Name, cell.Fault, cell.Acks, cell.MinISR)
+	}
 	found := slices.DeleteFunc(checker.Kinds(), func(kind string) bool { return s.Failed.Anomalies[kind] == 0 })
 	if len(found) == 0 {
 		return fmt.Errorf("%s shows no anomaly, so there is nothing to shrink", s.Failed.Name)
@@ -70,6 +73,13 @@ func (s Shrinking) Run(ctx context.Context, progress harness.Progress) (reports.
 	if err != nil {
 		return reports.Result{}, err
 	}
+	failed, err := history.ReadRun(s.Failed.Dir)
+	if err != nil {
+		return reports.Result{}, err
+	}
+	if failed.Case < 0 || failed.Case >= len(s.Scenario.Cases) {
+		return reports.Result{}, fmt.Errorf("%w: the scenario in %s no longer has the case that was run", suite.ErrUsage, s.Failed.Dir)
+	}
 	outline.Name = "shrunk"
 	whole, valid := candidate{outline, s.Scenario}.with(func(int) bool { return true })
 	if !valid {
@@ -78,8 +88,7 @@ func (s Shrinking) Run(ctx context.Context, progress harness.Progress) (reports.
 	if err := suite.MakeRoom(s.Out, []string{ShrunkFile}, nil, progress); err != nil {
 		return reports.Result{}, err
 	}
-	k := &shrinker{Shrinking: s, until: time.Now().Add(s.Budget)}
-	k.caseAt = max(0, slices.IndexFunc(s.Scenario.Cases, func(c scenario.Case) bool { return c.Name == cmp.Or(s.Failed.RepeatOf, s.Failed.Name) }))
+	k := &shrinker{Shrinking: s, caseAt: failed.Case, until: time.Now().Add(s.Budget)}
 	k.runner = harness.Runner{Runtime: s.Runtime, Seed: s.Seed, Progress: progress, Cleaned: func(_ string, cleanup history.Cleanup) {
 		k.unclean = k.unclean || cleanup == history.CleanupUnverified
 	}}
@@ -89,7 +98,7 @@ func (s Shrinking) Run(ctx context.Context, progress harness.Progress) (reports.
 		return reports.Result{}, err
 	}
 	shrunk := reports.Shrunk{
-		Anomaly: s.Anomaly, File: ShrunkFile, Minimal: err == nil, Trials: k.trials,
+		Anomaly: s.Anomaly, File: filepath.Join(s.Out, ShrunkFile), Minimal: err == nil, Trials: k.trials,
 		FaultsBefore: len(whole.faults()), Faults: len(best.faults()), StepsBefore: len(whole.Steps), Steps: len(best.Steps),
 	}
 	entries, err := k.measure(ctx, best, &shrunk)
@@ -97,7 +106,7 @@ func (s Shrinking) Run(ctx context.Context, progress harness.Progress) (reports.
 		return reports.Result{}, err
 	}
 	best.outline.Description = shrunk.Sentence() + howToRun(s.Scenario, s.Seed)
-	return reports.Merge(entries).Shrank(shrunk), os.WriteFile(filepath.Join(s.Out, ShrunkFile), best.outline.Text(), 0o644)
+	return reports.Merge(entries).Shrank(shrunk), os.WriteFile(shrunk.File, best.outline.Text(), 0o644)
 }
 
 // howToRun is a sentence with the flags that a scenario file cannot hold.

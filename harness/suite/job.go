@@ -2,6 +2,7 @@ package suite
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 	"github.com/ackproof/ackproof/harness"
 	"github.com/ackproof/ackproof/harness/scenario"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/host"
 	"github.com/ackproof/ackproof/reports"
 )
 
@@ -21,8 +23,8 @@ type Job struct {
 	Scenarios []*scenario.Scenario
 	// After is the same scenarios on the other side of a comparison, or nil.
 	After []*scenario.Scenario
-	// Unfit says why a scenario is to be skipped, by its name.
-	Unfit map[string]string
+	// Unfit says why a scenario is to be skipped.
+	Unfit map[*scenario.Scenario]string
 	Suite string
 	// Shard counts from 1. Every shard must be given the same scenarios.
 	Shard, Shards int
@@ -67,11 +69,11 @@ func (j Job) order() (all []unit) {
 
 // plan names every run of every shard, so that shards agree and a merged report can tell what is missing.
 func (j Job) plan() (mine []unit) {
-	all, dirs := j.order(), []string{reports.EarlierDir}
+	all, dirs, setup := j.order(), []string{reports.EarlierDir}, j.setup()
 	var names []string
 	for i, u := range all {
 		for _, c := range u.scenario.Cases {
-			name, plan := c.Name, &history.Plan{Suite: j.Suite, Shard: j.Shard, Shards: j.Shards, Strict: j.Strict}
+			name, plan := c.Name, &history.Plan{Suite: j.Suite, Setup: setup, Shard: j.Shard, Shards: j.Shards, Strict: j.Strict}
 			if u.side != "" {
 				name, plan.Side, plan.Compared = u.side+"-"+name, u.side, name
 			}
@@ -95,6 +97,19 @@ func (j Job) plan() (mine []unit) {
 		}
 	}
 	return mine
+}
+
+// setup leaves out what may differ between the machines that run the shards: paths, the runtime and the seed.
+func (j Job) setup() string {
+	var facts []string
+	for _, s := range slices.Concat(j.Scenarios, j.After) {
+		facts = append(facts, s.Kafka.Release(), s.Kafka.Image, s.To, fmt.Sprint(s.Kafka.Home != "", s.Cluster))
+		for _, c := range s.Cases {
+			workload, _ := json.Marshal(c.Workload) // plain values, some behind pointers
+			facts = append(facts, fmt.Sprint(c.Topic), string(workload))
+		}
+	}
+	return host.Key(facts...)
 }
 
 func dirsOf(units []unit) (dirs []string) {
@@ -141,24 +156,17 @@ func (j Job) Run(ctx context.Context, progress harness.Progress) (reports.Result
 		if u.fresh {
 			runner.Close()
 		}
-		var err error
-		if runner.Seed = j.Seed + int64(u.round); j.Unfit[u.scenario.Name] != "" {
-			err = runner.Skip(u.scenario, u.slots, j.Unfit[u.scenario.Name])
-		} else {
-			err = runner.Run(ctx, u.scenario, u.slots)
+		judged, err := j.runUnit(ctx, &runner, u)
+		for i, entry := range judged {
+			if entries, dirs = append(entries, entry), append(dirs, u.slots[i].Dir); len(units) > 1 {
+				progress.Note(entry.Headline())
+			}
 		}
-		if err != nil {
+		if err != nil && entries == nil {
 			return reports.Result{}, err
-		}
-		progress.Doing("checking the history", nil)
-		for _, slot := range u.slots {
-			judged, err := reports.Load(context.WithoutCancel(ctx), slot.Dir)
-			if err != nil {
-				return reports.Result{}, err
-			}
-			if entries, dirs = append(entries, judged[0]), append(dirs, slot.Dir); len(units) > 1 {
-				progress.Note(judged[0].Headline())
-			}
+		} else if err != nil { // what has been found stands, and the rest is missing
+			progress.Note("the job cannot go on: " + err.Error())
+			break
 		}
 	}
 	runner.Close()
@@ -172,4 +180,19 @@ func (j Job) Run(ctx context.Context, progress harness.Progress) (reports.Result
 		}
 	}
 	return reports.MergeShard(entries, planned), nil
+}
+
+func (j Job) runUnit(ctx context.Context, runner *harness.Runner, u unit) (entries []reports.Entry, err error) {
+	if runner.Seed = j.Seed + int64(u.round); j.Unfit[u.scenario] != "" {
+		err = runner.Skip(u.scenario, u.slots, j.Unfit[u.scenario])
+	} else {
+		err = runner.Run(ctx, u.scenario, u.slots)
+	}
+	runner.Progress.Doing("checking the history", nil)
+	for i := 0; i < len(u.slots) && err == nil; i++ {
+		var judged []reports.Entry
+		judged, err = reports.Load(context.WithoutCancel(ctx), u.slots[i].Dir)
+		entries = append(entries, judged...)
+	}
+	return entries, err
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/ackproof/ackproof/broker/dist"
 	"github.com/ackproof/ackproof/harness/scenario"
 )
 
@@ -94,3 +95,37 @@ func TestEarlierResultsAreKept(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyShardsOfOneJobShareASetup(t *testing.T) {
+	setup := func(shard int, overrides scenario.Overrides) string {
+		s, err := scenario.Load("retry-duplicates", overrides)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return Job{Scenarios: []*scenario.Scenario{s}, Repeat: 2, Shard: shard, Shards: 2, Seed: int64(shard)}.plan()[0].slots[0].Plan.Setup
+	}
+	first := setup(1, scenario.Overrides{})
+	if setup(2, scenario.Overrides{}) != first {
+		t.Error("two shards of one job differ")
+	}
+	for _, other := range []scenario.Overrides{{Kafka: dist.Source{Version: "3.9.2"}}, {Acks: "1"}, {MinISR: 1}, {Timed: true}} {
+		if setup(2, other) == first {
+			t.Errorf("%+v is taken for the same job", other)
+		}
+	}
+}
+
+func TestWhatWasFoundStandsWhenAJobCannotGoOn(t *testing.T) {
+	job := Job{Scenarios: named(t, "a", "b"), Repeat: 1, Shard: 1, Shards: 1, Out: t.TempDir()}
+	job.Unfit = map[*scenario.Scenario]string{job.Scenarios[0]: "it needs no cluster", job.Scenarios[1]: "nor does this"}
+	result, err := job.Run(t.Context(), blocking{filepath.Join(job.Out, "b")})
+	if err != nil || len(result.Scenarios) != 2 || result.Scenarios[0].Missing || !result.Scenarios[1].Missing {
+		t.Errorf("got %+v, %v", result, err)
+	}
+}
+
+// blocking puts a file where a run's directory is to be, once the job has begun.
+type blocking struct{ dir string }
+
+func (blocking) Doing(string, func() string) {}
+func (b blocking) Note(string)               { _ = os.WriteFile(b.dir, nil, 0o600) }

@@ -92,15 +92,12 @@ func decide(samples []sample, doubts []string) *Comparison {
 	c := &Comparison{Version: 1, Before: Side{Anomalies: map[string]int64{}}, After: Side{Anomalies: map[string]int64{}}}
 	doubts = slices.Clone(doubts)
 	var scenarios []string
-	runs, config := map[[2]string]int{}, map[string]map[string]string{}
+	runs := map[[2]string]int{}
 	for _, s := range samples {
 		side := map[string]*Side{"before": &c.Before, "after": &c.After}[s.side]
 		side.add(s)
 		if runs[[2]string{s.side, s.scenario}]++; !slices.Contains(scenarios, s.scenario) {
 			scenarios = append(scenarios, s.scenario)
-		}
-		if config[s.side] == nil {
-			config[s.side] = s.config
 		}
 		switch reason := fmt.Sprintf("%s: %s", s.Name, strings.Join(s.Reasons, " ")); {
 		case s.Verdict == checker.Fail && s.side == "after":
@@ -109,9 +106,9 @@ func decide(samples []sample, doubts []string) *Comparison {
 			doubts = append(doubts, reason)
 		}
 	}
-	c.Changes = history.Changes(config["before"], config["after"])
+	c.Changes = changesIn(scenarios, samples)
 	for _, change := range c.Changes {
-		if checker.Weaker(strings.TrimPrefix(change.Key, "topic "), change.After, change.Before) {
+		if weakens(change) {
 			c.Why = append(c.Why, fmt.Sprintf("%s went from %s to %s, which protects writes less.", change.Key, change.Before, change.After))
 		}
 	}
@@ -124,8 +121,8 @@ func decide(samples []sample, doubts []string) *Comparison {
 		c.addFigures(scenario, samples)
 	}
 	for _, f := range c.Figures {
-		if min(f.Before.Runs, f.After.Runs) == 0 && max(f.Before.Runs, f.After.Runs) >= MinRuns {
-			doubts = append(doubts, fmt.Sprintf("%s: %s could be measured on only one side.", f.Scenario, f.Measure))
+		if min(f.Before.Runs, f.After.Runs) < MinRuns && max(f.Before.Runs, f.After.Runs) >= MinRuns {
+			doubts = append(doubts, fmt.Sprintf("%s: %s could be measured often enough on only one side.", f.Scenario, f.Measure))
 		}
 	}
 	switch {

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/ackproof/ackproof/checker"
+	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/reports"
 )
 
@@ -33,6 +34,10 @@ func each(samples []sample, change func(*sample)) []sample {
 	return samples
 }
 
+func set(samples []sample, key, value string) []sample {
+	return each(samples, func(s *sample) { s.config[key] = value })
+}
+
 func overBudget(s *sample) {
 	s.Verdict, s.Checkpoints = checker.OverBudget, []reports.Checkpoint{{Name: "partition-unavailable", Step: "kill", Verdict: checker.OverBudget}}
 }
@@ -53,8 +58,15 @@ func TestDecisions(t *testing.T) {
 		"a loss is fixed": {withLast(steady("before"), checker.Fail), steady("after"), goAhead, ""},
 		"no failover":     {steady("before"), each(steady("after"), func(s *sample) { s.Faults = nil }), undecided, "only one side"},
 		"a lower min ISR": {
-			each(steady("before"), func(s *sample) { s.config["topic min.insync.replicas"] = "2" }),
-			each(steady("after"), func(s *sample) { s.config["topic min.insync.replicas"] = "1" }), noGo, "protects writes less",
+			set(steady("before"), "topic min.insync.replicas", "2"), set(steady("after"), "topic min.insync.replicas", "1"), noGo, "protects writes less",
+		},
+		"a failover is missing":          {steady("before"), append(runsOf("after", 27, 28), each(runsOf("after", 9), func(s *sample) { s.Faults = nil })...), undecided, "only one side"},
+		"acks=1, by luck without a loss": {set(steady("before"), "producer acks", "all"), set(steady("after"), "producer acks", "1"), noGo, "protects writes less"},
+		"no idempotence":                 {set(steady("before"), "producer idempotence", "true"), set(steady("after"), "producer idempotence", "false"), noGo, "protects writes less"},
+		"acks=all":                       {set(steady("before"), "producer acks", "1"), set(steady("after"), "producer acks", "all"), goAhead, ""},
+		"a shard with one side of each scenario": {
+			set(steady("before"), "topic min.insync.replicas", "2"),
+			each(set(steady("after"), "topic min.insync.replicas", "1"), func(s *sample) { s.scenario = "other" }), undecided, "fewer than 3",
 		},
 		"one run in doubt":           {withLast(steady("before"), checker.Inconclusive), steady("after"), undecided, "wrong"},
 		"a budget is missed":         {steady("before"), each(steady("after"), overBudget), noGo, "over its budget in 3 of 3 runs"},
@@ -67,6 +79,25 @@ func TestDecisions(t *testing.T) {
 		got := decide(slices.Concat(c.before, c.after), nil)
 		if got.Decision != c.decision || !strings.Contains(strings.Join(got.Why, " "), c.why) {
 			t.Errorf("%s: got %s because of %q", name, got.Decision, got.Why)
+		}
+	}
+}
+
+func TestADecisionDoesNotSpeakForOtherRuns(t *testing.T) {
+	saved := func(plan *history.Plan) reports.Entry {
+		dir := t.TempDir()
+		if err := history.SaveRun(dir, history.Run{Name: "run", Plan: plan}); err != nil {
+			t.Fatal(err)
+		}
+		return reports.Entry{Dir: dir}
+	}
+	before, after := saved(&history.Plan{Side: "before", Setup: "a"}), saved(&history.Plan{Side: "after", Setup: "a"})
+	if c, err := Of(reports.Result{Scenarios: []reports.Entry{before, after}}); c == nil || err != nil {
+		t.Fatalf("got %v, %v", c, err)
+	}
+	for _, stranger := range []*history.Plan{nil, {Side: "after", Setup: "b"}} {
+		if _, err := Of(reports.Result{Scenarios: []reports.Entry{before, after, saved(stranger)}}); err == nil || !strings.Contains(err.Error(), "by itself") {
+			t.Errorf("with a run of the plan %v, got %v", stranger, err)
 		}
 	}
 }

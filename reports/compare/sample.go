@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/text"
 	"github.com/ackproof/ackproof/reports"
 )
 
@@ -61,6 +63,7 @@ func (s sample) blame(reason string) string {
 }
 
 func samplesOf(result reports.Result) (samples []sample, err error) {
+	jobs := map[string]string{} // a run of each
 	for _, entry := range result.Scenarios {
 		if entry.Dir == "" {
 			continue
@@ -70,8 +73,10 @@ func samplesOf(result reports.Result) (samples []sample, err error) {
 			return nil, err
 		}
 		if run.Plan == nil || run.Plan.Side != "before" && run.Plan.Side != "after" || len(result.Scenarios) == 1 {
+			jobs["no comparison"] = entry.Dir
 			continue
 		}
+		jobs[run.Plan.Setup] = entry.Dir
 		s := sample{Entry: entry, side: run.Plan.Side, scenario: run.Plan.Compared}
 		if len(run.Topics) > 0 {
 			s.config = run.Effective()
@@ -86,6 +91,9 @@ func samplesOf(result reports.Result) (samples []sample, err error) {
 			}
 		}
 		samples = append(samples, s)
+	}
+	if len(samples) > 0 && len(jobs) > 1 { // the decision would stand in for the other runs' verdicts
+		return nil, &history.InputError{File: text.Listed(slices.Sorted(maps.Values(jobs))), Problem: "are not runs of one comparison", Fix: "report on a comparison by itself"}
 	}
 	return samples, nil
 }
