@@ -3,7 +3,9 @@ package harness
 import (
 	"context"
 	"slices"
+	"strings"
 
+	"github.com/ackproof/ackproof/broker"
 	"github.com/ackproof/ackproof/harness/scenario"
 	"github.com/ackproof/ackproof/history"
 )
@@ -22,6 +24,16 @@ func effective(given history.Given, run history.Run) string {
 		return run.Nodes[0].Config[given.Key]
 	}
 	return ""
+}
+
+// noteElections corrects what a broker says of unclean election. A KRaft controller decides that from its own file.
+func (l *load) noteElections(files broker.Files, topics ...history.Topic) {
+	const key = "unclean.leader.election.enable"
+	if theirs := files.Controller[key]; theirs != "" && !l.run.scenario.Cluster.ZooKeeper && l.Topic.Config[key] == "" {
+		for _, topic := range topics {
+			topic.Config[key] = strings.ToLower(theirs)
+		}
+	}
 }
 
 func forServers(given history.Given) bool {
@@ -52,12 +64,14 @@ func (r *run) compareConfig(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		files := r.scenario.Cluster.Files
+		if first.Upgraded() {
+			files, l.described.UpgradedTo = r.scenario.Cluster.NextFiles, r.scenario.To
+		}
+		l.noteElections(files, topic)
 		end := history.Run{Topics: []history.Topic{topic}}
 		end.Nodes, end.Features = r.cluster.Described()
 		l.described.Changed = history.Changes(l.described.Effective(), end.Effective())
-		if first.Upgraded() {
-			l.described.UpgradedTo = r.scenario.To
-		}
 		for i := range l.described.Given {
 			given := &l.described.Given[i]
 			if first.Upgraded() && !l.Given[i].AtLast || !first.Upgraded() && !l.Given[i].AtFirst {

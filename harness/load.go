@@ -75,6 +75,7 @@ func (r *run) startLoads(ctx context.Context, requests *nemesis.Interceptor) err
 	for _, l := range r.loads {
 		own := len(l.topicNames())
 		l.described.Nodes, l.described.Features, l.described.Topics, topics = nodes, features, topics[:own], topics[own:]
+		l.noteElections(r.scenario.Cluster.Files, l.described.Topics...)
 		l.noteGiven()
 		l.workload = workloads.Start(l.Workload, l.env(requests))
 		l.described.Workload = l.workload.Describe()

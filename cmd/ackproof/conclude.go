@@ -32,7 +32,7 @@ func conclude(result reports.Result, out string, asJSON bool) error {
 	screen := os.Stdout
 	if asJSON {
 		screen = os.Stderr
-		saving = errors.Join(saving, printJSON(result, out))
+		saving = errors.Join(saving, printJSON(result, out, out != "" && saving == nil))
 	}
 	fmt.Fprintln(screen)
 	page := "report.html"
@@ -66,10 +66,10 @@ func lackedRuntime(entry reports.Entry) bool {
 	})
 }
 
-// printJSON prints the saved file if there is one, so that the two cannot differ.
-func printJSON(result reports.Result, out string) error {
-	if saved, err := os.ReadFile(filepath.Join(out, "result.json")); out != "" && err == nil {
-		_, err = os.Stdout.Write(saved)
+// printJSON prints the saved file if there is one, so that the two cannot differ. After a failure to save, it may be an older one.
+func printJSON(result reports.Result, out string, saved bool) error {
+	if content, err := os.ReadFile(filepath.Join(out, "result.json")); saved && err == nil {
+		_, err = os.Stdout.Write(content)
 		return err
 	}
 	return result.WriteJSON(os.Stdout)

@@ -12,8 +12,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ackproof/ackproof/broker"
-	"github.com/ackproof/ackproof/harness/scenario"
 	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/wire"
 )
@@ -34,17 +32,10 @@ type answer struct {
 }
 
 func answerTo(err error) answer {
-	_, mistake := errors.AsType[*scenario.Error](err)
-	switch {
-	case err == nil:
+	if err == nil {
 		return answer{}
-	case mistake:
-		return answer{Error: err.Error(), Code: exitUsage}
-	case errors.Is(err, broker.ErrLeftovers):
-		return answer{Error: err.Error(), Code: exitLeftovers}
-	default:
-		return answer{Error: err.Error(), Code: exitInconclusive}
 	}
+	return answer{Error: err.Error(), Code: codeFor(err)}
 }
 
 func nameFlag(cmd *cobra.Command, name *string) {

@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ackproof/ackproof/broker"
-	"github.com/ackproof/ackproof/harness/scenario"
 	"github.com/ackproof/ackproof/harness/suite"
 	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/host"
@@ -97,7 +96,7 @@ func catchSignals(interrupt context.CancelCauseFunc) {
 	}
 }
 
-// exitCodeOf prints the error. Trouble of our own is inconclusive, never a failure of Kafka's.
+// exitCodeOf prints the error.
 func exitCodeOf(err error) int {
 	if err == nil {
 		return 0
@@ -106,14 +105,18 @@ func exitCodeOf(err error) int {
 		return int(code)
 	}
 	fmt.Fprintln(os.Stderr, "ackproof:", printable(err.Error()))
+	return codeFor(err)
+}
+
+// codeFor takes trouble of our own as inconclusive, never as a failure of Kafka's.
+func codeFor(err error) int {
 	_, usage := errors.AsType[usageError](err)
-	_, badScenario := errors.AsType[*scenario.Error](err)
 	_, badHistory := errors.AsType[*history.InputError](err)
 	_, badConfig := errors.AsType[*kafkaconf.Error](err)
 	switch {
 	case errors.Is(err, broker.ErrLeftovers):
 		return exitLeftovers
-	case usage || badScenario || badHistory || badConfig || errors.Is(err, suite.ErrUsage):
+	case usage || badHistory || badConfig || errors.Is(err, suite.ErrUsage):
 		return exitUsage
 	default:
 		return exitInconclusive

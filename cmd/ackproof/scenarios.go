@@ -16,12 +16,12 @@ func listCommand() *cobra.Command {
 	var only string
 	cmd := &cobra.Command{
 		Use: "list", Short: "List the built-in scenarios", Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
+		RunE: func(cmd *cobra.Command, _ []string) error {
 			names, err := suite.Members(only)
 			if err != nil {
 				return usageError{err}
 			}
-			if only == "all" {
+			if !cmd.Flags().Changed("suite") {
 				names = scenario.Builtins()
 			}
 			slices.Sort(names)

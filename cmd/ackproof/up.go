@@ -61,12 +61,12 @@ func upCommand() *cobra.Command {
 	lab.addTo(cmd)
 	nameFlag(cmd, &name)
 	flags := cmd.Flags()
-	flags.IntVar(&cluster.Brokers, "brokers", 3, "how many brokers")
-	flags.IntVar(&cluster.Controllers, "controllers", 1, "how many dedicated controllers")
+	flags.IntVar(&cluster.Brokers, "brokers", 0, "how many brokers (default: as in --config, or 3)")
+	flags.IntVar(&cluster.Controllers, "controllers", 0, "how many dedicated controllers (default: as in --config, or 1)")
 	flags.StringVar(&cluster.Timers, "timers", "short", "short, for quick failovers, or default, for Kafka's own")
 	flags.IntVar(&cluster.FirstPort, "port", 0, "the first broker's port on 127.0.0.1; the others follow (default: any free ones)")
 	flags.StringVar(&topicName, "topic", "ackproof", "the topic to create")
-	flags.IntVar(&topic.Partitions, "partitions", 1, "its partitions")
+	flags.IntVar(&topic.Partitions, "partitions", 0, "its partitions (default: as in --config, or 1)")
 	flags.IntVar(&topic.MinISR, "min-isr", 0, "its min.insync.replicas (default 2)")
 	return cmd
 }

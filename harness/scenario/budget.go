@@ -48,7 +48,7 @@ func (s *Scenario) CheckStepNames(file string) error {
 	var names []string
 	for _, step := range s.Steps {
 		if step.Fault != nil && slices.Contains(names, step.Name) {
-			return &Error{file, step.Line, "a drill already has a step named " + step.Name + "; give this one a `name` of its own"}
+			return &Error{File: file, Line: step.Line, Problem: "a drill already has a step named " + step.Name + "; give this one a `name` of its own"}
 		}
 		names = append(names, step.Name)
 	}

@@ -28,7 +28,6 @@ func (d *decoder) errorOn(problem string, keys ...string) error {
 var (
 	kafkaRelease = regexp.MustCompile(`^\d+\.\d+$`)
 	plainWord    = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$`)
-	secretKey    = regexp.MustCompile(`(?i)password|secret|jaas|\.key$`)
 	features     = []string{"eligible.leader.replicas.version", "group.version", "share.version", "streams.version", "transaction.version"}
 )
 
@@ -56,7 +55,7 @@ func (d *decoder) checkTop(s *Scenario) error {
 		if err := d.checkSpelling(kafkaconf.InServer, "cluster.config.", key); err != nil {
 			return err
 		}
-		if secretKey.MatchString(key) {
+		if (kafkaconf.Setting{Key: key, Value: c.Config[key]}).Secret() {
 			return d.errorOn(fmt.Sprintf("remove %s: the lab has no TLS or SASL, and this file is copied into every run directory", key), "cluster.config."+key)
 		}
 	}

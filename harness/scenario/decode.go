@@ -12,25 +12,15 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/ackproof/ackproof/internal/kafkaconf"
 	"github.com/ackproof/ackproof/nemesis"
 )
 
 // maxItems bounds every list and map, and with that what aliases can multiply.
 const maxItems = 1000
 
-// Error is a mistake in a scenario.
-type Error struct {
-	File    string
-	Line    int
-	Problem string
-}
-
-func (e *Error) Error() string {
-	if e.Line == 0 {
-		return e.File + ": " + e.Problem
-	}
-	return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Problem)
-}
+// Error is a mistake in a scenario, or in a file that is laid over one.
+type Error = kafkaconf.Error
 
 // decoder fills structs from YAML by their tags: yaml for the key, oneof for the allowed words, range for the bounds.
 // The library's own decoder names neither the allowed keys nor a near miss.
@@ -49,7 +39,9 @@ type mention struct {
 	line   int
 }
 
-func (d *decoder) errorAt(line int, problem string) error { return &Error{d.file, line, problem} }
+func (d *decoder) errorAt(line int, problem string) error {
+	return &Error{File: d.file, Line: line, Problem: problem}
+}
 
 func (d *decoder) what() string { return cmp.Or(d.subject, "a scenario") }
 

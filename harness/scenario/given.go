@@ -7,23 +7,23 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/ackproof/ackproof/broker"
+	"github.com/ackproof/ackproof/broker/dist"
 	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/kafkaconf"
-	"github.com/ackproof/ackproof/workloads"
 )
 
 const (
 	applied        = history.Applied
 	replicationKey = "default.replication.factor"
+	uncleanKey     = "unclean.leader.election.enable"
 )
 
 // TopicKey is the topic's setting that inherits from a broker's, if it bears on durability.
 func TopicKey(brokerKey string) string {
 	return map[string]string{
-		minISRKey: minISRKey, "unclean.leader.election.enable": "unclean.leader.election.enable",
+		minISRKey: minISRKey, uncleanKey: uncleanKey,
 		"log.flush.interval.messages": "flush.messages", "log.flush.interval.ms": "flush.ms",
 	}[brokerKey]
 }
@@ -80,12 +80,11 @@ func (l layering) account(setting kafkaconf.Setting, role string, status history
 	own.AtFirst, own.AtLast = own.AtFirst || !next, own.AtLast || next || l.overrides.NextConfig.Paths == nil
 }
 
-func (l layering) apply(cluster broker.Spec) error {
+func (l layering) apply(s *Scenario) error {
 	config := l.overrides.Config
 	l.Topic.Config = maps.Collect(maps.All(l.Topic.Config))
-	if len(config.Broker) > 0 || len(config.Topics) > 0 {
-		l.inherit(config.Config, cluster)
-	}
+	l.inherit(config.Config, s)
+	l.applyTopics(config.Topics)
 	for next, files := range []Files{config, l.overrides.NextConfig} {
 		for i, settings := range [][]kafkaconf.Setting{files.Broker, files.Controller} {
 			for _, setting := range settings {
@@ -101,7 +100,8 @@ func (l layering) apply(cluster broker.Spec) error {
 	for _, notice := range slices.Concat(config.Notices, l.overrides.NextConfig.Notices) {
 		l.Given = append(l.Given, Given{Given: history.Given{File: notice.File, Line: notice.Line, Status: history.Unread, Why: notice.Text}})
 	}
-	theirs := slices.ContainsFunc(l.Given, func(given Given) bool { return given.Key == "retries" && given.Status == applied })
+	l.accountUnread(config.Config)
+	theirs := slices.ContainsFunc(l.Given, func(given Given) bool { return given.reachesProducer("retries") })
 	if w := &l.Workload; theirs && *w.Retries > 0 && w.Acks == "all" && (w.Idempotence == nil || *w.Idempotence) {
 		w.Retries = nil
 		l.disown("retries", "ackproof's idempotent producer retries without limit")
@@ -109,44 +109,75 @@ func (l layering) apply(cluster broker.Spec) error {
 	return err
 }
 
-func (l layering) disown(key, why string) {
-	for i, given := range l.Given {
-		if given.Key == key && given.Status == applied {
-			l.Given[i].Status, l.Given[i].Why = history.Unsupported, why
+// accountUnread keeps a run from passing for settings that it never saw.
+func (l layering) accountUnread(config kafkaconf.Config) {
+	for _, key := range []string{replicationKey, minISRKey, uncleanKey} {
+		if node, found := mayHide(config, key); found {
+			l.Given = append(l.Given, Given{Given: history.Given{
+				Key: key, File: node.File, Line: node.Line, Status: history.Unresolved, Why: node.Name + " may set it in a file that was not read",
+			}})
 		}
 	}
 }
 
+// mayHide returns a node that does not set the key, as far as its settings were read.
+func mayHide(config kafkaconf.Config, key string) (kafkaconf.Node, bool) {
+	for _, node := range config.Nodes {
+		if _, set := kafkaconf.Last(node.Settings, key); node.Partial && !set {
+			return node, true
+		}
+	}
+	return kafkaconf.Node{}, false
+}
+
+// unknown says that a server's value of the key is not to be taken for Kafka's default.
+func unknown(config kafkaconf.Config, key string) bool {
+	onBroker, _ := kafkaconf.Last(config.Broker, key)
+	onController, _ := kafkaconf.Last(config.Controller, key)
+	_, hidden := mayHide(config, key)
+	return onBroker.Unresolved || onController.Unresolved || hidden
+}
+
 // inherit makes the topic what one of the user's own would be: their first declared topic, on their cluster's defaults.
-func (l layering) inherit(config kafkaconf.Config, cluster broker.Spec) {
+func (l layering) inherit(config kafkaconf.Config, s *Scenario) {
 	t, declared := &l.Topic, kafkaconf.Topic{}
 	if len(config.Topics) > 0 {
 		declared = config.Topics[0]
 	}
-	if onCluster := len(config.Broker) > 0; !l.fixes("topic.replication") && t.Replicas == nil {
-		if replication, unresolved := number(config.Broker, replicationKey); onCluster && !unresolved {
-			t.Replication = max(replication, 1)
+	if !l.fixes("topic.replication") && t.Replicas == nil {
+		if len(config.Broker) > 0 && !unknown(config, replicationKey) {
+			t.Replication = max(number(config.Broker, replicationKey), 1)
 		}
 		if t.Replication = cmp.Or(declared.Replicas, t.Replication); declared.Replicas > 0 {
 			t.MinISR = min(t.MinISR, max(declared.Replicas, l.overrides.MinISR))
 		}
 		t.Partitions = max(t.Partitions, min(declared.Partitions, 1000))
 	}
-	if _, unresolved := number(config.Broker, minISRKey); len(config.Broker) > 0 && !unresolved && !l.fixes("topic.min-isr") && l.overrides.MinISR == 0 {
+	// From Kafka 4.1 the controller's min ISR is the cluster's, so its file alone decides it.
+	decided := len(config.Broker) > 0 || len(config.Controller) > 0 && dist.AtLeast(s.Kafka.Release(), "4.1")
+	if decided && !unknown(config, minISRKey) && !l.fixes("topic.min-isr") && l.overrides.MinISR == 0 {
 		t.MinISR, t.inheritsMinISR = 0, true
 	}
-	for key := range cluster.Files.Broker {
+	inherited := slices.Collect(maps.Keys(s.Cluster.Files.Broker))
+	if s.Cluster.Files.Controller[uncleanKey] != "" { // it is the controller that elects
+		inherited = append(inherited, uncleanKey)
+	}
+	for _, key := range inherited {
 		if !l.fixes("topic.config." + TopicKey(key)) {
 			delete(t.Config, TopicKey(key))
 		}
 	}
-	for i, topic := range config.Topics {
+}
+
+func (l layering) applyTopics(declared []kafkaconf.Topic) {
+	t := &l.Topic
+	for i, topic := range declared {
 		for _, setting := range topic.Settings {
 			status, why := commonStatus(setting, topic.Settings)
 			switch n, _ := strconv.Atoi(setting.Value); {
 			case status != applied:
 			case i > 0:
-				status, why = history.Overridden, "the lab's topic follows the first that is declared, "+declared.Name
+				status, why = history.Overridden, "the lab's topic follows the first that is declared, "+declared[0].Name
 			case l.fixes("topic.config."+setting.Key) || setting.Key == minISRKey && (l.fixes("topic.min-isr") || l.overrides.MinISR != 0):
 				status, why = history.Overridden, "a flag or the scenario fixes it"
 			case setting.Key == minISRKey:
@@ -157,56 +188,4 @@ func (l layering) inherit(config kafkaconf.Config, cluster broker.Spec) {
 			l.account(setting, "topic", status, why, false)
 		}
 	}
-}
-
-// clientKeys are the Java client's settings that ackproof's clients take, and the workload's key for each.
-var clientKeys = map[string]string{
-	"producer acks": "acks", "producer enable.idempotence": "idempotence", "producer retries": "retries",
-	"producer linger.ms": "linger", "producer batch.size": "batch-bytes", "producer compression.type": "compression",
-	"producer request.timeout.ms": "request-timeout",
-	"consumer enable.auto.commit": "commit", "consumer group.protocol": "protocol",
-}
-
-func (l layering) applyClient(settings []kafkaconf.Setting, role string) error {
-	w := &l.Workload
-	for _, setting := range settings {
-		status, why := commonStatus(setting, settings)
-		key, value := clientKeys[role+" "+setting.Key], setting.Value
-		durability := key == "acks" || key == "idempotence" || key == "retries"
-		switch size, _ := strconv.Atoi(value); {
-		case status != applied:
-		case key == "" || w.Kind == workloads.Command || key == "batch-bytes" && size < 2*w.Size+512 || key == "retries" && size > 1000000:
-			status, why = history.Unsupported, "ackproof's clients do not take it, or not that value"
-		case l.fixes("workload."+key) || key == "acks" && l.overrides.Acks != "" ||
-			key == "idempotence" && w.Acks != "all" && (l.overrides.Acks != "" || l.fixes("workload.acks")):
-			status, why = history.Overridden, "a flag or the scenario fixes it"
-		case w.Transactional() && (durability || key == "commit"):
-			status, why = history.Overridden, "transactions need acks=all, idempotence and commits of their own"
-		default:
-			if strings.HasSuffix(setting.Key, ".ms") {
-				value += "ms"
-			} else if key == "commit" {
-				value = cmp.Or(map[string]string{"true": "auto", "false": "manual"}[strings.ToLower(value)], value)
-			}
-			f := fieldsOf(reflect.ValueOf(w).Elem())[key]
-			if f.value.Kind() == reflect.Pointer {
-				f.value.Set(reflect.New(f.value.Type().Elem()))
-				f.value = f.value.Elem()
-			}
-			if problem := setScalar(value, f); problem != "" {
-				return &Error{setting.File, setting.Line, fmt.Sprintf("%s cannot be %q here; %s", setting.Key, setting.Value, problem)}
-			}
-		}
-		l.account(setting, role, status, why, false)
-	}
-	// As in the Java client, idempotence that nobody asked for gives way to settings that do not allow it.
-	asked, set := kafkaconf.Last(settings, "enable.idempotence")
-	if key, err := w.Conflict(); role == "producer" && len(settings) > 0 && (key == "idempotence" || key == "retries" && *w.Retries == 0) {
-		if set && strings.EqualFold(asked.Value, "true") && !l.fixes("workload.acks") && !l.fixes("workload.retries") {
-			return &Error{asked.File, asked.Line, err.Error()}
-		}
-		w.Idempotence = new(false)
-		l.disown("enable.idempotence", "the scenario's other settings do not allow it")
-	}
-	return nil
 }

@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/ackproof/ackproof/broker"
 	"github.com/ackproof/ackproof/broker/dist"
 	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/kafkaconf"
@@ -16,7 +18,7 @@ func filesOf(t *testing.T, contents ...string) Files {
 	t.Helper()
 	var paths []string
 	for i, content := range contents {
-		paths = append(paths, filepath.Join(t.TempDir(), fmt.Sprintf("%d.properties", i)))
+		paths = append(paths, filepath.Join(t.TempDir(), fmt.Sprint(i, map[bool]string{true: ".yaml", false: ".properties"}[strings.HasPrefix(content, "services:")])))
 		if err := os.WriteFile(paths[i], []byte(content), 0o600); err != nil {
 			t.Fatal(err)
 		}
@@ -27,6 +29,8 @@ func filesOf(t *testing.T, contents ...string) Files {
 	}
 	return files
 }
+
+const mounted = "services:\n  k: {image: kafka, deploy: {replicas: 3}, environment: {KAFKA_NUM_IO_THREADS: 2}, volumes: ['./c:/mnt/shared/config']}"
 
 func TestPrecedence(t *testing.T) {
 	server := filesOf(t, "default.replication.factor=2\nmin.insync.replicas=1\nunclean.leader.election.enable=true")
@@ -52,6 +56,11 @@ func TestPrecedence(t *testing.T) {
 		{"unclean-election-safe", Overrides{Config: server}, "all true [1 2 3] map[min.insync.replicas:2]"},
 		{"acks1-isolated-leader", Overrides{Config: filesOf(t, "acks=all\nenable.idempotence=true")}, "1 false [1 2 3] map[min.insync.replicas:2]"},
 		{"retry-duplicates-safe", Overrides{Config: producer}, "1 false [1 2 3] map[min.insync.replicas:2]"},
+		{"leader-kill", Overrides{Config: filesOf(t, "process.roles=broker\nretries=3")}, "all true [1] map[]"},
+		{"unclean-election-safe", Overrides{Config: filesOf(t, "process.roles=controller\nunclean.leader.election.enable=true")}, "all true [1 2 3] map[min.insync.replicas:2]"},
+		{"min-isr1-disk-loss-safe", Overrides{Config: filesOf(t, "process.roles=controller")}, "all true [1 2 3] map[]"},
+		{"leader-kill", Overrides{Config: filesOf(t, "process.roles=controller"), Kafka: dist.Source{Version: "3.9.2"}}, "all true [1 2 3] map[min.insync.replicas:2]"},
+		{"leader-kill", Overrides{Config: filesOf(t, mounted)}, "all true [1 2 3] map[min.insync.replicas:2]"},
 		{"late-end-txn", Overrides{Config: producer}, "all true [1 2 3] map[min.insync.replicas:2]"},
 	} {
 		s, err := Load(c.scenario, c.overrides)
@@ -91,6 +100,49 @@ func TestEveryKeyIsAccountedFor(t *testing.T) {
 	}
 }
 
+func TestWhatAMountedFileMayHoldIsUnresolved(t *testing.T) {
+	unresolved := func(contents ...string) bool {
+		given := mustParse(t, "steps: [{sleep: 1s}]", Overrides{Config: filesOf(t, contents...)}).Cases[0].Given
+		return slices.ContainsFunc(given, func(g Given) bool { return g.Key == minISRKey && g.Status == history.Unresolved })
+	}
+	if !unresolved(mounted) || !unresolved("min.insync.replicas=${secret:kafka:isr}") || unresolved(mounted, "min.insync.replicas=2") {
+		t.Error("min ISR must be unresolved until its file is given")
+	}
+}
+
+func TestWhatTheFilesDoNotSayStands(t *testing.T) {
+	c := mustParse(t, "cluster: {combined: true, jvm: stock}\nsteps: [{sleep: 1s}]", Overrides{Config: filesOf(t, "min.insync.replicas=2"), Timed: true}).Cluster
+	if !c.Combined || c.Controllers != 1 || c.JVM != "stock" {
+		t.Errorf("got %+v", c)
+	}
+}
+
+func TestALabsFlagsComeBeforeItsFiles(t *testing.T) {
+	files := Overrides{Config: Files{Config: kafkaconf.Config{
+		Broker: filesOf(t, "num.io.threads=2").Broker, Brokers: 4, Controllers: 3, Combined: true, Topics: []kafkaconf.Topic{{Partitions: 12}},
+	}}}
+	for want, asked := range map[string]int{"4 3 true 12": 0, "5 5 false 5": 5} {
+		s, err := ForLab("up", broker.Spec{Brokers: asked, Controllers: asked}, Topic{Partitions: asked}, files)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := fmt.Sprint(s.Cluster.Brokers, s.Cluster.Controllers, s.Cluster.Combined, s.Cases[0].Topic.Partitions); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestCasesShareWhatIsFixedOfTheCluster(t *testing.T) {
+	const fixed, rest = "fixed: [cluster.config.num.io.threads]", "\nsteps: [{sleep: 1s}]"
+	files := Overrides{Config: filesOf(t, "num.io.threads=2")}
+	if given := mustParse(t, fixed+"\ncases: [{name: a, fixed: [workload.acks]}]"+rest, files).Cases[0].Given; given[0].Status != history.Overridden {
+		t.Errorf("got %+v", given)
+	}
+	if _, err := Parse("s.yaml", []byte("cases: [{name: a, "+fixed+"}]"+rest), files); !strings.Contains(fmt.Sprint(err), "s.yaml:1: the cases share one cluster") {
+		t.Errorf("got %v", err)
+	}
+}
+
 // A key that the scenario overrules must not count as weakened.
 func TestFixedMinISROverridesTheFiles(t *testing.T) {
 	s, err := Load("below-min-isr", Overrides{Config: filesOf(t, "min.insync.replicas=3\nnum.io.threads=2")})
@@ -113,6 +165,7 @@ func TestVersionsAndModes(t *testing.T) {
 	}{
 		"2.8.2 true ":                  {"leader-kill", Overrides{Kafka: version("2.8.2")}},
 		"3.9.2 true ":                  {"leader-kill", Overrides{ZooKeeper: true}},
+		"4.4.0 false ":                 {"leader-kill", Overrides{To: "4.1.0"}},
 		"3.9.2 false 4.4.0":            {"rolling-upgrade", Overrides{}},
 		"2.8.2 true 3.9.2":             {"rolling-upgrade", Overrides{Kafka: version("2.8.2")}},
 		"migrate the cluster to KRaft": {"rolling-upgrade", Overrides{ZooKeeper: true, To: "4.4.0"}},

@@ -12,9 +12,10 @@ import (
 	"github.com/ackproof/ackproof/workloads"
 )
 
-// ForLab is a scenario with no steps, for a lab that serves the user's own clients. Zero fields take their defaults.
+// ForLab is a scenario with no steps, for a lab that serves the user's own clients. Zero fields come from
+// the user's files, or take their defaults.
 func ForLab(source string, cluster broker.Spec, topic Topic, overrides Overrides) (*Scenario, error) {
-	defaults := broker.DefaultSpec()
+	defaults, asked, partitions := broker.DefaultSpec(), cluster, topic.Partitions
 	cluster.Brokers, cluster.Controllers = cmp.Or(cluster.Brokers, defaults.Brokers), cmp.Or(cluster.Controllers, defaults.Controllers)
 	cluster.Timers, cluster.JVM = cmp.Or(cluster.Timers, defaults.Timers), defaults.JVM
 	cluster.Loopback, cluster.Disks = true, true
@@ -36,10 +37,20 @@ func ForLab(source string, cluster broker.Spec, topic Topic, overrides Overrides
 		return nil, err
 	}
 	overrideCluster(s, nil)
+	if c := &s.Cluster; asked.Brokers != 0 && asked.Brokers != c.Brokers {
+		c.Brokers, c.Racks = asked.Brokers, nil
+	}
+	if asked.Controllers != 0 {
+		s.Cluster.Controllers, s.Cluster.Combined = asked.Controllers, false
+	}
 	if err := d.checkTop(s); err != nil {
 		return nil, err
 	}
-	return s, d.addCase(s, own)
+	if err := d.addCase(s, own); err != nil {
+		return nil, err
+	}
+	s.Cases[0].Topic.Partitions = cmp.Or(partitions, s.Cases[0].Topic.Partitions)
+	return s, nil
 }
 
 // FaultKeys turns a kind of fault and settings written as key=value into what ParseFault takes.

@@ -100,12 +100,20 @@ func (d *decoder) chooseKafka(s *Scenario, top file) error {
 	switch err := (dist.Source{Version: s.To}).Validate(); {
 	case err != nil:
 		return d.errorOn(fmt.Sprintf("cannot upgrade to %q; write a version from 2.8 on, as in %s", s.To, dist.DefaultVersion), "upgrade-to")
-	case s.Cluster.ZooKeeper && s.To != "" && dist.AtLeast(s.To, "4.0"):
-		return d.errorAt(0, fmt.Sprintf("Kafka %s has no ZooKeeper; migrate the cluster to KRaft first, on %s", s.To, dist.LastZooKeeper))
 	case s.Cluster.ZooKeeper && named && dist.AtLeast(s.Kafka.Release(), "4.0"):
 		return d.errorOn(fmt.Sprintf("Kafka %s has no ZooKeeper; use --kafka %s or older, or migrate the cluster to KRaft first",
 			s.Kafka.Release(), dist.LastZooKeeper), "cluster.zookeeper")
-	case s.To != "" && named && !dist.AtLeast(s.To, s.Kafka.Release()):
+	}
+	return nil
+}
+
+// checkUpgrade is only for a scenario that upgrades: --to means nothing to the others of a suite.
+func (d *decoder) checkUpgrade(s *Scenario) error {
+	switch named := s.Kafka.Image == "" && s.Kafka.Home == ""; {
+	case s.To == "":
+	case s.Cluster.ZooKeeper && dist.AtLeast(s.To, "4.0"):
+		return d.errorAt(0, fmt.Sprintf("Kafka %s has no ZooKeeper; migrate the cluster to KRaft first, on %s", s.To, dist.LastZooKeeper))
+	case named && !dist.AtLeast(s.To, s.Kafka.Release()):
 		return d.errorOn(fmt.Sprintf("%s is older than %s; give the old version as --kafka and the new as --to", s.To, s.Kafka.Release()), "upgrade-to")
 	}
 	return nil
@@ -123,7 +131,9 @@ func overrideCluster(s *Scenario, fixed []string) {
 		maps.Copy(c.Features, o.Features)
 	}
 	if o.Timed {
-		c.Timers, c.JVM = "default", "full"
+		if c.Timers = "default"; c.JVM == "quick" {
+			c.JVM = "full"
+		}
 	}
 	tooSmall := slices.Contains(fixed, "topic.replication") && o.Config.Brokers > 0 && o.Config.Brokers < min(3, c.Brokers)
 	if !slices.Contains(fixed, "cluster") && !tooSmall {
@@ -140,28 +150,30 @@ func takeShape(c *broker.Spec, config kafkaconf.Config) {
 	if len(config.Broker) == 0 {
 		return
 	}
-	c.Controllers, c.Combined = cmp.Or(config.Controllers, c.Controllers), config.Combined
+	if _, namesRoles := kafkaconf.Last(config.Broker, "process.roles"); namesRoles || config.Controllers > 0 {
+		c.Controllers, c.Combined = cmp.Or(config.Controllers, c.Controllers), config.Combined
+	}
 	if config.Brokers > 0 {
 		c.Brokers, c.Racks = config.Brokers, config.Racks
 		return
 	}
 	// One server's file does not say how many there are. Have enough for what it asks of them.
 	for _, key := range []string{replicationKey, "offsets.topic.replication.factor", "transaction.state.log.replication.factor"} {
-		if n, _ := number(config.Broker, key); n > c.Brokers && c.Racks == nil {
+		if n := number(config.Broker, key); n > c.Brokers && c.Racks == nil {
 			c.Brokers = min(n, 100)
 		}
 	}
-	if c.Combined { // a lone voter among several brokers would take the quorum down with the first leader
+	if config.Combined { // a lone voter among several brokers would take the quorum down with the first leader
 		c.Brokers = max(c.Brokers, c.Controllers)
 		c.Controllers = max(c.Controllers, min(3, c.Brokers))
 	}
 }
 
-// number returns a setting as a number, or zero, and whether the files leave it unresolved.
-func number(settings []kafkaconf.Setting, key string) (n int, unresolved bool) {
+// number returns a setting as a number, or zero.
+func number(settings []kafkaconf.Setting, key string) int {
 	setting, _ := kafkaconf.Last(settings, key)
-	n, _ = strconv.Atoi(setting.Value)
-	return n, setting.Unresolved
+	n, _ := strconv.Atoi(setting.Value)
+	return n
 }
 
 func inForce(config kafkaconf.Config, fixed []string) broker.Files {

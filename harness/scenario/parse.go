@@ -82,6 +82,9 @@ func Parse(fileName string, text []byte, overrides Overrides) (*Scenario, error)
 	if !slices.ContainsFunc(s.Steps, func(step Step) bool { return step.Kind.Upgrade }) {
 		s.To = ""
 	}
+	if err := d.checkUpgrade(s); err != nil {
+		return nil, err
+	}
 	s.Cluster.Disks = slices.Contains(s.Facilities(), nemesis.Disks)
 	s.Cluster.Loopback = slices.ContainsFunc(s.Cases, func(c Case) bool { return c.Workload.Kind == workloads.Command })
 	return s, nil
@@ -150,12 +153,20 @@ func (d *decoder) cases(s *Scenario, base Case, list *yaml.Node) error {
 			return d.errorAt(node.Line, "each case needs a name of its own")
 		}
 		c.Name = s.Name + "-" + c.Name
+		for _, path := range c.Fixed {
+			if ofCluster(path) && !slices.Contains(base.Fixed, path) {
+				return d.errorOn(fmt.Sprintf("the cases share one cluster; move %s to the top level's `fixed`", path), "fixed")
+			}
+		}
+		c.Fixed = slices.Concat(c.Fixed, slices.DeleteFunc(slices.Clone(base.Fixed), func(path string) bool { return !ofCluster(path) }))
 		if err := d.addCase(s, c); err != nil {
 			return err
 		}
 	}
 	return nil
 }
+
+func ofCluster(path string) bool { return strings.HasPrefix(path, "cluster") }
 
 func (d *decoder) addCase(s *Scenario, c Case) error {
 	if s.Overrides.Acks != "" {
@@ -164,7 +175,7 @@ func (d *decoder) addCase(s *Scenario, c Case) error {
 		}
 	}
 	c.Topic.MinISR = cmp.Or(s.Overrides.MinISR, c.Topic.MinISR)
-	if err := (layering{&c, s.Overrides}).apply(s.Cluster); err != nil {
+	if err := (layering{&c, s.Overrides}).apply(s); err != nil {
 		return err
 	}
 	if err := d.checkCase(s, &c); err != nil {
