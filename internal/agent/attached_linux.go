@@ -160,7 +160,7 @@ func (g *guest) stop(j *journal, how wire.Stopping) (pid int, err error) {
 		if how.Kill {
 			return unix.Kill(server.PID, unix.SIGKILL)
 		}
-		failure := j.shell(j.service.Stop, undo.GoneBy, func() bool { return false })
+		failure := j.shell(j.service.Stop, undo.GoneBy, nil)
 		if failure != nil { // it probably sent no signal, so the undo need not wait long
 			undo.Owner, undo.GoneBy = g.owner, time.Now().Add(3*time.Second)
 			failure = errors.Join(fmt.Errorf("the stop command failed: %w", failure), j.write(undo))

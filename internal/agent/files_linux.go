@@ -60,9 +60,9 @@ func findInstallation() (found wire.Installation, err error) {
 			return found, errors.New("the image has no java on its PATH or in JAVA_HOME")
 		}
 	}
-	for _, found.Libs = range libFolders {
-		if core, _ := filepath.Glob(found.Libs + "/kafka_2.*.jar"); len(core) > 0 {
-			found.Jars, err = filepath.Glob(found.Libs + "/*.jar")
+	for _, libs := range libFolders {
+		if core, _ := filepath.Glob(libs + "/kafka_2.*.jar"); len(core) > 0 {
+			found.Jars, err = filepath.Glob(libs + "/*.jar")
 			return found, err
 		}
 	}

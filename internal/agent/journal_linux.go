@@ -170,8 +170,11 @@ func (j *journal) restart(undo entry) (started bool, err error) {
 	return true, nil
 }
 
+var errOverdue = errors.New("it did not return in time, and was killed; if it handed the stop to a supervisor, see that Kafka stays up")
+
 // shell runs a command in a session of its own, so that what it starts outlives the agent.
-// A command that has done its work need not return: it may have become Kafka.
+// A command that has done its work need not return: it may have become Kafka. With no way to tell that, it must
+// return in time or is killed, since it could otherwise stop Kafka after the undo is gone.
 func (j *journal) shell(command string, deadline time.Time, worked func() bool) error {
 	complaints, err := os.CreateTemp(j.dir, "output-*")
 	if err != nil {
@@ -185,7 +188,10 @@ func (j *journal) shell(command string, deadline time.Time, worked func() bool) 
 	}
 	exited := make(chan error, 1)
 	go func() { exited <- cmd.Wait() }()
-	if !until(deadline, func() bool { return len(exited) > 0 || worked() }) {
+	if !until(deadline, func() bool { return len(exited) > 0 || worked != nil && worked() }) {
+		if worked == nil {
+			return errors.Join(errOverdue, unix.Kill(-cmd.Process.Pid, unix.SIGKILL))
+		}
 		return errors.New("it did not return in time")
 	}
 	if len(exited) == 0 {

@@ -62,7 +62,6 @@ type File struct {
 // Installation is the Java and Kafka found in an image.
 type Installation struct {
 	Java string
-	Libs string
 	Jars []string
 }
 
