@@ -85,7 +85,7 @@ func TestLongKafkaHome(t *testing.T) {
 func forgetImages(t *testing.T) {
 	needProgram(t, "docker")
 	list := func() []string {
-		output, _ := exec.Command("docker", "images", "--format", "{{.Repository}}:{{.Tag}}", "ackproof-*").Output()
+		output, _ := exec.Command("docker", "images", "--format", "{{.Repository}}:{{.Tag}}", "--filter", "reference=ackproof-*", "--filter", "reference=ackproof.localhost/*").Output()
 		return strings.Fields(string(output))
 	}
 	before := list()

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path"
 	"path/filepath"
 	"runtime"
@@ -20,7 +21,7 @@ import (
 const (
 	officialImage = "apache/kafka"
 	baseImages    = "ackproof-kafka"
-	nodeImages    = "ackproof-node"
+	nodeImages    = "ackproof.localhost/node" // testcontainers would look for a name with no host on the user's mirror
 	homeInNode    = "/ackproof"
 )
 
@@ -119,11 +120,19 @@ func (e *engine) Share(_ context.Context, source string) (string, error) {
 // buildNodeImage adds the extras as a layer. A bind mount would not reach a remote engine, and a copy
 // into each container would be paid for at every start.
 func (e *engine) buildNodeImage(ctx context.Context, lab string) error {
-	var sources []string
+	facts := []string{e.base}
 	for _, extra := range e.extras {
-		sources = append(sources, extra.from)
+		key := host.FileKey(extra.from)
+		if extra.to == homeInNode+"/agent" { // go build gives it a new time even when it changes nothing
+			content, err := os.ReadFile(extra.from)
+			if err != nil {
+				return err
+			}
+			key = host.Key(string(content))
+		}
+		facts = append(facts, key)
 	}
-	name := nodeImages + ":" + host.Key(e.base, host.FileKey(sources...))
+	name := nodeImages + ":" + host.Key(facts...)
 	if e.imageID(ctx, name) != "" {
 		e.image = name
 		return nil

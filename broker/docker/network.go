@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/netip"
+	"regexp"
 	"slices"
 	"sync"
 
@@ -37,7 +38,7 @@ type network struct {
 func (e *engine) NewNetwork(ctx context.Context, lab string) (broker.Network, error) {
 	// Creating is never cut short: the engine would finish by itself, after our sweep had looked.
 	ctx = context.WithoutCancel(ctx)
-	if e.image == "" {
+	if e.image == "" || e.imageID(ctx, e.image) == "" { // another run may have pruned it
 		if err := e.buildNodeImage(ctx, lab); err != nil {
 			return nil, fmt.Errorf("add the agent to the image: %w", err)
 		}
@@ -55,6 +56,9 @@ func allowDisk(config *container.HostConfig) {
 	config.DeviceCgroupRules = []string{"b 7:* rwm", "c 10:237 rwm"}
 	config.SecurityOpt = []string{"apparmor=unconfined"}
 }
+
+// refusedRights tells an engine that will not grant those from one that is in trouble, which must not read as a skip.
+var refusedRights = regexp.MustCompile(`(?i)capabilit|cgroup|apparmor|not permitted|permission denied`)
 
 // AddNode makes the agent the container's first process, with our end of its input the only one.
 // So when this process dies, the agent cleans up and exits, and the engine removes the container.
@@ -98,7 +102,7 @@ func (n *network) AddNode(ctx context.Context, name string, disk bool) (io.ReadW
 	}
 	// Not node.Start, which would wait for the ports that an image exposes.
 	if _, err := n.engine.api.ContainerStart(ctx, id, client.ContainerStartOptions{}); err != nil {
-		if disk {
+		if disk && refusedRights.MatchString(err.Error()) {
 			err = fmt.Errorf("%w: %w", broker.ErrNoDisks, err)
 		}
 		return nil, netip.Prefix{}, errors.Join(err, agent.Close())

@@ -81,7 +81,7 @@ func (e *engine) removeContainer(ctx context.Context, id string) error {
 func (e *engine) rescue(ctx context.Context, lab string) error {
 	images, err := e.listNodeImages(ctx)
 	if err != nil || len(images.Items) == 0 {
-		return errors.Join(errors.New("no ackproof-node image is left to thaw the disks from; run any scenario, then clean again"), err)
+		return errors.Join(errors.New("no image of a node is left to thaw the disks from; run any scenario, then clean again"), err)
 	}
 	config := &container.HostConfig{NetworkMode: "none", Init: new(false)}
 	allowDisk(config)
