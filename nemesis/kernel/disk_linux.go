@@ -39,6 +39,7 @@ type Disk struct {
 	frozen bool
 	dead   bool // it fails all I/O until it is mounted again
 	closed bool
+	litter []string // files to remove once it is mounted again
 }
 
 // NewDisk returns the disk of the node whose folder is dir.
@@ -154,8 +155,12 @@ func (d *Disk) remount() error {
 	if err := unix.Mount(d.loop.Name(), d.root(), "ext4", unix.MS_NOATIME, ""); err != nil {
 		return fmt.Errorf("mount the disk again: %w", err)
 	}
-	d.dead = false
-	return nil
+	var err error
+	for _, path := range d.litter {
+		err = errors.Join(err, os.RemoveAll(path))
+	}
+	d.dead, d.litter = false, nil
+	return err
 }
 
 // wipe keeps what formatting wrote, so that the node comes back under its old identity.

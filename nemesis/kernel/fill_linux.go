@@ -46,7 +46,9 @@ func (b *ballast) measure() (wire.Evidence, error) { return b.evidence, nil }
 
 func (b *ballast) undo() error {
 	return b.disk.WhileThawed(func() error {
-		if err := os.Remove(b.path); err != nil && !errors.Is(err, os.ErrNotExist) && !b.disk.dead {
+		if b.disk.dead {
+			b.disk.litter = append(b.disk.litter, b.path)
+		} else if err := os.Remove(b.path); !errors.Is(err, os.ErrNotExist) {
 			return err
 		}
 		return nil
