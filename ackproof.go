@@ -17,6 +17,7 @@ import (
 	"github.com/ackproof/ackproof/harness"
 	"github.com/ackproof/ackproof/harness/scenario"
 	"github.com/ackproof/ackproof/harness/suite"
+	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/reports"
 )
 
@@ -94,7 +95,7 @@ func Run(t testing.TB, nameOrFile string, options Options) []Result {
 	must(t, err)
 	var results []Result
 	for _, entry := range result.Scenarios {
-		if entry.Verdict == checker.Skipped {
+		if entry.Verdict == checker.Skipped && result.Cleanup != history.CleanupUnverified {
 			options.Kafka.cannotRun(t, strings.Join(entry.Reasons, "; "))
 		}
 		results = append(results, Result{Name: entry.Name, Acked: entry.Writes.Acked, Anomalies: entry.Anomalies})
