@@ -130,8 +130,9 @@ func mergeTopics(single []kmsg.ElectLeadersRequestTopic) (merged []kmsg.ElectLea
 	return merged
 }
 
-// reassign moves one partition of each of the workload's topics to other brokers.
+// reassign moves one partition of each of the workload's topics, or of one of Kafka's own, to other brokers.
 type reassign struct {
+	Topic     string  `yaml:"topic" oneof:"__consumer_offsets __transaction_state"`
 	Partition int     `yaml:"partition" range:"0 1000"`
 	To        []int32 `yaml:"to"`
 }
@@ -144,6 +145,10 @@ func (f *reassign) inject(ctx context.Context, env *Env) (injected, error) {
 	move := injected{
 		summary: fmt.Sprintf("move partition %d to brokers %v", f.Partition, f.To),
 		effects: []history.Effect{history.ChangesPlacement, history.MovesLeader},
+	}
+	if f.Topic != "" {
+		move.summary = fmt.Sprintf("move %s-%d to brokers %v", f.Topic, f.Partition, f.To)
+		env = &Env{Cluster: env.Cluster, Topics: []string{f.Topic}}
 	}
 	orders := map[history.Partition][]int32{}
 	for _, topic := range env.Topics {

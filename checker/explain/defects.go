@@ -3,6 +3,7 @@ package explain
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/ackproof/ackproof/checker"
@@ -13,8 +14,8 @@ import (
 // It explains an anomaly, and never excuses one.
 type defect struct {
 	kinds []string
-	// logs is the line's pattern, given that of a partition's name.
-	logs      func(partition string) string
+	// logs returns a test for the line, which is shown one broker's lines in order. The partition's name is a pattern.
+	logs      func(partition string) func(line string) bool
 	did, name string
 }
 
@@ -24,27 +25,53 @@ const skippedMarker = "a coordinator skips a transaction's marker for a partitio
 var defects = []defect{
 	{
 		[]string{checker.LostWrite, checker.AbortedRead, checker.TornTransaction, checker.HangingTransaction},
-		func(partition string) string {
-			return `Couldn't find leader endpoint for partitions Set\(([^)]*, )?` + partition + `[,)]`
+		func(partition string) func(string) bool {
+			return regexp.MustCompile(`Couldn't find leader endpoint for partitions Set\(([^)]*, )?` + partition + `[,)]`).MatchString
 		},
 		"skipped a transaction's marker for this partition:", skippedMarker,
 	},
 	{
 		[]string{checker.Unprocessed, checker.LostCommit, checker.Duplicate},
-		func(string) string {
-			return `Couldn't find leader endpoint for partitions Set\([^)]*__consumer_offsets-`
+		func(string) func(string) bool {
+			return regexp.MustCompile(`Couldn't find leader endpoint for partitions Set\([^)]*__consumer_offsets-`).MatchString
 		},
 		"skipped a transaction's marker for a group's offsets:", skippedMarker,
 	},
 	{
 		[]string{checker.Duplicate},
-		func(partition string) string {
-			return `Out of order sequence number .* in partition ` + partition + `:`
+		func(partition string) func(string) bool {
+			return regexp.MustCompile(`Out of order sequence number .* in partition ` + partition + `:`).MatchString
 		},
 		"did not recognise a batch that was sent again:",
 		"a broker that restarts remembers only each producer's last batch, so it rejects the retry of an earlier one, " +
 			"and the client sends that again under a new epoch",
 	},
+	{
+		[]string{checker.LostWrite, checker.AbortedRead, checker.TornTransaction, checker.HangingTransaction},
+		func(string) func(string) bool { return dropsWhatItLoaded() },
+		"dropped records of the transaction log that it had loaded as coordinator:",
+		"a new coordinator acts on records that are not yet replicated, so its successor may end a transaction without one of its partitions",
+	},
+}
+
+var (
+	coordinatesFrom = regexp.MustCompile(`Leader (__transaction_state-\d+) .*starts at leader epoch \d+ from offset (\d+)`)
+	truncatesTo     = regexp.MustCompile(`partition=(__transaction_state-\d+),.*Truncating to offset (\d+)`)
+)
+
+func dropsWhatItLoaded() func(line string) bool {
+	loaded := map[string]int{} // the end of each partition when the broker last took it over
+	return func(line string) bool {
+		if found := coordinatesFrom.FindStringSubmatch(line); found != nil {
+			loaded[found[1]], _ = strconv.Atoi(found[2])
+		}
+		found := truncatesTo.FindStringSubmatch(line)
+		if found == nil {
+			return false
+		}
+		kept, _ := strconv.Atoi(found[2])
+		return kept < loaded[found[1]]
+	}
 }
 
 // tellDefect says whether the logs show a known defect that leads to this kind of anomaly.
@@ -53,13 +80,12 @@ func tellDefect(story *Story, h *history.History) (found bool, err error) {
 		if !slices.Contains(d.kinds, story.Kind) {
 			continue
 		}
-		pattern := regexp.MustCompile(d.logs(regexp.QuoteMeta(story.Partition.String())))
 		for i := 0; i < len(h.Run.Nodes) && !found && err == nil; i++ {
-			node := h.Run.Nodes[i].Name
+			node, shows := h.Run.Nodes[i].Name, d.logs(regexp.QuoteMeta(story.Partition.String()))
 			err = h.ScanLog(node, func(at time.Duration, line string) {
-				if !found && pattern.MatchString(line) {
+				if !found && shows(line) {
 					found = true
-					story.tell(at, LogStep, node+" "+d.did, clipped(loggerName.ReplaceAllString(line, "")))
+					story.tell(at, LogStep, node+" "+d.did, quoted(line))
 					story.Why += " The log fits a known defect: " + d.name + "."
 				}
 			})

@@ -8,12 +8,15 @@ import (
 // The runs are from Kafka 4.4.0.
 func TestAKnownDefectIsNamedOnlyFromTheLog(t *testing.T) {
 	for name, c := range map[string]struct{ logged, defect string }{
-		"skipped-marker":     {"Couldn't find leader endpoint", "KAFKA-20734"},
-		"restart-duplicates": {"Out of order sequence number", "remembers only each producer's last batch"},
+		"skipped-marker":      {"Couldn't find leader endpoint", "KAFKA-20734"},
+		"forgotten-partition": {"Truncating to offset", "acts on records that are not yet replicated"},
+		"restart-duplicates":  {"Out of order sequence number", "remembers only each producer's last batch"},
 	} {
 		dir := "testdata/defects/" + name
 		says(t, told(anomalies(t, open(t, dir))[0]), "Kafka broke its promise", c.logged, c.defect, "not: No broker logged a truncation")
 		silent := edit{log: func(line string) bool { return !strings.Contains(line, c.logged) }}.apply(t, dir)
 		says(t, told(anomalies(t, silent)[0]), "not: known defect")
 	}
+	follower := edit{log: func(line string) bool { return !strings.Contains(line, "Leader __transaction_state") }}.apply(t, "testdata/defects/forgotten-partition")
+	says(t, told(anomalies(t, follower)[0]), "not: known defect")
 }

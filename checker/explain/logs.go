@@ -74,7 +74,7 @@ func (s *scene) readPartitionLine(patterns logPatterns, node int32, at time.Dura
 	}
 	for _, pattern := range []*regexp.Regexp{patterns.truncates, patterns.truncatesCommitted} {
 		if m := pattern.FindStringSubmatch(line); m != nil {
-			quote := clipped(logDirectory.ReplaceAllString(loggerName.ReplaceAllString(line, ""), "dir=..."))
+			quote := quoted(line)
 			s.truncations = append(s.truncations, truncation{at, node, integer(m[1]), quote, pattern == patterns.truncatesCommitted})
 		}
 	}
@@ -89,4 +89,9 @@ func integer(digits string) int64 {
 // fenced says that the controller timed a broker out between two times.
 func (s *scene) fenced(broker int32, from, to time.Duration) bool {
 	return slices.ContainsFunc(s.fencings, func(f fencing) bool { return f.broker == broker && from <= f.at && f.at <= to })
+}
+
+// quoted leaves out the logger and the data directory.
+func quoted(line string) string {
+	return clipped(logDirectory.ReplaceAllString(loggerName.ReplaceAllString(line, ""), "dir=..."))
 }

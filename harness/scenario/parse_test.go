@@ -188,8 +188,8 @@ func TestTwinsDifferByOneSetting(t *testing.T) {
 			t.Errorf("%s differs from its control in %d lines, or allows an anomaly", name, differences)
 		}
 	}
-	if pairs != 12 {
-		t.Errorf("there are %d pairs, want 12", pairs)
+	if pairs != 13 {
+		t.Errorf("there are %d pairs, want 13", pairs)
 	}
 }
 

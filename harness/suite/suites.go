@@ -13,7 +13,7 @@ var (
 	core     = []string{"leader-kill", "leader-isolate", "iptables-drop", "disk-stall"}
 	controls = []string{
 		"acks1-isolated-leader", "retry-duplicates", "auto-commit-loss", "restart-duplicates", "skipped-marker", "unclean-election", "min-isr1-disk-loss",
-		"last-replica-standing", "power-loss-all", "late-end-txn", "late-produce", "rack-loss",
+		"last-replica-standing", "power-loss-all", "late-end-txn", "late-produce", "rack-loss", "forgotten-partition",
 	}
 	nightly = []string{
 		"leader-kill", "leader-isolate", "iptables-drop", "acks1-isolated-leader",
