@@ -50,11 +50,9 @@ func (story *Story) follow(h *history.History, a checker.Anomaly, earlier []Stor
 	if err != nil {
 		return err
 	}
-	known := false
-	if a.Cause.Class == checker.BrokenPromise {
-		if known, err = tellDefect(story, h); err != nil {
-			return err
-		}
+	known, err := tellDefect(story, h, a.Cause)
+	if err != nil {
+		return err
 	}
 	if droppedFromLog(a) && e.Acked > 0 && !known {
 		s.tellLoss(story, e)
@@ -67,7 +65,7 @@ func (story *Story) follow(h *history.History, a checker.Anomaly, earlier []Stor
 // droppedFromLog says that the writes of the evidence were in a log and left it. A write that a late marker
 // aborted is lost to readers too, but stays in the log.
 func droppedFromLog(a checker.Anomaly) bool {
-	return (a.Kind == checker.LostWrite || a.Kind == checker.VanishedRead) && a.Cause.Setting != "transaction.version"
+	return (a.Kind == checker.LostWrite || a.Kind == checker.VanishedRead) && a.Cause.Setting != transactionVersion
 }
 
 // tellCircumstances is for anomalies whose moment is not known. It tells what happened without linking it up.

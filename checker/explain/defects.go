@@ -19,6 +19,8 @@ type defect struct {
 	did, name string
 }
 
+const transactionVersion = "transaction.version"
+
 const skippedMarker = "a coordinator skips a transaction's marker for a partition that has no leader at that moment (KAFKA-20734), " +
 	"so that the producer's next transaction decides the fate of both"
 
@@ -75,7 +77,13 @@ func dropsWhatItLoaded() func(line string) bool {
 }
 
 // tellDefect says whether the logs show a known defect that leads to this kind of anomaly.
-func tellDefect(story *Story, h *history.History) (found bool, err error) {
+func tellDefect(story *Story, h *history.History, cause checker.Cause) (found bool, err error) {
+	fits := " The log fits a known defect: "
+	if cause.Setting == transactionVersion { // a late request and these defects leave the same history
+		fits = " But the log also fits a known defect that version 2 does not cure: "
+	} else if cause.Class != checker.BrokenPromise {
+		return false, nil
+	}
 	for _, d := range defects {
 		if !slices.Contains(d.kinds, story.Kind) {
 			continue
@@ -86,7 +94,7 @@ func tellDefect(story *Story, h *history.History) (found bool, err error) {
 				if !found && shows(line) {
 					found = true
 					story.tell(at, LogStep, node+" "+d.did, quoted(line))
-					story.Why += " The log fits a known defect: " + d.name + "."
+					story.Why += fits + d.name + "."
 				}
 			})
 		}

@@ -3,6 +3,8 @@ package explain_test
 import (
 	"strings"
 	"testing"
+
+	"github.com/ackproof/ackproof/history"
 )
 
 // The runs are from Kafka 4.4.0.
@@ -19,4 +21,12 @@ func TestAKnownDefectIsNamedOnlyFromTheLog(t *testing.T) {
 	}
 	follower := edit{log: func(line string) bool { return !strings.Contains(line, "Leader __transaction_state") }}.apply(t, "testdata/defects/forgotten-partition")
 	says(t, told(anomalies(t, follower)[0]), "not: known defect")
+}
+
+func TestAnOldTransactionVersionDoesNotHideAKnownDefect(t *testing.T) {
+	const dir = "testdata/defects/forgotten-partition"
+	old := edit{run: func(run *history.Run) { run.Features["transaction.version"] = 0 }}
+	says(t, told(anomalies(t, old.apply(t, dir))[0]), "below transaction version 2", "version 2 does not cure", "acts on records that are not yet replicated")
+	old.log = func(line string) bool { return !strings.Contains(line, "Truncating to offset") }
+	says(t, told(anomalies(t, old.apply(t, dir))[0]), "below transaction version 2", "not: known defect")
 }
