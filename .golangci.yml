@@ -16,6 +16,7 @@ linters:
           list-mode: lax
           files: ["**/history/*.go", "**/internal/wire/*.go", "**/internal/host/*.go", "**/internal/text/*.go", "**/internal/kafkawire/*.go", "!$test"]
           deny: &ours [{pkg: github.com/ackproof/ackproof, desc: see the table in docs/architecture.md}]
+          allow: [github.com/ackproof/ackproof/internal/clock, github.com/ackproof/ackproof/internal/atomicfile]
         kafkaconf:
           list-mode: lax
           files: ["**/internal/kafkaconf/*.go", "!$test"]
@@ -34,12 +35,13 @@ linters:
             - github.com/ackproof/ackproof/history
             - github.com/ackproof/ackproof/checker
             - github.com/ackproof/ackproof/reports
+            - github.com/ackproof/ackproof/internal/atomicfile
             - github.com/ackproof/ackproof/internal/text
         workloads:
           list-mode: lax
           files: ["**/workloads/**", "!$test"]
           deny: *ours
-          allow: [github.com/ackproof/ackproof/history, github.com/ackproof/ackproof/internal/kafkawire]
+          allow: [github.com/ackproof/ackproof/history, github.com/ackproof/ackproof/internal/kafkawire, github.com/ackproof/ackproof/internal/clock]
         broker:
           list-mode: lax
           files: ["**/broker/**", "!$test"]
@@ -49,6 +51,7 @@ linters:
             - github.com/ackproof/ackproof/broker
             - github.com/ackproof/ackproof/internal/wire
             - github.com/ackproof/ackproof/internal/host
+            - github.com/ackproof/ackproof/internal/clock
             - github.com/ackproof/ackproof/internal/text
         nemesis:
           list-mode: lax

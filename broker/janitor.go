@@ -8,6 +8,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/ackproof/ackproof/internal/clock"
 	"github.com/ackproof/ackproof/internal/host"
 )
 
@@ -74,10 +75,8 @@ func Sweep(runtime Runtime, lab string) (left []string, err error) {
 		}
 		left = labs[lab]
 		removal = runtime.Remove(ctx, lab)
-		select {
-		case <-ctx.Done():
+		if !clock.Sleep(ctx, 100*time.Millisecond) {
 			return left, removal
-		case <-time.After(100 * time.Millisecond):
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/clock"
 )
 
 var noController = history.Controller{ID: history.None, Epoch: history.None}
@@ -248,10 +249,8 @@ func Await(ctx context.Context, check func() error) error {
 		if last == nil || ctx.Err() == nil { // a check that was cut short says less than the one before
 			last = err
 		}
-		select {
-		case <-ctx.Done():
+		if !clock.Sleep(ctx, pause) {
 			return fmt.Errorf("%w (%w)", context.Cause(ctx), last)
-		case <-time.After(pause):
 		}
 	}
 }

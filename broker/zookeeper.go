@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/clock"
 	"github.com/ackproof/ackproof/internal/wire"
 )
 
@@ -99,12 +100,10 @@ func (n *Node) awaitSessionExpiry(ctx context.Context, killedAt time.Time) error
 		return nil
 	}
 	millis, _ := strconv.Atoi(n.Config["zookeeper.session.timeout.ms"]) // unread, restartIfSessionLingers covers it
-	select {
-	case <-ctx.Done():
+	if !clock.Sleep(ctx, time.Until(killedAt.Add(time.Duration(millis)*time.Millisecond+zooKeeperTick))) {
 		return context.Cause(ctx)
-	case <-time.After(time.Until(killedAt.Add(time.Duration(millis)*time.Millisecond + zooKeeperTick))):
-		return nil
 	}
+	return nil
 }
 
 // restartIfSessionLingers does what an init system would for a broker that exited for that reason all the same,

@@ -9,6 +9,7 @@ import (
 	"github.com/ackproof/ackproof/broker"
 	"github.com/ackproof/ackproof/harness/scenario"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/clock"
 	"github.com/ackproof/ackproof/nemesis"
 )
 
@@ -76,12 +77,10 @@ func (r *run) inject(ctx context.Context, step scenario.Step) error {
 }
 
 func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
+	if !clock.Sleep(ctx, d) {
 		return context.Cause(ctx)
-	case <-time.After(d):
-		return nil
 	}
+	return nil
 }
 
 // await returns what it saw when the condition held. If lenient, it leaves out what a topic's settings rule out.

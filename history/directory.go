@@ -11,6 +11,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/ackproof/ackproof/internal/atomicfile"
 )
 
 // The contents of a run directory.
@@ -39,18 +41,7 @@ func SaveRun(dir string, run Run) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
-	draft, err := os.CreateTemp(dir, "."+runFile+"-*")
-	if err != nil {
-		return err
-	}
-	_, err = draft.Write(append(text, '\n'))
-	if err = errors.Join(err, draft.Chmod(0o644), draft.Close()); err == nil {
-		err = os.Rename(draft.Name(), filepath.Join(dir, runFile))
-	}
-	if err != nil {
-		return errors.Join(err, os.Remove(draft.Name()))
-	}
-	return nil
+	return atomicfile.Write(filepath.Join(dir, runFile), append(text, '\n'))
 }
 
 // removeHistory removes what an earlier run left and the next one may not overwrite.

@@ -8,6 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/clock"
 )
 
 // fromStart never resets by itself. franz-go's default rewinds in silence, which would hide a truncation.
@@ -35,7 +36,7 @@ func (w *Workload) tail() error {
 			w.recordPolls(id, start, fetches)
 		}
 		client.Close()
-		sleep(ctx, backoff)
+		clock.Sleep(ctx, backoff)
 	}
 	return nil
 }

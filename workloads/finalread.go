@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/clock"
 )
 
 // sentinelValues keeps sentinels clear of whatever values a user's command chose.
@@ -117,7 +118,7 @@ func (r finalReader) awaitStable(ctx context.Context, sentinels map[history.Part
 		if len(waiting) == 0 {
 			return readable, nil
 		}
-		if !sleep(ctx, backoff/2) {
+		if !clock.Sleep(ctx, backoff/2) {
 			return nil, errors.Join(context.Cause(ctx), trouble)
 		}
 	}

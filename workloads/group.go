@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/clock"
 )
 
 // group is a consumer group whose members can be made to join, leave and crash.
@@ -105,7 +106,7 @@ func (g *group) drain(ctx context.Context) error {
 		if behind == nil {
 			return g.confirmProtocol(ctx)
 		}
-		if !sleep(ctx, backoff/2) {
+		if !clock.Sleep(ctx, backoff/2) {
 			return fmt.Errorf("the group did not catch up: %w", behind)
 		}
 	}

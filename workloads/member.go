@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/clock"
 )
 
 const maxPollRecords = 500
@@ -107,7 +108,7 @@ func (m *member) run() error {
 	for m.staying.Err() == nil && m.process(m.poll(client.PollRecords), history.None, nil) {
 		// A commit that fails is tried again after the next batch, and there may be none.
 		for tries := 0; m.spec.Commit == "manual" && client.CommitUncommittedOffsets(m.alive) != nil && m.hurried() && tries < 10; tries++ {
-			sleep(m.alive, backoff)
+			clock.Sleep(m.alive, backoff)
 		}
 		client.AllowRebalance()
 	}
@@ -135,7 +136,7 @@ func (m *member) process(polls []history.Poll, txn int64, work func()) bool {
 		if finished < len(poll.Records) {
 			// The work stops first. Otherwise it would be luck whether a commit timer fires in between.
 			m.unfinished = total - done
-			sleep(m.alive, 3*commitInterval)
+			clock.Sleep(m.alive, 3*commitInterval)
 			m.die()
 			return false
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/clock"
 	"github.com/ackproof/ackproof/internal/kafkawire"
 )
 
@@ -121,7 +122,7 @@ func (g *group) readFinalOffsets(ctx context.Context, client *kgo.Client, partit
 		if err == nil {
 			err = g.recordOffsets(reply, start, true)
 		}
-		if err == nil || !sleep(ctx, backoff) {
+		if err == nil || !clock.Sleep(ctx, backoff) {
 			return err
 		}
 	}

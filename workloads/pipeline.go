@@ -8,6 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/clock"
 	"github.com/ackproof/ackproof/internal/kafkawire"
 )
 
@@ -17,7 +18,7 @@ func (m *member) transform() error {
 		if err := m.runSession(); err != nil {
 			return err
 		}
-		sleep(m.staying, backoff)
+		clock.Sleep(m.staying, backoff)
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/clock"
 )
 
 // producer hands numbered records to one client, and records the outcome of each.
@@ -151,7 +152,7 @@ func (p *pace) next() (now, late time.Duration, more bool) {
 		return now, 0, finishing.Err() == nil
 	}
 	if now < p.due {
-		sleep(finishing, p.due-now)
+		clock.Sleep(finishing, p.due-now)
 		now = p.w.now()
 	}
 	late = max(0, now-p.due)

@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kversion"
 
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/clock"
 )
 
 var errGaveUp = errors.New("gave up on a write")
@@ -46,7 +47,7 @@ func (w *Workload) transact(index int) error {
 		}
 		kill()
 		p.close(client)
-		sleep(w.writers.finishing, backoff)
+		clock.Sleep(w.writers.finishing, backoff)
 	}
 	return nil
 }
@@ -103,7 +104,7 @@ func (w *Workload) abortUnfenced(name string, id int64, epoch int16) {
 	request := &kmsg.EndTxnRequest{TransactionalID: name, ProducerID: id, ProducerEpoch: epoch}
 	for {
 		reply, err := request.RequestWith(ctx, client)
-		if err == nil && reply.ErrorCode != kerr.ConcurrentTransactions.Code || !sleep(ctx, backoff) {
+		if err == nil && reply.ErrorCode != kerr.ConcurrentTransactions.Code || !clock.Sleep(ctx, backoff) {
 			return
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/clock"
 )
 
 // Dialer connects to a broker by the name that it advertises.
@@ -133,7 +134,7 @@ func (w *Workload) Drain(ctx context.Context) (err error) {
 	grace, cancel := context.WithTimeout(ctx, 250*time.Millisecond)
 	defer cancel()
 	for w.spec.Consumers > 0 && !w.tally.readersCaughtUp() && grace.Err() == nil {
-		sleep(grace, 5*time.Millisecond)
+		clock.Sleep(grace, 5*time.Millisecond)
 	}
 	w.Close()
 	return errors.Join(err, w.Counts().Failure)
@@ -188,13 +189,3 @@ func Compacted(topic history.Topic) bool {
 }
 
 func (w *Workload) needsKeys() bool { return slices.ContainsFunc(w.env.Topics, Compacted) }
-
-// sleep returns false if ctx ended first.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
-}

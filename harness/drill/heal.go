@@ -8,6 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 
 	"github.com/ackproof/ackproof/broker"
+	"github.com/ackproof/ackproof/internal/clock"
 )
 
 // Heal undoes whatever any drill left on the inventory's hosts and, given a bootstrap address, in the cluster.
@@ -48,7 +49,7 @@ func (t Target) release(ctx context.Context) (string, error) {
 		return "The cluster has no topic " + ownTopic + ".", err
 	}
 	before := s.endOffsets(ctx)
-	pause(ctx, 3*time.Second)
+	clock.Sleep(ctx, 3*time.Second)
 	for partition, end := range s.endOffsets(ctx) {
 		if was, answered := before[partition]; answered && end > was {
 			return "A drill is still writing to " + ownTopic + ", so the topic stays. That drill removes it when it ends.", nil

@@ -21,6 +21,7 @@ import (
 	"github.com/ackproof/ackproof/harness/scenario"
 	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/clientauth"
+	"github.com/ackproof/ackproof/internal/clock"
 )
 
 // Target is a cluster that ackproof did not start.
@@ -183,7 +184,7 @@ func (s *site) deleteTopic(ctx context.Context) error {
 				err = errors.New("it is still listed")
 			}
 		}
-		if cancel(); err == nil || errors.Is(err, kerr.TopicAuthorizationFailed) || errors.Is(err, kerr.TopicDeletionDisabled) || !pause(ctx, 200*time.Millisecond) {
+		if cancel(); err == nil || errors.Is(err, kerr.TopicAuthorizationFailed) || errors.Is(err, kerr.TopicDeletionDisabled) || !clock.Sleep(ctx, 200*time.Millisecond) {
 			return err
 		}
 	}

@@ -17,6 +17,7 @@ import (
 
 	"github.com/ackproof/ackproof/broker"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/clock"
 	"github.com/ackproof/ackproof/internal/text"
 )
 
@@ -201,7 +202,7 @@ func (s *site) awaitSound(ctx context.Context) error {
 		} else if err == nil {
 			err = errors.New(reasons[0])
 		}
-		if !pause(ctx, surveyEvery) {
+		if !clock.Sleep(ctx, surveyEvery) {
 			return fmt.Errorf("%w (%w)", context.Cause(ctx), err)
 		}
 	}
@@ -213,7 +214,7 @@ func (s *site) watchTopics(ctx context.Context, cluster *broker.Cluster, struck 
 	others := slices.DeleteFunc(cluster.Brokers(), func(n *broker.Node) bool { return slices.Contains(struck, n) })
 	var last []string
 	elected := time.Now().Add(electionPatience)
-	for turn := 0; len(others) > 0 && pause(ctx, surveyEvery); turn++ {
+	for turn := 0; len(others) > 0 && clock.Sleep(ctx, surveyEvery); turn++ {
 		p, err := listPartitions(ctx, others[turn%len(others)])
 		damage := p.damage(struck[0].ID, time.Now().Before(elected))
 		if err != nil && ctx.Err() == nil {
@@ -226,14 +227,4 @@ func (s *site) watchTopics(ctx context.Context, cluster *broker.Cluster, struck 
 	}
 	<-ctx.Done()
 	return nil
-}
-
-// pause returns false if ctx ended first.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
 }

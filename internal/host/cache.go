@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/ackproof/ackproof/internal/clock"
 )
 
 // CacheDir is ACKPROOF_CACHE, or else a folder in the user's cache.
@@ -82,10 +84,8 @@ func lock(ctx context.Context, path string) (unlock func(), err error) {
 		if !errors.Is(err, unix.EWOULDBLOCK) {
 			return nil, errors.Join(fmt.Errorf("lock %s: %w", path, err), file.Close())
 		}
-		select {
-		case <-ctx.Done():
+		if !clock.Sleep(ctx, 50*time.Millisecond) {
 			return nil, errors.Join(context.Cause(ctx), file.Close())
-		case <-time.After(50 * time.Millisecond):
 		}
 	}
 }
