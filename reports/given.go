@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/text"
 )
 
 var statusOrder = []history.GivenStatus{
@@ -13,12 +14,12 @@ var statusOrder = []history.GivenStatus{
 }
 
 // given lists what became of each key of the user's files, once for the whole job. A key that fared
-// differently in different runs is listed under each status.
+// differently in different runs is listed under each status, and says where it was not applied.
 func (s screen) given(entries []Entry) {
-	keys := map[history.GivenStatus][]string{}
+	keys, runs := map[history.GivenStatus][]string{}, runsByFate(entries)
 	for _, e := range entries {
 		for _, g := range e.Given {
-			if word := givenWord(g); !slices.Contains(keys[g.Status], word) {
+			if word := givenWord(g) + runs.onlyIn(g); !slices.Contains(keys[g.Status], word) {
 				keys[g.Status] = append(keys[g.Status], word)
 			}
 		}
@@ -34,6 +35,39 @@ func (s screen) given(entries []Entry) {
 		}
 	}
 	s.blank()
+}
+
+type fate struct {
+	key, file string
+	line      int
+	status    history.GivenStatus
+}
+
+// fates names the runs in which each line met each fate.
+type fates map[fate][]string
+
+func runsByFate(entries []Entry) fates {
+	runs := fates{}
+	for _, e := range entries {
+		for _, g := range e.Given {
+			if f := (fate{g.Key, g.File, g.Line, g.Status}); !slices.Contains(runs[f], e.Name) {
+				runs[f] = append(runs[f], e.Name)
+			}
+		}
+	}
+	return runs
+}
+
+func (runs fates) onlyIn(g history.Given) string {
+	same := runs[fate{g.Key, g.File, g.Line, g.Status}]
+	switch {
+	case g.Status == history.Applied || runs[fate{g.Key, g.File, g.Line, history.Applied}] == nil:
+		return ""
+	case len(same) == 1:
+		return " (in " + same[0] + ")"
+	default:
+		return " (in " + text.Counted(len(same), "run") + ")"
+	}
 }
 
 func givenWord(g history.Given) string {

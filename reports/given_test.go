@@ -23,6 +23,22 @@ func TestEveryGivenKeyIsBesideTheVerdict(t *testing.T) {
 	}
 }
 
+func TestAKeyThatSomeRunsOverrideSaysWhere(t *testing.T) {
+	run := func(name string, status history.GivenStatus) Entry {
+		return Entry{Name: name, Verdict: checker.Pass, Given: []history.Given{{Key: "acks", Value: "all", Status: status}}}
+	}
+	for want, entries := range map[string][]Entry{
+		"overridden  acks\n":             {run("a", history.Overridden), run("b", history.Overridden)},
+		"overridden  acks (in b)\n":      {run("a", history.Applied), run("b", history.Overridden)},
+		"overridden  acks (in 2 runs)\n": {run("a", history.Applied), run("b", history.Overridden), run("c", history.Overridden)},
+	} {
+		var screen strings.Builder
+		if Merge(entries).Print(&screen, false); !strings.Contains(screen.String(), want) {
+			t.Errorf("want %q in:\n%s", want, &screen)
+		}
+	}
+}
+
 func TestANoGoIsNeverGreen(t *testing.T) {
 	result := Merge([]Entry{{Name: "a", Verdict: checker.Pass}}).Decided("no-go", checker.Fail, []string{"Failover tripled."})
 	var junit, saved strings.Builder
