@@ -11,18 +11,19 @@ import (
 
 // tellLoss follows acknowledged writes from their leader, through the election of one that lacked them, to their truncation.
 func (s *scene) tellLoss(story *Story, e checker.Evidence) {
-	decided, end := e.LastAck, e.LastAck
+	began, decided, end := e.FirstAck, e.LastAck, e.LastAck
 	for _, a := range acknowledgements(e) {
 		if successor, found := s.successor(a, s.tellAcks(story, a)); found {
 			s.tellSuccession(story, a, successor)
-			decided = max(decided, successor.at)
+			// A leader that wakes up deposed acknowledges after the election, when its fault is over.
+			began, decided = min(began, successor.at), max(decided, successor.at)
 		} else {
 			story.lacks("Neither the observer nor the logs show the election of a leader that lacked these writes.")
 			decided = max(decided, s.lastFaultStart())
 		}
 		end = max(end, decided, s.tellTruncation(story, a))
 	}
-	faults := s.faultsDuring(e.FirstAck, decided)
+	faults := s.faultsDuring(began, decided)
 	if len(faults) == 0 {
 		story.lacks("No injected fault was in force then.")
 	}

@@ -118,6 +118,11 @@ func TestLinesAboutAnotherPartitionAreNoEvidence(t *testing.T) {
 	says(t, told(anomalies(t, h)[0]), "No broker logged a truncation", "Kafka broke its promise", "not: epoch 7")
 }
 
+func TestAFaultThatEndedBeforeTheLostWritesIsStillTold(t *testing.T) {
+	story := told(anomalies(t, open(t, "testdata/paused-leader"))[0])
+	says(t, story, "Fault: pause broker-3", "broker-4 was elected in epoch 1", "broker-3 went on acknowledging", "not: No injected fault")
+}
+
 func TestALeaderThatHadTheWritesIsNotBlamed(t *testing.T) {
 	h := scripted(t, "1", func(r *history.Recorder) {
 		r.Send(history.Send{Partition: orders, Value: 1, Start: 900 * ms, End: 1000 * ms, Outcome: history.Acked, Offset: 40, Txn: history.None, Broker: 1})
