@@ -170,8 +170,8 @@ func (c *Cluster) Brokers() []*Node {
 	return slices.DeleteFunc(c.Nodes(), func(n *Node) bool { return !n.Broker })
 }
 
-// Controllers lists the nodes of the quorum: KRaft controllers, or ZooKeeper servers.
-func (c *Cluster) Controllers() []*Node {
+// controllers lists the nodes of the quorum: KRaft controllers, or ZooKeeper servers.
+func (c *Cluster) controllers() []*Node {
 	return slices.DeleteFunc(c.Nodes(), func(n *Node) bool { return !n.Controller && !n.ZooKeeper })
 }
 

@@ -128,7 +128,7 @@ func (c *Cluster) serverProperties(n *Node) []byte {
 		c.joinZooKeeper(n, config)
 		return properties(config)
 	}
-	for _, voter := range c.Controllers() {
+	for _, voter := range c.controllers() {
 		voters = append(voters, fmt.Sprintf("%d@%s:%d", voter.ID, voter.Name, ControllerPort))
 	}
 	maps.Copy(config, map[string]string{

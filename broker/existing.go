@@ -127,7 +127,7 @@ func (o *observer) watchQuorum() error {
 			return err
 		}
 	}
-	for _, n := range c.Controllers() {
+	for _, n := range c.controllers() {
 		if n.Agent != nil {
 			o.poll(func(ctx context.Context) {
 				vote, err := wire.Vote.Call(ctx, n.Agent, wire.Nothing{})
@@ -148,7 +148,7 @@ func (o *observer) sawQuorum(via *Node, quorum Quorum, answered bool) {
 	if o.setClaim(witness{node: via.ID}, quorum.Leader); !answered || quorum.Leader.Epoch < before.Epoch {
 		return
 	}
-	for _, n := range o.cluster.Controllers() {
+	for _, n := range o.cluster.controllers() {
 		if !n.Broker {
 			if o.confirmed != before && n.ID != before.ID && o.reachable[n.ID] { // nobody could vouch for it during the election
 				o.answered[n.ID] = time.Now()

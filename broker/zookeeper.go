@@ -31,7 +31,7 @@ func (c *Cluster) zooKeeperProperties(n *Node) []byte {
 		"maxSessionTimeout": "120000", // so that the brokers get the session that they ask for
 		"preAllocSize":      "1024", "admin.enableServer": "false", "4lw.commands.whitelist": "srvr",
 	}
-	if ensemble := c.Controllers(); len(ensemble) > 1 {
+	if ensemble := c.controllers(); len(ensemble) > 1 {
 		for _, server := range ensemble {
 			config[fmt.Sprintf("server.%d", serverID(server))] = server.Name + ":2888:3888"
 		}
@@ -41,7 +41,7 @@ func (c *Cluster) zooKeeperProperties(n *Node) []byte {
 
 func (c *Cluster) joinZooKeeper(n *Node, config map[string]string) {
 	var servers []string
-	for _, server := range c.Controllers() {
+	for _, server := range c.controllers() {
 		servers = append(servers, server.endpoint(ControllerPort))
 	}
 	config["broker.id"], config["zookeeper.connect"] = strconv.Itoa(int(n.ID)), strings.Join(servers, ",")
