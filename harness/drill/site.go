@@ -72,7 +72,7 @@ func (t Target) visit(ctx context.Context) (_ *site, err error) {
 	s.admin = kadm.NewClient(s.client)
 	if err := s.findNodes(ctx); err != nil {
 		s.close()
-		return nil, fmt.Errorf("%s did not answer over %s, so nothing was touched; check --bootstrap and --command-config: %w",
+		return nil, fmt.Errorf("could not connect to %s over %s, so nothing was touched; check --bootstrap and --command-config: %w",
 			strings.Join(t.Bootstrap, ","), t.Login.Summary, err)
 	}
 	return s, nil
