@@ -29,7 +29,9 @@ type Result struct {
 	Verdict Verdict `json:"verdict"`
 	// Reasons are sentences on why the verdict is not Pass: first what fails the run, then what is in doubt.
 	Reasons []string `json:"reasons,omitempty"`
-	Writes  Writes   `json:"writes"`
+	// Doubts is how many of the reasons are doubts.
+	Doubts int    `json:"-"`
+	Writes Writes `json:"writes"`
 	// Anomalies holds the kinds that were found, in the order of Kinds.
 	Anomalies       []Anomaly       `json:"anomalies,omitempty"`
 	Linearizability Linearizability `json:"linearizability"`

@@ -14,7 +14,7 @@ func (c *check) judge() {
 		doubt()
 	}
 	failures := c.failures()
-	r.Reasons = slices.Concat(failures, c.doubts)
+	r.Reasons, r.Doubts = slices.Concat(failures, c.doubts), len(c.doubts)
 	switch {
 	case len(failures) > 0:
 		r.Verdict = Fail

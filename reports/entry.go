@@ -21,6 +21,8 @@ type Entry struct {
 	Verdict checker.Verdict `json:"verdict"`
 	// Reasons are sentences on why the verdict is not a pass.
 	Reasons []string `json:"reasons,omitempty"`
+	// Doubts is how many of the reasons would make the run inconclusive, had it not failed.
+	Doubts int `json:"-"`
 	// Dir is the run directory. It is empty for a history file and for a missing run.
 	Dir string `json:"dir"`
 	// Schedule is, in a search, the run's scenario file.

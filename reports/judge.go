@@ -67,7 +67,8 @@ func stories(ctx context.Context, h *history.History, result checker.Result, lon
 }
 
 func (e *Entry) addFindings(h *history.History, result checker.Result) {
-	e.Verdict, e.Reasons, e.Cause, e.NotChecked = result.Verdict, result.Reasons, result.Cause, result.NotChecked
+	e.Verdict, e.Reasons, e.Doubts = result.Verdict, result.Reasons, result.Doubts
+	e.Cause, e.NotChecked = result.Cause, result.NotChecked
 	e.Writes, e.Linearizability, e.Redeliveries, e.staleness = result.Writes, result.Linearizability, result.Redeliveries, result.Staleness
 	e.Anomalies = map[string]int64{}
 	for _, a := range result.Anomalies {

@@ -224,3 +224,13 @@ func TestExcusedWritesAreNotCalledFound(t *testing.T) {
 	e.Writes.Excused = 7
 	says(t, e.Headline(), "let it drop 7")
 }
+
+func TestAFailedRunStillCountsItsDoubts(t *testing.T) {
+	doubted := named("b").with(losing).with(func(s *script) {
+		s.more = func(r *history.Recorder) { r.Event(history.Event{Doubt: "a wait timed out"}) }
+	})
+	entries := load(t, saveAll(t, named("a").with(losing), doubted))
+	if entries[0].Doubts != 0 || entries[1].Doubts != 1 || entries[1].Verdict != checker.Fail {
+		t.Errorf("got %d doubts in %q, and %d in %q", entries[0].Doubts, entries[0].Reasons, entries[1].Doubts, entries[1].Reasons)
+	}
+}

@@ -119,7 +119,7 @@ func TestLinesAboutAnotherPartitionAreNoEvidence(t *testing.T) {
 }
 
 func TestAFaultThatEndedBeforeTheLostWritesIsStillTold(t *testing.T) {
-	story := told(anomalies(t, open(t, "testdata/paused-leader"))[0])
+	story := told(anomalies(t, open(t, "testdata/searched/paused-leader"))[0])
 	says(t, story, "Fault: pause broker-3", "broker-4 was elected in epoch 1", "broker-3 went on acknowledging", "not: No injected fault")
 }
 

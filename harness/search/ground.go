@@ -105,7 +105,7 @@ func (g *ground) can(kind nemesis.Kind) bool { return !slices.Contains(g.lacking
 
 // limits says in sentences what the faults stayed within.
 func (g *ground) limits() []string {
-	limits := []string{"The workloads were " + text.Listed(g.loads) + "."}
+	limits := []string{"Each schedule took one of these workloads: " + text.Listed(g.loads) + "."}
 	switch spare := g.spare(workloads.Append); {
 	case g.beyond:
 		limits = append(limits, "The faults could go beyond what Kafka promises, so an anomaly need not be a finding.")

@@ -142,13 +142,19 @@ func (k *shrinker) shows(ctx context.Context, c candidate, reliably bool) (bool,
 		switch entry := entries[k.caseAt]; {
 		case entry.Verdict == checker.Skipped:
 			return false, fmt.Errorf("%w: %s", harness.ErrCannotRun, entry.Headline())
-		case !k.reproduced(entry):
+		case !k.standsIn(entry):
 			misses--
 		default:
 			hits--
 		}
 	}
 	return hits == 0, nil
+}
+
+// standsIn turns down a run with a new doubt, such as a wait for a heal that was left out. That scenario would
+// sit out its time-out on every run, and could not pass once the cause is fixed.
+func (k *shrinker) standsIn(entry reports.Entry) bool {
+	return k.reproduced(entry) && entry.Doubts <= k.Failed.Doubts
 }
 
 // reproduced also asks for the same kind of cause. Without a wait between them, faults that stayed within
