@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math/rand/v2"
 	"net"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -71,13 +72,17 @@ func (r rig) awaitWrites(more int64) {
 // answerNextWrite forges the reply to one request, which the log never sees.
 func (r rig) answerNextWrite(code int16) {
 	r.cluster.ControlKey(kmsg.Produce.Int16(), func(request kmsg.Request) (kmsg.Response, error, bool) {
-		topic := request.(*kmsg.ProduceRequest).Topics[0]
-		reply := request.ResponseKind().(*kmsg.ProduceResponse)
-		partition := kmsg.NewProduceResponseTopicPartition()
-		partition.ErrorCode, partition.BaseOffset = code, 1<<20
-		reply.Topics = []kmsg.ProduceResponseTopic{{Topic: topic.Topic, TopicID: topic.TopicID, Partitions: []kmsg.ProduceResponseTopicPartition{partition}}}
-		return reply, nil, true
+		return forgedReply(request, code), nil, true
 	})
+}
+
+func forgedReply(request kmsg.Request, code int16) kmsg.Response {
+	topic := request.(*kmsg.ProduceRequest).Topics[0]
+	reply := request.ResponseKind().(*kmsg.ProduceResponse)
+	partition := kmsg.NewProduceResponseTopicPartition()
+	partition.ErrorCode, partition.BaseOffset = code, 1<<20
+	reply.Topics = []kmsg.ProduceResponseTopic{{Topic: topic.Topic, TopicID: topic.TopicID, Partitions: []kmsg.ProduceResponseTopicPartition{partition}}}
+	return reply
 }
 
 func (r rig) judge() (checker.Result, *history.History) {
@@ -129,19 +134,31 @@ func TestAcksZeroAcknowledgesNothing(t *testing.T) {
 	}
 }
 
-func TestRefusedOnlyIfNoAttemptCanHaveLanded(t *testing.T) {
-	for name, c := range map[string]struct {
-		answers []*kerr.Error
-		refused bool
-	}{
-		"rejected before the append":      {[]*kerr.Error{kerr.NotEnoughReplicas}, true},
-		"rejected after the append":       {[]*kerr.Error{kerr.NotEnoughReplicasAfterAppend}, false},
-		"leadership lost":                 {[]*kerr.Error{kerr.NotLeaderForPartition}, false},
-		"timed out, and then turned away": {[]*kerr.Error{kerr.RequestTimedOut, kerr.NotEnoughReplicas}, false},
+// A refusal that overlaps a request with another outcome is recorded as unknown, so one alone may not show.
+func TestWritesThatAreTurnedAwayAreRefused(t *testing.T) {
+	r := startRig(t, func(s *Spec) { s.Retries = new(0) })
+	var turningAway atomic.Bool
+	turningAway.Store(true)
+	r.cluster.ControlKey(kmsg.Produce.Int16(), func(request kmsg.Request) (kmsg.Response, error, bool) {
+		r.cluster.KeepControl()
+		return forgedReply(request, kerr.NotEnoughReplicas.Code), nil, turningAway.Load()
+	})
+	r.await(func(c Counts) bool { return c.Refused > 0 })
+	turningAway.Store(false)
+	if result, _ := r.judge(); result.Verdict != checker.Pass || result.Writes.Refused == 0 {
+		t.Errorf("got %+v", result)
+	}
+}
+
+func TestNotRefusedIfAnAttemptCanHaveLanded(t *testing.T) {
+	for name, answers := range map[string][]*kerr.Error{
+		"rejected after the append":       {kerr.NotEnoughReplicasAfterAppend},
+		"leadership lost":                 {kerr.NotLeaderForPartition},
+		"timed out, and then turned away": {kerr.RequestTimedOut, kerr.NotEnoughReplicas},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := startRig(t, func(s *Spec) { s.Retries = new(len(c.answers) - 1) })
-			for _, answer := range c.answers {
+			r := startRig(t, func(s *Spec) { s.Retries = new(len(answers) - 1) })
+			for _, answer := range answers {
 				r.answerNextWrite(answer.Code)
 			}
 			_, saved := r.judge()
@@ -151,7 +168,7 @@ func TestRefusedOnlyIfNoAttemptCanHaveLanded(t *testing.T) {
 					failed = append(failed, send)
 				}
 			}}))
-			if len(failed) == 0 || failed[0].Outcome == history.Refused != c.refused {
+			if len(failed) == 0 || failed[0].Outcome != history.Unknown {
 				t.Errorf("the writes that failed are %+v", failed[:min(3, len(failed))])
 			}
 		})
