@@ -14,8 +14,8 @@ import (
 // It explains an anomaly, and never excuses one.
 type defect struct {
 	kinds []string
-	// logs returns a test for the line, which is shown one broker's lines in order. The partition's name is a pattern.
-	logs      func(partition string) func(line string) bool
+	// logs returns a test for the line, which is shown one broker's lines in order.
+	logs      func(history.Partition) func(line string) bool
 	did, name string
 }
 
@@ -27,22 +27,23 @@ const skippedMarker = "a coordinator skips a transaction's marker for a partitio
 var defects = []defect{
 	{
 		[]string{checker.LostWrite, checker.AbortedRead, checker.TornTransaction, checker.HangingTransaction},
-		func(partition string) func(string) bool {
-			return regexp.MustCompile(`Couldn't find leader endpoint for partitions Set\(([^)]*, )?` + partition + `[,)]`).MatchString
+		// Any partition of the topic: where an abort is skipped, the transaction's other writes are the ones that look lost.
+		func(p history.Partition) func(string) bool {
+			return regexp.MustCompile(`Couldn't find leader endpoint for partitions Set\(([^)]*, )?` + regexp.QuoteMeta(p.Topic) + `-\d+[,)]`).MatchString
 		},
-		"skipped a transaction's marker for this partition:", skippedMarker,
+		"skipped a transaction's marker for a partition of this topic:", skippedMarker,
 	},
 	{
 		[]string{checker.Unprocessed, checker.LostCommit, checker.Duplicate},
-		func(string) func(string) bool {
+		func(history.Partition) func(string) bool {
 			return regexp.MustCompile(`Couldn't find leader endpoint for partitions Set\([^)]*__consumer_offsets-`).MatchString
 		},
 		"skipped a transaction's marker for a group's offsets:", skippedMarker,
 	},
 	{
 		[]string{checker.Duplicate},
-		func(partition string) func(string) bool {
-			return regexp.MustCompile(`Out of order sequence number .* in partition ` + partition + `:`).MatchString
+		func(p history.Partition) func(string) bool {
+			return regexp.MustCompile(`Out of order sequence number .* in partition ` + regexp.QuoteMeta(p.String()) + `:`).MatchString
 		},
 		"did not recognise a batch that was sent again:",
 		"a broker that restarts remembers only each producer's last batch, so it rejects the retry of an earlier one, " +
@@ -50,7 +51,7 @@ var defects = []defect{
 	},
 	{
 		[]string{checker.LostWrite, checker.AbortedRead, checker.TornTransaction, checker.HangingTransaction},
-		func(string) func(string) bool { return dropsWhatItLoaded() },
+		func(history.Partition) func(string) bool { return dropsWhatItLoaded() },
 		"dropped records of the transaction log that it had loaded as coordinator:",
 		"a new coordinator acts on records that are not yet replicated, so its successor may end a transaction without one of its partitions",
 	},
@@ -89,7 +90,7 @@ func tellDefect(story *Story, h *history.History, cause checker.Cause) (found bo
 			continue
 		}
 		for i := 0; i < len(h.Run.Nodes) && !found && err == nil; i++ {
-			node, shows := h.Run.Nodes[i].Name, d.logs(regexp.QuoteMeta(story.Partition.String()))
+			node, shows := h.Run.Nodes[i].Name, d.logs(story.Partition)
 			err = h.ScanLog(node, func(at time.Duration, line string) {
 				if !found && shows(line) {
 					found = true

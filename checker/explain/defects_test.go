@@ -11,6 +11,7 @@ import (
 func TestAKnownDefectIsNamedOnlyFromTheLog(t *testing.T) {
 	for name, c := range map[string]struct{ logged, defect string }{
 		"skipped-marker":      {"Couldn't find leader endpoint", "KAFKA-20734"},
+		"skipped-abort":       {"Couldn't find leader endpoint", "KAFKA-20734"},
 		"forgotten-partition": {"Truncating to offset", "acts on records that are not yet replicated"},
 		"restart-duplicates":  {"Out of order sequence number", "remembers only each producer's last batch"},
 	} {

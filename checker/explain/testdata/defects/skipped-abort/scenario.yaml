@@ -1,0 +1,25 @@
+version: 1
+name: skipped-marker
+description: A transaction commits while one of its partitions has no leader, and Kafka never writes that partition's marker (KAFKA-20734).
+needs-kafka: "4.4"
+fixed: [cluster, cluster.config.broker.session.timeout.ms, topic.replication, topic.min-isr]
+cluster:
+  config: {broker.session.timeout.ms: 3000}
+topic:
+  partitions: 2
+  replication: 1
+workload:
+  kind: transaction
+  producers: 1
+  transaction-size: 2
+  abort-every: 2 # so the transaction after a commit is one that aborts
+expect: [lost-write, torn-transaction]
+steps:
+  - fault: hold-request # the client sends it again a second later
+    request: commit
+    client: waits
+  - fault: kill # which loses no data
+    target: leader
+  - sleep: 6s # until its session has expired, and the coordinator has acted on that
+  - heal: kill
+  - wait: {healthy: true, acked: 20}
