@@ -40,14 +40,11 @@ func TestKillLeavesNothing(t *testing.T) {
 			t.Run(moment, func(t *testing.T) {
 				p, runDir := startEndless(t, runtime, scenario)
 				if p.awaitOutput("starting Kafka"); moment != "start-up" {
+					// No look at the processes: reading the command line of a JVM on a frozen disk can block until the thaw.
 					awaitFault(t, p, runDir)
+				} else {
+					awaitThat(t, time.Minute, "the janitor and the first agent are there", func() bool { return len(processesOf(p.Process.Pid)) >= 2 })
 				}
-				eventually(t, time.Minute, func() error {
-					if len(processesOf(p.Process.Pid)) < 2 { // the janitor, and the first agent
-						return errors.New("no node is there yet")
-					}
-					return nil
-				})
 				must(t, p.Process.Kill())
 				eventually(t, 30*time.Second, func() error { return leftovers(t, runtime, p.Process.Pid) })
 				saved := start(t, ackproof("check", "--json", runDir)).wantExit(4).result().Scenarios[0]
