@@ -42,6 +42,10 @@ func TestKillLeavesNothing(t *testing.T) {
 				if p.awaitOutput("starting Kafka"); moment != "start-up" {
 					// No look at the processes: reading the command line of a JVM on a frozen disk can block until the thaw.
 					awaitFault(t, p, runDir)
+					awaitThat(t, time.Minute, "the recorder has flushed a write", func() bool {
+						soFar, _ := ackproof("export", runDir).Output() // a run that is still growing may not open
+						return strings.Contains(string(soFar), `"outcome":"acked"`)
+					})
 				} else {
 					awaitThat(t, time.Minute, "the janitor and the first agent are there", func() bool { return len(processesOf(p.Process.Pid)) >= 2 })
 				}
