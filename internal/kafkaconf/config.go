@@ -40,6 +40,11 @@ type Config struct {
 	Racks                []string // one for each broker, or nil
 	Version              string   // the Kafka version that the files name, as in 3.9.1, or empty
 
+	// MetadataVersion is the cluster's metadata.version, as in 3.9 or 3.9-IV0. It is empty where the files do not say.
+	MetadataVersion string
+	// Features holds the finalized level of each other feature that the files name, as in transaction.version: 2.
+	Features map[string]int
+
 	// Nodes and Clients keep apart what the lists above run together.
 	Nodes   []Node
 	Clients []Client
