@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/text"
 )
 
 const askTimeout = 3 * time.Second
@@ -136,6 +137,10 @@ func ReadConfig(ctx context.Context, via kmsg.Requestor, kind kmsg.ConfigResourc
 			// A broker calls any key that it does not know sensitive.
 			if known[setting.Name] = !setting.IsSensitive; setting.Value != nil && !setting.IsSensitive {
 				config[setting.Name] = *setting.Value
+				// Kafka hides a value by its key alone, so it gives out a URL that has a password in it.
+				if text.HoldsSecret(*setting.Value) {
+					config[setting.Name] = text.Mask
+				}
 			}
 		}
 	}

@@ -9,7 +9,7 @@ import (
 // Given is one key of the user's configuration files, and what became of it.
 type Given struct {
 	Key   string `json:"key"`
-	Value string `json:"value"` // masked, if it is a secret
+	Value string `json:"value"` // masked, unless the key is known to be harmless
 	File  string `json:"file"`
 	Line  int    `json:"line"`
 	// For lists whom it was meant for: broker, controller, topic, producer or consumer.
@@ -20,6 +20,8 @@ type Given struct {
 	// in force at that time, or its value could not be read.
 	AtStart string `json:"at_start,omitempty"`
 	AtEnd   string `json:"at_end,omitempty"`
+	// Differs is set in a comparison, on a masked value that is not the same in the other side's files.
+	Differs bool `json:"differs,omitempty"`
 }
 
 // GivenStatus is what became of a Given.

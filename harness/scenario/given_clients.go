@@ -48,7 +48,7 @@ func (l layering) applyClient(settings []kafkaconf.Setting, role string) error {
 				f.value = f.value.Elem()
 			}
 			if problem := setScalar(value, f); problem != "" {
-				return &Error{File: setting.File, Line: setting.Line, Problem: fmt.Sprintf("%s cannot be %q here; %s", setting.Key, setting.Value, problem)}
+				return &Error{File: setting.File, Line: setting.Line, Problem: fmt.Sprintf("%s cannot be %q here; %s", setting.Key, setting.Shown(), problem)}
 			}
 		}
 		l.account(setting, role, status, why, false)

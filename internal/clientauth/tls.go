@@ -94,7 +94,7 @@ func (p properties) badSource(key string, err error) error {
 		return nil
 	}
 	subject := key
-	if setting, _ := kafkaconf.Last(p.settings, key); !setting.Secret() {
+	if setting, _ := kafkaconf.Last(p.settings, key); setting.Shown() == setting.Value {
 		subject += ": " + setting.Value
 	}
 	return p.mistake(key, subject+" "+err.Error())

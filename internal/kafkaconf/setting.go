@@ -19,17 +19,17 @@ type Setting struct {
 	Variable bool
 }
 
-// Secret reports whether the value must be masked wherever it is shown. A variable could hold anything.
+// Secret reports whether the setting looks like a secret, which no lab may be given. A variable could hold anything.
 func (s Setting) Secret() bool {
 	return s.Variable || text.Secret(s.Key, s.Value)
 }
 
-// Shown is the value as it may be printed.
+// Shown is the value as it may be printed or saved. It is masked unless the key is known to be harmless.
 func (s Setting) Shown() string {
-	if s.Secret() {
+	if s.Variable {
 		return text.Mask
 	}
-	return s.Value
+	return text.Masked(s.Key, s.Value)
 }
 
 // labOwned lists the keys that belong to one installation. A pattern that ends in * is a prefix.

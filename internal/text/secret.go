@@ -1,26 +1,69 @@
 package text
 
-import "regexp"
-
-var (
-	secretKey = regexp.MustCompile(`(?i)passw|passphrase|secret|credential|jaas|authorization|certificate|user[._]info|token[._]master|` +
-		`private[._]?key|(api|access|account|keystore|license)[._]?key($|[._]id)|(^|[._-])(token|key|pass|pwd|license|chain)$`)
-	// secretValue finds a secret under a harmless key: in a URL, a JAAS line, a JVM flag or a PEM block.
-	secretValue = regexp.MustCompile(`(?i)://[^/\s]*@|(passw|pwd|secret|token|api[._-]?key)\w*\s*[=:]|key\s*[=:]|-----BEGIN|PRIVATE KEY`)
+import (
+	"embed"
+	"io/fs"
+	"regexp"
+	"strings"
+	"sync"
 )
 
-// Mask is shown in place of a secret.
+// Mask is shown in place of a value that may be a secret.
 const Mask = "[masked]"
 
-// Secret says whether a setting's value must never be shown.
-func Secret(key, value string) bool {
-	return secretKey.MatchString(key) || secretValue.MatchString(value)
+// Masked is a setting's value as it may be shown or saved. It is the value itself only if the key is known to be
+// harmless and nothing in the value looks like a secret.
+func Masked(key, value string) string {
+	if value == "" || Harmless(key) && !HoldsSecret(value) {
+		return value
+	}
+	return Mask
 }
 
-// Masked is a setting's value as it may be shown.
-func Masked(key, value string) string {
-	if value != "" && Secret(key, value) {
-		return Mask
+// harmlessFiles list the keys whose values may be shown, one on each line. Every file in the folder is read.
+//
+//go:embed harmless/*.txt
+var harmlessFiles embed.FS
+
+var harmlessKeys = sync.OnceValue(func() map[string]bool {
+	keys := map[string]bool{}
+	names, _ := fs.Glob(harmlessFiles, "harmless/*.txt") // Embedded files can always be listed and read.
+	for _, name := range names {
+		content, _ := harmlessFiles.ReadFile(name)
+		for line := range strings.Lines(string(content)) {
+			if key := strings.TrimSpace(line); key != "" && !strings.HasPrefix(key, "#") {
+				keys[key] = true
+			}
+		}
 	}
-	return value
+	return keys
+})
+
+// scope matches a prefix that says whom a setting is for and leaves its meaning alone. The forms that end in a space
+// are those of ackproof's own lists of effective settings.
+var scope = regexp.MustCompile(`^((topic|producer|feature) |` +
+	`listener\.name\.[^.]+\.((plain|gssapi|oauthbearer|scram-sha-256|scram-sha-512)\.)?|` +
+	`(producer|consumer|admin)\.(override\.)?|(main|restore|global)\.consumer\.|topic\.|` +
+	`(config|offset|status)\.storage\.)`)
+
+// Harmless says whether a key is known not to hold a secret.
+func Harmless(key string) bool {
+	keys := harmlessKeys()
+	return keys[key] || keys[scope.ReplaceAllString(key, "")]
 }
+
+var (
+	secretKey = regexp.MustCompile(`(?i)passw|passphrase|secret|credential|jaas|authorization|certificate|` +
+		`user[._]info|token[._]master|basic[._]auth|private[._]?key|` +
+		`(api|access|account|keystore|license)[._]?key($|[._]id)|` +
+		`(^|[._-])(token|key|pass|keypass|storepass|pw|pwd|license|chain)$`)
+	secretValue = regexp.MustCompile(`(?i)://\S*@|(passw|pwd|secret|token|api[._-]?key)\w*\s*[=:]|key\s*[=:]|` +
+		`\bsig(nature)?=|authorization\s*[=:]|\bbearer\s+\S|-----BEGIN|PRIVATE KEY`)
+)
+
+// HoldsSecret finds a secret inside a value: in a URL, an HTTP header, a JAAS line, a JVM flag or a PEM block.
+func HoldsSecret(value string) bool { return secretValue.MatchString(value) }
+
+// Secret says whether a setting looks like a secret, and so must be kept out of a lab. A setting that does not look
+// like one may still be one, so use Masked to decide what is shown.
+func Secret(key, value string) bool { return secretKey.MatchString(key) || HoldsSecret(value) }
