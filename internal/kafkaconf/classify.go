@@ -44,9 +44,25 @@ func (r *reader) settingsOf(path, text string) ([]Setting, error) {
 	return settings, nil
 }
 
+// embeddedSettings parses properties text that starts at a line of another file. It checks no value.
+func (r *reader) embeddedSettings(path string, firstLine int, text string) ([]Setting, error) {
+	return r.settingsOf(path, atLine(firstLine, text))
+}
+
+// readEmbedded reads properties text that starts at a line of another file, as if it were a file of its own.
+func (r *reader) readEmbedded(path string, firstLine int, text string) error {
+	return r.readProperties(source{path: path, text: atLine(firstLine, text)})
+}
+
+// atLine puts blank lines before the text, so that its lines get the numbers that they have in the outer file.
+func atLine(firstLine int, text string) string {
+	return strings.Repeat("\n", max(firstLine-1, 0)) + text
+}
+
 // readProperties reads a server's or a client's file, and tells which it is by its keys.
-func (r *reader) readProperties(path, text string, marked bool) error {
-	settings, err := r.settingsOf(path, text)
+func (r *reader) readProperties(file source) error {
+	path, marked := file.path, file.marked
+	settings, err := r.settingsOf(path, file.text)
 	if err != nil {
 		return err
 	}

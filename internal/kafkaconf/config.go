@@ -50,6 +50,10 @@ type Config struct {
 	Clients []Client
 	// Notices are for the user: what was skipped, and where Kafka may read the files differently.
 	Notices []Notice
+	// NotUnderstood lists the settings that may govern durability and were not read. With any, nothing can pass.
+	NotUnderstood []Skipped
+	// NotTested lists the settings that lint judges but a lab does not try, such as a Connect worker's internal topics.
+	NotTested []Skipped
 }
 
 // Node is one server with every setting that reaches it, or several that are configured alike.

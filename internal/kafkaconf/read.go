@@ -2,10 +2,7 @@ package kafkaconf
 
 import (
 	"fmt"
-	"path/filepath"
-	"regexp"
 	"slices"
-	"strings"
 )
 
 const supported = "ackproof reads server.properties, producer and consumer properties, Compose files, " +
@@ -21,7 +18,8 @@ type reader struct {
 	strimzi cluster
 }
 
-// Read reads files that together describe one cluster and its clients. The error is always an *Error.
+// Read reads files that together describe one cluster and its clients. The path - is standard input.
+// The error is always an *Error.
 func Read(paths ...string) (*Config, error) {
 	var r reader
 	for i, path := range paths {
@@ -38,17 +36,13 @@ func Read(paths ...string) (*Config, error) {
 	return &r.config, nil
 }
 
-var yamlStart = regexp.MustCompile(`(?m)^(services|apiVersion):`)
-
 func (r *reader) readFile(path string) error {
 	text, marked, err := readText(path)
 	if err != nil {
 		return err
 	}
-	if slices.Contains([]string{".yml", ".yaml", ".json"}, strings.ToLower(filepath.Ext(path))) || yamlStart.MatchString(text) {
-		return r.readYAML(path, text)
-	}
-	return r.readProperties(path, text, marked)
+	file := source{path: path, text: text, marked: marked}
+	return formatOf(file).read(r, file)
 }
 
 func (r *reader) notice(file string, line int, format string, args ...any) {

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"strings"
+	"sync"
 	"unicode/utf8"
 )
 
@@ -31,7 +32,18 @@ func readText(path string) (text string, marked bool, err error) {
 	return text, marked, err
 }
 
+// StandardInput is the path that stands for standard input.
+const StandardInput = "-"
+
+// readStandardInput keeps what it read, because a command may read its configuration more than once.
+var readStandardInput = sync.OnceValues(func() ([]byte, error) {
+	return io.ReadAll(io.LimitReader(os.Stdin, maxFileSize+1))
+})
+
 func readLimited(path string) ([]byte, error) {
+	if path == StandardInput {
+		return readStandardInput()
+	}
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err

@@ -50,6 +50,10 @@ func Files(version Version, paths ...string) (*Result, error) {
 	for _, notice := range config.Notices {
 		j.add(kafkaconf.Setting{File: notice.File, Line: notice.Line}, Finding{Rule: "reading", Risk: Note, Problem: notice.Text})
 	}
+	for _, s := range config.NotUnderstood {
+		j.unknown = true
+		j.add(s.Setting, Finding{Rule: "not-understood", Risk: Note, Problem: s.Key + " was not understood: " + s.Why})
+	}
 	nothing := len(config.Nodes)+len(config.Topics)+len(config.Clients) == 0
 	j.unknown = j.unknown || nothing || slices.ContainsFunc(config.Nodes, func(n kafkaconf.Node) bool { return n.Partial })
 	return j.result(j.version.String(), j.scope()), nil
