@@ -1,7 +1,6 @@
 package reports
 
 import (
-	"cmp"
 	"encoding/json"
 	"io"
 	"maps"
@@ -51,6 +50,7 @@ type Night struct {
 	Recovery
 
 	setup    map[string]string
+	setupKey string
 	explored bool
 	run      Entry // the drill and checkpoints of the run with the worst verdict
 }
@@ -127,59 +127,21 @@ func slower(a, b *float64) *float64 {
 
 func newScenarioTrend(name string, nights []Night) ScenarioTrend {
 	slices.SortStableFunc(nights, func(a, b Night) int { return a.Started.Compare(b.Started) })
+	for i := range nights {
+		nights[i].setupKey = setupKey(nights[i].setup)
+	}
 	t := ScenarioTrend{Name: name, Setbacks: setbacksOf(nights), Drills: drillTrends(nights)}
+	seriesOf := map[string]int{}
 	for _, n := range nights {
-		i := slices.IndexFunc(t.Series, func(s Series) bool { return maps.Equal(s.Setup, n.setup) })
-		if i < 0 {
-			i, t.Series = len(t.Series), append(t.Series, Series{Setup: n.setup})
+		i, found := seriesOf[n.setupKey]
+		if !found {
+			i = len(t.Series)
+			seriesOf[n.setupKey] = i
+			t.Series = append(t.Series, Series{Setup: n.setup})
 		}
 		t.Series[i].Nights = append(t.Series[i].Nights, n)
 	}
 	return t
-}
-
-// setbacksOf compares a night with the one before of its own set-up, if there is one. A job that runs two Kafka
-// versions side by side, of which one always fails, so has one setback and not one a night.
-func setbacksOf(nights []Night) []Setback {
-	nights = slices.DeleteFunc(slices.Clone(nights), func(n Night) bool { return n.Verdict == checker.Skipped })
-	var setbacks []Setback
-	for i, n := range nights {
-		alike := func(other Night) bool { return maps.Equal(other.setup, n.setup) }
-		passed := func(other Night) bool { return other.Verdict == checker.Pass }
-		passedAlike := func(other Night) bool { return passed(other) && alike(other) }
-		elsewhere := func(other Night) bool { return other.run.drillTarget() != n.run.drillTarget() }
-		earlier, later := slices.DeleteFunc(slices.Clone(nights[:i]), elsewhere), slices.DeleteFunc(slices.Clone(nights[i+1:]), elsewhere)
-		cutShort := !Entry{Verdict: n.Verdict}.conclusive()
-		slices.Reverse(earlier)
-		if before := cmp.Or(first(earlier, alike), first(earlier, func(Night) bool { return true })); passed(n) || before != nil && before.Verdict == n.Verdict {
-			continue
-		}
-		s := Setback{FirstBad: n, LastGood: cmp.Or(first(earlier, passedAlike), first(earlier, passed))}
-		if s.LastGood != nil {
-			s.Changes = changes(s.LastGood.setup, n.setup)
-			// A run that died early had not read its settings back, which is no change in them.
-			s.Changes = slices.DeleteFunc(s.Changes, func(c Change) bool { return cutShort && c.To == "" })
-			if s.LastGood.Tool != n.Tool {
-				s.Changes = append(s.Changes, Change{"ackproof", s.LastGood.Tool, n.Tool})
-			}
-		}
-		again := first(later, passedAlike)
-		if again == nil && cutShort { // its own set-up may be known only in part
-			again = first(later, passed)
-		}
-		if again != nil {
-			s.PassedAgain = again.Started
-		}
-		setbacks = append(setbacks, s)
-	}
-	return setbacks
-}
-
-func first(nights []Night, match func(Night) bool) *Night {
-	if i := slices.IndexFunc(nights, match); i >= 0 {
-		return new(nights[i])
-	}
-	return nil
 }
 
 func changes(from, to map[string]string) (all []Change) {

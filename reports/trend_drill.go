@@ -66,16 +66,16 @@ func (e Entry) addDrillSetup(setup map[string]string) {
 // drillTrends is given the nights in order of time. It passes over a drill that touched nothing.
 func drillTrends(nights []Night) []DrillTrend {
 	var trends []DrillTrend
+	trendOf := map[drillTarget]int{}
 	for _, n := range nights {
 		if n.run.Drill == nil || n.run.untouched() {
 			continue
 		}
 		target := n.run.drillTarget()
+		i, found := trendOf[target]
 		// Two clusters whose IDs are not known may be any two.
-		i := slices.IndexFunc(trends, func(t DrillTrend) bool {
-			return t.Latest.run.drillTarget() == target && (target.clusterID != "" || target.mode == history.OnLab)
-		})
-		if i < 0 {
+		if !found || target.clusterID == "" && target.mode != history.OnLab {
+			trendOf[target] = len(trends)
 			trends = append(trends, DrillTrend{Mode: target.mode, ClusterID: target.clusterID, Latest: n})
 		} else {
 			trends[i].Previous, trends[i].Latest = new(trends[i].Latest), n

@@ -94,6 +94,11 @@ func readResult(dir fs.FS, name string) (Result, error) {
 	case !slices.ContainsFunc(r.Scenarios, func(e Entry) bool { return !e.Started.IsZero() }):
 		return Result{}, errors.New("it has no run with a start time")
 	}
+	// An earlier release masked fewer values.
+	for i := range r.Scenarios {
+		e := &r.Scenarios[i]
+		e.Given, e.Changed, e.LabSettings = maskedGiven(e.Given), maskedChanges(e.Changed), maskedSettings(e.LabSettings)
+	}
 	return r, nil
 }
 
@@ -103,6 +108,7 @@ func nightsByScenario(files []resultFile) map[string][]Night {
 	nights, seen := map[string][]Night{}, map[string]bool{}
 	for _, file := range files {
 		unseen := false
+		repeats := map[[2]string]int{} // The index of this file's night for each scenario and set-up.
 		for _, e := range file.Scenarios {
 			id := strings.Join([]string{e.Name, e.Started.UTC().String(), e.Kafka, e.Runtime, string(e.Verdict), e.drillTarget().clusterID}, "\x00")
 			if e.Started.IsZero() || seen[id] {
@@ -112,9 +118,12 @@ func nightsByScenario(files []resultFile) map[string][]Night {
 				continue
 			}
 			name, setup := cmp.Or(e.RepeatOf, e.Name), setupOf(e)
-			i := slices.IndexFunc(nights[name], func(n Night) bool { return e.RepeatOf != "" && n.File == file.name && maps.Equal(n.setup, setup) })
-			if i < 0 {
-				i, nights[name] = len(nights[name]), append(nights[name], Night{File: file.name, Started: e.Started.UTC(), Tool: e.Tool, setup: setup})
+			key := [2]string{name, setupKey(setup)}
+			i, found := repeats[key]
+			if !found || e.RepeatOf == "" {
+				i = len(nights[name])
+				repeats[key] = i
+				nights[name] = append(nights[name], Night{File: file.name, Started: e.Started.UTC(), Tool: e.Tool, setup: setup})
 			}
 			nights[name][i].add(e)
 		}
