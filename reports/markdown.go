@@ -23,6 +23,7 @@ func (r Result) WriteMarkdown(w io.Writer) error {
 	for _, sentence := range r.Exploration.sentences() {
 		m.add("%s\n\n", text.Markdown(sentence))
 	}
+	m.leftOut(r.LeftOut)
 	// What did not pass comes first, so that it is the last to be cut.
 	told := r.told()
 	for _, verdict := range worstFirst {

@@ -26,6 +26,8 @@ type Result struct {
 	// Scenarios has an entry for every run, and for every planned run that is missing.
 	Scenarios []Entry `json:"scenarios"`
 	Rates     []Rate  `json:"rates,omitempty"`
+	// LeftOut lists the features of the user's configuration that no run had in force.
+	LeftOut []LeftOut `json:"left_out,omitempty"`
 	// Checkpoints are those of every drill.
 	Checkpoints []Checkpoint `json:"checkpoints,omitempty"`
 	// Exploration is set for a search with random schedules.
@@ -46,6 +48,7 @@ func MergeShard(entries []Entry, planned []string) Result {
 
 func newResult(entries []Entry) Result {
 	r := Result{Version: resultVersion, Verdict: checker.Pass, Scenarios: entries, Cleanup: cleanupOf(entries), Rates: ratesOf(entries), Checkpoints: checkpointsOf(entries)}
+	r.LeftOut = leftOutOf(entries)
 	if missing := r.names(func(e Entry) bool { return e.Missing }); len(missing) > 0 {
 		r.Reasons = append(r.Reasons, "Planned but not found, as when a shard is missing or the job was cut short: "+text.Listed(missing)+".")
 	}

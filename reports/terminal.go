@@ -48,6 +48,7 @@ func (r Result) Print(w io.Writer, color bool) {
 		}
 		s.blank()
 	}
+	s.leftOut(r.LeftOut)
 	s.hang(cell{Text: strings.ToUpper(string(r.Verdict)) + "  ", Tone: toneOf(r.Verdict)}, plain(r.closingLine()))
 	for _, reason := range r.Reasons {
 		if slices.ContainsFunc(drillsOf(r.Scenarios), func(e Entry) bool { return slices.Contains(e.Drill.CleanupProof, reason) }) {
