@@ -5,16 +5,18 @@
 package checker
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/reason"
 )
 
 // Check finds the anomalies in h and gives its verdict. An error means that h could not be read, or that ctx ended.
 func Check(ctx context.Context, h *history.History) (Result, error) {
 	if h.Run != nil && h.Run.Skipped != "" {
-		return Result{Verdict: Skipped, Reasons: []string{sentence(h.Run.Skipped)}, Linearizability: Linearizability{Verdict: Undecided}}, nil
+		return skipped(h.Run), nil
 	}
 	c := newCheck(h)
 	if err := c.findAnomalies(ctx); err != nil {
@@ -27,11 +29,16 @@ func Check(ctx context.Context, h *history.History) (Result, error) {
 	return c.result, nil
 }
 
+func skipped(run *history.Run) Result {
+	why := []reason.Reason{{Code: cmp.Or(run.SkippedCode, reason.CannotRunHere), Text: sentence(run.Skipped)}}
+	return Result{Verdict: Skipped, Reasons: reason.Texts(why), Why: why, Linearizability: Linearizability{Verdict: Undecided}}
+}
+
 // check is one call of Check.
 type check struct {
 	*ledger
 	found  findings
-	doubts []string
+	doubts []reason.Reason
 	result Result
 }
 
@@ -64,8 +71,14 @@ func (c *check) findAnomalies(ctx context.Context) error {
 }
 
 // doubt records a reason why the history cannot pass.
-func (c *check) doubt(format string, args ...any) {
-	c.doubts = append(c.doubts, fmt.Sprintf(format, args...))
+func (c *check) doubt(code reason.Code, format string, args ...any) {
+	c.doubtAbout(reason.Reason{Code: code}, format, args...)
+}
+
+// doubtAbout is doubt for a reason that names an anomaly, partitions or a fault.
+func (c *check) doubtAbout(about reason.Reason, format string, args ...any) {
+	about.Text = fmt.Sprintf(format, args...)
+	c.doubts = append(c.doubts, about)
 }
 
 func (c *check) notChecked(format string, args ...any) {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/reason"
 )
 
 // minWrites must be acknowledged before a fault starts, and as many after, or it was not tested under load.
@@ -13,16 +14,18 @@ const minWrites = 10
 
 func (c *check) doubtEvents() {
 	said := map[string]bool{"": true}
-	for _, e := range c.history.Events {
-		for _, doubt := range []string{e.Doubt, e.Unrecorded} {
-			if !said[doubt] {
-				said[doubt] = true
-				c.doubt("%s", sentence(doubt))
-			}
+	say := func(code reason.Code, doubt string) {
+		if !said[doubt] {
+			said[doubt] = true
+			c.doubt(code, "%s", sentence(doubt))
 		}
 	}
+	for _, e := range c.history.Events {
+		say(e.Code, e.Doubt)
+		say(reason.HistoryPartial, e.Unrecorded)
+	}
 	if c.history.Partial {
-		c.doubt("The history is partial: it was cut short, and some operations may be missing.")
+		c.doubt(reason.HistoryPartial, "The history is partial: it was cut short, and some operations may be missing.")
 	}
 }
 
@@ -43,23 +46,27 @@ func (c *check) doubtFaults() {
 		name := fmt.Sprintf("Fault %d (%s)", f.ID, f.Kind)
 		switch around := load[f.Start]; {
 		case !f.Proven:
-			c.doubt("%s is not proven to have taken hold%s", name, because(f.Proof))
+			c.doubtAbout(reason.Reason{Code: reason.FaultNotProven, Fault: f.ID},
+				"%s is not proven to have taken hold%s", name, because(f.Proof))
 		case around.before < minWrites:
-			c.doubt("%s started with only %s %s before it, and needs %d.", name, counted(around.before, "write"), done, minWrites)
+			c.doubtAbout(reason.Reason{Code: reason.FaultWithoutLoad, Fault: f.ID},
+				"%s started with only %s %s before it, and needs %d.", name, counted(around.before, "write"), done, minWrites)
 		case around.after < minWrites:
-			c.doubt("%s has only %s %s after its start, and needs %d.", name, counted(around.after, "write"), done, minWrites)
+			c.doubtAbout(reason.Reason{Code: reason.FaultWithoutLoad, Fault: f.ID},
+				"%s has only %s %s after its start, and needs %d.", name, counted(around.after, "write"), done, minWrites)
 		}
 		if !f.Healed {
-			c.doubt("%s is not proven to have healed%s", name, because(f.HealProof))
+			c.doubtAbout(reason.Reason{Code: reason.FaultNotHealed, Fault: f.ID},
+				"%s is not proven to have healed%s", name, because(f.HealProof))
 		}
 	}
 }
 
-func because(reason string) string {
-	if reason == "" {
+func because(proof string) string {
+	if proof == "" {
 		return "."
 	}
-	return ": " + sentence(reason)
+	return ": " + sentence(proof)
 }
 
 type load struct{ before, after int64 }
@@ -96,7 +103,7 @@ func (c *check) doubtWrites() {
 	counts := c.result.Writes
 	if c.measuresUnacknowledged() {
 		if counts.Unknown == 0 {
-			c.doubt("No write was sent.")
+			c.doubt(reason.NoWritesToJudge, "No write was sent.")
 		}
 		return
 	}
@@ -107,11 +114,11 @@ func (c *check) doubtWrites() {
 	}
 	switch {
 	case counts.Excused > 0:
-		c.doubt("The log was allowed to drop every acknowledged write, and did, so loss cannot be judged.")
+		c.doubt(reason.NoWritesToJudge, "The log was allowed to drop every acknowledged write, and did, so loss cannot be judged.")
 	case counts.Acked > 0:
-		c.doubt("No acknowledged write was committed, so there was no promise to check.")
+		c.doubt(reason.NoWritesToJudge, "No acknowledged write was committed, so there was no promise to check.")
 	default:
-		c.doubt("No write was acknowledged, so there was no promise to check.")
+		c.doubt(reason.NoWritesToJudge, "No write was acknowledged, so there was no promise to check.")
 	}
 }
 
@@ -135,10 +142,12 @@ func (c *check) doubtFinalReads() {
 		c.notChecked("lost-write, vanished-read and torn-transaction in %s: the final read is not complete.", listed(incomplete))
 	}
 	if len(unfinished) > 0 {
-		c.doubt("The final read of %s did not reach its end, so loss cannot be judged there.", listed(unfinished))
+		c.doubtAbout(reason.Reason{Code: reason.FinalReadIncomplete, Partitions: unfinished},
+			"The final read of %s did not reach its end, so loss cannot be judged there.", listed(unfinished))
 	}
 	if len(miscounted) > 0 {
-		c.doubt("The final read of %s does not have as many records as its end says, so loss cannot be judged there.", listed(miscounted))
+		c.doubt(reason.FinalReadIncomplete,
+			"The final read of %s does not have as many records as its end says, so loss cannot be judged there.", listed(miscounted))
 	}
 }
 
@@ -150,24 +159,26 @@ func (c *check) doubtGroups() {
 		}
 	}
 	if len(unasked) > 0 {
-		c.doubt("The committed offset of %s was not read after healing.", listed(unasked))
+		c.doubt(reason.GroupNotJudged, "The committed offset of %s was not read after healing.", listed(unasked))
 	}
 	if kind := c.history.Workload.Kind; (kind == "group" || kind == "pipeline") && !c.processing {
-		c.doubt("No member of the group processed a record.")
+		c.doubt(reason.GroupNotJudged, "No member of the group processed a record.")
 	}
 }
 
 func (c *check) doubtExpectations() {
 	r := &c.result
 	if v := r.Linearizability.Violation; v != nil && len(r.Anomalies) == 0 {
-		c.doubt("The appends to %s are not linearizable, but no anomaly could be confirmed.", v.Partition)
+		c.doubtAbout(reason.Reason{Code: reason.NotLinearizable, Partitions: []string{v.Partition.String()}},
+			"The appends to %s are not linearizable, but no anomaly could be confirmed.", v.Partition)
 	}
 	if c.history.Run == nil {
 		return
 	}
 	for _, kind := range c.history.Run.Expect {
 		if r.Count(kind) == 0 {
-			c.doubt("The run expects %s, which did not appear.", kind)
+			c.doubtAbout(reason.Reason{Code: reason.ExpectedAnomalyMissing, Anomaly: kind},
+				"The run expects %s, which did not appear.", kind)
 		}
 	}
 }

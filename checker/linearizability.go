@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/anishathalye/porcupine"
+
+	"github.com/ackproof/ackproof/internal/reason"
 )
 
 // Linearizability says whether each partition behaved as one append-only log.
@@ -120,10 +122,12 @@ func (c *check) compareDeciders(searches []search) {
 		}
 	}
 	if len(timedOut) > 0 {
-		c.doubt("Porcupine timed out on %s.", listed(timedOut))
+		c.doubtAbout(reason.Reason{Code: reason.LinearizabilityUndecided, Partitions: timedOut},
+			"Porcupine timed out on %s.", listed(timedOut))
 	}
 	if len(disputed) > 0 {
-		c.doubt("Porcupine and the linear pass disagree on %s, which is a bug in ackproof.", listed(disputed))
+		c.doubtAbout(reason.Reason{Code: reason.LinearizabilityUndecided, Partitions: disputed},
+			"Porcupine and the linear pass disagree on %s, which is a bug in ackproof.", listed(disputed))
 	}
 	switch {
 	case result.Violation != nil:

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/reason"
 )
 
 // Verdict is the judgement of one history.
@@ -29,6 +30,8 @@ type Result struct {
 	Verdict Verdict `json:"verdict"`
 	// Reasons are sentences on why the verdict is not Pass: first what fails the run, then what is in doubt.
 	Reasons []string `json:"reasons,omitempty"`
+	// Why holds the same reasons in the same order, each with its stable code.
+	Why []reason.Reason `json:"why,omitempty"`
 	// Doubts is how many of the reasons are doubts.
 	Doubts int    `json:"-"`
 	Writes Writes `json:"writes"`

@@ -3,6 +3,8 @@ package checker
 import (
 	"fmt"
 	"slices"
+
+	"github.com/ackproof/ackproof/internal/reason"
 )
 
 // judge turns what was found into the verdict. A failure outranks a doubt, and any doubt prevents a pass.
@@ -14,7 +16,9 @@ func (c *check) judge() {
 		doubt()
 	}
 	failures := c.failures()
-	r.Reasons, r.Doubts = slices.Concat(failures, c.doubts), len(c.doubts)
+	r.Why = slices.Concat(failures, c.doubts)
+	r.Reasons = reason.Texts(r.Why)
+	r.Doubts = len(c.doubts)
 	switch {
 	case len(failures) > 0:
 		r.Verdict = Fail
@@ -42,19 +46,36 @@ func (c *check) collectAnomalies() {
 	}
 }
 
-func (c *check) failures() []string {
-	var failures []string
+func (c *check) failures() []reason.Reason {
+	var failures []reason.Reason
 	for _, a := range c.result.Anomalies {
 		if !a.Allowed {
-			failures = append(failures, fmt.Sprintf("Found %s: %s.", a.Kind, a.Summary()))
+			failures = append(failures, reason.Reason{
+				Code:       reason.Anomaly,
+				Text:       fmt.Sprintf("Found %s: %s.", a.Kind, a.Summary()),
+				Anomaly:    a.Kind,
+				Partitions: a.partitions(),
+			})
 		}
 	}
 	for _, e := range c.history.Events {
 		if a := e.Assertion; a != nil && !a.Held {
-			failures = append(failures, fmt.Sprintf("The claim %q did not hold: %s", a.Claim, sentence(a.Observed)))
+			failures = append(failures, reason.Reason{
+				Code: reason.AssertionFailed,
+				Text: fmt.Sprintf("The claim %q did not hold: %s", a.Claim, sentence(a.Observed)),
+			})
 		}
 	}
 	return failures
+}
+
+// partitions names each partition of the anomaly's evidence once.
+func (a Anomaly) partitions() []string {
+	var names []string
+	for _, e := range a.Evidence {
+		names = append(names, e.Partition.String())
+	}
+	return slices.Compact(names)
 }
 
 // fromRun says that the history is a run's, or was exported from one.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/reason"
 )
 
 const minISRKey = "min.insync.replicas"
@@ -52,7 +53,7 @@ func (c *check) weakenedConfig() *Anomaly {
 	for _, given := range c.history.Given {
 		_, durability := strengths[given.Key]
 		if given.Status == history.Unresolved && (durability || given.Key == "acks" || given.Key == "enable.idempotence") {
-			c.doubt("%s:%d leaves %s without a value, so the run does not show what that file would do.", given.File, given.Line, given.Key)
+			c.doubt(reason.SettingUnresolved, "%s:%d leaves %s without a value, so the run does not show what that file would do.", given.File, given.Line, given.Key)
 		}
 		weakened := given.Status == history.Applied && (Weaker(given.Key, given.AtStart, given.Value) || Weaker(given.Key, given.AtEnd, given.Value))
 		if weakened && !slices.ContainsFunc(found.Settings, func(other history.Given) bool { return other.Key == given.Key }) {

@@ -34,6 +34,6 @@ func TestWeakenedConfig(t *testing.T) {
 func TestUnresolvedDurabilitySettingIsADoubt(t *testing.T) {
 	c := newCheck(&history.History{Given: []history.Given{{Key: minISRKey, Status: history.Unresolved}, {Key: "client.rack", Status: history.Unresolved}}})
 	if c.weakenedConfig() != nil || len(c.doubts) != 1 {
-		t.Errorf("got the doubts %q", c.doubts)
+		t.Errorf("got the doubts %v", c.doubts)
 	}
 }

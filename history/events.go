@@ -3,9 +3,11 @@ package history
 import (
 	"slices"
 	"time"
+
+	"github.com/ackproof/ackproof/internal/reason"
 )
 
-// Event is something that happened to the cluster or the run. Exactly one field besides Time is set.
+// Event is something that happened to the cluster or the run. Exactly one field besides Time and Code is set.
 type Event struct {
 	Time time.Duration `json:"time"`
 
@@ -22,6 +24,8 @@ type Event struct {
 	Phase string `json:"phase,omitempty"`
 	// Doubt is a reason why the run cannot pass.
 	Doubt string `json:"doubt,omitempty"`
+	// Code names the kind of Doubt. In a history that has been read, every doubt has one.
+	Code reason.Code `json:"code,omitempty"`
 	// Unrecorded is why some sends may be missing, as when a client was killed. It makes the history partial.
 	Unrecorded string `json:"unrecorded,omitempty"`
 }

@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
+
+	"github.com/ackproof/ackproof/internal/reason"
 )
 
 // History is a saved run or a history file. Its operations stay on disk, and Scan streams them.
@@ -106,6 +109,17 @@ func (h *History) Close() error {
 }
 
 func (h *History) addEvent(e Event) {
+	if e.Doubt != "" && e.Code == "" {
+		e.Code = codeOfUncodedDoubt(e.Doubt)
+	}
 	h.Events = append(h.Events, e)
 	h.Partial = h.Partial || e.Unrecorded != ""
+}
+
+// codeOfUncodedDoubt gives a code to a doubt from a run that was saved before doubts had codes.
+func codeOfUncodedDoubt(doubt string) reason.Code {
+	if strings.HasPrefix(doubt, Starved) {
+		return reason.Starved
+	}
+	return reason.Other
 }

@@ -1,6 +1,10 @@
 package history
 
-import "time"
+import (
+	"time"
+
+	"github.com/ackproof/ackproof/internal/reason"
+)
 
 // Run describes a run: what was asked, of which cluster, and what was expected. It is saved as run.json.
 type Run struct {
@@ -19,6 +23,8 @@ type Run struct {
 	Case int `json:"case,omitempty"`
 	// Skipped is why this machine or Kafka version could not run the scenario. Nothing else was recorded then.
 	Skipped string `json:"skipped,omitempty"`
+	// SkippedCode names the kind of Skipped. It may be empty.
+	SkippedCode reason.Code `json:"skipped_code,omitempty"`
 
 	Expect []string `json:"expect,omitempty"` // anomalies that must appear
 	Allow  []string `json:"allow,omitempty"`  // anomalies that may appear

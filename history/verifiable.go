@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/ackproof/ackproof/internal/reason"
 )
 
 // ReadVerifiable reads the logs of Kafka's VerifiableProducer and VerifiableConsumer --verbose, in any order,
@@ -105,7 +107,7 @@ func (v *verifiableReader) read(l line, counts *fileCounts) error {
 	event, garbled := parseVerifiable(&v.object, l)
 	if garbled {
 		v.garbled, counts.cut = v.garbled || l.terminated, !l.terminated
-		v.history.addEvent(Event{Doubt: fmt.Sprintf("Line %d of %s is cut or garbled.", l.number, l.file)})
+		v.history.addEvent(Event{Code: reason.InputNotRead, Doubt: fmt.Sprintf("Line %d of %s is cut or garbled.", l.number, l.file)})
 		v.unclosed = true
 	}
 	if event == "" {
@@ -230,7 +232,8 @@ func (v *verifiableReader) finish() {
 		h.Limits = append(h.Limits, "phantom: a producer's log has no closing tool_data line that accounts for every write.")
 	}
 	if v.foreign > 0 {
-		h.addEvent(Event{Doubt: fmt.Sprintf("No producer's log accounts for %d of the values read: a log is missing, or the topic was not empty.", v.foreign)})
+		doubt := fmt.Sprintf("No producer's log accounts for %d of the values read: a log is missing, or the topic was not empty.", v.foreign)
+		h.addEvent(Event{Code: reason.InputNotRead, Doubt: doubt})
 	}
 }
 
