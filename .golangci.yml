@@ -51,6 +51,7 @@ linters:
             - github.com/ackproof/ackproof/broker
             - github.com/ackproof/ackproof/internal/wire
             - github.com/ackproof/ackproof/internal/host
+            - github.com/ackproof/ackproof/internal/proc
             - github.com/ackproof/ackproof/internal/clock
             - github.com/ackproof/ackproof/internal/text
         nemesis:
@@ -71,7 +72,7 @@ linters:
           list-mode: lax
           files: ["**/internal/agent/*.go", "!$test"]
           deny: *ours
-          allow: [github.com/ackproof/ackproof/internal/wire, github.com/ackproof/ackproof/nemesis/kernel]
+          allow: [github.com/ackproof/ackproof/internal/wire, github.com/ackproof/ackproof/internal/proc, github.com/ackproof/ackproof/nemesis/kernel]
         scenario:
           list-mode: lax
           files: ["**/harness/scenario/*.go", "!$test"]

@@ -25,6 +25,7 @@ import (
 	"github.com/ackproof/ackproof/broker/docker"
 	"github.com/ackproof/ackproof/broker/namespace"
 	"github.com/ackproof/ackproof/internal/host"
+	"github.com/ackproof/ackproof/internal/proc"
 )
 
 var (
@@ -264,14 +265,17 @@ func labMark(pid int) string {
 }
 
 // processesOf finds the agents, JVMs and janitors of a process's labs by their command lines.
+// A JVM that is blocked on a frozen disk gives none, and is known by its working folder.
 func processesOf(pid int) map[int]string {
 	found := map[int]string{}
-	paths, _ := filepath.Glob("/proc/[0-9]*/cmdline")
-	for _, path := range paths {
-		if line, _ := os.ReadFile(path); bytes.Contains(line, []byte(labMark(pid))) {
-			var id int
-			_, _ = fmt.Sscanf(path, "/proc/%d/cmdline", &id)
-			found[id] = strings.ReplaceAll(string(line), "\x00", " ")
+	for _, id := range proc.PIDs() {
+		args, err := proc.CommandLine(id)
+		description := strings.Join(args, " ")
+		if errors.Is(err, proc.ErrBlocked) {
+			description, _ = os.Readlink(fmt.Sprintf("/proc/%d/cwd", id))
+		}
+		if strings.Contains(description, labMark(pid)) {
+			found[id] = description
 		}
 	}
 	return found

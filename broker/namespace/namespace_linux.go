@@ -1,7 +1,6 @@
 package namespace
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -9,13 +8,13 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"strconv"
 	"strings"
 	"syscall"
 
 	"github.com/ackproof/ackproof/broker"
 	"github.com/ackproof/ackproof/broker/dist"
 	"github.com/ackproof/ackproof/internal/host"
+	"github.com/ackproof/ackproof/internal/proc"
 	"github.com/ackproof/ackproof/internal/wire"
 )
 
@@ -69,15 +68,10 @@ func agentCommand(ctx context.Context, lab, node string, more ...string) (*exec.
 // agents maps the PID of each agent that this runtime started to its lab.
 func agents() map[int]string {
 	found := map[int]string{}
-	entries, _ := os.ReadDir("/proc")
-	for _, entry := range entries {
-		pid, err := strconv.Atoi(entry.Name())
-		if err != nil {
-			continue
-		}
-		line, _ := os.ReadFile(filepath.Join("/proc", entry.Name(), "cmdline")) // it may have exited
-		if args := bytes.Split(line, []byte{0}); len(args) > 6 && string(args[1]) == "agent" && string(args[2]) == "--lab" && string(args[6]) == "--private" {
-			found[pid] = string(args[3])
+	for _, pid := range proc.PIDs() {
+		args, _ := proc.CommandLine(pid) // An agent maps no file of the disk under test, so it never blocks on one.
+		if len(args) > 6 && args[1] == "agent" && args[2] == "--lab" && args[6] == "--private" {
+			found[pid] = args[3]
 		}
 	}
 	return found

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/ackproof/ackproof/internal/proc"
 	"github.com/ackproof/ackproof/internal/wire"
 )
 
@@ -49,16 +50,6 @@ func statusOf(pid int) status {
 func identify(pid int) process { return process{pid, statusOf(pid).since} }
 func (p process) gone() bool   { return identify(p.PID) != p }
 
-func pids() (all []int) {
-	entries, _ := os.ReadDir("/proc")
-	for _, entry := range entries {
-		if pid, err := strconv.Atoi(entry.Name()); err == nil {
-			all = append(all, pid)
-		}
-	}
-	return all
-}
-
 func networkOf(pid string) string {
 	boot, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
 	namespace, _ := os.Readlink("/proc/" + pid + "/ns/net")
@@ -72,24 +63,29 @@ type server struct {
 
 var (
 	// A tool or a backup may hold Kafka's files open too, and must never be taken for it.
-	mainClass   = regexp.MustCompile(`\x00(kafka\.Kafka|io\.confluent\.support\.metrics\.SupportedKafka)\x00`)
+	mainClass   = regexp.MustCompile(`^(kafka\.Kafka|io\.confluent\.support\.metrics\.SupportedKafka)$`)
 	coreJar     = regexp.MustCompile(`/kafka_2\.\d+-(\d[^/]*)\.jar$`)
 	identityKey = regexp.MustCompile(`(?m)^(cluster|node|broker)\.id\s*=\s*(\S+)`)
 )
 
 // servers finds Kafka by the log folders that it holds open, whose meta.properties say which node it is.
-// One that is still starting, or whose files may not be read, has the ID -1.
+// One that is still starting, is blocked on its disk, or whose files may not be read, has the ID -1.
 func servers() (found []server) {
-	for _, pid := range pids() {
-		proc := fmt.Sprintf("/proc/%d/", pid)
-		if command, _ := os.ReadFile(proc + "cmdline"); !mainClass.Match(command) {
+	for _, pid := range proc.PIDs() {
+		s := server{Process: wire.Process{PID: pid, NodeID: -1, Network: networkOf(strconv.Itoa(pid))}}
+		args, err := proc.CommandLine(pid)
+		if errors.Is(err, proc.ErrBlocked) && statusOf(pid).name == "java" {
+			found = append(found, s)
 			continue
 		}
-		s := server{Process: wire.Process{PID: pid, NodeID: -1, Network: networkOf(strconv.Itoa(pid))}}
-		open, _ := os.ReadDir(proc + "fd")
+		if !slices.ContainsFunc(args, mainClass.MatchString) {
+			continue
+		}
+		procDir := fmt.Sprintf("/proc/%d/", pid)
+		open, _ := os.ReadDir(procDir + "fd")
 		for _, fd := range open {
-			path, _ := os.Readlink(proc + "fd/" + fd.Name())
-			switch dir := proc + "root" + filepath.Dir(path); {
+			path, _ := os.Readlink(procDir + "fd/" + fd.Name())
+			switch dir := procDir + "root" + filepath.Dir(path); {
 			case coreJar.MatchString(path):
 				s.Version = coreJar.FindStringSubmatch(path)[1]
 			case filepath.Base(path) == ".lock":
@@ -140,7 +136,7 @@ func isMain(pid int) bool {
 			return s.parent == own.parent && s.since < own.since
 		}
 		wrapped := slices.Contains(wrappers, filepath.Base(program)) || slices.Contains(wrappers, statusOf(own.parent).name)
-		if !wrapped || !sameSession && slices.ContainsFunc(pids(), older) {
+		if !wrapped || !sameSession && slices.ContainsFunc(proc.PIDs(), older) {
 			return false
 		}
 		pid = own.parent
