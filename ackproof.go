@@ -18,6 +18,7 @@ import (
 	"github.com/ackproof/ackproof/harness/scenario"
 	"github.com/ackproof/ackproof/harness/suite"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/outdir"
 	"github.com/ackproof/ackproof/reports"
 )
 
@@ -88,6 +89,9 @@ func Run(t testing.TB, nameOrFile string, options Options) []Result {
 			}
 		})
 	}
+	unlock, err := outdir.Lock(job.Out)
+	must(t, err)
+	defer unlock()
 	result, err := job.Run(t.Context(), testLog{t})
 	if err == nil {
 		err = reports.Save(job.Out, result)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ackproof/ackproof/internal/outdir"
 	"github.com/ackproof/ackproof/reports"
 )
 
@@ -30,6 +31,11 @@ func (f *outputFlags) produce(ctx context.Context, work func(ctx context.Context
 			return usageError{fmt.Errorf("%w; name another folder with --out", err)}
 		}
 	}
+	unlock, err := outdir.Lock(f.out)
+	if err != nil {
+		return usageError{err}
+	}
+	defer unlock()
 	shown := startProgress()
 	result, err := work(ctx, f.out, shown)
 	shown.close()
