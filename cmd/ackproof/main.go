@@ -6,9 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
-	"syscall"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -42,11 +39,6 @@ type usageError struct{ error }
 
 func badUsage(problem string) error { return usageError{errors.New(problem)} }
 
-// interrupted is the cause of the context after SIGINT or SIGTERM.
-type interrupted struct{ syscall.Signal }
-
-func (interrupted) Error() string { return "interrupted" }
-
 func main() {
 	root := &cobra.Command{
 		Use:   "ackproof",
@@ -67,7 +59,7 @@ Exit codes: 0 pass, 1 fail, 2 bad usage or input, 3 over a drill's budget, 4 inc
 	root.PersistentPreRun = func(cmd *cobra.Command, _ []string) {
 		// Only a command that may have something to heal or remove takes its time over a signal.
 		if parsed = true; cmd.Flags().Lookup("runtime") != nil || cmd.Name() == "inject" {
-			go catchSignals(interrupt)
+			catchSignals(interrupt)
 		}
 	}
 	err := root.ExecuteContext(ctx)
@@ -76,24 +68,9 @@ Exit codes: 0 pass, 1 fail, 2 bad usage or input, 3 over a drill's budget, 4 inc
 	}
 	code := exitCodeOf(err)
 	if stopped, ok := errors.AsType[interrupted](context.Cause(ctx)); ok && code != exitLeftovers {
-		code = 128 + int(stopped.Signal)
+		code = stopped.exitCode()
 	}
 	os.Exit(code)
-}
-
-// catchSignals lets the first signal heal and save. After a second, the agents and the janitor clean up.
-func catchSignals(interrupt context.CancelCauseFunc) {
-	signals := make(chan os.Signal, 2)
-	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
-	first := (<-signals).(syscall.Signal)
-	interrupt(interrupted{first})
-	// make, sudo and timeout pass on a Ctrl-C that the terminal has already sent, so one can arrive twice.
-	impatient := time.Now().Add(time.Second)
-	for range signals {
-		if time.Now().After(impatient) {
-			os.Exit(128 + int(first))
-		}
-	}
 }
 
 // exitCodeOf prints the error.
