@@ -31,6 +31,10 @@ func awaitFault(t *testing.T, p *process, runDir string) {
 		}
 		return nil
 	})
+	awaitThat(t, time.Minute, "the recorder has flushed a write", func() bool {
+		soFar, _ := ackproof("export", runDir).Output() // A run that is still growing may not open.
+		return strings.Contains(string(soFar), `"outcome":"acked"`)
+	})
 }
 
 func TestKillLeavesNothing(t *testing.T) {
@@ -40,12 +44,7 @@ func TestKillLeavesNothing(t *testing.T) {
 			t.Run(moment, func(t *testing.T) {
 				p, runDir := startEndless(t, runtime, scenario)
 				if p.awaitOutput("starting Kafka"); moment != "start-up" {
-					// No look at the processes: reading the command line of a JVM on a frozen disk can block until the thaw.
 					awaitFault(t, p, runDir)
-					awaitThat(t, time.Minute, "the recorder has flushed a write", func() bool {
-						soFar, _ := ackproof("export", runDir).Output() // a run that is still growing may not open
-						return strings.Contains(string(soFar), `"outcome":"acked"`)
-					})
 				} else {
 					awaitThat(t, time.Minute, "the janitor and the first agent are there", func() bool { return len(processesOf(p.Process.Pid)) >= 2 })
 				}
@@ -102,6 +101,11 @@ func TestCleanFreesAFrozenNodeAndSparesALiveRun(t *testing.T) {
 		if err := leftovers(t, runtime, p.Process.Pid); err == nil || !strings.Contains(err.Error(), "backing_file") {
 			t.Fatalf("the frozen disk went by itself, so this shows nothing: %v", err)
 		}
+		// The lab that this one starts is ended at once: only its first words matter.
+		next, _ := startEndless(t, runtime, endlessPartition)
+		next.awaitOutput("`ackproof clean` removes")
+		must(t, next.Process.Signal(syscall.SIGTERM))
+		<-next.exited
 		start(t, ackproof("clean")).wantExit(0)
 		must(t, leftovers(t, runtime, p.Process.Pid))
 	})

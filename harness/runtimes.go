@@ -67,6 +67,7 @@ func (w Where) open(ctx context.Context, next string, progress Progress) (*broke
 	if err != nil {
 		return nil, err
 	}
+	mentionLeftovers(ctx, runtime, progress)
 	progress.Doing("getting Kafka ready for the "+runtime.Name()+" runtime", nil)
 	say := func(what string) { progress.Doing(what, nil) }
 	lab, err := broker.NewLab(ctx, runtime, w.Kafka, say)
@@ -77,6 +78,16 @@ func (w Where) open(ctx context.Context, next string, progress Progress) (*broke
 		err = fmt.Errorf("%w: %w; install Java and Maven, or start a container engine", ErrCannotRun, err)
 	}
 	return lab, err
+}
+
+// mentionLeftovers tells the user of what dead runs left, which takes memory and CPU from this one.
+func mentionLeftovers(ctx context.Context, runtime broker.Runtime, progress Progress) {
+	labs, _ := runtime.Leftovers(ctx) // A runtime that cannot list them fails again when the lab starts.
+	for _, lab := range slices.Sorted(maps.Keys(labs)) {
+		if host.OwnerOf(lab) == host.OwnerDead {
+			progress.Note(fmt.Sprintf("a dead run left lab %s behind; `ackproof clean` removes it", lab))
+		}
+	}
 }
 
 // Janitor is the detached process that removes a lab if its owner dies.
