@@ -7,6 +7,8 @@ PLATFORMS     := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 # One set of flags for every target, so that they share the build cache.
 export CGO_ENABLED := 0
 export GOFLAGS     := -trimpath -buildvcs=false
+# A checkout inside another repository must not be taken for a part of that repository's go.work.
+export GOWORK      := off
 GO_BUILD := go build -ldflags '-s -w -X github.com/ackproof/ackproof/internal/host.version=$(VERSION)'
 # Nodes are Linux, so every other system needs Linux builds beside its own, to serve as the agent.
 AGENTS := $(if $(filter linux,$(shell go env GOOS)),,amd64 arm64)

@@ -1,5 +1,7 @@
 # Copy this file to .github/workflows/ in your repository. Set the repository variables ACKPROOF_REPOSITORY
 # (owner/name of ackproof's source) and ACKPROOF_REF (the commit or tag to build).
+# A job's own token cannot read another private repository. If ackproof's source is private, also set the secret
+# ACKPROOF_TOKEN to a token that may read its contents.
 # Add --kafka, --image or your own scenario files to the `ackproof run` line.
 name: ackproof
 on:
@@ -24,6 +26,8 @@ jobs:
           repository: ${{ vars.ACKPROOF_REPOSITORY }}
           ref: ${{ vars.ACKPROOF_REF }}
           path: .ackproof
+          token: ${{ secrets.ACKPROOF_TOKEN || github.token }}
+          persist-credentials: false
       - uses: actions/setup-go@v5
         with:
           go-version-file: .ackproof/go.mod
@@ -58,6 +62,8 @@ jobs:
           repository: ${{ vars.ACKPROOF_REPOSITORY }}
           ref: ${{ vars.ACKPROOF_REF }}
           path: .ackproof
+          token: ${{ secrets.ACKPROOF_TOKEN || github.token }}
+          persist-credentials: false
       - uses: actions/setup-go@v5
         with:
           go-version-file: .ackproof/go.mod
