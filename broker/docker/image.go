@@ -151,7 +151,9 @@ func (e *engine) buildNodeImage(ctx context.Context, lab string) error {
 	if _, err := e.api.CopyToContainer(ctx, scratch.ID, client.CopyToContainerOptions{DestinationPath: "/", Content: archive}); err != nil {
 		return err
 	}
-	if _, err := e.api.ContainerCommit(ctx, scratch.ID, client.ContainerCommitOptions{Reference: name}); err != nil {
+	// Podman refuses a commit whose request has no body, so the request carries a config that changes nothing.
+	commit := client.ContainerCommitOptions{Reference: name, Config: &container.Config{}}
+	if _, err := e.api.ContainerCommit(ctx, scratch.ID, commit); err != nil {
 		return err
 	}
 	e.image = name
