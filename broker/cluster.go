@@ -153,7 +153,7 @@ func (c *Cluster) writeFiles(ctx context.Context, n *Node, more ...wire.File) er
 			hosts = fmt.Appendf(hosts, "%s %s\n", other.Address, other.Name)
 		}
 	}
-	_, err := wire.Write.Call(ctx, n.Agent, append(more, wire.File{Path: "hosts", Data: hosts},
+	_, err := wire.Write.Call(ctx, n.Agent, append(more, wire.File{Path: wire.HostsFile, Data: hosts},
 		wire.File{Path: "log4j.properties", Data: []byte(log4j1Config)}, wire.File{Path: "log4j2.properties", Data: []byte(log4j2Config)}))
 	return err
 }

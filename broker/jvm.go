@@ -55,11 +55,11 @@ func (c *Cluster) java(n *Node, class string, args ...string) []string {
 	case installed.archive != "":
 		flags = append(slices.Clip(flags), "-XX:SharedArchiveFile="+installed.archive)
 	case c.lab.training && n.ID == 1 && class == brokerClass:
-		flags = append(slices.Clip(flags), "-XX:+IgnoreUnrecognizedVMOptions", "-XX:ArchiveClassesAtExit="+archiveFile)
+		flags = append(slices.Clip(flags), "-XX:ArchiveClassesAtExit="+archiveFile)
 	}
 	return slices.Concat([]string{c.lab.kafka.Java}, flags, []string{
 		loggingFlag(installed.Kafka), "-Dlog4j2.disableJmx=true", "-Djava.awt.headless=true", "-Djava.net.preferIPv4Stack=true",
-		"-Djdk.net.hosts.file=hosts", // nodes have no DNS
+		"-Djdk.net.hosts.file=hosts", // Nodes have no DNS. Java 8 ignores this flag, and reads /etc/hosts.
 		"-Djava.io.tmpdir=" + n.dir,  // where the compression codecs unpack their libraries
 		"-cp", strings.Join(installed.Jars, ":"), class,
 	}, args)

@@ -23,7 +23,8 @@ const archiveFile = "classes.jsa"
 type Lab struct {
 	runtime     Runtime
 	kafka, next installed // next is what nodes can be upgraded to
-	training    bool      // the cluster is to write a class archive
+	java        javaFacts
+	training    bool // the cluster is to write a class archive
 }
 
 type installed struct {
@@ -46,6 +47,15 @@ func NewLab(ctx context.Context, runtime Runtime, source dist.Source, say func(s
 		if err := lab.lookInImage(ctx); err != nil {
 			return nil, err
 		}
+	}
+	if lab.java, err = lab.inspectJava(ctx); err != nil {
+		return nil, err
+	}
+	if err := lab.checkJava(lab.Version()); err != nil {
+		return nil, err
+	}
+	if !lab.java.WritesArchive {
+		return lab, nil
 	}
 	dir, err := host.Cached(ctx, archiveName(kafka), func(dir string) error {
 		say("recording which classes Kafka loads, so that it starts faster (once)")

@@ -15,7 +15,10 @@ import (
 
 // AddNext installs the version that nodes can be upgraded to. It runs on the first version's Java.
 func (l *Lab) AddNext(ctx context.Context, version string, say func(string)) error {
-	next, err := dist.Local(ctx, dist.Source{Version: version}, say)
+	if err := l.checkJava(version); err != nil {
+		return err
+	}
+	next, err := dist.ForJava(ctx, version, l.kafka.Java, say)
 	if err != nil {
 		return err
 	}
@@ -85,11 +88,15 @@ func (c *Cluster) Finalize(ctx context.Context) (string, error) {
 	if !dist.AtLeast(target, "4.0") {
 		flag = "--metadata"
 	}
+	tool := "org.apache.kafka.tools.FeatureCommand"
+	if !dist.AtLeast(target, "3.6") {
+		tool = "kafka.admin.FeatureCommand"
+	}
 	var said []string
 	err := c.nodes[0].RunTool(ctx, func(line string) {
 		if strings.Contains(line, "was upgraded") {
 			said = append(said, strings.TrimSuffix(line, "."))
 		}
-	}, "org.apache.kafka.tools.FeatureCommand", "--bootstrap-server", strings.Join(c.Seeds(), ","), "upgrade", flag, target)
+	}, tool, "--bootstrap-server", strings.Join(c.Seeds(), ","), "upgrade", flag, target)
 	return strings.Join(said, "; "), err
 }

@@ -101,6 +101,19 @@ func Local(ctx context.Context, source Source, say func(string)) (Kafka, error) 
 			return Kafka{}, err
 		}
 	}
+	return onJava(home, version, java)
+}
+
+// ForJava fetches a version of Kafka that is to run on a Java that the nodes already have, so it works on any system.
+func ForJava(ctx context.Context, version, java string, say func(string)) (Kafka, error) {
+	home, err := fromMaven(ctx, version, say)
+	if err != nil {
+		return Kafka{}, err
+	}
+	return onJava(home, version, java)
+}
+
+func onJava(home, version, java string) (Kafka, error) {
 	jars, err := jarsIn(home)
 	modules := filepath.Join(java, "../../lib/modules")
 	return Kafka{Version: version, Java: java, Jars: jars, Key: host.FileKey(append(jars, java, modules)...)}, err

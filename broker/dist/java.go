@@ -16,12 +16,17 @@ var (
 	homeProperty   = regexp.MustCompile(`java\.home = (.+)`)
 )
 
+// JavaNeeded is the oldest major version of Java that runs that version of Kafka.
+func JavaNeeded(kafka string) int {
+	if AtLeast(kafka, "4.0") {
+		return 17
+	}
+	return 8
+}
+
 // findJava returns the first of JAVA_HOME's and the PATH's java that is new enough for that Kafka.
 func findJava(ctx context.Context, kafka string) (string, error) {
-	needed := 8
-	if AtLeast(kafka, "4.0") {
-		needed = 17
-	}
+	needed := JavaNeeded(kafka)
 	names := []string{"java"}
 	if home := os.Getenv("JAVA_HOME"); home != "" {
 		names = []string{filepath.Join(home, "bin/java"), "java"}

@@ -29,7 +29,7 @@ type file struct{ from, to string }
 func rootFiles(ctx context.Context, kafka dist.Kafka) ([]file, error) {
 	home := filepath.Join(kafka.Java, "../..")
 	files := []file{{kafka.Java, javaInImage + "/bin/java"}}
-	for _, part := range []string{"lib", "conf", "release"} {
+	for _, part := range []string{"lib", "conf", "release", "jre"} { // Only a JDK 8 has a jre folder.
 		files = append(files, tree(filepath.Join(home, part), path.Join(javaInImage, part))...)
 	}
 	linked := []string{kafka.Java}

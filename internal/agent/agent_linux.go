@@ -45,6 +45,9 @@ func Run(options Options, line io.ReadWriteCloser) error {
 		return errors.Join(kernel.Rescue(options.Lab, options.Dir), os.Remove(options.Dir))
 	}
 
+	if err := shareHostsFile(options); err != nil {
+		return err
+	}
 	disk := kernel.NewDisk(options.Dir, options.Lab)
 	a := &agent{
 		dir: options.Dir, disk: disk, faults: &kernel.Faults{Disk: disk},

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/ackproof/ackproof/internal/wire"
 )
 
@@ -67,4 +69,21 @@ func findInstallation() (found wire.Installation, err error) {
 		}
 	}
 	return found, fmt.Errorf("the image has no kafka_2.*.jar in %s", strings.Join(libFolders, " or "))
+}
+
+// shareHostsFile makes the node's hosts file and its /etc/hosts one file, since Java 8 reads only the second.
+func shareHostsFile(options Options) error {
+	const system = "/etc/hosts"
+	own := filepath.Join(options.Dir, wire.HostsFile)
+	if !options.Private { // A container's /etc/hosts is its own, and it has no right to mount over it.
+		return os.Symlink(system, own)
+	}
+	if err := os.WriteFile(own, nil, 0o644); err != nil {
+		return err
+	}
+	// The mount is private to the node. A machine with no /etc/hosts can still run a newer Java.
+	if err := unix.Mount(own, system, "", unix.MS_BIND, ""); err != nil && !errors.Is(err, unix.ENOENT) {
+		return fmt.Errorf("mount the node's /etc/hosts: %w", err)
+	}
+	return nil
 }

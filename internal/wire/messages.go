@@ -38,6 +38,9 @@ const (
 // DataDir is where Kafka keeps its logs, relative to the node's folder. Its parent is the disk under test.
 const DataDir = "disk/data"
 
+// HostsFile lists the addresses of the lab's nodes, relative to the node's folder. It is the node's /etc/hosts too.
+const HostsFile = "hosts"
+
 // Nothing is the request or reply of a method that has none.
 type Nothing struct{}
 
