@@ -144,7 +144,7 @@ func VersionOf(jars []string) string {
 	return ""
 }
 
-// AtLeast compares the first two numbers of two versions. Confluent's 7.x and 8.x are Kafka's 3.x and 4.x.
+// AtLeast compares the first two numbers of two versions. A version of Confluent's counts as the Kafka that it holds.
 func AtLeast(version, minimum string) bool {
 	return slices.Compare(majorMinor(version), majorMinor(minimum)) >= 0
 }
@@ -156,8 +156,16 @@ func majorMinor(version string) []int {
 			numbers[i], _ = strconv.Atoi(part)
 		}
 	}
-	if strings.HasSuffix(version, "-ccs") || strings.HasSuffix(version, "-ce") {
-		numbers[0] -= 4
+	if !strings.HasSuffix(version, "-ccs") && !strings.HasSuffix(version, "-ce") {
+		return numbers
 	}
-	return numbers
+	// Confluent's 5.0 to 5.5 are Kafka 2.0 to 2.5, its 6.0 to 6.2 are 2.6 to 2.8, and its 7.0 is 3.0.
+	switch major, minor := numbers[0], numbers[1]; major {
+	case 5:
+		return []int{2, minor}
+	case 6:
+		return []int{2, minor + 6}
+	default:
+		return []int{major - 4, minor}
+	}
 }

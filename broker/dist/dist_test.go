@@ -22,6 +22,16 @@ func TestVersions(t *testing.T) {
 	}
 }
 
+func TestConfluentVersionsCountAsTheirKafka(t *testing.T) {
+	for confluent, kafka := range map[string]string{
+		"5.5.12-ccs": "2.5", "6.0.1-ce": "2.6", "6.2.15-ccs": "2.8", "7.0.0-ccs": "3.0", "8.1.0-ce": "4.1",
+	} {
+		if !AtLeast(confluent, kafka) || !AtLeast(kafka, confluent) {
+			t.Errorf("%s does not count as Kafka %s", confluent, kafka)
+		}
+	}
+}
+
 func TestBadSources(t *testing.T) {
 	for want, source := range map[string]Source{
 		"only one of":        {Version: "4.4.0", Image: "x"},
