@@ -1,239 +1,226 @@
 package kafkaconf
 
 import (
+	"context"
+	"io"
+	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/compose-spec/compose-go/v2/interpolation"
+	"github.com/compose-spec/compose-go/v2/loader"
+	"github.com/compose-spec/compose-go/v2/template"
+	"github.com/compose-spec/compose-go/v2/tree"
+	"github.com/compose-spec/compose-go/v2/types"
+	"github.com/sirupsen/logrus"
+	"go.yaml.in/yaml/v3"
 )
 
-const (
-	maxServices   = 1000
-	maxExtends    = 10
-	maxEnvEntries = 1000
-)
-
-// project is the Compose files, merged by service as `docker compose -f a -f b` merges them.
+// project is the Compose files, which compose-go merges as `docker compose -f a -f b` does.
 type project struct {
-	file     string
-	vars     *variables
-	services []*service
-	extended map[string]element // the files that extends names, each parsed once
+	given []composeFile
+	vars  *variables
+	// definitions lists where the files define each service, from the weakest place to the strongest. compose-go
+	// keeps no line numbers, so a setting's line is looked up here.
+	definitions map[string][]element
+	names       []string // of the services, in file order
+	ranks       map[string]int
+	parsed      map[string][]element // by path
+	includes    int
+	weight      int
 }
 
-type service struct {
-	name, file string
-	line, rank int
-	image      string
-	command    string // with the entrypoint
-	profiles   []string
-	replicas   int
-	// The keys of these are the variables' own names. The environment wins over the files, whatever their order.
-	fromFiles, environment []Setting
-	// unread holds the other sources of settings, which matter only if the service turns out to run Kafka.
-	unread []Notice
+type composeFile struct {
+	document element
+	rank     int
 }
 
-func (r *reader) readCompose(document element) (err error) {
+func isCompose(document element) bool {
+	return document.get("services").isMap() || document.get("include").is(yaml.SequenceNode)
+}
+
+func (r *reader) readCompose(document element) {
+	r.compose.given = append(r.compose.given, composeFile{document, r.rank})
+}
+
+// finishCompose merges the files, and makes a server of each service that runs Kafka.
+func (r *reader) finishCompose() error {
 	p := &r.compose
-	if p.vars == nil {
-		p.file, p.extended = document.file, map[string]element{}
-		if p.vars, err = variablesBeside(document.file); err != nil {
-			return err
-		}
+	if len(p.given) == 0 {
+		return nil
 	}
-	if include := document.get("include"); !include.absent() {
-		r.notice(include.file, include.line, "include is not followed; name the included files too")
+	if err := r.addOverrideFile(); err != nil {
+		return err
 	}
-	for _, definition := range document.get("services").fields() {
-		at := slices.IndexFunc(p.services, func(s *service) bool { return s.name == definition.key })
-		if at < 0 {
-			if at = len(p.services); at == maxServices {
-				return definition.errorf("has more than %d services", maxServices)
-			}
-			p.services = append(p.services, &service{name: definition.key, file: definition.file, line: definition.line, rank: r.rank, replicas: 1})
-		}
-		if err := p.merge(p.services[at], document, definition, 0); err != nil {
-			return err
-		}
+	if err := p.checkFiles(); err != nil {
+		return err
 	}
-	return nil
-}
-
-// merge lays one definition over a service.
-func (p *project) merge(s *service, document, definition element, depth int) error {
-	if extends := definition.get("extends"); !extends.absent() {
-		if err := p.extend(s, document, extends, depth); err != nil {
-			return err
-		}
-	}
-	for _, field := range definition.fields() {
-		var err error
-		switch field.key {
-		case "image":
-			s.image, err = p.vars.of(field)
-		case "command", "entrypoint":
-			s.mergeCommand(field)
-		case "profiles":
-			s.profiles = texts(field)
-		case "scale":
-			err = p.mergeReplicas(s, field)
-		case "deploy":
-			err = p.mergeReplicas(s, field.get("replicas"))
-		case "volumes", "configs":
-			s.noteMounts(field)
-		case "env_file":
-			err = p.mergeEnvFiles(s, field)
-		case "environment":
-			err = p.mergeEnvironment(s, field)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func texts(list element) []string {
-	var all []string
-	for _, item := range list.items() {
-		all = append(all, item.text())
-	}
-	return all
-}
-
-func (p *project) extend(s *service, document, extends element, depth int) error {
-	if depth == maxExtends {
-		return extends.errorf("extends goes in a circle, or more than %d deep", maxExtends)
-	}
-	name := extends.text()
-	if extends.isMap() {
-		name = extends.get("service").text()
-	}
-	if file := extends.get("file"); !file.absent() {
-		path, err := p.pathOf(file)
-		if err != nil {
-			return err
-		}
-		if document, err = p.load(path); err != nil {
-			return err
-		}
-	}
-	base := document.get("services", name)
-	if !base.isMap() {
-		return extends.errorf("extends the service %q, which %s does not define", name, document.file)
-	}
-	return p.merge(s, document, base, depth+1)
-}
-
-func (p *project) load(path string) (element, error) {
-	if document, ok := p.extended[path]; ok {
-		return document, nil
-	}
-	text, _, err := readText(path)
+	model, err := p.merge()
 	if err != nil {
-		return element{}, err
+		return err
 	}
-	documents, err := parseYAML(path, text)
-	p.extended[path] = append(documents, element{file: path})[0]
-	return p.extended[path], err
-}
-
-func (p *project) pathOf(e element) (string, error) {
-	path, err := p.vars.of(e)
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(filepath.Dir(e.file), path)
-	}
-	return path, err
-}
-
-func (p *project) mergeReplicas(s *service, replicas element) error {
-	if replicas.absent() {
-		return nil
-	}
-	text, err := p.vars.of(replicas)
-	if err == nil {
-		s.replicas, err = replicas.count(text, 0, maxReplicas)
-	}
-	return err
-}
-
-func (s *service) mergeCommand(command element) {
-	text := strings.Join(texts(command), " ")
-	s.command += " " + text
-	if strings.Contains(text, "--override") || strings.Contains(text, ".properties") {
-		s.unread = append(s.unread, Notice{command.file, command.line, "this " + command.key + " may give Kafka settings of its own, which are not read"})
-	}
-}
-
-func (s *service) noteMounts(mounts element) {
-	for _, mount := range mounts.items() {
-		text := mount.text() + mount.get("target").text()
-		if strings.Contains(text, "/mnt/shared/config") || strings.Contains(text, ".properties") && serverName.MatchString(text) {
-			s.unread = append(s.unread, Notice{mount.file, mount.line, "the Kafka settings that are mounted here are not read; name that file too"})
-		}
-	}
-}
-
-func (p *project) mergeEnvFiles(s *service, files element) error {
-	for _, file := range files.items() {
-		optional := file.get("required").text() == "false"
-		if file.isMap() {
-			file = file.get("path")
-		}
-		path, err := p.pathOf(file)
+	var containers []container
+	for _, service := range p.inFileOrder(model.get("services").fields()) {
+		c, err := p.containerOf(service)
 		if err != nil {
 			return err
 		}
-		if missing(path) {
-			if !optional {
-				s.unread = append(s.unread, Notice{file.file, file.line, "this env_file does not exist, so its settings are not read"})
-			}
-			continue
-		}
-		entries, err := p.vars.readEnvFile(path)
-		if err != nil {
-			return err
-		}
-		if s.fromFiles = append(s.fromFiles, entries...); len(s.fromFiles) > maxEnvEntries {
-			return file.errorf("the env_file entries of this service are more than %d", maxEnvEntries)
-		}
+		containers = append(containers, c)
+	}
+	before := len(r.servers)
+	if err := r.addContainers(containers); err != nil {
+		return err
+	}
+	if len(r.servers) == before && len(r.config.Topics) == 0 {
+		return errorAt(p.first(), 0, "has no service that runs Kafka: one with a Kafka image, or with KAFKA_* or "+
+			"KAFKA_CFG_* listeners, roles or an ID. For a service in a profile, set COMPOSE_PROFILES")
 	}
 	return nil
 }
 
-func (p *project) mergeEnvironment(s *service, environment element) error {
-	if environment.tagged("!override") || environment.tagged("!reset") {
-		s.environment = nil
+// first is the first Compose file. The paths in all the files that were given are relative to its folder.
+func (p *project) first() string { return p.given[0].document.file }
+
+var (
+	defaultComposeName = regexp.MustCompile(`^(docker-)?compose\.ya?ml$`)
+	overrideNames      = []string{
+		"compose.override.yml", "compose.override.yaml", "docker-compose.override.yml", "docker-compose.override.yaml",
 	}
-	if environment.tagged("!reset") {
+)
+
+// addOverrideFile adds the file that a plain `docker compose up` loads by itself.
+func (r *reader) addOverrideFile() error {
+	p := &r.compose
+	last := p.given[len(p.given)-1]
+	if last.document.file != p.first() || !defaultComposeName.MatchString(filepath.Base(p.first())) {
 		return nil
 	}
-	entries := environment.fields()
-	if !environment.isMap() {
-		entries = environment.items()
-	}
-	for _, entry := range entries {
-		if entry.tagged("!reset") {
-			s.environment = slices.DeleteFunc(s.environment, func(old Setting) bool { return old.Key == entry.key })
+	for _, name := range overrideNames {
+		path := filepath.Join(filepath.Dir(p.first()), name)
+		if !isFile(path) {
 			continue
 		}
-		if !entry.isScalar() || environment.isScalar() {
-			return entry.errorf("an environment is a list of NAME=value or a mapping of NAME: value; write this entry as the others")
+		documents, err := p.parse(path)
+		for _, document := range documents {
+			p.given = append(p.given, composeFile{document, last.rank})
 		}
-		name, assigned := entry.key, !entry.absent()
-		value, err := p.vars.of(entry)
-		if err != nil {
-			return err
-		}
-		if !environment.isMap() {
-			name, value, assigned = strings.Cut(value, "=")
-		}
-		if !assigned { // a bare name takes its value from the shell
-			if value, assigned = p.vars.lookup(name); !assigned {
-				value = "${" + name + "}"
-			}
-		}
-		s.environment = append(s.environment, Setting{Key: name, Value: value, File: entry.file, Line: entry.line})
+		r.notice(path, 0, "this file is read too, since Compose loads it by itself beside %s", filepath.Base(p.first()))
+		return err
 	}
 	return nil
+}
+
+// merge returns the merged model. It gives compose-go no loader of remote files, so only local ones can be read.
+func (p *project) merge() (model element, err error) {
+	// The library's errors, panics and warnings quote values, which may be secrets.
+	refused := errorAt(p.first(), 0, "cannot be loaded as a Compose project; `docker compose config` says why")
+	logrus.SetOutput(io.Discard)
+	defer func() {
+		if recover() != nil {
+			err = refused
+		}
+	}()
+
+	dir, err := filepath.Abs(filepath.Dir(p.first()))
+	if err != nil {
+		return element{}, refused
+	}
+	details := types.ConfigDetails{WorkingDir: dir, Environment: p.vars.values}
+	for _, file := range p.given {
+		quoteTemplates(file.document.node)
+		content, err := yaml.Marshal(file.document.node)
+		if err != nil {
+			return element{}, refused
+		}
+		details.ConfigFiles = append(details.ConfigFiles, types.ConfigFile{Filename: file.document.file, Content: content})
+	}
+	substitute := func(text string, lookup template.Mapping) (string, error) {
+		expanded, err := p.vars.substitute(text, lookup)
+		if err != nil {
+			refused = p.placeOfText(text).errorf("%v", err)
+		}
+		return expanded, err
+	}
+	merged, err := loader.LoadModelWithContext(context.Background(), details, func(options *loader.Options) {
+		options.SetProjectName(loader.NormalizeProjectName(filepath.Base(dir)), true)
+		options.SkipValidation = true // the schema would refuse the variables that are kept unset
+		options.SkipNormalization = true
+		options.SkipDefaultValues = true
+		options.MaxNodeVisits = maxExpanded
+		options.Interpolate.Substitute = substitute
+		options.Interpolate.TypeCastMapping = ignoredFields()
+	})
+	var node yaml.Node
+	if err != nil || node.Encode(merged) != nil {
+		return element{}, refused
+	}
+	return element{node: &node, file: p.first()}, nil
+}
+
+// ignoredFields gives a fixed value to the fields that compose-go parses and lint does not use, so that an unset
+// variable in one of them is no error.
+func ignoredFields() map[tree.Path]interpolation.Cast {
+	service := tree.NewPath("services", tree.PathMatchAll)
+	one := func(string) (any, error) { return 1, nil }
+	return map[tree.Path]interpolation.Cast{
+		service.Next("ports").Next(tree.PathMatchList):  one,
+		service.Next("ulimits").Next(tree.PathMatchAll): one,
+	}
+}
+
+// quoteTemplates turns each unquoted {{ x }} into text, so that it is an unknown value and no error.
+func quoteTemplates(n *yaml.Node) {
+	if e := (element{node: n}); e.isTemplate() {
+		n.Kind, n.Tag, n.Value, n.Content, n.Style = yaml.ScalarNode, "!!str", e.text(), nil, yaml.DoubleQuotedStyle
+	}
+	for _, child := range n.Content {
+		quoteTemplates(child)
+	}
+}
+
+// placeOfText finds a value in the files.
+func (p *project) placeOfText(text string) element {
+	var documents []element
+	for _, file := range p.given {
+		documents = append(documents, file.document)
+	}
+	for _, path := range slices.Sorted(maps.Keys(p.parsed)) {
+		documents = append(documents, p.parsed[path]...)
+	}
+	for _, document := range documents {
+		if line := lineOfText(document.node, text); line > 0 {
+			return element{file: document.file, line: line}
+		}
+	}
+	return element{file: p.first()}
+}
+
+func lineOfText(n *yaml.Node, text string) int {
+	if n.Kind == yaml.ScalarNode && n.Value == text {
+		return n.Line
+	}
+	for _, child := range n.Content {
+		if line := lineOfText(child, text); line > 0 {
+			return line
+		}
+	}
+	return 0
+}
+
+func (p *project) inFileOrder(services []element) []element {
+	slices.SortStableFunc(services, func(a, b element) int {
+		return slices.Index(p.names, a.key) - slices.Index(p.names, b.key)
+	})
+	return services
+}
+
+// shownPath undoes compose-go's making a path absolute, where the user gave a relative one.
+func (p *project) shownPath(path string) string {
+	here, err := filepath.Abs(".")
+	if err != nil || filepath.IsAbs(p.first()) {
+		return path
+	}
+	return strings.TrimPrefix(path, here+string(filepath.Separator))
 }

@@ -58,7 +58,8 @@ func TestLayersOfAService(t *testing.T) {
 		"+kafka.env", "KAFKA_CFG_NUM_PARTITIONS=9\nKAFKA_CFG_A__B___C_D=1",
 		"a.yml", "services: {k: {extends: {file: base.yml, service: base}, env_file: kafka.env, environment: {KAFKA_CFG_MIN_INSYNC_REPLICAS: 1}}}",
 		"b.yml", "services: {k: {deploy: {replicas: 3}, environment: {KAFKA_CFG_MIN_INSYNC_REPLICAS: 2, KAFKA_CFG_NUM_IO_THREADS: !reset null}}}")
-	expect(t, pairs(config.Broker), "num.partitions=1|a_b-c.d=1|min.insync.replicas=2")
+	expect(t, pairs(config.Broker), "num.partitions=1|a_b-c.d=1|min.insync.replicas=2|"+
+		"offsets.topic.replication.factor=1|transaction.state.log.replication.factor=1|transaction.state.log.min.isr=1")
 	expect(t, shape(config), "3+0 combined=false zk=false racks=[] 3.6.0")
 }
 
@@ -68,13 +69,15 @@ func TestComposeWithZooKeeper(t *testing.T) {
   k: {image: 'confluentinc/cp-kafka:7.5.3', environment: {KAFKA_ZOOKEEPER_CONNECT: 'z:2181', KAFKA_CFG_NUM_PARTITIONS: 2}}
   tools: {image: 'confluentinc/cp-kafka:7.5.3', command: sleep 9, environment: {KAFKA_BROKER_ID: ignored}}`)
 	expect(t, shape(config), "1+3 combined=false zk=true racks=[] 3.5.0")
-	expect(t, fmt.Sprint(config.Notices), "[{a.yml 3 KAFKA_CFG_NUM_PARTITIONS is read here, but this image ignores it; leave out CFG_}]")
+	expect(t, fmt.Sprint(config.Notices), "[{a.yml 3 KAFKA_CFG_NUM_PARTITIONS has no effect: this image does not know Bitnami's prefix; leave out CFG_}]")
 }
 
 func TestImageVersions(t *testing.T) {
 	for image, want := range map[string]string{
 		"apache/kafka:3.9.1": "3.9.1", "localhost:5000/apache/kafka-native:4.0.0@sha256:0": "4.0.0", "apache/kafka:latest": "",
 		"bitnami/kafka:3.4.1-debian-11-r0": "3.4.1", "wurstmeister/kafka:2.13-2.8.1": "2.8.1", "strimzi/kafka:0.45.0-kafka-3.8.1": "3.8.1",
+		"confluentinc/cp-kafka:4.1.4": "1.1.0", "confluentinc/cp-kafka:5.5.0": "2.5.0", "confluentinc/cp-kafka:6.0.3": "2.6.0",
+		"confluentinc/cp-kafka:7.0.1": "3.0.0", "confluentinc/cp-kafka:7.9.2.arm64": "3.9.0", "debezium/kafka:2.7": "",
 		"confluentinc/cp-kafka:6.2.9": "2.8.0", "confluentinc/cp-server:8.1.0": "4.1.0", "ours/kafka:1.0": "", "ours/broker:3.0": "",
 	} {
 		expect(t, image+" "+imageVersion(image), image+" "+want)

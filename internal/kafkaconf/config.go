@@ -44,6 +44,8 @@ type Config struct {
 	MetadataVersion string
 	// Features holds the finalized level of each other feature that the files name, as in transaction.version: 2.
 	Features map[string]int
+	// Volatile lists the servers' storage that does not outlive a container or a pod.
+	Volatile []VolatileStorage
 
 	// Nodes and Clients keep apart what the lists above run together.
 	Nodes   []Node

@@ -1,11 +1,8 @@
 package kafkaconf
 
 import (
-	"cmp"
-	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -13,107 +10,194 @@ var (
 	kafkaImage     = regexp.MustCompile(`(^|/)(kafka|kafka-native|cp-kafka|cp-server|cp-enterprise-kafka|confluent-local)([:@]|$)`)
 	zooKeeperImage = regexp.MustCompile(`(^|/)(cp-)?zookeeper([:@]|$)`)
 	confluentImage = regexp.MustCompile(`(^|/)(cp-[a-z-]+|confluent-local)([:@]|$)`)
-	// kafkaTool tells a job that borrows a Kafka image, and often a broker's environment, from a broker.
-	kafkaTool   = regexp.MustCompile(`kafka-(topics|configs|acls|console-|ready)|connect-(distributed|standalone)|zookeeper-server-start`)
-	kafkaServer = regexp.MustCompile(`kafka-server-start|/docker/run|/run\.sh|start-kafka`)
-	firstWord   = regexp.MustCompile(`^\s*[^\s:]*`)
+	firstWord      = regexp.MustCompile(`^\s*[^\s:]*`)
 	// scriptVariable matches, after KAFKA_, what the images' scripts read for themselves.
 	scriptVariable = regexp.MustCompile(`(^|_)(OPTS|FILENAME|CREDENTIALS|COMMAND|USERS?|PASSWORDS?|HOME|VERSION)$|` +
 		`^(JMX|LOG4J|TOOLS|KRAFT|TLS|CREATE_TOPICS|CLUSTER_ID|ENABLE_KRAFT|ZOOKEEPER_PROTOCOL|DEBUG|GC_LOG|DATA_DIRS?|INITIAL_CONTROLLERS)(_|$)`)
 	keySpelling = strings.NewReplacer("___", "-", "__", "_", "_", ".")
-	release     = regexp.MustCompile(`^(?:2\.1[1-3]-|.*-kafka-|v)?(\d+)\.(\d+)(?:\.(\d+))?`)
 )
 
-// finishCompose makes a server of each service that runs Kafka.
-func (r *reader) finishCompose() error {
-	p := &r.compose
-	if p.vars == nil {
-		return nil
+// variableRule says which variables an image turns into settings.
+type variableRule int
+
+const (
+	eitherPrefix variableRule = iota // a guess, for an image whose rule is not known
+	plainPrefix                      // KAFKA_*
+	cfgPrefix                        // KAFKA_CFG_*, and bitnamiAliases
+	noVariables
+)
+
+// imageRules is how an image's start-up script configures Kafka.
+type imageRules struct {
+	name           *regexp.Regexp
+	known          bool
+	variables      variableRule
+	serverFiles    []string // where it looks for a mounted server.properties
+	dataDir        string   // its log.dirs, where nothing sets that
+	topicsVariable string
+	// oneReplica marks an image that starts from Kafka's sample server.properties, or sets the same values.
+	oneReplica bool
+	// translate renames a variable that the image's script knows under a name of its own.
+	translate func(Setting) Setting
+}
+
+const bitnamiMountedFile = "/bitnami/kafka/config/server.properties"
+
+var knownImages = []imageRules{
+	{
+		name: regexp.MustCompile(`(^|/)apache/kafka(-native)?([:@]|$)`), variables: plainPrefix,
+		serverFiles: []string{"/mnt/shared/config/server.properties"}, dataDir: "/tmp/kafka-logs",
+	},
+	{
+		name: regexp.MustCompile(`(^|/)confluent-local([:@]|$)`), variables: plainPrefix,
+		dataDir: "/tmp/kraft-combined-logs", oneReplica: true,
+	},
+	{name: confluentImage, variables: plainPrefix, dataDir: "/var/lib/kafka/data"},
+	{
+		name: regexp.MustCompile(`(^|/)bitnami(legacy|secure)?/kafka([:@]|$)`), variables: cfgPrefix,
+		serverFiles: []string{bitnamiMountedFile, "/opt/bitnami/kafka/config/server.properties"},
+		dataDir:     "/bitnami/kafka/data", oneReplica: true,
+	},
+	{
+		name: regexp.MustCompile(`(^|/)wurstmeister/kafka([:@]|$)`), variables: plainPrefix,
+		serverFiles: []string{"/opt/kafka/config/server.properties"}, dataDir: "/kafka/kafka-logs-HOSTNAME",
+		topicsVariable: "KAFKA_CREATE_TOPICS", oneReplica: true,
+	},
+	{
+		name: regexp.MustCompile(`(^|/)debezium/kafka([:@]|$)`), variables: plainPrefix,
+		serverFiles: []string{"/kafka/config/server.properties"}, dataDir: "/kafka/data", topicsVariable: "CREATE_TOPICS",
+		oneReplica: true, translate: debeziumVariable,
+	},
+}
+
+func debeziumVariable(entry Setting) Setting {
+	switch entry.Key {
+	case "ZOOKEEPER_CONNECT", "NODE_ID", "BROKER_ID":
+		entry.Key = "KAFKA_" + entry.Key
+	case "NODE_ROLE":
+		entry.Key, entry.Value = "KAFKA_PROCESS_ROLES", strings.Replace(entry.Value, "combined", "broker,controller", 1)
 	}
-	before, ensemble, usesZooKeeper := len(r.servers), 0, false
-	profiles, _ := p.vars.lookup("COMPOSE_PROFILES")
-	for _, s := range p.services {
-		settings := s.settings()
-		switch active := s.active(strings.Split(profiles, ",")); {
-		case active && zooKeeperImage.MatchString(s.image):
-			ensemble += s.replicas
-		case !s.runsKafka(settings):
-		case !active:
-			r.notice(s.file, s.line, "the service %s is left out: it has no replicas, or COMPOSE_PROFILES names none of its profiles", s.name)
-		default:
-			if err := r.addService(s, settings); err != nil {
-				return err
-			}
-			usesZooKeeper = usesZooKeeper || onZooKeeper(settings)
+	return entry
+}
+
+// sampleKeys are the keys that Kafka's sample server.properties lowers to 1, from a default of 2 or 3.
+var sampleKeys = []string{
+	"offsets.topic.replication.factor", "transaction.state.log.replication.factor", "transaction.state.log.min.isr",
+}
+
+// sampleSettings lists what the image itself sets, where the user's settings do not replace it.
+func (r *reader) sampleSettings(c container, settings []Setting) []Setting {
+	var sample []Setting
+	var keys []string
+	for _, key := range sampleKeys {
+		if _, set := Last(settings, key); !set {
+			sample, keys = append(sample, newSetting(key, "1", c.file, c.line)), append(keys, key)
 		}
 	}
-	if len(r.servers) == before {
-		return errorAt(p.file, 0, "has no service that runs Kafka: one with a Kafka image, or with KAFKA_* or KAFKA_CFG_* "+
-			"listeners, roles or an ID. For a service in a profile, set COMPOSE_PROFILES")
+	if len(keys) > 0 {
+		r.notice(c.file, c.line, "the image itself sets %s to 1, which is not Kafka's default", strings.Join(keys, ", "))
 	}
-	if usesZooKeeper {
-		r.config.Controllers = ensemble
-	}
-	return nil
+	return sample
 }
 
-func (r *reader) addService(s *service, settings []Setting) error {
-	if err := checkValues(settings, InServer); err != nil {
-		return err
+func imageOf(c container) imageRules {
+	at := slices.IndexFunc(knownImages, func(image imageRules) bool { return image.name.MatchString(c.image) })
+	if at < 0 {
+		return imageRules{serverFiles: knownImages[0].serverFiles, topicsVariable: "KAFKA_CREATE_TOPICS"}
 	}
-	node := Node{Name: s.name, File: s.file, Line: s.line, Count: s.replicas, Settings: settings, Partial: len(s.unread) > 0}
-	node.Broker, node.Controller = rolesOf(settings)
-	r.servers = append(r.servers, server{Node: node, rank: s.rank, identity: "service " + s.name})
-	for _, n := range append(s.unread, s.nameNotices()...) {
-		r.notice(n.File, n.Line, "%s", n.Text)
+	image := knownImages[at]
+	image.known = true
+	if _, direct := c.startFile(); direct {
+		image.variables, image.dataDir, image.oneReplica = noVariables, "", false
 	}
-	named, _ := Last(settings, "KAFKA_VERSION")
-	version := cmp.Or(imageVersion(s.image), versionIn(named.Value))
-	if r.config.Version = cmp.Or(r.config.Version, version); version != "" && version != r.config.Version {
-		r.notice(s.file, s.line, "the service %s runs Kafka %s, but the cluster is taken as %s", s.name, version, r.config.Version)
-	}
-	return nil
+	return image
 }
 
-func (s *service) active(profiles []string) bool {
-	chosen := func(profile string) bool {
-		return profile == "*" || slices.Contains(s.profiles, strings.TrimSpace(profile))
+// sawServerFile applies Bitnami's rule that a mounted server.properties replaces the variables. For a file that is
+// mounted straight over the image's own, as its Helm chart does, the rule is not known.
+func (image *imageRules) sawServerFile(file string) {
+	image.oneReplica = false
+	switch {
+	case image.variables != cfgPrefix:
+	case file == bitnamiMountedFile:
+		image.variables = noVariables
+	default:
+		image.variables = eitherPrefix
 	}
-	return s.replicas > 0 && (len(s.profiles) == 0 || slices.ContainsFunc(profiles, chosen))
 }
 
-func (s *service) runsKafka(settings []Setting) bool {
-	if kafkaTool.MatchString(s.command) && !kafkaServer.MatchString(s.command) {
-		return false
+// bitnamiAliases are the keys that Bitnami's image also takes without CFG_. That spelling wins over the other.
+var bitnamiAliases = strings.Fields(`advertised.listeners auto.create.topics.enable broker.id controller.quorum.voters
+	default.replication.factor delete.topic.enable inter.broker.listener.name listener.security.protocol.map listeners
+	log.dirs log.flush.interval.messages log.flush.interval.ms log.message.format.version log.retention.bytes
+	log.retention.hours log.segment.bytes message.max.bytes node.id num.io.threads num.network.threads num.partitions
+	num.recovery.threads.per.data.dir offsets.topic.replication.factor process.roles socket.receive.buffer.bytes
+	socket.request.max.bytes socket.send.buffer.bytes ssl.endpoint.identification.algorithm transaction.state.log.min.isr
+	transaction.state.log.replication.factor zookeeper.connect zookeeper.connection.timeout.ms`)
+
+// ignores says why the image does not turn a variable into its key. It is empty if the image does.
+func (image imageRules) ignores(name, key string) string {
+	hasCFG := strings.HasPrefix(name, "KAFKA_CFG_")
+	switch {
+	case image.variables == noVariables:
+		return "Kafka starts from a properties file here, and no variable is added to it"
+	case image.variables == plainPrefix && hasCFG:
+		return "this image does not know Bitnami's prefix; leave out CFG_"
+	case image.variables == cfgPrefix && !hasCFG && !slices.Contains(bitnamiAliases, key):
+		return "Bitnami's image takes this key only with the prefix KAFKA_CFG_"
 	}
-	marked := slices.ContainsFunc(settings, func(setting Setting) bool {
-		// Confluent's examples give their tool containers KAFKA_BROKER_ID: ignored.
-		return setting.Key == "listeners" || slices.Contains(serverMarks, setting.Key) && setting.Value != "ignored"
-	})
-	return marked || kafkaImage.MatchString(s.image) && (strings.TrimSpace(s.command) == "" || kafkaServer.MatchString(s.command))
+	return ""
 }
 
-// settings turns the environment into Kafka's keys, each once.
-func (s *service) settings() []Setting {
+// settingsOfVariables turns a container's environment into Kafka's keys, each once.
+func (r *reader) settingsOfVariables(c container, image imageRules) []Setting {
 	var settings []Setting
-	place := map[string]int{}
-	for _, entry := range slices.Concat(s.fromFiles, s.environment) {
-		key, isSetting := keyOfVariable(entry.Key)
-		setting := newSetting(key, entry.Value, entry.File, entry.Line)
-		setting.Variable = !isSetting
-		// Images differ on an empty number or boolean: some leave the key out, and some pass it on.
-		if definition, _ := InServer.Define(key); setting.Value == "" && (integerBits[definition.Type] > 0 || definition.Type == "boolean") {
-			setting.Unresolved = true
+	index := map[string]int{}
+	aliased := map[string]bool{}
+	for _, entry := range c.environment {
+		if image.translate != nil {
+			entry = image.translate(entry)
 		}
-		if at, seen := place[key]; seen {
+		setting := r.settingOfVariable(entry, image)
+		if image.variables == cfgPrefix && !setting.Variable {
+			isAlias := !strings.HasPrefix(entry.Key, "KAFKA_CFG_")
+			if aliased[setting.Key] && !isAlias {
+				continue
+			}
+			aliased[setting.Key] = isAlias
+		}
+		if at, seen := index[setting.Key]; seen {
 			settings[at] = setting
 		} else {
-			place[key], settings = len(settings), append(settings, setting)
+			index[setting.Key], settings = len(settings), append(settings, setting)
 		}
 	}
 	return settings
 }
 
+func (r *reader) settingOfVariable(entry Setting, image imageRules) Setting {
+	key, isSetting := keyOfVariable(entry.Key)
+	meant := strings.ToUpper(strings.TrimSpace(key))
+	if meantKey, _ := keyOfVariable(meant); !isSetting && InServer.has(meantKey) {
+		r.notice(entry.File, entry.Line, "this does not set %s; write %s=value, in capitals and without spaces", meantKey, meant)
+	}
+	if why := image.ignores(entry.Key, key); isSetting && why != "" {
+		if InServer.has(key) {
+			r.notice(entry.File, entry.Line, "%s has no effect: %s", entry.Key, why)
+		}
+		key, isSetting = entry.Key, false
+	}
+	setting := newSetting(key, entry.Value, entry.File, entry.Line)
+	setting.Variable = !isSetting
+	// Images differ on an empty number or boolean: some leave the key out, and some pass it on.
+	definition, _ := InServer.Define(key)
+	if setting.Value == "" && (integerBits[definition.Type] > 0 || definition.Type == "boolean") {
+		setting.Unresolved = true
+	}
+	return setting
+}
+
+// keyOfVariable gives the key that a variable names with either prefix.
 func keyOfVariable(name string) (key string, isSetting bool) {
 	rest, prefixed := strings.CutPrefix(name, "KAFKA_")
 	rest, explicit := strings.CutPrefix(rest, "CFG_")
@@ -125,66 +209,4 @@ func keyOfVariable(name string) (key string, isSetting bool) {
 		return key, true
 	}
 	return name, false
-}
-
-// nameNotices warns of variables that are meant as settings, but that the image does not take for them.
-func (s *service) nameNotices() []Notice {
-	bitnami := strings.Contains(s.image, "bitnami")
-	plain := strings.Contains(s.image, "apache/kafka") || confluentImage.MatchString(s.image)
-	var notices []Notice
-	for _, entry := range slices.Concat(s.fromFiles, s.environment) {
-		key, isSetting := keyOfVariable(entry.Key)
-		meant := strings.ToUpper(strings.TrimSpace(key))
-		if meantKey, _ := keyOfVariable(meant); !isSetting && InServer.has(meantKey) {
-			notices = append(notices, Notice{entry.File, entry.Line, "this does not set " + meantKey + "; write " + meant + "=value, in capitals and without spaces"})
-		}
-		if _, replaced := (Setting{Key: key}).Replaced(); replaced || !InServer.has(key) {
-			continue
-		}
-		if explicit := strings.HasPrefix(entry.Key, "KAFKA_CFG_"); explicit && plain {
-			notices = append(notices, Notice{entry.File, entry.Line, entry.Key + " is read here, but this image ignores it; leave out CFG_"})
-		} else if !explicit && bitnami {
-			notices = append(notices, Notice{entry.File, entry.Line, entry.Key + " is read here, but Bitnami's image may ignore it; start it with KAFKA_CFG_"})
-		}
-	}
-	return notices
-}
-
-func imageVersion(image string) string {
-	image, _, _ = strings.Cut(image, "@")
-	if !kafkaImage.MatchString(image) || placeholder.MatchString(image) {
-		return ""
-	}
-	_, tag, _ := strings.Cut(image[strings.LastIndex(image, "/")+1:], ":")
-	if !confluentImage.MatchString(image) {
-		// Other publishers number their images as they like.
-		if version := versionIn(tag); version >= "2" && version < "9" {
-			return version
-		}
-		return ""
-	}
-	match := release.FindStringSubmatch(tag)
-	if match == nil {
-		return ""
-	}
-	// Confluent's patch numbers are its own, so only the release line carries over.
-	major, _ := strconv.Atoi(match[1])
-	minor, _ := strconv.Atoi(match[2])
-	switch {
-	case major >= 7:
-		return fmt.Sprintf("%d.%d.0", major-4, minor)
-	case major == 6:
-		return fmt.Sprintf("2.%d.0", minor+6)
-	case major == 5:
-		return fmt.Sprintf("2.%d.0", minor)
-	}
-	return ""
-}
-
-func versionIn(text string) string {
-	match := release.FindStringSubmatch(text)
-	if match == nil {
-		return ""
-	}
-	return match[1] + "." + match[2] + "." + cmp.Or(match[3], "0")
 }

@@ -3,6 +3,7 @@ package kafkaconf
 import (
 	"cmp"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -12,22 +13,24 @@ type cluster struct {
 	name  string
 	kafka *server // the Kafka resource, with the settings of every node
 	pools []Node
+	// storage holds the storage of each pool by its name, and that of the Kafka resource under the empty name.
+	storage map[string]element
 }
 
 // otherKinds tell a resource that is rightly skipped from a misspelt one.
 var otherKinds = []string{"KafkaUser", "KafkaConnect", "KafkaConnectS2I", "KafkaConnector", "KafkaMirrorMaker", "KafkaMirrorMaker2", "KafkaBridge", "KafkaRebalance"}
 
-// readResource reads a Kubernetes resource, and reports whether it was one of the three of Strimzi's.
+// readResource reads a Kubernetes resource, and reports whether it is of a kind that can hold Kafka's settings.
 func (r *reader) readResource(resource element) (bool, error) {
 	kind := resource.get("kind").text()
 	if strings.HasSuffix(kind, "List") {
 		known := false
 		for _, item := range resource.get("items").items() {
-			isStrimzi, err := r.readResource(item)
+			isRead, err := r.readResource(item)
 			if err != nil {
 				return false, err
 			}
-			known = known || isStrimzi
+			known = known || isRead
 		}
 		return known, nil
 	}
@@ -70,6 +73,10 @@ func (r *reader) readKafka(resource element) (err error) {
 	kafka := r.strimzi.kafka
 	kafka.Settings = append(kafka.Settings, settings...)
 	r.config.Version = cmp.Or(versionIn(spec.get("version").text()), r.config.Version)
+	r.strimzi.setStorage("", spec.get("storage"))
+	if err := r.readMetadataVersion(spec.get("metadataVersion")); err != nil {
+		return err
+	}
 	if replicas := spec.get("replicas"); !replicas.absent() {
 		if kafka.Count, err = replicas.count(replicas.text(), 1, maxReplicas); err != nil {
 			return err
@@ -78,6 +85,7 @@ func (r *reader) readKafka(resource element) (err error) {
 	kraft := resource.get("metadata", "annotations", "strimzi.io/kraft").text() == "enabled"
 	if ensemble := resource.get("spec", "zookeeper", "replicas"); !ensemble.absent() && !kraft {
 		r.config.ZooKeeper = true
+		r.findEphemeral("ZooKeeper", resource.get("spec", "zookeeper", "storage"))
 		r.config.Controllers, err = ensemble.count(ensemble.text(), 1, maxReplicas)
 	}
 	return err
@@ -91,6 +99,7 @@ func (r *reader) readPool(resource element) (err error) {
 		return roles.errorf("a pool's spec.roles must list broker, controller or both, in lower case")
 	}
 	pool.Broker, pool.Controller = slices.Contains(names, "broker"), slices.Contains(names, "controller")
+	r.strimzi.setStorage(pool.Name, resource.get("spec", "storage"))
 	replicas := resource.get("spec", "replicas")
 	replicas.key = "spec.replicas"
 	pool.Count, err = replicas.count(replicas.text(), 0, maxReplicas)
@@ -148,6 +157,14 @@ func (r *reader) finishStrimzi() {
 		}
 		c.Combined = c.Combined || pool.Broker && pool.Controller && pool.Count > 0
 	}
+	for _, pool := range pools {
+		if pool.Count > 0 {
+			r.findEphemeral(pool.Name, r.strimzi.storage[pool.Name])
+		}
+	}
+	if len(pools) == 0 { // with pools, the operator ignores the Kafka resource's storage
+		r.findEphemeral(r.strimzi.name, r.strimzi.storage[""])
+	}
 	c.Brokers, c.Controllers = cmp.Or(c.Brokers, brokers), cmp.Or(c.Controllers, controllers)
 	switch {
 	case kafka != nil:
@@ -156,4 +173,42 @@ func (r *reader) finishStrimzi() {
 	case len(pools) > 0:
 		r.notice(pools[0].File, pools[0].Line, "the pools' settings are in their Kafka resource; name its file too")
 	}
+}
+
+func (c *cluster) setStorage(pool string, storage element) {
+	if c.storage == nil {
+		c.storage = map[string]element{}
+	}
+	if !storage.absent() {
+		c.storage[pool] = storage
+	}
+}
+
+// findEphemeral looks at a storage, and at each volume of a JBOD one.
+func (r *reader) findEphemeral(owner string, storage element) {
+	for _, volume := range append(storage.get("volumes").items(), storage) {
+		kind := volume.get("type")
+		switch kind.text() {
+		case "ephemeral":
+			r.addVolatile(owner, Ephemeral, kind)
+		case "", "jbod", "persistent-claim":
+		default:
+			r.doubt("the storage type", kind.file, kind.line, "it is not ephemeral, persistent-claim or jbod")
+		}
+	}
+}
+
+var metadataVersionShape = regexp.MustCompile(`^(\d+\.\d+)(?:\.\d+)?(-IV\d+)?$`)
+
+func (r *reader) readMetadataVersion(version element) error {
+	switch {
+	case version.absent():
+	case placeholder.MatchString(version.text()):
+		r.doubt("metadataVersion", version.file, version.line, "it is a placeholder, and decides which features are on")
+	case metadataVersionShape.MatchString(version.text()):
+		r.config.MetadataVersion = metadataVersionShape.ReplaceAllString(version.text(), "$1$2")
+	default:
+		return version.errorf("metadataVersion must be a version such as 3.9 or 3.9-IV0")
+	}
+	return nil
 }

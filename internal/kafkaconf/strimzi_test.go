@@ -31,3 +31,14 @@ items:
 	expect(t, shape(config), "4+5 combined=false zk=true racks=[] ")
 	expect(t, config.Broker[0].Unresolved, true)
 }
+
+func TestStrimziMetadataVersion(t *testing.T) {
+	const kafka = "apiVersion: kafka.strimzi.io/v1\nkind: Kafka\nspec: {kafka: {version: 4.1.0, metadataVersion: "
+	for written, want := range map[string]string{"3.9-IV0": "3.9-IV0", "4.0": "4.0", "3.8.1": "3.8"} {
+		expect(t, mustRead(t, "a.yml", kafka+written+"}}").MetadataVersion, want)
+	}
+	expect(t, doubtsOf(mustRead(t, "a.yml", kafka+"'${V}'}}")), "metadataVersion")
+	if _, err := read(t, "a.yml", kafka+"newest}}"); err == nil {
+		t.Error("a metadataVersion that is no version was accepted")
+	}
+}

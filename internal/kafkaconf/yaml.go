@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -15,6 +14,7 @@ const (
 	// maxExpanded bounds, in bytes, what aliases or variables may make of a file.
 	maxExpanded = 8 << 20
 	nodeWeight  = 32
+	maxDepth    = 100
 	maxReplicas = 10_000
 )
 
@@ -25,23 +25,23 @@ func (r *reader) readYAML(path, text string) error {
 	}
 	known := false
 	for _, document := range documents {
-		if document.get("services").isMap() {
-			known, err = true, r.readCompose(document)
-		} else {
-			var isStrimzi bool
-			isStrimzi, err = r.readResource(document)
-			known = known || isStrimzi
+		if isCompose(document) {
+			known = true
+			r.readCompose(document)
+			continue
 		}
+		isRead, err := r.readResource(document)
 		if err != nil {
 			return err
 		}
+		known = known || isRead
 	}
 	switch {
 	case known:
 		return nil
 	case len(documents) == 1 && documents[0].isMap() && documents[0].get("kind").absent():
-		return errorAt(path, 0, "is neither a Compose file nor a Strimzi resource, and Helm values are not supported; %s. "+
-			"Give a broker's server.properties, or run `ackproof lint --bootstrap HOST:PORT`", supported)
+		return errorAt(path, 0, "is neither a Compose file nor a Kubernetes resource, and Helm values are not supported; %s. "+
+			"Run `helm template ... | ackproof lint -`, or give a broker's server.properties", supported)
 	default:
 		return errorAt(path, 0, "has no Kafka configuration; %s", supported)
 	}
@@ -58,8 +58,13 @@ func parseYAML(path, text string) ([]element, error) {
 		} else if err != nil {
 			return nil, syntaxError(path, text, err)
 		}
-		if total += weights.weigh(&document); total > maxExpanded {
+		size := weights.measure(&document)
+		total += size.weight
+		if total > maxExpanded {
 			return nil, errorAt(path, 0, "is too large: with its aliases expanded it passes 8 MiB, or an anchor contains itself")
+		}
+		if size.depth > maxDepth {
+			return nil, errorAt(path, 0, "nests more than %d levels deep, with its aliases expanded", maxDepth)
 		}
 		if err := checkNodes(path, &document); err != nil {
 			return nil, err
@@ -99,22 +104,27 @@ func syntaxError(path, text string, err error) error {
 }
 
 // weigher measures a document with its aliases expanded, without expanding them.
-type weigher map[*yaml.Node]int
+type weigher map[*yaml.Node]nodeSize
 
-func (w weigher) weigh(n *yaml.Node) int {
-	if weight, seen := w[n]; seen {
-		return weight
+type nodeSize struct{ weight, depth int }
+
+func (w weigher) measure(n *yaml.Node) nodeSize {
+	if size, seen := w[n]; seen {
+		return size
 	}
-	w[n] = maxExpanded + 1 // for a node that contains itself
-	weight := nodeWeight + len(n.Value)
+	w[n] = nodeSize{weight: maxExpanded + 1} // for a node that contains itself
+	size := nodeSize{weight: nodeWeight + len(n.Value)}
+	children := n.Content
 	if n.Alias != nil {
-		weight += w.weigh(n.Alias)
+		children = []*yaml.Node{n.Alias}
 	}
-	for _, child := range n.Content {
-		weight = min(weight+w.weigh(child), maxExpanded+1)
+	for _, child := range children {
+		inner := w.measure(child)
+		size.weight = min(size.weight+inner.weight, maxExpanded+1)
+		size.depth = max(size.depth, inner.depth+1)
 	}
-	w[n] = weight
-	return weight
+	w[n] = size
+	return size
 }
 
 // checkNodes refuses what the YAML library lets through, and would make a file mean something else than it shows.
@@ -135,111 +145,4 @@ func checkNodes(path string, n *yaml.Node) error {
 		}
 	}
 	return nil
-}
-
-// element is a YAML value with aliases and merge keys followed. An absent one answers every question with nothing.
-type element struct {
-	node *yaml.Node
-	key  string // its key in the mapping that holds it
-	file string
-	line int
-}
-
-func (e element) child(n *yaml.Node, line int) element {
-	if n.Alias != nil {
-		n = n.Alias
-	}
-	return element{node: n, file: e.file, line: line}
-}
-
-func (e element) is(kind yaml.Kind) bool { return e.node != nil && e.node.Kind == kind }
-func (e element) tagged(tag string) bool { return e.node != nil && e.node.Tag == tag }
-func (e element) absent() bool           { return e.node == nil || e.tagged("!!null") }
-func (e element) isMap() bool            { return e.is(yaml.MappingNode) && !e.isTemplate() }
-
-// isTemplate reports an unquoted {{ x }}, which YAML reads as a mapping whose key is a mapping.
-func (e element) isTemplate() bool {
-	return e.is(yaml.MappingNode) && len(e.node.Content) == 2 && e.node.Content[0].Kind == yaml.MappingNode
-}
-
-func (e element) isScalar() bool { return e.is(yaml.ScalarNode) || e.isTemplate() }
-
-func (e element) text() string {
-	switch {
-	case e.isTemplate():
-		return "{{ }}"
-	case e.absent() || !e.isScalar():
-		return ""
-	}
-	return e.node.Value
-}
-
-// items lists a sequence. Any other value is a list of itself, as Compose and merge keys allow.
-func (e element) items() []element {
-	if e.absent() {
-		return nil
-	}
-	if !e.is(yaml.SequenceNode) {
-		return []element{e}
-	}
-	var items []element
-	for _, n := range e.node.Content {
-		items = append(items, e.child(n, n.Line))
-	}
-	return items
-}
-
-// fields lists a mapping. Its own keys win over merged ones, and an earlier merge over a later.
-func (e element) fields() []element {
-	if !e.isMap() {
-		return nil
-	}
-	var own, merged []element
-	taken := map[string]bool{}
-	for pair := range slices.Chunk(e.node.Content, 2) {
-		field := e.child(pair[1], pair[0].Line)
-		if pair[0].Tag == "!!merge" {
-			for _, source := range field.items() {
-				merged = append(merged, source.fields()...)
-			}
-			continue
-		}
-		field.key = e.child(pair[0], 0).text()
-		own, taken[field.key] = append(own, field), true
-	}
-	var fields []element
-	for _, field := range merged {
-		if !taken[field.key] {
-			fields, taken[field.key] = append(fields, field), true
-		}
-	}
-	return append(fields, own...)
-}
-
-func (e element) get(path ...string) element {
-	for _, key := range path {
-		fields := e.fields()
-		at := slices.IndexFunc(fields, func(field element) bool { return field.key == key })
-		if at < 0 {
-			return element{file: e.file, line: e.line}
-		}
-		e = fields[at]
-	}
-	return e
-}
-
-func (e element) errorf(format string, args ...any) error {
-	return errorAt(e.file, e.line, format, args...)
-}
-
-// count reads text, which is the element's, as a number of replicas or partitions.
-func (e element) count(text string, least, most int) (int, error) {
-	if placeholder.MatchString(text) {
-		return 0, e.errorf("%s is a placeholder; fill it in first", e.key)
-	}
-	number, err := strconv.Atoi(strings.TrimSpace(text))
-	if err != nil || number < least || number > most {
-		return 0, e.errorf("%s must be a whole number from %d to %d", e.key, least, most)
-	}
-	return number, nil
 }

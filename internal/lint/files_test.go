@@ -47,7 +47,7 @@ func TestRulesForFiles(t *testing.T) {
 	files := func(texts ...string) []string { return texts }
 	services := func(environments ...string) (text string) {
 		for i, environment := range environments {
-			text += fmt.Sprintf("\n  k%d: {image: kafka, environment: {KAFKA_DEFAULT_REPLICATION_FACTOR: 3, %s}}", i, environment)
+			text += fmt.Sprintf("\n  k%d: {image: apache/kafka, environment: {KAFKA_DEFAULT_REPLICATION_FACTOR: 3, %s}}", i, environment)
 		}
 		return "services:" + text
 	}

@@ -1,0 +1,249 @@
+package kafkaconf
+
+import (
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const (
+	maxServices = 1000
+	maxExtends  = 10
+	maxIncludes = 100
+)
+
+var remotePath = regexp.MustCompile(`^([a-z][a-z0-9+]*://|git@|github\.com/)`)
+
+// checkFiles visits every file that compose-go will read, before it does, to hold each to the limits and to note
+// where each service is defined.
+func (p *project) checkFiles() (err error) {
+	dir := filepath.Dir(p.first())
+	p.vars, err = variablesIn(dir)
+	if err != nil {
+		return err
+	}
+	p.definitions, p.ranks = map[string][]element{}, map[string]int{}
+	for _, file := range p.given {
+		if err := p.checkDocument(file.document, folder{path: dir, rank: file.rank}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// folder is what the paths in a document are relative to.
+type folder struct {
+	path     string
+	rank     int
+	included bool
+}
+
+func (p *project) parse(path string) ([]element, error) {
+	if documents, seen := p.parsed[path]; seen {
+		return documents, nil
+	}
+	text, _, err := readText(path)
+	if err != nil {
+		return nil, err
+	}
+	if p.parsed == nil {
+		p.parsed = map[string][]element{}
+	}
+	p.parsed[path], err = parseYAML(path, text)
+	return p.parsed[path], err
+}
+
+// pathOf resolves the path that an element holds.
+func (p *project) pathOf(e element, in folder) (string, error) {
+	// An included file has variables of its own, so its path could be another one than is checked here.
+	if in.included && strings.Contains(e.text(), "$") {
+		return "", e.errorf("a path with a variable is not followed in an included file; write the path out")
+	}
+	path, err := p.vars.substitute(e.text(), p.vars.values.Resolve)
+	switch {
+	case err != nil:
+		return "", e.errorf("%v", err)
+	case remotePath.MatchString(path):
+		return "", e.errorf("names a remote file, and ackproof fetches nothing; give it the output of `docker compose config`")
+	case placeholder.MatchString(path):
+		return "", e.errorf("this path has a variable that is not set; set it")
+	case filepath.IsAbs(path):
+		return path, nil
+	}
+	return filepath.Abs(filepath.Join(in.path, path))
+}
+
+// count adds a part of a file to the size of the whole project, in which include and extends repeat parts.
+func (p *project) count(e element) error {
+	p.weight += weigher{}.measure(e.node).weight
+	if p.weight > maxExpanded {
+		return e.errorf("the project is too large: with aliases, include and extends expanded it passes 8 MiB")
+	}
+	return nil
+}
+
+func (p *project) checkDocument(document element, in folder) error {
+	if err := p.count(document); err != nil {
+		return err
+	}
+	for _, include := range document.get("include").items() {
+		if err := p.checkInclude(include, in); err != nil {
+			return err
+		}
+	}
+	for _, definition := range slices.Concat(document.get("services").fields(), document.get("jobs").fields()) {
+		if _, seen := p.ranks[definition.key]; !seen {
+			p.names, p.ranks[definition.key] = append(p.names, definition.key), in.rank
+		}
+		if len(p.names) > maxServices {
+			return definition.errorf("has more than %d services", maxServices)
+		}
+		if err := p.checkService(definition.key, document, definition, in, 0); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *project) checkInclude(include element, in folder) error {
+	p.includes++
+	if p.includes > maxIncludes {
+		return include.errorf("include goes in a circle, or names more than %d files", maxIncludes)
+	}
+	files := []element{include}
+	if include.isMap() {
+		files = include.get("path").items()
+	}
+	inner := folder{rank: in.rank, included: true}
+	for i, file := range files {
+		path, err := p.pathOf(file, in)
+		if err != nil {
+			return err
+		}
+		if i == 0 {
+			inner.path, err = p.checkIncludedProject(include, filepath.Dir(path), in)
+			if err != nil {
+				return err
+			}
+		}
+		documents, err := p.parse(p.shownPath(path))
+		if err != nil {
+			return err
+		}
+		for _, document := range documents {
+			if err := p.checkDocument(document, inner); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// checkIncludedProject checks the files of variables of an include, and returns its folder.
+func (p *project) checkIncludedProject(include element, dir string, in folder) (_ string, err error) {
+	ownDir, envFiles := include.get("project_directory"), include.get("env_file")
+	if in.included && (!ownDir.absent() || !envFiles.absent()) {
+		return "", include.errorf("project_directory and env_file are not followed in an included file's include; " +
+			"give ackproof the output of `docker compose config`")
+	}
+	if !ownDir.absent() {
+		dir, err = p.pathOf(ownDir, in)
+		if err != nil {
+			return "", err
+		}
+	}
+	var paths []string
+	for _, file := range envFiles.items() {
+		path, err := p.pathOf(file, in)
+		if err != nil {
+			return "", err
+		}
+		paths = append(paths, path)
+	}
+	if beside := filepath.Join(dir, ".env"); len(paths) == 0 && isFile(beside) {
+		paths = []string{beside}
+	}
+	earlier := map[string]string{}
+	for _, path := range paths {
+		entries, err := p.vars.readEnvFile(p.shownPath(path), earlier)
+		if err != nil {
+			return "", err
+		}
+		for _, entry := range entries {
+			earlier[entry.Key] = entry.Value
+		}
+	}
+	return dir, nil
+}
+
+// checkService notes a definition of the named service, after those that it extends.
+func (p *project) checkService(name string, document, definition element, in folder, depth int) error {
+	if extends := definition.get("extends"); !extends.absent() {
+		if err := p.checkExtends(name, document, extends, in, depth); err != nil {
+			return err
+		}
+	}
+	environment := definition.get("environment")
+	for _, entry := range entriesOf(environment) {
+		if !entry.isScalar() || environment.isScalar() && !environment.tagged("!reset") {
+			return entry.errorf("an environment is a list of NAME=value or a mapping of NAME: value; write this entry as the others")
+		}
+	}
+	p.definitions[name] = append(p.definitions[name], definition)
+	return nil
+}
+
+func (p *project) checkExtends(name string, document, extends element, in folder, depth int) error {
+	if depth == maxExtends {
+		return extends.errorf("extends goes in a circle, or more than %d deep", maxExtends)
+	}
+	service := extends
+	if extends.isMap() {
+		service = extends.get("service")
+	}
+	baseName, err := p.vars.substitute(service.text(), p.vars.values.Resolve)
+	if err != nil {
+		return service.errorf("%v", err)
+	}
+	documents := []element{document}
+	if file := extends.get("file"); !file.absent() {
+		path, err := p.pathOf(file, in)
+		if err != nil {
+			return err
+		}
+		in.path = filepath.Dir(path)
+		documents, err = p.parse(p.shownPath(path))
+		if err != nil {
+			return err
+		}
+	}
+	for _, document := range documents {
+		base := document.get("services", baseName)
+		if base.absent() {
+			continue
+		}
+		if err := p.count(base); err != nil {
+			return err
+		}
+		return p.checkService(name, document, base, in, depth+1)
+	}
+	if extends.get("file").absent() && len(p.definitions[baseName]) > 0 { // an included file defines it
+		for _, base := range p.definitions[baseName] {
+			if err := p.count(base); err != nil {
+				return err
+			}
+			p.definitions[name] = append(p.definitions[name], base)
+		}
+		return nil
+	}
+	return extends.errorf("extends the service %q, which is not defined there", baseName)
+}
+
+// entriesOf lists an environment, which is a mapping or a list.
+func entriesOf(environment element) []element {
+	if environment.isMap() {
+		return environment.fields()
+	}
+	return environment.items()
+}
