@@ -16,6 +16,8 @@ type reader struct {
 	servers []server
 	compose project
 	strimzi cluster
+
+	kubernetes manifests
 }
 
 // Read reads files that together describe one cluster and its clients. The path - is standard input.
@@ -29,6 +31,9 @@ func Read(paths ...string) (*Config, error) {
 		}
 	}
 	if err := r.finishCompose(); err != nil {
+		return nil, err
+	}
+	if err := r.finishKubernetes(); err != nil {
 		return nil, err
 	}
 	r.finishStrimzi()

@@ -36,8 +36,11 @@ func (r *reader) readResource(resource element) (bool, error) {
 	}
 	read := map[string]func(element) error{"Kafka": r.readKafka, "KafkaNodePool": r.readPool, "KafkaTopic": r.readTopic}[kind]
 	group := resource.get("apiVersion").text()
-	if !strings.Contains(strings.ToLower(group), "kafka.strimzi.io") || slices.Contains(otherKinds, kind) {
-		r.notice(resource.file, resource.line, "this document is skipped: it is not Strimzi's Kafka, KafkaNodePool or KafkaTopic")
+	if !strings.Contains(strings.ToLower(group), "kafka.strimzi.io") {
+		return r.readKubernetes(resource), nil
+	}
+	if slices.Contains(otherKinds, kind) {
+		r.skipResource(resource)
 		return false, nil
 	}
 	if read == nil || !strings.HasPrefix(group, "kafka.strimzi.io/") {
