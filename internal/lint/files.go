@@ -43,6 +43,7 @@ func Files(version Version, paths ...string) (*Result, error) {
 		j.server(node)
 	}
 	j.cluster()
+	j.volatileStorage()
 	for _, topic := range config.Topics {
 		j.topic(topic)
 	}
