@@ -30,7 +30,7 @@ func filesOf(t *testing.T, contents ...string) Files {
 	return files
 }
 
-const mounted = "services:\n  k: {image: kafka, deploy: {replicas: 3}, environment: {KAFKA_NUM_IO_THREADS: 2}, volumes: ['./c:/mnt/shared/config']}"
+const mounted = "services:\n  k: {image: apache/kafka, deploy: {replicas: 3}, environment: {KAFKA_NUM_IO_THREADS: 2}, volumes: ['./c:/mnt/shared/config']}"
 
 func TestPrecedence(t *testing.T) {
 	server := filesOf(t, "default.replication.factor=2\nmin.insync.replicas=1\nunclean.leader.election.enable=true")

@@ -37,6 +37,13 @@ func TestAnOverrideFileResetsEnvFiles(t *testing.T) {
 	expect(t, onNodes(readTree(t, files, "base.yml", "live.yml"), "min.insync.replicas"), "a=2 b=-")
 }
 
+func TestAnOverrideFileResetsAVariable(t *testing.T) {
+	config := mustRead(t,
+		"a.yml", "services: {k: {image: apache/kafka, environment: {KAFKA_MIN_INSYNC_REPLICAS: 2}}}",
+		"b.yml", "services: {k: {environment: {KAFKA_MIN_INSYNC_REPLICAS: !reset null}}}")
+	expect(t, onNodes(config, "min.insync.replicas"), "k=-")
+}
+
 func TestPathsAreRelativeToTheFirstFile(t *testing.T) {
 	files := map[string]string{
 		"base.yml": twoServices, "live/live.yml": "services: {b: {env_file: more.env}}",
@@ -84,7 +91,7 @@ func TestProjectsThatAreRefused(t *testing.T) {
 		"include: ['oci://example.invalid/stack']":      "fetches nothing",
 		"include: [absent.yml]":                         "cannot be read",
 		kafka + "env_file: broken.env}}":                "broken.env",
-		kafka + "volumes: ['a:b:c:d:${TEST_SECRET}']}}": "docker compose config",
+		kafka + "volumes: ['data::${TEST_SECRET}']}}": "docker compose config",
 		kafka + "scale: '${TEST_SECRET}'}}":             "whole number",
 	} {
 		_, err := read(t, "+broken.env", "A=\"hunter2\n", "a.yml", text)

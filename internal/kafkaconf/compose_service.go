@@ -20,11 +20,11 @@ func (p *project) containerOf(service element) (container, error) {
 	}
 	for _, key := range []string{"entrypoint", "command"} {
 		if command := service.get(key); !command.absent() {
-			c.scripts = append(c.scripts, scriptAt(strings.Join(texts(command), " "), p.placeOf(c.name, key)))
+			c.scripts = append(c.scripts, scriptAt(p.placeOf(c.name, key), texts(command)...))
 		}
 	}
 	for _, hook := range service.get("post_start").items() {
-		c.hooks = append(c.hooks, scriptAt(strings.Join(texts(hook.get("command")), " "), p.placeOf(c.name, "post_start")))
+		c.hooks = append(c.hooks, scriptAt(p.placeOf(c.name, "post_start"), texts(hook.get("command"))...))
 	}
 	for _, path := range [][]string{{"scale"}, {"deploy", "replicas"}} {
 		if replicas := service.get(path...); !replicas.absent() {

@@ -57,8 +57,8 @@ func TestLayersOfAService(t *testing.T) {
 		"+base.yml", "services: {base: {image: 'bitnami/kafka:3.6', environment: [KAFKA_CFG_NUM_PARTITIONS=1, KAFKA_CFG_NUM_IO_THREADS=2]}}",
 		"+kafka.env", "KAFKA_CFG_NUM_PARTITIONS=9\nKAFKA_CFG_A__B___C_D=1",
 		"a.yml", "services: {k: {extends: {file: base.yml, service: base}, env_file: kafka.env, environment: {KAFKA_CFG_MIN_INSYNC_REPLICAS: 1}}}",
-		"b.yml", "services: {k: {deploy: {replicas: 3}, environment: {KAFKA_CFG_MIN_INSYNC_REPLICAS: 2, KAFKA_CFG_NUM_IO_THREADS: !reset null}}}")
-	expect(t, pairs(config.Broker), "num.partitions=1|a_b-c.d=1|min.insync.replicas=2|"+
+		"b.yml", "services: {k: {deploy: {replicas: 3}, environment: {KAFKA_CFG_MIN_INSYNC_REPLICAS: 2}}}")
+	expect(t, pairs(config.Broker), "num.partitions=1|a_b-c.d=1|num.io.threads=2|min.insync.replicas=2|"+
 		"offsets.topic.replication.factor=1|transaction.state.log.replication.factor=1|transaction.state.log.min.isr=1")
 	expect(t, shape(config), "3+0 combined=false zk=false racks=[] 3.6.0")
 }

@@ -64,17 +64,19 @@ func (p pod) containerOf(spec element) container {
 		place = command
 	}
 	if !place.absent() {
-		c.scripts = []script{scriptAt(c.expand(strings.Join(slices.Concat(texts(command), texts(args)), " ")), place)}
+		s := scriptAt(place, slices.Concat(texts(command), texts(args))...)
+		s.text = c.expand(s.text)
+		c.scripts = []script{s}
 	}
 	if hook := spec.get("lifecycle", "postStart", "exec", "command"); !hook.absent() {
-		c.hooks = []script{scriptAt(strings.Join(texts(hook), " "), hook)}
+		c.hooks = []script{scriptAt(hook, texts(hook)...)}
 	}
 	line := c.command()
 	for _, m := range c.mounts {
 		isScript := !m.content.absent() && !strings.HasSuffix(m.target, ".properties")
 		if isScript && strings.Contains(line, m.target) {
 			p.used[m.content.node] = true
-			c.scripts = append(c.scripts, scriptAt(m.content.text(), m.content))
+			c.scripts = append(c.scripts, scriptAt(m.content, m.content.text()))
 		}
 	}
 	return c

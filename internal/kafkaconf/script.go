@@ -19,8 +19,12 @@ type script struct {
 	multiline bool
 }
 
-func scriptAt(text string, place element) script {
-	s := script{text: text, place: place}
+// scriptAt joins the words of a command, and leaves out the lines that are comments.
+func scriptAt(place element, words ...string) script {
+	for i, word := range words {
+		words[i] = shellComment.ReplaceAllString(word, "")
+	}
+	s := script{text: strings.Join(words, " "), place: place}
 	if items := place.items(); len(items) > 0 && items[len(items)-1].node.Style == yaml.LiteralStyle {
 		s.place.line, s.multiline = items[len(items)-1].node.Line, true
 	}
@@ -61,7 +65,6 @@ type scriptSettings struct {
 func (r *reader) readScripts(c container, isServer bool) (scriptSettings, error) {
 	var found scriptSettings
 	for i, s := range c.allScripts() {
-		s.text = shellComment.ReplaceAllString(s.text, "")
 		if len(topicsTool.FindAllStringIndex(s.text, maxEnvEntries)) == maxEnvEntries {
 			return found, s.place.errorf("this command runs kafka-topics %d times or more", maxEnvEntries)
 		}
