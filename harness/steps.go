@@ -1,9 +1,11 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/ackproof/ackproof/broker"
@@ -30,6 +32,12 @@ func (r *run) takeSteps(ctx context.Context) error {
 		}
 		if err != nil {
 			return fmt.Errorf("line %d: %w", step.Line, err)
+		}
+	}
+	if slices.ContainsFunc(r.scenario.Steps, func(step scenario.Step) bool { return step.Background }) {
+		r.Progress.Doing("letting the background faults run their time", r.status)
+		if err := cmp.Or(r.nemesis.AwaitTimedHeals(), context.Cause(ctx)); err != nil {
+			return err
 		}
 	}
 	if r.passedOver > 0 && !r.journal.sawFault() {
@@ -72,6 +80,10 @@ func (r *run) inject(ctx context.Context, step scenario.Step) error {
 	if err != nil || step.For == 0 {
 		return err
 	}
+	if step.Background {
+		r.nemesis.HealLastAfter(ctx, step.For)
+		return nil
+	}
 	r.Progress.Doing("holding it for "+step.For.String(), r.status)
 	return errors.Join(sleep(ctx, step.For), r.nemesis.HealLast(ctx))
 }
@@ -109,7 +121,7 @@ func (r *run) wait(ctx context.Context, step scenario.Step) error {
 	waiting, cancel := context.WithTimeoutCause(ctx, step.Timeout, fmt.Errorf("waited %s for %s", step.Timeout, step.Wait.Text))
 	defer cancel()
 	started, timed := time.Now(), step.AtLeast+step.AtMost > 0
-	seen, err := r.await(waiting, step.Wait, r.nemesis.InForce() && !timed)
+	seen, err := r.await(waiting, step.Wait, !timed && r.nemesis.InForce())
 	took := time.Since(started)
 	timedOut := err != nil && ctx.Err() == nil && waiting.Err() != nil
 	switch {

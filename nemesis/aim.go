@@ -69,6 +69,8 @@ func (n *Nemesis) free(node *broker.Node, kind Kind) error {
 			return errors.New(node.Name + " does not answer")
 		}
 	}
+	n.changing.Lock()
+	defer n.changing.Unlock()
 	for _, l := range n.faults {
 		if l.cured == nil && slices.Contains(l.nodes, node) && len(without(l.effects, hiding)) < len(l.effects) {
 			return fmt.Errorf("%s is under the fault %s", node.Name, l.name)

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/ackproof/ackproof/broker"
 	"github.com/ackproof/ackproof/history"
 )
@@ -27,6 +29,10 @@ type Nemesis struct {
 	watching context.Context
 	stop     context.CancelFunc
 	faults   []*life
+
+	// changing keeps the timers of background faults from healing one while the caller injects or heals another.
+	changing sync.Mutex
+	timers   errgroup.Group
 }
 
 // life is one fault from injection to proof of healing.
@@ -34,6 +40,7 @@ type life struct {
 	name string
 	injected
 	proven, cured *search
+	cancelTimer   context.CancelFunc // set for a fault that heals in the background
 
 	mu     sync.Mutex
 	record history.Fault
@@ -57,6 +64,8 @@ func (n *Nemesis) Resolve(ctx context.Context, targets Targets) ([]*broker.Node,
 
 // Inject puts a fault in force until it is healed by its name, which later faults can also aim at.
 func (n *Nemesis) Inject(ctx context.Context, kind, name string, fault Fault) error {
+	n.changing.Lock()
+	defer n.changing.Unlock()
 	n.env.id = int(lastID.Add(1))
 	l := &life{name: name, record: history.Fault{ID: len(n.faults) + 1, Kind: kind, Step: name, Start: n.now()}}
 	n.faults = append(n.faults, l)
@@ -94,6 +103,8 @@ func (n *Nemesis) update(l *life, change func(*history.Fault)) {
 // Heal undoes the fault of that name or, with none, every fault that is in force, the latest first.
 // It undoes them even if ctx has ended.
 func (n *Nemesis) Heal(ctx context.Context, name string) (err error) {
+	n.changing.Lock()
+	defer n.changing.Unlock()
 	for _, l := range slices.Backward(n.faults) {
 		if l.cured == nil && (name == "" || name == l.name) {
 			err = errors.Join(err, n.heal(ctx, l))
@@ -104,13 +115,22 @@ func (n *Nemesis) Heal(ctx context.Context, name string) (err error) {
 
 // InForce says whether any fault has yet to be undone.
 func (n *Nemesis) InForce() bool {
+	n.changing.Lock()
+	defer n.changing.Unlock()
 	return slices.ContainsFunc(n.faults, func(l *life) bool { return l.cured == nil })
 }
 
 // HealLast undoes the fault that was injected last, which must still be in force.
-func (n *Nemesis) HealLast(ctx context.Context) error { return n.heal(ctx, n.faults[len(n.faults)-1]) }
+func (n *Nemesis) HealLast(ctx context.Context) error {
+	n.changing.Lock()
+	defer n.changing.Unlock()
+	return n.heal(ctx, n.faults[len(n.faults)-1])
+}
 
 func (n *Nemesis) heal(ctx context.Context, l *life) (err error) {
+	if l.cancelTimer != nil {
+		l.cancelTimer()
+	}
 	grace, cancel := context.WithTimeout(ctx, proofGrace)
 	defer cancel()
 	undoing, cancel := context.WithTimeout(context.WithoutCancel(ctx), undoTimeout)
@@ -143,6 +163,8 @@ func (n *Nemesis) heal(ctx context.Context, l *life) (err error) {
 // Follow returns a function, for any goroutine, that gives the record of the fault of that name.
 // If the fault has been undone, that function first waits for the proof that it healed, or for its ctx to end.
 func (n *Nemesis) Follow(name string) func(context.Context) history.Fault {
+	n.changing.Lock()
+	defer n.changing.Unlock()
 	l := n.faults[slices.IndexFunc(n.faults, func(l *life) bool { return l.name == name })]
 	cured := l.cured
 	return func(ctx context.Context) history.Fault {

@@ -43,12 +43,15 @@ func (s *Scenario) Drill() *history.Drill {
 	return drill
 }
 
-// CheckStepNames refuses two faults of one name, which a checkpoint could not tell apart.
+// CheckStepNames refuses faults that a drill's checkpoints could not tell apart: two of one name, or two at once.
 func (s *Scenario) CheckStepNames(file string) error {
 	var names []string
 	for _, step := range s.Steps {
 		if step.Fault != nil && slices.Contains(names, step.Name) {
 			return &Error{File: file, Line: step.Line, Problem: "a drill already has a step named " + step.Name + "; give this one a `name` of its own"}
+		}
+		if step.Background {
+			return &Error{File: file, Line: step.Line, Problem: "a drill takes one fault at a time; remove `background`"}
 		}
 		names = append(names, step.Name)
 	}

@@ -112,7 +112,7 @@ func (d *decoder) document(text []byte) (*yaml.Node, error) {
 	}
 	if err == nil {
 		if err = reader.Decode(&second); errors.Is(err, io.EOF) || err == nil && second.Content[0].Tag == "!!null" {
-			return document.Content[0], nil
+			return document.Content[0], d.checkAliases(document.Content[0])
 		}
 	}
 	if err == nil {

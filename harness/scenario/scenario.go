@@ -116,6 +116,8 @@ type Step struct {
 
 	// For is how long a fault lasts before it heals by itself, or how long an assertion must keep holding.
 	For time.Duration
+	// Background lets the next steps start while a fault lasts its time.
+	Background bool
 	// A wait that passes its Timeout makes the run inconclusive, unless it is Optional.
 	// An Optional fault is passed over if its target is not free.
 	Timeout  time.Duration

@@ -19,11 +19,12 @@ import (
 // The keys of each form of step.
 type (
 	faultStep struct {
-		Fault    string        `yaml:"fault"`
-		Name     string        `yaml:"name"`
-		For      time.Duration `yaml:"for" range:"1ms 24h"`
-		Optional bool          `yaml:"optional"`
-		Budget   Budget        `yaml:"budget"`
+		Fault      string        `yaml:"fault"`
+		Name       string        `yaml:"name"`
+		For        time.Duration `yaml:"for" range:"1ms 24h"`
+		Background bool          `yaml:"background"`
+		Optional   bool          `yaml:"optional"`
+		Budget     Budget        `yaml:"budget"`
 	}
 	healStep struct {
 		Heal string `yaml:"heal"`
@@ -89,6 +90,7 @@ func (r *stepReader) step(node *yaml.Node) (step Step, err error) {
 	case "wait":
 		var keys waitStep
 		err = cmp.Or(r.into(node, "", reflect.ValueOf(&keys).Elem()), r.checkCondition(&keys.Wait, valueOf(node, "wait")))
+		err = cmp.Or(err, r.checkTimes(keys))
 		timeout := cmp.Or(keys.Timeout, max(r.scenario.Patience, 2*keys.AtMost, 2*keys.AtLeast))
 		return Step{Wait: &keys.Wait, Timeout: timeout, Optional: keys.Optional, AtLeast: keys.AtLeast, AtMost: keys.AtMost}, err
 	case "assert":
@@ -107,6 +109,20 @@ func (r *stepReader) step(node *yaml.Node) (step Step, err error) {
 		return step, r.errorAt(node.Line, fmt.Sprintf("write this step as `- fault: %s`", word))
 	}
 	return step, r.errorAt(node.Line, fmt.Sprintf("unknown step %q; %s", word, Suggest(word, verbs)))
+}
+
+// checkTimes refuses a wait that no cluster could satisfy. An optional wait may still be passed over.
+func (r *stepReader) checkTimes(wait waitStep) error {
+	const problem = "at-least %s is not below %s %s, so this wait can never pass; lower at-least or raise %[2]s"
+	switch {
+	case wait.Optional:
+		return nil
+	case wait.AtMost > 0 && wait.AtLeast >= wait.AtMost:
+		return r.errorOn(fmt.Sprintf(problem, wait.AtLeast, "at-most", wait.AtMost), "at-least")
+	case wait.Timeout > 0 && wait.AtLeast >= wait.Timeout:
+		return r.errorOn(fmt.Sprintf(problem, wait.AtLeast, "timeout", wait.Timeout), "at-least")
+	}
+	return nil
 }
 
 func (r *stepReader) fault(node *yaml.Node) (Step, error) {
@@ -128,6 +144,7 @@ func (r *stepReader) fault(node *yaml.Node) (Step, error) {
 		return Step{}, r.errorOn(err.Error(), key, "fault")
 	}
 	step := Step{Kind: kind, Fault: fault, Name: cmp.Or(keys.Name, kind.Name), For: keys.For, Optional: keys.Optional, Budget: keys.Budget}
+	step.Background = keys.Background
 	load, request, partition := r.scenario.Cases[0].Workload, textOf(node, "request"), textOf(node, "partition")
 	index, _ := strconv.Atoi(partition) // it has been decoded as a number
 	switch {
@@ -143,6 +160,8 @@ func (r *stepReader) fault(node *yaml.Node) (Step, error) {
 		return step, r.errorOn(fmt.Sprintf("%q cannot name a fault; use a plain word that is not a role or a node", step.Name), "name")
 	case kind.Instant && keys.For > 0:
 		return step, r.errorOn(kind.Name+" is over at once, so it takes no `for`; add a sleep step", "for")
+	case keys.Background && keys.For == 0:
+		return step, r.errorOn("background needs `for`; a fault without it already stays until a heal step", "background")
 	case kind.Upgrade && r.scenario.To == "":
 		return step, r.errorOn(kind.Name+" needs a version to go to; give --to, or set upgrade-to", "fault")
 	case kind.Group && !load.Grouped():
@@ -150,7 +169,8 @@ func (r *stepReader) fault(node *yaml.Node) (Step, error) {
 	case kind.Requests && (load.Kind == workloads.Java || load.Kind == workloads.Command):
 		return step, r.errorOn(kind.Name+" acts only on ackproof's own clients, not on "+load.Kind, "fault")
 	}
-	if r.named = append(r.named, step.Name); !kind.Instant && keys.For == 0 {
+	r.named = append(r.named, step.Name)
+	if !kind.Instant && (keys.For == 0 || keys.Background) {
 		r.inForce = append(r.inForce, step.Name)
 	}
 	return step, nil
