@@ -29,6 +29,8 @@ type Spec struct {
 	// Config goes to every node, over the lab's timers.
 	Config   map[string]string `yaml:"config"`
 	Features map[string]int    `yaml:"features"`
+	// MetadataVersion is the release version to format with, as in 3.9 or 3.9-IV0. Empty is the newest.
+	MetadataVersion string `yaml:"-"`
 
 	// Files are the user's own settings, which go over Config. NextFiles replace them on a node that is upgraded.
 	Files, NextFiles Files `yaml:"-"`

@@ -188,19 +188,13 @@ func (r *run) replay(runtime string) []string {
 
 // suits says why that Kafka cannot run the scenario.
 func suits(s *scenario.Scenario, version string) error {
-	needs := s.NeedsKafka
-	for _, c := range s.Cases {
-		if c.Workload.Grouped() && c.Workload.Protocol == "consumer" && !dist.AtLeast(needs, "4.0") {
-			needs = "4.0"
-		}
-	}
 	if zooKeeper := s.Cluster.ZooKeeper; zooKeeper && dist.AtLeast(version, "4.0") {
 		return fmt.Errorf("%w: Kafka %s has no ZooKeeper", ErrCannotRun, version)
 	} else if !zooKeeper && !dist.AtLeast(version, dist.FirstKRaft) {
 		return fmt.Errorf("%w: Kafka %s needs --zookeeper", ErrCannotRun, version)
 	}
-	if needs != "" && !dist.AtLeast(version, needs) {
-		return fmt.Errorf("%w: it needs Kafka %s or later, and this is %s", ErrCannotRun, needs, version)
+	if why := s.TooOld(version); why != "" {
+		return fmt.Errorf("%w: %s", ErrCannotRun, why)
 	}
 	return nil
 }

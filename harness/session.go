@@ -42,15 +42,20 @@ func Up(ctx context.Context, runtime string, s *scenario.Scenario, topic string,
 		cluster = lab.NewCluster(s.Cluster, broker.Discard{})
 		err = start(ctx, lab, cluster, progress)
 	}
+	var created []history.Topic
 	if err == nil {
 		ctx, cancel := context.WithTimeout(ctx, time.Minute)
 		defer cancel()
-		if _, err = cluster.CreateTopics(ctx, s.Cases[0].Topic.Spec(topic, s.Cluster)); err == nil {
+		created, err = cluster.CreateTopics(ctx, s.Cases[0].Topic.Spec(topic, s.Cluster))
+		if err == nil {
 			err = cluster.AwaitHealthy(ctx)
 		}
 	}
 	if err != nil {
 		return nil, errors.Join(err, cluster.Close())
+	}
+	for _, note := range labNotes(s, created[0]) {
+		progress.Note(note)
 	}
 	j := newJournal(progress)
 	env := nemesis.Env{Cluster: cluster, Random: rand.New(rand.NewPCG(rand.Uint64(), 0))}

@@ -93,8 +93,11 @@ func (m mortal) Close() error {
 	return m.Conn.Close()
 }
 
-// inFlight is 1 with limited retries, so that no request is half built when a write is declared refused.
+// inFlight is by default 1 with limited retries, so that no request is half built when a write is declared refused.
 func (s Spec) inFlight() int {
+	if s.InFlight > 0 {
+		return s.InFlight
+	}
 	if s.Retries != nil {
 		return 1
 	}
@@ -110,7 +113,7 @@ func (s Spec) producerOptions() []kgo.Opt {
 	options := []kgo.Opt{
 		kgo.RequiredAcks(acks[s.Acks]), kgo.ProducerBatchCompression(codecs[s.Compression]),
 		kgo.ProducerLinger(s.Linger), kgo.ProducerBatchMaxBytes(int32(s.BatchBytes)),
-		kgo.MaxBufferedRecords(min(s.Outstanding, max(1, 64<<20/s.Size))),
+		kgo.MaxBufferedRecords(s.maxBuffered()),
 		// In turn, over however many partitions there are by now. The default would steer round a sick broker.
 		kgo.RecordPartitioner(kgo.BasicConsistentPartitioner(func(string) func(*kgo.Record, int) int {
 			turn := -1
@@ -126,6 +129,10 @@ func (s Spec) producerOptions() []kgo.Opt {
 	if s.Retries != nil {
 		options = append(options, kgo.RecordRetries(*s.Retries))
 	}
+	if s.DeliveryTimeout > 0 {
+		// Like the Java client, franz-go then fails a write that is in flight too, and takes a new producer epoch.
+		options = append(options, kgo.RecordDeliveryTimeout(s.DeliveryTimeout), kgo.AllowIdempotentProduceCancellation())
+	}
 	return options
 }
 
@@ -139,6 +146,10 @@ func reasonOf(err error) string {
 		return "client closed"
 	case errors.Is(err, kgo.ErrRecordRetries):
 		return "out of retries"
+	case errors.Is(err, kgo.ErrRecordTimeout):
+		return "delivery timeout"
+	case errors.Is(err, kgo.ErrMaxBuffered):
+		return "buffer full"
 	default:
 		return "client error"
 	}

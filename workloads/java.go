@@ -18,11 +18,21 @@ func (w *Workload) javaConfig() map[string]string {
 	if s.Retries != nil {
 		retries = *s.Retries
 	}
-	return map[string]string{
+	config := map[string]string{
 		"acks": s.Acks, "enable.idempotence": strconv.FormatBool(s.Idempotent()), "retries": strconv.Itoa(retries),
 		"linger.ms": fmt.Sprint(s.Linger.Milliseconds()), "compression.type": s.Compression,
 		"request.timeout.ms": fmt.Sprint(s.RequestTimeout.Milliseconds()),
 	}
+	if s.DeliveryTimeout > 0 {
+		config["delivery.timeout.ms"] = fmt.Sprint(min(s.DeliveryTimeout.Milliseconds(), math.MaxInt32))
+	}
+	if s.MaxBlock != nil {
+		config["max.block.ms"] = fmt.Sprint(s.MaxBlock.Milliseconds())
+	}
+	if s.InFlight > 0 {
+		config["max.in.flight.requests.per.connection"] = strconv.Itoa(s.InFlight)
+	}
+	return config
 }
 
 // produceWithJava drives Kafka's VerifiableProducer, which writes 0, 1, 2... to the topic's one partition.

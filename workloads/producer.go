@@ -85,7 +85,7 @@ func (p *producer) send(client *kgo.Client, now, late time.Duration, txn int64, 
 		next.record.Key = next.payload[checksumEnd:valueEnd]
 	}
 	p.open.Add(1)
-	client.Produce(context.Background(), &next.record, next.promise)
+	p.w.spec.handOver(client, &next.record, next.promise)
 }
 
 func (p *producer) nextWrite() *write {

@@ -36,6 +36,12 @@ type Spec struct {
 	BatchBytes     int           `yaml:"batch-bytes" range:"512 16000000"`
 	Compression    string        `yaml:"compression" oneof:"none gzip snappy lz4 zstd"`
 	RequestTimeout time.Duration `yaml:"request-timeout" range:"100ms 5m"`
+	// DeliveryTimeout is how long a write is tried before it fails. Zero is no limit.
+	DeliveryTimeout time.Duration `yaml:"delivery-timeout" range:"0s 600h"`
+	// MaxBlock is how long a write waits for room among the Outstanding ones before it fails. Unset is no limit.
+	MaxBlock *time.Duration `yaml:"max-block" range:"0s 600h"`
+	// InFlight is how many requests a producer may have waiting on one broker. Zero leaves it to ackproof.
+	InFlight int `yaml:"in-flight" range:"1 2147483647"`
 
 	Members  int    `yaml:"members" range:"1 64"`
 	Protocol string `yaml:"protocol" oneof:"classic consumer"`

@@ -33,6 +33,7 @@ var (
 
 func (d *decoder) checkTop(s *Scenario) error {
 	c := s.Cluster
+	theirRacks := slices.Equal(c.Racks, s.Overrides.Config.Racks) // Kafka takes any name, such as /dc1/rack2.
 	switch {
 	case c.Existing != nil:
 	case s.NeedsKafka != "" && !kafkaRelease.MatchString(s.NeedsKafka):
@@ -45,7 +46,7 @@ func (d *decoder) checkTop(s *Scenario) error {
 		return d.errorOn(fmt.Sprintf("%d combined controllers need as many brokers, not %d", c.Controllers, c.Brokers), "cluster.controllers")
 	case c.Racks != nil && len(c.Racks) != c.Brokers:
 		return d.errorOn(fmt.Sprintf("racks has %d entries; give one for each of the %d brokers", len(c.Racks), c.Brokers), "cluster.racks")
-	case slices.ContainsFunc(c.Racks, func(rack string) bool { return !plainWord.MatchString(rack) }):
+	case !theirRacks && slices.ContainsFunc(c.Racks, func(rack string) bool { return !plainWord.MatchString(rack) }):
 		return d.errorOn("a rack's name takes letters, digits, dots and dashes", "cluster.racks")
 	}
 	for _, key := range slices.Sorted(maps.Keys(c.Config)) {
@@ -92,13 +93,15 @@ func (d *decoder) checkCase(s *Scenario, c *Case) error {
 			}
 		}
 	}
-	fixable := []string{"cluster", "topic.replication", "topic.min-isr"}
+	fixable := []string{"cluster", fixedMinSize, "topic.replication", "topic.min-isr"}
 	for _, key := range slices.Sorted(maps.Values(clientKeys)) {
 		fixable = append(fixable, "workload."+key)
 	}
 	for _, path := range c.Fixed {
-		if !slices.Contains(fixable, path) && !strings.HasPrefix(path, "topic.config.") && !strings.HasPrefix(path, "cluster.config.") {
-			return d.errorOn(fmt.Sprintf("%q cannot be fixed; %s", path, Suggest(path, append(fixable, "topic.config.KEY", "cluster.config.KEY"))), "fixed")
+		keyed := strings.HasPrefix(path, "topic.config.") || strings.HasPrefix(path, "cluster.config.") ||
+			strings.HasPrefix(path, fixedFeature)
+		if !slices.Contains(fixable, path) && !keyed {
+			return d.errorOn(fmt.Sprintf("%q cannot be fixed; %s", path, Suggest(path, append(fixable, "topic.config.KEY", "cluster.config.KEY", fixedFeature+"NAME"))), "fixed")
 		}
 	}
 	if err := d.checkTopic(&c.Topic, s.Cluster); err != nil {
@@ -106,6 +109,15 @@ func (d *decoder) checkCase(s *Scenario, c *Case) error {
 	}
 	if key, err := c.Workload.Conflict(); err != nil {
 		return d.errorOn(err.Error(), "workload."+key, "workload")
+	}
+	if why := deliveryProblem(c.Workload); why != "" {
+		return d.errorOn("delivery-timeout cannot be kept: "+why, "workload.delivery-timeout")
+	}
+	if w := c.Workload; w.InFlight > maxInFlight || w.Idempotent() && w.InFlight > javaInFlight {
+		return d.errorOn("in-flight may be 100 at most, and 5 with idempotence", "workload.in-flight")
+	}
+	if w := c.Workload; w.Idempotent() && w.Kind != workloads.Java && w.InFlight != 0 && w.InFlight != javaInFlight {
+		return d.errorOn("an idempotent producer has five requests in flight; limit `outstanding` instead", "workload.in-flight")
 	}
 	if d.lines["workload.command"] != 0 && c.Workload.Kind == workloads.Command {
 		if _, err := exec.LookPath(c.Workload.Command[0]); err != nil {

@@ -101,11 +101,15 @@ func (l layering) apply(s *Scenario) error {
 		l.Given = append(l.Given, Given{Given: history.Given{File: notice.File, Line: notice.Line, Status: history.Unread, Why: notice.Text}})
 	}
 	l.accountUnread(config.Config)
+	l.accountSkipped(config.Config, false)
+	l.accountSkipped(l.overrides.NextConfig.Config, true)
 	theirs := slices.ContainsFunc(l.Given, func(given Given) bool { return given.reachesProducer("retries") })
+	l.limitIdempotence(config.Producer)
 	if w := &l.Workload; theirs && *w.Retries > 0 && w.Acks == "all" && (w.Idempotence == nil || *w.Idempotence) {
 		w.Retries = nil
 		l.disown("retries", "ackproof's idempotent producer retries without limit")
 	}
+	l.fitDelivery()
 	return err
 }
 
@@ -117,6 +121,17 @@ func (l layering) accountUnread(config kafkaconf.Config) {
 				Key: key, File: node.File, Line: node.Line, Status: history.Unresolved, Why: node.Name + " may set it in a file that was not read",
 			}})
 		}
+	}
+}
+
+// accountSkipped lists what the reader passed over. A key that is unread keeps the run from passing.
+func (l layering) accountSkipped(config kafkaconf.Config, next bool) {
+	for _, skipped := range config.NotUnderstood {
+		skipped.Key = cmp.Or(skipped.Key, "a setting")
+		l.account(skipped.Setting, "cluster", history.Unread, skipped.Key+" was not understood: "+skipped.Why, next)
+	}
+	for _, skipped := range config.NotTested {
+		l.account(skipped.Setting, "cluster", history.Unsupported, skipped.Why, next)
 	}
 }
 

@@ -3,6 +3,7 @@ package scenario
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"reflect"
 	"slices"
 	"strconv"
@@ -17,8 +18,11 @@ import (
 var clientKeys = map[string]string{
 	"producer acks": "acks", "producer enable.idempotence": "idempotence", "producer retries": "retries",
 	"producer linger.ms": "linger", "producer batch.size": "batch-bytes", "producer compression.type": "compression",
-	"producer request.timeout.ms": "request-timeout",
-	"consumer enable.auto.commit": "commit", "consumer group.protocol": "protocol",
+	"producer request.timeout.ms":    "request-timeout",
+	"producer " + deliveryTimeoutKey: "delivery-timeout",
+	"producer " + maxBlockKey:        "max-block",
+	"producer " + inFlightKey:        "in-flight",
+	"consumer enable.auto.commit":    "commit", "consumer group.protocol": "protocol",
 }
 
 func (l layering) applyClient(settings []kafkaconf.Setting, role string) error {
@@ -31,6 +35,7 @@ func (l layering) applyClient(settings []kafkaconf.Setting, role string) error {
 		case status != applied:
 		case key == "" || w.Kind == workloads.Command || key == "batch-bytes" && size < 2*w.Size+512 || key == "retries" && size > 1000000:
 			status, why = history.Unsupported, "ackproof's clients do not take it, or not that value"
+		case (key == "max-block" || key == "delivery-timeout") && size > math.MaxInt32: // It is as good as no limit.
 		case l.fixes("workload."+key) || key == "acks" && l.overrides.Acks != "" ||
 			key == "idempotence" && w.Acks != "all" && (l.overrides.Acks != "" || l.fixes("workload.acks")):
 			status, why = history.Overridden, "a flag or the scenario fixes it"
@@ -69,10 +74,13 @@ func (g Given) reachesProducer(key string) bool {
 	return g.Key == key && g.Status == applied && slices.Contains(g.For, "producer")
 }
 
-func (l layering) disown(key, why string) {
+// disown records that ackproof's producer cannot behave as a key of the user's files asks.
+func (l layering) disown(key, why string) { l.mark(key, history.Unsupported, why) }
+
+func (l layering) mark(key string, status history.GivenStatus, why string) {
 	for i, given := range l.Given {
 		if given.reachesProducer(key) {
-			l.Given[i].Status, l.Given[i].Why = history.Unsupported, why
+			l.Given[i].Status, l.Given[i].Why = status, why
 		}
 	}
 }

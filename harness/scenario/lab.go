@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"reflect"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -36,13 +37,16 @@ func ForLab(source string, cluster broker.Spec, topic Topic, overrides Overrides
 	if err := d.chooseKafka(s, file{}); err != nil {
 		return nil, err
 	}
-	overrideCluster(s, nil)
+	if err := overrideCluster(s, nil); err != nil {
+		return nil, err
+	}
 	if c := &s.Cluster; asked.Brokers != 0 && asked.Brokers != c.Brokers {
 		c.Brokers, c.Racks = asked.Brokers, nil
 	}
 	if asked.Controllers != 0 {
 		s.Cluster.Controllers, s.Cluster.Combined = asked.Controllers, false
 	}
+	s.noteShape()
 	if err := d.checkTop(s); err != nil {
 		return nil, err
 	}
@@ -50,7 +54,21 @@ func ForLab(source string, cluster broker.Spec, topic Topic, overrides Overrides
 		return nil, err
 	}
 	s.Cases[0].Topic.Partitions = cmp.Or(partitions, s.Cases[0].Topic.Partitions)
+	s.keepBrokersMinISR()
 	return s, nil
+}
+
+// keepBrokersMinISR sets the brokers' min ISR on a lab's topic where the lab's own controller would overrule it.
+// If the user gave a controller's file, Kafka does in the lab what it would do for them, and that stands.
+func (s *Scenario) keepBrokersMinISR() {
+	topic, inherited := &s.Cases[0].Topic, s.InheritedMinISR()
+	asked, err := strconv.Atoi(s.Cluster.Files.Broker[minISRKey])
+	if err != nil || topic.MinISR != 0 || len(s.Overrides.Config.Controller) > 0 || inherited == strconv.Itoa(asked) {
+		return
+	}
+	topic.MinISR = asked
+	s.Notes = append(s.Notes, fmt.Sprintf("The brokers' %s=%d was set on the topic itself. Any other topic gets %s: "+
+		"with eligible leader replicas on, the controllers' file decides it, and none was given.", minISRKey, asked, inherited))
 }
 
 // FaultKeys turns a kind of fault and settings written as key=value into what ParseFault takes.

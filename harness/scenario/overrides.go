@@ -120,15 +120,11 @@ func (d *decoder) checkUpgrade(s *Scenario) error {
 }
 
 // overrideCluster lays the flags and the user's files over the scenario's cluster.
-func overrideCluster(s *Scenario, fixed []string) {
+func overrideCluster(s *Scenario, fixed []string) error {
 	o, c := s.Overrides, &s.Cluster
 	if o.Existing != nil {
 		*c = *o.Existing
-		return
-	}
-	if o.Features != nil {
-		c.Features = maps.Collect(maps.All(c.Features))
-		maps.Copy(c.Features, o.Features)
+		return nil
 	}
 	if o.Timed {
 		if c.Timers = "default"; c.JVM == "quick" {
@@ -136,7 +132,11 @@ func overrideCluster(s *Scenario, fixed []string) {
 		}
 	}
 	tooSmall := slices.Contains(fixed, "topic.replication") && o.Config.Brokers > 0 && o.Config.Brokers < min(3, c.Brokers)
-	if !slices.Contains(fixed, "cluster") && !tooSmall {
+	switch {
+	case slices.Contains(fixed, "cluster"):
+	case slices.Contains(fixed, fixedMinSize):
+		growToShape(c, o.Config.Config)
+	case !tooSmall:
 		takeShape(c, o.Config.Config)
 	}
 	c.Combined = c.Combined && !c.ZooKeeper
@@ -144,6 +144,7 @@ func overrideCluster(s *Scenario, fixed []string) {
 	if c.NextFiles = c.Files; o.NextConfig.Paths != nil {
 		c.NextFiles = inForce(o.NextConfig.Config, fixed)
 	}
+	return takeFeatures(s, fixed)
 }
 
 func takeShape(c *broker.Spec, config kafkaconf.Config) {

@@ -18,6 +18,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/ackproof/ackproof/broker"
+	"github.com/ackproof/ackproof/broker/dist"
 	"github.com/ackproof/ackproof/nemesis"
 	"github.com/ackproof/ackproof/workloads"
 )
@@ -65,7 +66,15 @@ func Parse(fileName string, text []byte, overrides Overrides) (*Scenario, error)
 	if err := d.chooseKafka(s, top); err != nil {
 		return nil, err
 	}
-	overrideCluster(s, base.Fixed)
+	if err := overrideCluster(s, base.Fixed); err != nil {
+		return nil, err
+	}
+	if slices.Contains(base.Fixed, fixedMinSize) {
+		if err := d.renameRacks(s, top.Cluster.Racks, top.Steps); err != nil {
+			return nil, err
+		}
+	}
+	s.noteShape()
 	if err := d.checkTop(s); err != nil {
 		return nil, err
 	}
@@ -76,6 +85,8 @@ func Parse(fileName string, text []byte, overrides Overrides) (*Scenario, error)
 	if err := d.steps(s, top.Steps); err != nil {
 		return nil, err
 	}
+	// The description is saved with every run, so the reports say how the scenario was adapted.
+	s.Description = strings.TrimSpace(s.Description + " " + strings.Join(s.Notes, " "))
 	if err := s.CheckStepNames(fileName); err != nil && s.Drill() != nil {
 		return nil, err
 	}
@@ -146,8 +157,14 @@ func (d *decoder) cases(s *Scenario, base Case, list *yaml.Node) error {
 	for _, node := range list.Content {
 		c := base
 		c.Name, d.lines = "", maps.Clone(inherited)
-		if err := d.into(node, "", reflect.ValueOf(&c).Elem()); err != nil {
+		var own struct {
+			NeedsKafka string `yaml:"needs-kafka"`
+		}
+		if err := d.into(node, "", reflect.ValueOf(&c).Elem(), reflect.ValueOf(&own).Elem()); err != nil {
 			return err
+		}
+		if own.NeedsKafka != "" && !kafkaRelease.MatchString(own.NeedsKafka) {
+			return d.errorOn("needs-kafka takes two numbers, as in 4.0", "needs-kafka")
 		}
 		if c.Name == "" || slices.ContainsFunc(s.Cases, func(other Case) bool { return other.Name == s.Name+"-"+c.Name }) {
 			return d.errorAt(node.Line, "each case needs a name of its own")
@@ -159,9 +176,19 @@ func (d *decoder) cases(s *Scenario, base Case, list *yaml.Node) error {
 			}
 		}
 		c.Fixed = slices.Concat(c.Fixed, slices.DeleteFunc(slices.Clone(base.Fixed), func(path string) bool { return !ofCluster(path) }))
+		if why := s.whyLeftOut(c, own.NeedsKafka); why != "" {
+			s.Notes = append(s.Notes, fmt.Sprintf("The case %s is left out: %s.", c.Name, why))
+			continue
+		}
+		if !dist.AtLeast(s.NeedsKafka, own.NeedsKafka) { // An image's version is checked once it is known.
+			s.NeedsKafka = own.NeedsKafka
+		}
 		if err := d.addCase(s, c); err != nil {
 			return err
 		}
+	}
+	if len(s.Cases) == 0 {
+		return d.errorAt(list.Line, "no case can run on this Kafka; move needs-kafka to the top level to have it skipped")
 	}
 	return nil
 }
@@ -181,6 +208,7 @@ func (d *decoder) addCase(s *Scenario, c Case) error {
 	if err := d.checkCase(s, &c); err != nil {
 		return err
 	}
+	c.accountShape(s)
 	s.Cases = append(s.Cases, c)
 	return nil
 }

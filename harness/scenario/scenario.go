@@ -35,6 +35,10 @@ type Scenario struct {
 	// Text is the file, without the Overrides.
 	Text      []byte
 	Overrides Overrides
+	// Notes are sentences on how the scenario was adapted to the version and to the user's files.
+	Notes []string
+
+	clusterGiven []Given // what the user's files say of the cluster as a whole
 }
 
 // Case is one topic and its workload. Each gets a run directory and a verdict of its own.

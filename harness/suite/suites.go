@@ -58,3 +58,20 @@ func Members(suite string) ([]string, error) {
 	}
 	return nil, fmt.Errorf("unknown suite %q; %s", suite, scenario.Suggest(suite, Names()))
 }
+
+// LeftOut says why a member does not belong to the suite on a ZooKeeper cluster, or returns nothing.
+func LeftOut(suite, member string, zooKeeper bool) string {
+	if suite == "nightly" && member == "quorum-loss" && zooKeeper {
+		return "quorum-loss is left out of the nightly suite: it is about KRaft's quorum, and this cluster has ZooKeeper."
+	}
+	return ""
+}
+
+// Planned lists the scenario of each of this shard's runs, in order.
+func (j Job) Planned() []*scenario.Scenario {
+	var planned []*scenario.Scenario
+	for _, u := range j.plan() {
+		planned = append(planned, u.scenario)
+	}
+	return planned
+}

@@ -1,7 +1,7 @@
 version: 1
 name: below-min-isr
 description: Both followers stop. Writes are refused with NOT_ENOUGH_REPLICAS, and resume when one is back.
-fixed: [cluster, topic.replication, topic.min-isr, workload.acks, workload.retries]
+fixed: [cluster.min-size, topic.replication, topic.min-isr, workload.acks, workload.retries]
 workload:
   retries: 0 # so that a refusal is final
 steps:

@@ -1,7 +1,7 @@
 version: 1
 name: controller-kill
 description: The active controller is killed. Another takes over, and clients notice nothing.
-fixed: [cluster]
+fixed: [cluster.min-size]
 cluster:
   controllers: 3
 steps:

@@ -1,7 +1,7 @@
 version: 1
 name: create-topic-failover
 description: A topic is created while the active controller and a leader are failing over.
-fixed: [cluster]
+fixed: [cluster.min-size]
 cluster:
   controllers: 3
 steps:

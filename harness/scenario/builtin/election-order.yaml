@@ -1,7 +1,7 @@
 version: 1
 name: election-order
 description: The first in-sync replica in the assignment is elected, not the one with the longest log.
-fixed: [cluster, topic.replication, topic.min-isr, workload.acks, cluster.config.replica.lag.time.max.ms]
+fixed: [cluster.min-size, topic.replication, topic.min-isr, workload.acks, cluster.config.replica.lag.time.max.ms]
 cluster:
   config:
     replica.lag.time.max.ms: 30000 # so that the follower that lags stays in the ISR

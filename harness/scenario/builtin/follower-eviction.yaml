@@ -1,7 +1,7 @@
 version: 1
 name: follower-eviction
 description: A lagging follower is evicted after replica.lag.time.max.ms, and rejoins as soon as it has caught up.
-fixed: [cluster, topic.replication, cluster.config.replica.lag.time.max.ms]
+fixed: [cluster.min-size, topic.replication, cluster.config.replica.lag.time.max.ms]
 cluster:
   config:
     replica.lag.time.max.ms: 6000

@@ -2,7 +2,6 @@ version: 1
 name: group-rebalance
 description: Members leave, crash and join, and the coordinator is killed, under both group protocols.
 fixed: [workload.protocol]
-needs-kafka: "4.0"
 cluster:
   config:
     offsets.topic.num.partitions: 1 # so that both groups have one coordinator
@@ -16,6 +15,7 @@ cases:
   - name: classic
     workload: {protocol: classic}
   - name: consumer # KIP-848
+    needs-kafka: "4.0"
     workload: {protocol: consumer}
 steps:
   - fault: member-leave

@@ -1,7 +1,7 @@
 version: 1
 name: high-watermark
 description: Below min ISR the high watermark stops. acks=1 writes are still acknowledged, and consumers see none of them.
-fixed: [cluster, topic.replication, topic.min-isr, workload.acks]
+fixed: [cluster.min-size, topic.replication, topic.min-isr, workload.acks]
 needs-kafka: "3.7"
 workload:
   acks: 1

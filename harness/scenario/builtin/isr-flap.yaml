@@ -1,7 +1,7 @@
 version: 1
 name: isr-flap
 description: A follower loses its replication link, leaves the ISR and rejoins, twice.
-fixed: [cluster, topic.replication]
+fixed: [cluster.min-size, topic.replication]
 steps:
   - fault: cut-link
     target: broker-3

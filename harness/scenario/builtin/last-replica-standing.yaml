@@ -1,7 +1,7 @@
 version: 1
 name: last-replica-standing
 description: The last replica in the ISR loses power, is elected again with a short log, and the others truncate (KIP-966).
-fixed: [cluster, topic.replication, topic.min-isr, workload.acks]
+fixed: [cluster, topic.replication, topic.min-isr, workload.acks, cluster.features.eligible.leader.replicas.version]
 needs-kafka: "4.0"
 cluster:
   features:

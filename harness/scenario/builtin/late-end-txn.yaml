@@ -1,6 +1,7 @@
 version: 1
 name: late-end-txn
 description: A delayed commit arrives in the middle of the producer's next transaction, and commits half of it (KAFKA-17754).
+fixed: [cluster.features.transaction.version]
 needs-kafka: "4.0"
 cluster:
   features:

@@ -1,6 +1,7 @@
 version: 1
 name: late-produce-safe
 description: With partition verification, the broker asks the coordinator first, and refuses the late write.
+fixed: [cluster.features.transaction.version]
 needs-kafka: "4.0"
 cluster:
   features:

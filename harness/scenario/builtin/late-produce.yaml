@@ -1,7 +1,7 @@
 version: 1
 name: late-produce
 description: A delayed write arrives after its transaction was aborted, and opens one that nobody will end (KIP-890).
-fixed: [cluster.config.transaction.partition.verification.enable]
+fixed: [cluster.features.transaction.version, cluster.config.transaction.partition.verification.enable]
 needs-kafka: "4.0"
 cluster:
   features:

@@ -1,7 +1,7 @@
 version: 1
 name: new-leader-keeps-tail
 description: A new leader keeps the records above its high watermark.
-fixed: [cluster, topic.replication, topic.min-isr, workload.acks, cluster.config.replica.lag.time.max.ms]
+fixed: [cluster.min-size, topic.replication, topic.min-isr, workload.acks, cluster.config.replica.lag.time.max.ms]
 cluster:
   config:
     replica.lag.time.max.ms: 30000 # so that the follower that lags stays in the ISR

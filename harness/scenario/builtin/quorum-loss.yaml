@@ -1,7 +1,7 @@
 version: 1
 name: quorum-loss
-description: Two of three controllers are killed. Writes go on, but no topic can be created.
-fixed: [cluster]
+description: A majority of the controllers is killed. Writes go on, but no topic can be created.
+fixed: [cluster.min-size]
 cluster:
   controllers: 3
 steps:

@@ -1,7 +1,7 @@
 version: 1
 name: rack-outage
-description: One of three racks goes dark, and the other two carry on.
-fixed: [cluster, topic.replication]
+description: The largest rack goes dark, and the others carry on.
+fixed: [cluster.min-size, topic.replication]
 cluster:
   racks: [a, b, c]
 topic:

@@ -1,7 +1,7 @@
 version: 1
 name: reassign-under-load
 description: A partition moves to another leader and another broker, and the topic grows, under load.
-fixed: [cluster, topic.replication]
+fixed: [cluster.min-size, topic.replication]
 cluster:
   brokers: 4
 steps:

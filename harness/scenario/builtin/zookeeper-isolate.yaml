@@ -1,7 +1,7 @@
 version: 1
 name: zookeeper-isolate
 description: A leader is cut off from ZooKeeper alone. Then the controller is killed, and one ZooKeeper server.
-fixed: [cluster, topic.replication]
+fixed: [cluster.min-size, topic.replication]
 cluster:
   zookeeper: true
   controllers: 3
