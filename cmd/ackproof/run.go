@@ -23,6 +23,8 @@ type jobFlags struct {
 	outputFlags
 	lab   labFlags
 	shard string
+	// leftOut says which members do not belong to the suite on this cluster, and why.
+	leftOut []string
 }
 
 func (f *jobFlags) addSeeded(cmd *cobra.Command) {
@@ -63,12 +65,22 @@ func (f *jobFlags) check(cmd *cobra.Command) error {
 	return f.lab.settle()
 }
 
-func (f *jobFlags) run(ctx context.Context) error {
+func (f *jobFlags) checkShard() error {
 	if runs := len(f.Scenarios) * f.Repeat; f.Shard > runs {
 		return badUsage(fmt.Sprintf("shard %s is empty; use at most %d shards", f.shard, runs))
 	}
+	return nil
+}
+
+func (f *jobFlags) run(ctx context.Context) error {
+	if err := f.checkShard(); err != nil {
+		return err
+	}
 	return f.produce(ctx, func(ctx context.Context, out string, shown *progress) (reports.Result, error) {
 		f.Out = out
+		for _, note := range f.leftOut {
+			shown.Note(note)
+		}
 		return f.Run(ctx, shown)
 	})
 }
@@ -77,12 +89,14 @@ func runCommand() *cobra.Command { return runCommandWith(&jobFlags{}) }
 
 func runCommandWith(job *jobFlags) *cobra.Command {
 	overrides := &job.lab.overrides
+	var planOnly bool
 	cmd := &cobra.Command{
 		Use:   "run [SCENARIO|FILE]...",
 		Short: "Run built-in scenarios or YAML files on real Kafka; with none, the demo",
 		Example: `  ackproof run
   ackproof run leader-isolate --acks 1
   ackproof run rolling-upgrade --kafka 3.9.2 --to 4.4.0 --config server.properties
+  ackproof run leader-kill --config server.properties --plan
   ackproof run --suite nightly --shard 1/2 --out results`,
 		RunE: func(cmd *cobra.Command, names []string) error {
 			if err := job.check(cmd); err != nil {
@@ -97,6 +111,9 @@ func runCommandWith(job *jobFlags) *cobra.Command {
 			if next := overrides.NextConfig; len(next.Clients)+len(next.Topics) > 0 {
 				return badUsage("an upgrade changes only the servers' settings; give clients' and topics' files as --config, not --to-config")
 			}
+			if planOnly {
+				return job.printPlan(cmd.OutOrStdout())
+			}
 			return job.run(cmd.Context())
 		},
 	}
@@ -106,6 +123,7 @@ func runCommandWith(job *jobFlags) *cobra.Command {
 	cmd.Flags().StringVar(&overrides.To, "to", "", "the `version` that a scenario's upgrade goes to")
 	cmd.Flags().StringArrayVar(&job.lab.nextConfig, "to-config", nil, "the server `file` that replaces --config on upgraded nodes (repeatable)")
 	cmd.Flags().BoolVar(&overrides.Timed, "timed", false, "keep Kafka's own timers and JVM flags, so that recovery times and throughput are realistic")
+	cmd.Flags().BoolVar(&planOnly, "plan", false, "check the input and print what would be run, without starting anything")
 	complete(cmd, "suite", suite.Names())
 	return cmd
 }
@@ -123,6 +141,12 @@ func (f *jobFlags) load(names []string) (err error) {
 	f.Unfit = map[*scenario.Scenario]string{}
 	var misfit error
 	for i, name := range append(members, names...) {
+		// A suite's first member shows which mode the version, the flags and the files lead to.
+		zooKeeper := len(f.Scenarios) > 0 && f.Scenarios[0].Cluster.ZooKeeper
+		if why := suite.LeftOut(f.Suite, name, zooKeeper); why != "" && i < len(members) {
+			f.leftOut = append(f.leftOut, why)
+			continue
+		}
 		s, err := scenario.Load(name, f.lab.overrides)
 		if mistake, ok := errors.AsType[*scenario.Error](err); ok && i < len(members) && mistake.File == name {
 			s, err = scenario.Load(name, scenario.Overrides{})
@@ -133,7 +157,7 @@ func (f *jobFlags) load(names []string) (err error) {
 		}
 		f.Scenarios = append(f.Scenarios, s)
 	}
-	if len(f.Unfit) == len(members) {
+	if len(f.Unfit)+len(f.leftOut) == len(members) {
 		return misfit
 	}
 	return nil
