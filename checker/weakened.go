@@ -55,6 +55,10 @@ func (c *check) weakenedConfig() *Anomaly {
 		if given.Status == history.Unresolved && (durability || given.Key == "acks" || given.Key == "enable.idempotence") {
 			c.doubt(reason.SettingUnresolved, "%s:%d leaves %s without a value, so the run does not show what that file would do.", given.File, given.Line, given.Key)
 		}
+		if given.Status == history.Unread && given.Key != "" {
+			const doubt = "%s:%d may decide whether writes are safe, and the run did not apply it. %s."
+			c.doubt(reason.SettingUnresolved, doubt, given.File, given.Line, given.Why)
+		}
 		weakened := given.Status == history.Applied && (Weaker(given.Key, given.AtStart, given.Value) || Weaker(given.Key, given.AtEnd, given.Value))
 		if weakened && !slices.ContainsFunc(found.Settings, func(other history.Given) bool { return other.Key == given.Key }) {
 			found.Settings = append(found.Settings, given)

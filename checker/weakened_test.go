@@ -37,3 +37,11 @@ func TestUnresolvedDurabilitySettingIsADoubt(t *testing.T) {
 		t.Errorf("got the doubts %v", c.doubts)
 	}
 }
+
+func TestASettingThatWasNotUnderstoodIsADoubt(t *testing.T) {
+	notice, setting := history.Given{Status: history.Unread}, history.Given{Key: "orders.acks", Status: history.Unread}
+	c := newCheck(&history.History{Given: []history.Given{notice, setting}})
+	if c.weakenedConfig() != nil || len(c.doubts) != 1 {
+		t.Errorf("got the doubts %v", c.doubts)
+	}
+}

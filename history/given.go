@@ -34,7 +34,7 @@ const (
 	Overridden  GivenStatus = "overridden"  // by a flag, a later line, or what the scenario fixes
 	UnknownKey  GivenStatus = "unknown"     // to this version of Kafka
 	Unresolved  GivenStatus = "unresolved"  // a placeholder with no value
-	Unread      GivenStatus = "unread"      // no key, but a part of a file that was passed over
+	Unread      GivenStatus = "unread"      // a part of a file that was passed over; with a key, no run can pass
 	Unsupported GivenStatus = "unsupported" // a client setting that ackproof's clients do not take
 )
 
