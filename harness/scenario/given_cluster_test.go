@@ -56,7 +56,7 @@ func TestRackOutageTakesTheUsersLargestRack(t *testing.T) {
 }
 
 func TestNoBuiltinChangesTheShapeInSilence(t *testing.T) {
-	for _, racks := range [][]string{{"x", "y"}, {"x", "x", "y", "y", "z"}} {
+	for _, racks := range [][]string{{"x", "y", "y"}, {"x", "x", "y", "y", "z"}} {
 		files := brokersOn(t, racks...)
 		for _, name := range Builtins() {
 			s, err := Load(name, Overrides{Config: files})

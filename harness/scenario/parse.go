@@ -86,7 +86,11 @@ func Parse(fileName string, text []byte, overrides Overrides) (*Scenario, error)
 		return nil, err
 	}
 	// The description is saved with every run, so the reports say how the scenario was adapted.
-	s.Description = strings.TrimSpace(s.Description + " " + strings.Join(s.Notes, " "))
+	for _, note := range s.Notes {
+		if !strings.Contains(s.Description, note) { // A scenario that shrink wrote has it already.
+			s.Description = strings.TrimSpace(s.Description + " " + note)
+		}
+	}
 	if err := s.CheckStepNames(fileName); err != nil && s.Drill() != nil {
 		return nil, err
 	}
