@@ -123,6 +123,7 @@ func (n *Node) apiVersions(ctx context.Context) (*kmsg.ApiVersionsResponse, erro
 }
 
 // ReadConfig returns a broker's or a topic's settings, less the secret ones, and which keys it knows.
+// A value is masked unless its key is known to be harmless.
 func ReadConfig(ctx context.Context, via kmsg.Requestor, kind kmsg.ConfigResourceType, name string) (config map[string]string, known map[string]bool, err error) {
 	request := kmsg.NewPtrDescribeConfigsRequest()
 	request.Resources = []kmsg.DescribeConfigsRequestResource{{ResourceType: kind, ResourceName: name}}
@@ -136,11 +137,8 @@ func ReadConfig(ctx context.Context, via kmsg.Requestor, kind kmsg.ConfigResourc
 		for _, setting := range resource.Configs {
 			// A broker calls any key that it does not know sensitive.
 			if known[setting.Name] = !setting.IsSensitive; setting.Value != nil && !setting.IsSensitive {
-				config[setting.Name] = *setting.Value
-				// Kafka hides a value by its key alone, so it gives out a URL that has a password in it.
-				if text.HoldsSecret(*setting.Value) {
-					config[setting.Name] = text.Mask
-				}
+				// Kafka hides only what it types as a password. It gives out a URL or a command that has one in it.
+				config[setting.Name] = text.Masked(setting.Name, *setting.Value)
 			}
 		}
 	}
