@@ -6,6 +6,7 @@ import (
 
 	"github.com/ackproof/ackproof/checker"
 	"github.com/ackproof/ackproof/checker/explain"
+	"github.com/ackproof/ackproof/internal/reason"
 	"github.com/ackproof/ackproof/internal/text"
 )
 
@@ -44,14 +45,15 @@ func (r Result) Explored(e Exploration) Result {
 		r.Verdict = checker.Inconclusive
 	}
 	if e.CutShort != "" {
-		r.Reasons = append(slices.Clip(r.Reasons), "The search was cut short: "+e.CutShort+".")
+		r.addReason(reason.SearchCutShort, "The search was cut short: "+e.CutShort+".")
 	}
 	if undecided > 0 {
 		share := "more than the one in twenty that a search allows"
 		if tolerable {
 			share = "within the one in twenty that a search allows"
 		}
-		r.Reasons = append(slices.Clip(r.Reasons), fmt.Sprintf("Inconclusive: %d of %s, which is %s.", undecided, text.Counted(tried, "schedule"), share))
+		r.addReason(reason.RunInconclusive,
+			fmt.Sprintf("Inconclusive: %d of %s, which is %s.", undecided, text.Counted(tried, "schedule"), share))
 	}
 	return r
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/ackproof/ackproof/checker"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/reason"
 )
 
 // Rebuild judges saved runs again, and merges them. A search keeps only some of its run directories,
@@ -82,7 +83,8 @@ func (r Result) searched(shards []Exploration) Result {
 	}
 	for shard := 1; shard <= whole.Shards; shard++ {
 		if !slices.ContainsFunc(shards, func(e Exploration) bool { return slices.Contains(e.Covers, shard) }) {
-			r.Reasons, complete = append(r.Reasons, fmt.Sprintf("Shard %d of %d is missing.", shard, whole.Shards)), false
+			r.addReason(reason.ShardMissing, fmt.Sprintf("Shard %d of %d is missing.", shard, whole.Shards))
+			complete = false
 		}
 	}
 	if r = r.Explored(whole); r.Verdict == checker.Pass && !complete {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ackproof/ackproof/checker"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/reason"
 	"github.com/ackproof/ackproof/internal/text"
 )
 
@@ -20,6 +21,8 @@ type Result struct {
 	Decision string `json:"decision,omitempty"`
 	// Reasons are sentences on the job as a whole. Each run has its own.
 	Reasons []string `json:"reasons,omitempty"`
+	// Why holds the same reasons in the same order, each with its stable code.
+	Why []reason.Reason `json:"why,omitempty"`
 	// Cleanup is unverified if any run's is, verified if every run's is, and otherwise empty.
 	Cleanup history.Cleanup `json:"cleanup,omitempty"`
 	Suite   string          `json:"suite,omitempty"`
@@ -50,13 +53,14 @@ func newResult(entries []Entry) Result {
 	r := Result{Version: resultVersion, Verdict: checker.Pass, Scenarios: entries, Cleanup: cleanupOf(entries), Rates: ratesOf(entries), Checkpoints: checkpointsOf(entries)}
 	r.LeftOut = leftOutOf(entries)
 	if missing := r.names(func(e Entry) bool { return e.Missing }); len(missing) > 0 {
-		r.Reasons = append(r.Reasons, "Planned but not found, as when a shard is missing or the job was cut short: "+text.Listed(missing)+".")
+		r.addReason(reason.RunMissing,
+			"Planned but not found, as when a shard is missing or the job was cut short: "+text.Listed(missing)+".")
 	}
 	if skipped := r.names(Entry.strictlySkipped); len(skipped) > 0 {
-		r.Reasons = append(r.Reasons, "Skipped, which --strict does not allow: "+text.Listed(skipped)+".")
+		r.addReason(reason.SkippedStrict, "Skipped, which --strict does not allow: "+text.Listed(skipped)+".")
 	}
 	if r.idle() {
-		r.Reasons = append(r.Reasons, "Nothing ran, so nothing is proven.")
+		r.addReason(reason.NothingRan, "Nothing ran, so nothing is proven.")
 	}
 	switch {
 	case r.count(checker.Fail) > 0:
@@ -68,13 +72,21 @@ func newResult(entries []Entry) Result {
 	case r.count(checker.OverBudget) > 0:
 		r.Verdict = checker.OverBudget
 	}
-	r.Reasons = append(r.Reasons, r.cleanupAdvice()...)
+	for _, advice := range r.cleanupAdvice() {
+		r.addReason(reason.CleanupUnverified, advice)
+	}
 	for _, e := range entries {
 		if e.plan != nil && r.Suite == "" {
 			r.Suite = e.plan.Suite
 		}
 	}
 	return r
+}
+
+// addReason keeps Reasons and Why in step. Results are passed by value, so it never appends in place.
+func (r *Result) addReason(code reason.Code, sentence string) {
+	r.Why = append(slices.Clip(reason.OrUncoded(r.Why, r.Reasons)), reason.Reason{Code: code, Text: sentence})
+	r.Reasons = reason.Texts(r.Why)
 }
 
 // idle says that nothing ran, and that no refusal accounts for it.
@@ -99,10 +111,15 @@ func (r Result) cleanupAdvice() []string {
 
 // Decided is the result of a comparison, whose verdict follows its decision and not its runs.
 func (r Result) Decided(decision string, verdict checker.Verdict, reasons []string) Result {
+	return r.DecidedBy(decision, verdict, reason.OrUncoded(nil, reasons))
+}
+
+// DecidedBy is Decided for reasons that have codes.
+func (r Result) DecidedBy(decision string, verdict checker.Verdict, reasons []reason.Reason) Result {
 	r.Decision, r.Verdict = decision, verdict
-	for _, reason := range reasons {
-		if !slices.Contains(r.Reasons, reason) {
-			r.Reasons = append(slices.Clip(r.Reasons), reason)
+	for _, why := range reasons {
+		if !slices.Contains(r.Reasons, why.Text) {
+			r.addReason(why.Code, why.Text)
 		}
 	}
 	return r

@@ -64,6 +64,15 @@ const (
 	Refused        Code = "refused"
 	NotMeasured    Code = "not-measured"
 	ChangeNotTried Code = "change-not-tried"
+
+	CleanupUnverified Code = "cleanup-unverified"
+	SearchCutShort    Code = "search-cut-short"
+	RunFailed         Code = "run-failed"
+	RunInconclusive   Code = "run-inconclusive"
+	CheckpointFailed  Code = "checkpoint-failed"
+	WeakerSetting     Code = "weaker-setting"
+	Regressed         Code = "regressed"
+	TooFewRuns        Code = "too-few-runs"
 )
 
 // Reason is one reason why a verdict is not a pass.
@@ -82,6 +91,19 @@ type Reason struct {
 // Has reports whether any of the reasons has the code.
 func Has(reasons []Reason, code Code) bool {
 	return slices.ContainsFunc(reasons, func(r Reason) bool { return r.Code == code })
+}
+
+// OrUncoded returns reasons if it has one for each of texts. Otherwise the texts come from a source that knows no
+// codes, such as an older result.json, and each gets the code Other.
+func OrUncoded(reasons []Reason, texts []string) []Reason {
+	if len(reasons) == len(texts) {
+		return reasons
+	}
+	var uncoded []Reason
+	for _, text := range texts {
+		uncoded = append(uncoded, Reason{Code: Other, Text: text})
+	}
+	return uncoded
 }
 
 // Texts returns the sentence of each reason.
