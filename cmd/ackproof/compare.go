@@ -1,6 +1,8 @@
 package main
 
 import (
+	"slices"
+
 	"github.com/spf13/cobra"
 
 	"github.com/ackproof/ackproof/broker/dist"
@@ -16,6 +18,7 @@ func compareCommand() *cobra.Command {
 		Use:   "compare [SCENARIO|FILE]...",
 		Short: "Run two versions, images or configs under the same schedules, and say GO or NO-GO",
 		Long: "The second side is the first, with what the --to flags change. Both keep Kafka's own timers and JVM flags.\n" +
+			"A change to the files that no lab could try, as to TLS, ACLs or paths, makes the decision inconclusive.\n" +
 			"Exit codes: 0 GO, 1 NO-GO, 4 INCONCLUSIVE.",
 		Example: `  ackproof compare --kafka 3.9.2 --to 4.4.0 --config server.properties
   ackproof compare --config old.properties --to-config new.properties`,
@@ -50,6 +53,8 @@ func compareCommand() *cobra.Command {
 				return err
 			}
 			job.After = other.Scenarios
+			before, after := job.lab.overrides.Config.Config, other.lab.overrides.Config.Config
+			markMaskedDifferences(slices.Concat(job.Scenarios, job.After), before, after)
 			return job.run(cmd.Context())
 		},
 	}

@@ -22,9 +22,10 @@ func conclude(result reports.Result, out string, asJSON bool) error {
 	}
 	summary := result.WriteMarkdown
 	if comparison != nil {
-		summary, result = comparison.WriteMarkdown, result.Decided(comparison.Decision, comparison.Verdict(), comparison.Why)
+		summary = comparison.WriteMarkdown
+		result = comparison.Apply(result)
 	}
-	code := result.ExitCode()
+	verdict := exitWith(result.ExitCode())
 	var saving error
 	if out != "" {
 		saving = errors.Join(reports.Save(out, result), comparison.Save(out), appendStepSummary(summary))
@@ -47,17 +48,24 @@ func conclude(result reports.Result, out string, asJSON bool) error {
 			harness.Fixes["docker"], harness.Fixes["namespace"])
 	}
 	if saving != nil {
-		fmt.Fprintln(os.Stderr, "ackproof: the reports could not all be written:", saving)
-		if code == 0 { // a pass that CI cannot read back is no pass
-			return exitCode(exitInconclusive)
-		}
-	} else if out != "" {
+		return unsaved(verdict, saving)
+	}
+	if out != "" {
 		fmt.Fprintf(screen, "\nSaved in %s\nReport:  %s\n", out, filepath.Join(out, page))
 		if result.Checkpoints != nil {
 			fmt.Fprintf(screen, "Evidence: %s\n", filepath.Join(out, "evidence.html"))
 		}
 	}
-	return exitWith(code)
+	return verdict
+}
+
+// unsaved keeps any verdict but a pass, because a pass that CI cannot read back is no pass.
+func unsaved(verdict, cause error) error {
+	fmt.Fprintln(os.Stderr, "ackproof: the reports could not all be written:", cause)
+	if verdict == nil {
+		return exitCode(exitInconclusive)
+	}
+	return verdict
 }
 
 func lackedRuntime(entry reports.Entry) bool {

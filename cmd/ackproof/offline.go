@@ -1,13 +1,17 @@
 package main
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/outdir"
 	"github.com/ackproof/ackproof/reports"
 )
 
@@ -62,7 +66,11 @@ func checkCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return conclude(reports.Merge([]reports.Entry{entry}), out, asJSON)
+			result := reports.Merge([]reports.Entry{entry})
+			if out == "" {
+				return conclude(result, "", asJSON)
+			}
+			return lockAndConclude(result, out, asJSON)
 		},
 	}
 	cmd.Flags().StringVar(&format, "format", "exchange", "of the files: exchange, or verifiable for the logs of Kafka's VerifiableProducer and VerifiableConsumer")
@@ -95,23 +103,57 @@ func reportCommand() *cobra.Command {
 		Example: "  ackproof report shard-1 shard-2 --out merged",
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, paths []string) (err error) {
-			result, err := reports.Rebuild(cmd.Context(), paths...)
-			if err != nil {
-				return err
-			}
 			if out == "" && len(paths) == 1 {
 				out = paths[0]
-			} else if out == "" {
-				if out, err = newOutDir(); err != nil {
-					return usageError{err}
-				}
 			}
-			return conclude(result, out, asJSON)
+			return report(cmd.Context(), paths, out, asJSON)
 		},
 	}
 	cmd.Flags().StringVar(&out, "out", "", "the `folder` for the reports (default: DIR itself, or a new one for several)")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print result.json on standard output, and nothing else there")
 	return cmd
+}
+
+// report locks a folder that exists before it reads anything, since a job may still be writing its runs there.
+// It creates a folder only once there is a result to put in it.
+func report(ctx context.Context, paths []string, out string, asJSON bool) error {
+	finish := lockAndConclude
+	if info, err := os.Stat(out); err == nil && info.IsDir() {
+		unlock, err := outdir.Lock(out)
+		if err != nil {
+			return usageError{err}
+		}
+		defer unlock()
+		finish = conclude
+	}
+	result, err := reports.Rebuild(ctx, paths...)
+	if err != nil {
+		return err
+	}
+	if out == "" {
+		out, err = newOutDir()
+	}
+	if err != nil {
+		return concludeWithoutFolder(result, asJSON, err)
+	}
+	return finish(result, out, asJSON)
+}
+
+func lockAndConclude(result reports.Result, out string, asJSON bool) error {
+	unlock, err := outdir.Lock(out)
+	if err != nil {
+		return concludeWithoutFolder(result, asJSON, err)
+	}
+	defer unlock()
+	return conclude(result, out, asJSON)
+}
+
+// concludeWithoutFolder still shows the verdict if the disk is full. Any other cause is a bad choice of folder.
+func concludeWithoutFolder(result reports.Result, asJSON bool, cause error) error {
+	if !errors.Is(cause, syscall.ENOSPC) && !errors.Is(cause, syscall.EDQUOT) {
+		return usageError{cause}
+	}
+	return unsaved(conclude(result, "", asJSON), cause)
 }
 
 func trendCommand() *cobra.Command {

@@ -5,11 +5,12 @@ import (
 	"slices"
 
 	"github.com/ackproof/ackproof/checker"
+	"github.com/ackproof/ackproof/internal/reason"
 )
 
-// missedBudgets weighs the checkpoints of one scenario's drills. A budget that only the new side misses, and every time,
+// weighBudgets weighs the checkpoints of one scenario's drills. A budget that only the new side misses, and every time,
 // stands against the change. One that it merely misses more often is a doubt, since a time may lie at the edge of its budget.
-func missedBudgets(scenario string, samples []sample) (against, doubts []string) {
+func (f *findings) weighBudgets(scenario string, samples []sample) {
 	var checkpoints []string
 	runs, misses := map[string]int{}, map[[2]string]int{}
 	for _, s := range samples {
@@ -29,10 +30,9 @@ func missedBudgets(scenario string, samples []sample) (against, doubts []string)
 		before, after := misses[[2]string{"before", name}], misses[[2]string{"after", name}]
 		sentence := fmt.Sprintf("%s: %s was over its budget in %d of %d runs, and before in %d of %d.", scenario, name, after, runs["after"], before, runs["before"])
 		if before == 0 && after == runs["after"] && min(after, runs["before"]) >= MinRuns {
-			against = append(against, sentence)
+			f.object(reason.OverBudget, "%s", sentence)
 		} else if after > before {
-			doubts = append(doubts, sentence)
+			f.doubt(reason.OverBudget, "%s", sentence)
 		}
 	}
-	return against, doubts
 }

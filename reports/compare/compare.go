@@ -7,9 +7,11 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/ackproof/ackproof/checker"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/reason"
 	"github.com/ackproof/ackproof/reports"
 )
 
@@ -32,11 +34,19 @@ type Comparison struct {
 	Version  int    `json:"version"`
 	Decision string `json:"decision"`
 	// Why lists what stands against the change, or what is in doubt.
-	Why     []string         `json:"reasons,omitempty"`
-	Before  Side             `json:"before"`
-	After   Side             `json:"after"`
-	Figures []Figure         `json:"figures"`
+	Why []string `json:"reasons,omitempty"`
+	// Coded holds the same reasons in the same order, each with its stable code.
+	Coded []reason.Reason `json:"why,omitempty"`
+	// Started is when the first run began, in UTC.
+	Started time.Time `json:"started,omitzero"`
+	Before  Side      `json:"before"`
+	After   Side      `json:"after"`
+	Figures []Figure  `json:"figures"`
+	// Changes are the differences that were read back from the labs, and Edits those between the sides' files.
 	Changes []history.Change `json:"config_changes"`
+	Edits   []Edit           `json:"file_changes"`
+	// LeftOut lists the features of either side's files that no run had in force.
+	LeftOut []reports.LeftOut `json:"left_out,omitempty"`
 }
 
 // Side is all the runs of one side.
@@ -45,6 +55,8 @@ type Side struct {
 	Runs      int              `json:"runs"`
 	Passed    int              `json:"passed"`
 	Anomalies map[string]int64 `json:"anomalies"`
+	// Files are those that gave the side a setting.
+	Files []string `json:"files,omitempty"`
 }
 
 // Figure is one measure of one scenario, on both sides.
@@ -85,61 +97,107 @@ func Of(result reports.Result) (*Comparison, error) {
 	if err != nil || len(samples) == 0 {
 		return nil, err
 	}
-	return decide(samples, result.Reasons), nil
+	c := decide(samples, reason.OrUncoded(result.Why, result.Reasons))
+	c.LeftOut = result.LeftOut
+	return c, nil
 }
 
-func decide(samples []sample, doubts []string) *Comparison {
+// Apply returns the job's result with the verdict and the reasons of the decision.
+func (c *Comparison) Apply(result reports.Result) reports.Result {
+	return result.DecidedBy(c.Decision, c.Verdict(), c.Coded)
+}
+
+// findings are the reasons for a decision.
+type findings struct{ against, doubts []reason.Reason }
+
+func (f *findings) object(code reason.Code, format string, args ...any) {
+	f.against = append(f.against, reason.Reason{Code: code, Text: fmt.Sprintf(format, args...)})
+}
+
+func (f *findings) doubt(code reason.Code, format string, args ...any) {
+	f.doubts = append(f.doubts, reason.Reason{Code: code, Text: fmt.Sprintf(format, args...)})
+}
+
+func decide(samples []sample, doubts []reason.Reason) *Comparison {
 	c := &Comparison{Version: 1, Before: Side{Anomalies: map[string]int64{}}, After: Side{Anomalies: map[string]int64{}}}
-	doubts = slices.Clone(doubts)
+	found := &findings{doubts: slices.Clone(doubts)}
 	var scenarios []string
-	runs := map[[2]string]int{}
 	for _, s := range samples {
-		side := map[string]*Side{"before": &c.Before, "after": &c.After}[s.side]
-		side.add(s)
-		if runs[[2]string{s.side, s.scenario}]++; !slices.Contains(scenarios, s.scenario) {
+		c.addRun(s, found)
+		if !slices.Contains(scenarios, s.scenario) {
 			scenarios = append(scenarios, s.scenario)
-		}
-		switch reason := fmt.Sprintf("%s: %s", s.Name, strings.Join(s.Reasons, " ")); {
-		case s.Verdict == checker.Fail && s.side == "after":
-			c.Why = append(c.Why, s.blame(reason))
-		case s.Verdict != checker.Pass && s.Verdict != checker.Fail && s.Verdict != checker.OverBudget:
-			doubts = append(doubts, reason)
 		}
 	}
 	c.Changes = changesIn(scenarios, samples)
 	for _, change := range c.Changes {
 		if weakens(change) {
-			c.Why = append(c.Why, fmt.Sprintf("%s went from %s to %s, which protects writes less.", change.Key, change.Before, change.After))
+			found.object(reason.WeakerSetting, "%s went from %s to %s, which protects writes less.",
+				change.Key, change.Before, change.After)
+		}
+	}
+	c.Edits = editsIn(scenarios, samples)
+	for _, edit := range c.Edits {
+		if !edit.Tried {
+			found.doubt(reason.ChangeNotTried, "%s", edit.notTried())
 		}
 	}
 	for _, scenario := range scenarios {
-		if min(runs[[2]string{"before", scenario}], runs[[2]string{"after", scenario}]) < MinRuns {
-			doubts = append(doubts, fmt.Sprintf("%s ran fewer than %d times on a side, so noise cannot be told from a regression.", scenario, MinRuns))
+		if min(countRuns(samples, scenario, "before"), countRuns(samples, scenario, "after")) < MinRuns {
+			found.doubt(reason.TooFewRuns, "%s ran fewer than %d times on a side, so noise cannot be told from a regression.",
+				scenario, MinRuns)
 		}
-		against, doubtful := missedBudgets(scenario, samples)
-		c.Why, doubts = append(c.Why, against...), append(doubts, doubtful...)
-		c.addFigures(scenario, samples)
-	}
-	for _, f := range c.Figures {
-		if min(f.Before.Runs, f.After.Runs) < MinRuns && max(f.Before.Runs, f.After.Runs) >= MinRuns {
-			doubts = append(doubts, fmt.Sprintf("%s: %s could be measured often enough on only one side.", f.Scenario, f.Measure))
-		}
+		found.weighBudgets(scenario, samples)
+		c.addFigures(scenario, samples, found)
 	}
 	switch {
-	case len(c.Why) > 0:
-		c.Decision = noGo
-	case len(doubts) > 0:
-		c.Decision, c.Why = undecided, doubts
+	case len(found.against) > 0:
+		c.Decision, c.Coded = noGo, found.against
+	case len(found.doubts) > 0:
+		c.Decision, c.Coded = undecided, found.doubts
 	default:
 		c.Decision = goAhead
 	}
+	c.Why = reason.Texts(c.Coded)
 	return c
+}
+
+func countRuns(samples []sample, scenario, side string) int {
+	runs := 0
+	for _, s := range samples {
+		if s.scenario == scenario && s.side == side {
+			runs++
+		}
+	}
+	return runs
+}
+
+func (c *Comparison) addRun(s sample, found *findings) {
+	if s.side == "before" {
+		c.Before.add(s)
+	} else {
+		c.After.add(s)
+	}
+	if c.Started.IsZero() || !s.Started.IsZero() && s.Started.Before(c.Started) {
+		c.Started = s.Started
+	}
+	told := fmt.Sprintf("%s: %s", s.Name, strings.Join(s.Reasons, " "))
+	switch {
+	case s.Verdict == checker.Fail && s.side == "after":
+		found.object(reason.RunFailed, "%s", s.blame(told))
+	case s.Verdict != checker.Pass && s.Verdict != checker.Fail && s.Verdict != checker.OverBudget:
+		found.doubt(reason.RunInconclusive, "%s", told)
+	}
 }
 
 func (side *Side) add(s sample) {
 	side.Kafka = cmp.Or(side.Kafka, s.Kafka)
 	if side.Runs++; s.Verdict == checker.Pass {
 		side.Passed++
+	}
+	for _, given := range s.given {
+		if given.File != "" && !slices.Contains(side.Files, given.File) {
+			side.Files = append(side.Files, given.File)
+		}
 	}
 	for kind, count := range s.Anomalies {
 		side.Anomalies[kind] += count
@@ -154,7 +212,7 @@ func (side Side) anomalies() string {
 	return cmp.Or(strings.Join(found, ", "), "none")
 }
 
-func (c *Comparison) addFigures(scenario string, samples []sample) {
+func (c *Comparison) addFigures(scenario string, samples []sample, found *findings) {
 	for _, m := range measures {
 		values := map[string][]float64{}
 		for _, s := range samples {
@@ -169,8 +227,12 @@ func (c *Comparison) addFigures(scenario string, samples []sample) {
 		if f.Regressed = worse(f.Before, f.After, m.floor); m.moreIsBetter {
 			f.Regressed = worse(f.After, f.Before, m.floor)
 		}
-		if c.Figures = append(c.Figures, f); f.Regressed {
-			c.Why = append(c.Why, fmt.Sprintf("%s: %s went from %s to %s.", scenario, m.name, f.Before.in(m.unit), f.After.in(m.unit)))
+		c.Figures = append(c.Figures, f)
+		if f.Regressed {
+			found.object(reason.Regressed, "%s: %s went from %s to %s.", scenario, m.name, f.Before.in(m.unit), f.After.in(m.unit))
+		}
+		if min(f.Before.Runs, f.After.Runs) < MinRuns && max(f.Before.Runs, f.After.Runs) >= MinRuns {
+			found.doubt(reason.NotMeasured, "%s: %s could be measured often enough on only one side.", scenario, m.name)
 		}
 	}
 }

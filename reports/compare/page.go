@@ -9,11 +9,12 @@ import (
 	"fmt"
 	"html/template"
 	"io"
-	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
+	"github.com/ackproof/ackproof/internal/atomicfile"
 	"github.com/ackproof/ackproof/internal/text"
 )
 
@@ -23,8 +24,16 @@ const method = "Each figure is the median and (range) of a side's runs. It is a 
 // page is the comparison as words, the same in every medium.
 type page struct {
 	Decision, Class, Method string
-	Why                     []string
-	Tables                  [][][]string // the first row of each is its head
+	// Facts say when the comparison ran, and on which files.
+	Facts  []string
+	Why    []string
+	Lists  []list
+	Tables [][][]string // the first row of each is its head
+}
+
+type list struct {
+	Title string
+	Items []string
 }
 
 func (s Spread) in(unit string) string {
@@ -46,21 +55,76 @@ func (c *Comparison) page() page {
 		{"anomalies", c.Before.anomalies(), c.After.anomalies(), ""},
 	}
 	for _, f := range c.Figures {
-		figures = append(figures, []string{f.Scenario + ": " + f.Measure, f.Before.in(f.Unit), f.After.in(f.Unit), map[bool]string{true: "REGRESSED"}[f.Regressed]})
+		mark := ""
+		if f.Regressed {
+			mark = "REGRESSED"
+		}
+		figures = append(figures, []string{f.Scenario + ": " + f.Measure, f.Before.in(f.Unit), f.After.in(f.Unit), mark})
 	}
 	changes := [][]string{{"effective setting", "before", "after"}}
 	for _, change := range c.Changes {
 		changes = append(changes, []string{change.Key, text.Clip(cmp.Or(change.Before, "(none)"), 40), text.Clip(cmp.Or(change.After, "(none)"), 40)})
 	}
 	if len(c.Changes) == 0 {
-		changes = append(changes, []string{"no difference", "", ""})
+		changes = append(changes, []string{"none differs in the lab", "", ""})
 	}
-	return page{Decision: strings.ToUpper(c.Decision), Class: c.Decision, Method: method, Why: c.Why, Tables: [][][]string{figures, changes}}
+	return page{
+		Decision: strings.ToUpper(c.Decision), Class: c.Decision, Method: method,
+		Facts: c.facts(), Why: c.Why, Lists: c.lists(), Tables: [][][]string{figures, changes},
+	}
+}
+
+func (c *Comparison) facts() []string {
+	var facts []string
+	if !c.Started.IsZero() {
+		facts = append(facts, "Date: "+c.Started.Format("2006-01-02 15:04 UTC"))
+	}
+	return append(facts, "Before: "+c.Before.described(), "After: "+c.After.described())
+}
+
+func (side Side) described() string {
+	kafka := "Kafka " + cmp.Or(side.Kafka, "of an unknown version")
+	if len(side.Files) == 0 {
+		return kafka + ", with no settings from a file"
+	}
+	return kafka + ", with " + strings.Join(side.Files, ", ")
+}
+
+func (c *Comparison) lists() []list {
+	edits := list{Title: "Changes in your files"}
+	for _, edit := range c.Edits {
+		edits.Items = append(edits.Items, edit.described())
+	}
+	leftOut := list{Title: "Left out of your configuration, and so not tested"}
+	for _, feature := range c.LeftOut {
+		leftOut.Items = append(leftOut.Items, feature.String())
+	}
+	return slices.DeleteFunc([]list{edits, leftOut}, func(l list) bool { return len(l.Items) == 0 })
+}
+
+func (e Edit) described() string {
+	values := fmt.Sprintf("from %s to %s", cmp.Or(e.Before, "(not set)"), cmp.Or(e.After, "(not set)"))
+	if e.Before == e.After {
+		values = "to another value, which is hidden"
+	}
+	fate := "NOT TRIED"
+	if e.Tried {
+		fate = "Tried"
+	}
+	return strings.TrimSpace(fmt.Sprintf("%s changed %s. %s. Risk: %s %s", e.name(), values, fate, e.Risk, e.Refusal))
 }
 
 // Print writes the page for a terminal, with the decision last.
 func (c *Comparison) Print(w io.Writer) {
 	p := c.page()
+	for _, fact := range p.Facts {
+		fmt.Fprintln(w, text.Plain(fact))
+	}
+	fmt.Fprintln(w)
+	for _, l := range p.Lists {
+		printList(w, l.Title, l.Items)
+		fmt.Fprintln(w)
+	}
 	for _, table := range [][][]string{p.Tables[1], p.Tables[0]} {
 		columns := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)
 		for _, row := range table {
@@ -72,9 +136,14 @@ func (c *Comparison) Print(w io.Writer) {
 		_ = columns.Flush() // a terminal that fails cannot be told so
 		fmt.Fprintln(w)
 	}
-	fmt.Fprintf(w, "%s\n\n%s\n", strings.Join(text.Wrap(p.Method, 100), "\n"), p.Decision)
-	for _, reason := range p.Why {
-		fmt.Fprintln(w, "  - "+strings.Join(text.Wrap(text.Plain(reason), 96), "\n    "))
+	fmt.Fprintf(w, "%s\n\n", strings.Join(text.Wrap(p.Method, 100), "\n"))
+	printList(w, p.Decision, p.Why)
+}
+
+func printList(w io.Writer, title string, items []string) {
+	fmt.Fprintln(w, title)
+	for _, item := range items {
+		fmt.Fprintln(w, "  - "+strings.Join(text.Wrap(text.Plain(item), 96), "\n    "))
 	}
 }
 
@@ -85,6 +154,13 @@ func (c *Comparison) WriteMarkdown(w io.Writer) error {
 	for _, reason := range p.Why {
 		out = fmt.Appendf(out, "- %s\n", text.Markdown(reason))
 	}
+	for _, l := range append([]list{{Title: "What was compared", Items: p.Facts}}, p.Lists...) {
+		out = fmt.Appendf(out, "\n### %s\n\n", l.Title)
+		for _, item := range l.Items {
+			out = fmt.Appendf(out, "- %s\n", text.Markdown(item))
+		}
+	}
+	out = append(out, "\n### Figures and effective settings\n"...)
 	for _, table := range p.Tables {
 		for i, row := range table {
 			out = append(out, '\n')
@@ -118,6 +194,12 @@ func (c *Comparison) Save(dir string) error {
 	}
 	var web, markdown bytes.Buffer
 	figures, err := json.MarshalIndent(c, "", "  ")
-	return errors.Join(err, pageHTML.Execute(&web, c.page()), c.WriteMarkdown(&markdown), os.WriteFile(filepath.Join(dir, figuresFile), figures, 0o644),
-		os.WriteFile(filepath.Join(dir, pageFile), web.Bytes(), 0o644), os.WriteFile(filepath.Join(dir, markdownFile), markdown.Bytes(), 0o644))
+	if err := errors.Join(err, pageHTML.Execute(&web, c.page()), c.WriteMarkdown(&markdown)); err != nil {
+		return err
+	}
+	return errors.Join(
+		atomicfile.Write(filepath.Join(dir, figuresFile), figures),
+		atomicfile.Write(filepath.Join(dir, pageFile), web.Bytes()),
+		atomicfile.Write(filepath.Join(dir, markdownFile), markdown.Bytes()),
+	)
 }

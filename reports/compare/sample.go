@@ -18,7 +18,8 @@ type sample struct {
 	reports.Entry
 	side, scenario string
 	config         map[string]string
-	rate           *float64 // writes a second, if the producers went as fast as they could
+	given          []history.Given // as they were saved, which tells apart values that the entry masks
+	rate           *float64        // writes a second, if the producers went as fast as they could
 }
 
 type measure struct {
@@ -77,13 +78,9 @@ func samplesOf(result reports.Result) (samples []sample, err error) {
 			continue
 		}
 		jobs[run.Plan.Setup] = entry.Dir
-		s := sample{Entry: entry, side: run.Plan.Side, scenario: run.Plan.Compared}
+		s := sample{Entry: entry, side: run.Plan.Side, scenario: run.Plan.Compared, given: run.Given}
 		if len(run.Topics) > 0 {
-			s.config = run.Effective()
-			maps.Copy(s.config, map[string]string{"producer acks": run.Workload.Acks, "producer idempotence": fmt.Sprint(run.Workload.Idempotence)})
-			for key, value := range run.Workload.Settings {
-				s.config["producer "+key] = value
-			}
+			s.config = configOf(run)
 		}
 		if run.Workload.Settings["rate"] == "0" {
 			if s.rate, err = rateOf(entry.Dir); err != nil {
@@ -96,6 +93,32 @@ func samplesOf(result reports.Result) (samples []sample, err error) {
 		return nil, &history.InputError{File: text.Listed(slices.Sorted(maps.Values(jobs))), Problem: "are not runs of one comparison", Fix: "report on a comparison by itself"}
 	}
 	return samples, nil
+}
+
+// configOf returns what was in force in a run: the cluster's settings and shape, and the producer's settings.
+func configOf(run *history.Run) map[string]string {
+	config := run.Effective()
+	config["producer acks"] = run.Workload.Acks
+	config["producer idempotence"] = fmt.Sprint(run.Workload.Idempotence)
+	for key, value := range run.Workload.Settings {
+		config["producer "+key] = value
+	}
+	var brokers, controllers int
+	for _, node := range run.Nodes {
+		if node.Broker {
+			brokers++
+		}
+		if node.Controller || node.ZooKeeper {
+			controllers++
+		}
+	}
+	config["brokers"] = fmt.Sprint(brokers)
+	config["controllers"] = fmt.Sprint(controllers)
+	if replicas := run.Topics[0].Replicas; len(replicas) > 0 {
+		config["topic partitions"] = fmt.Sprint(len(replicas))
+		config["topic replicas"] = fmt.Sprint(len(replicas[0]))
+	}
+	return config
 }
 
 // rateOf counts from the first acknowledgement to the last.
