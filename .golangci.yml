@@ -26,7 +26,7 @@ linters:
           list-mode: lax
           files: ["**/checker/**", "!$test"]
           deny: *ours
-          allow: [github.com/ackproof/ackproof/history, github.com/ackproof/ackproof/checker, github.com/ackproof/ackproof/internal/text]
+          allow: [github.com/ackproof/ackproof/history, github.com/ackproof/ackproof/checker, github.com/ackproof/ackproof/internal/known, github.com/ackproof/ackproof/internal/text]
         reports:
           list-mode: lax
           files: ["**/reports/**", "!$test"]
@@ -35,6 +35,7 @@ linters:
             - github.com/ackproof/ackproof/history
             - github.com/ackproof/ackproof/checker
             - github.com/ackproof/ackproof/reports
+            - github.com/ackproof/ackproof/internal/known
             - github.com/ackproof/ackproof/internal/atomicfile
             - github.com/ackproof/ackproof/internal/text
         workloads:

@@ -28,6 +28,8 @@ type Run struct {
 
 	Expect []string `json:"expect,omitempty"` // anomalies that must appear
 	Allow  []string `json:"allow,omitempty"`  // anomalies that may appear
+	// AllowKnown says that a failure does not count if recorded defects of Kafka wholly account for it.
+	AllowKnown bool `json:"allow_known,omitempty"`
 
 	Nodes    []Node           `json:"nodes,omitempty"`
 	Topics   []Topic          `json:"topics,omitempty"` // the workload's own; others in the events are bystanders

@@ -49,6 +49,10 @@ type Entry struct {
 	Changed []history.Change `json:"changed,omitempty"`
 	Expect  []string         `json:"expect,omitempty"`
 	Allow   []string         `json:"allow,omitempty"`
+	// Known names the recorded defects of Kafka that wholly account for the anomalies.
+	Known []string `json:"known,omitempty"`
+	// KnownAllowed says that they would have failed the run, had it not been made with --allow-known.
+	KnownAllowed bool `json:"known_allowed,omitempty"`
 
 	// Drill and Checkpoints are set for a drill.
 	Drill       *Drill       `json:"drill,omitempty"`

@@ -15,6 +15,7 @@ import (
 	"github.com/ackproof/ackproof/checker"
 	"github.com/ackproof/ackproof/checker/explain"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/known"
 	"github.com/ackproof/ackproof/reports/internal/measure"
 )
 
@@ -25,12 +26,18 @@ func Judge(ctx context.Context, h *history.History) (Entry, error) {
 	if err != nil {
 		return Entry{}, err
 	}
+	outcome, err := known.Judge(ctx, h, result)
+	result = outcome.Result
+	if err != nil { // The failure then stands, and must still be reported.
+		result.NotChecked = append(result.NotChecked, "known defects of Kafka: "+err.Error()+".")
+	}
 	figures, err := measure.Take(ctx, h)
 	if err != nil {
 		return Entry{}, err
 	}
 	e := Entry{Name: h.Name, Effective: effectiveSettings(h), config: configBlocks(h), timeline: newTimeline(h, result, figures)}
 	e.addFindings(h, result)
+	e.Known, e.KnownAllowed = outcome.Defects, outcome.Allowed
 	e.addFigures(h, figures)
 	if h.Run != nil {
 		e.addRun(h.Name, h.Run)

@@ -77,7 +77,9 @@ func (r Result) told() []Entry {
 
 // tabled returns the runs that a summary gives a row. A search has too many that pass.
 func (r Result) tabled() []Entry {
-	return slices.DeleteFunc(r.withoutCells(), func(e Entry) bool { return r.Exploration != nil && e.Verdict == checker.Pass })
+	return slices.DeleteFunc(r.withoutCells(), func(e Entry) bool {
+		return r.Exploration != nil && e.Verdict == checker.Pass && !e.KnownAllowed
+	})
 }
 
 func (r Result) closingLine() string {
@@ -92,7 +94,7 @@ func (r Result) closingLine() string {
 	if r.Verdict == checker.Pass && slices.ContainsFunc(r.Scenarios, Entry.caughtControl) {
 		line += " " + controlNote
 	}
-	return strings.Join(append([]string{line}, r.omissions()...), " ")
+	return strings.Join(slices.Concat([]string{line}, r.knownDefects(), r.omissions()), " ")
 }
 
 func (s screen) entry(e Entry) {

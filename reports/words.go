@@ -17,7 +17,7 @@ func (e Entry) Headline() string {
 }
 
 func (e Entry) tolerates(kind string) bool {
-	return slices.Contains(e.Expect, kind) || slices.Contains(e.Allow, kind)
+	return e.KnownAllowed || slices.Contains(e.Expect, kind) || slices.Contains(e.Allow, kind)
 }
 
 // lossJudged says that the absence of lost writes means something.
@@ -60,6 +60,8 @@ func (e Entry) gist() string {
 		return "a safety rail ended the drill"
 	case e.Verdict != checker.Pass && len(e.Reasons) > 0:
 		return strings.TrimSuffix(e.Reasons[0], ".")
+	case e.KnownAllowed:
+		return e.knownGist()
 	case len(e.expected()) > 0:
 		return e.finding(e.expected()[0]) + ", as expected of this control"
 	case e.unacknowledged():
@@ -90,6 +92,8 @@ func (e Entry) note() string {
 		return strings.Join(e.forbidden(), ", ")
 	case e.Verdict != checker.Pass:
 		return e.gist()
+	case e.KnownAllowed:
+		return "known defect, allowed: " + strings.Join(e.Known, ", ")
 	case len(e.expected()) > 0:
 		return "as expected: " + e.expected()[0]
 	case len(e.found()) > 0:

@@ -46,6 +46,11 @@ func (f *jobFlags) addTo(cmd *cobra.Command) {
 	cmd.ValidArgsFunction = cobra.FixedCompletions(scenario.Builtins(), cobra.ShellCompDirectiveDefault)
 }
 
+func (f *jobFlags) addAllowKnown(cmd *cobra.Command) {
+	const usage = "do not fail on anomalies that a recorded defect of Kafka wholly accounts for"
+	cmd.Flags().BoolVar(&f.AllowKnown, "allow-known", false, usage)
+}
+
 func (f *jobFlags) check(cmd *cobra.Command) error {
 	shard, shards, _ := strings.Cut(f.shard, "/")
 	f.Shard, _ = strconv.Atoi(shard)
@@ -119,6 +124,7 @@ func runCommandWith(job *jobFlags) *cobra.Command {
 	}
 	job.addTo(cmd)
 	job.lab.addLoadTo(cmd)
+	job.addAllowKnown(cmd)
 	cmd.Flags().StringVar(&job.Suite, "suite", "", "run a `suite`: "+strings.Join(suite.Names(), ", "))
 	cmd.Flags().StringVar(&overrides.To, "to", "", "the `version` that a scenario's upgrade goes to")
 	cmd.Flags().StringArrayVar(&job.lab.nextConfig, "to-config", nil, "the server `file` that replaces --config on upgraded nodes (repeatable)")

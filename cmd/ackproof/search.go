@@ -24,7 +24,7 @@ func exploreCommand() *cobra.Command {
 		Short: "Search for failures with random, overlapping faults",
 		Long: "Each schedule is saved as a scenario file. A seed fixes the schedules, not Kafka's timing.\n" +
 			"The faults stay within what the brokers' settings promise an acks=all client.",
-		Example: `  ackproof explore --budget 30m --seed 7 --config server.properties
+		Example: `  ackproof explore --budget 30m --seed 7 --config server.properties --allow-known
   ackproof explore --acks 1 --fail-fast`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -35,6 +35,7 @@ func exploreCommand() *cobra.Command {
 				return err
 			}
 			e.Runtime, e.Overrides, e.Seed, e.Shard, e.Shards = job.Runtime, job.lab.overrides, job.Seed, job.Shard, job.Shards
+			e.AllowKnown = job.AllowKnown
 			if err := e.Check(); err != nil {
 				return err
 			}
@@ -46,6 +47,7 @@ func exploreCommand() *cobra.Command {
 	}
 	job.addSharded(cmd)
 	job.lab.addLoadTo(cmd)
+	job.addAllowKnown(cmd)
 	flags := cmd.Flags()
 	flags.DurationVar(&e.Budget, "budget", 30*time.Minute, "start new schedules for this `long`")
 	flags.IntVar(&e.Faults, "faults", 0, "give each schedule `N` faults (default 4 to 7)")

@@ -16,6 +16,8 @@ import (
 	"github.com/ackproof/ackproof/harness/scenario"
 	"github.com/ackproof/ackproof/harness/suite"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/known"
+	"github.com/ackproof/ackproof/internal/rundir"
 	"github.com/ackproof/ackproof/internal/text"
 	"github.com/ackproof/ackproof/reports"
 	"github.com/ackproof/ackproof/workloads"
@@ -42,7 +44,9 @@ type Exploration struct {
 	Beyond bool
 	// FailFast ends the search at its first failure.
 	FailFast bool
-	Out      string
+	// AllowKnown keeps a failure from counting if recorded defects of Kafka wholly account for it.
+	AllowKnown bool
+	Out        string
 }
 
 type explorer struct {
@@ -113,10 +117,12 @@ func (x *explorer) try(ctx context.Context, name string, elapsed time.Duration) 
 		return false, err
 	}
 	x.runner.Progress.Note(fmt.Sprintf("== %s: %s (%s of %s)", name, plan.load, elapsed.Round(time.Second), x.Budget))
-	if err := x.runner.Run(ctx, s, []harness.Slot{{Name: name, Dir: dir}}); err != nil {
-		return false, err
+	slot := harness.Slot{Name: name, Dir: dir}
+	if x.AllowKnown {
+		slot.Amend = known.Allow
 	}
-	h, err := history.Open(dir)
+	unsaved := x.runner.Run(ctx, s, []harness.Slot{slot})
+	h, err := rundir.Open(dir, unsaved)
 	if err != nil {
 		return false, err
 	}
@@ -132,6 +138,13 @@ func (x *explorer) try(ctx context.Context, name string, elapsed time.Duration) 
 		err = os.RemoveAll(dir)
 	}
 	x.entries = append(x.entries, entry)
+	if unsaved != nil {
+		return false, unsaved
+	}
+	if len(entry.Anomalies) > 0 {
+		// What an anomaly left behind, such as an open transaction, must not be blamed on the next schedule.
+		x.runner.Close()
+	}
 	if entry.Verdict == checker.Skipped {
 		return true, cmp.Or(err, x.doWithout(s, entry))
 	}
@@ -142,16 +155,17 @@ func (x *explorer) try(ctx context.Context, name string, elapsed time.Duration) 
 	return !x.FailFast || entry.Verdict != checker.Fail, err
 }
 
-// worthKeeping is true of the first few runs that show each thing, and of no pass.
+// worthKeeping is true of the first few runs that show each thing, and of no pass without an anomaly.
 func (x *explorer) worthKeeping(entry reports.Entry) bool {
-	shows := string(entry.Verdict)
+	shows := fmt.Sprint(entry.Verdict, entry.Known)
 	for _, kind := range checker.Kinds() {
 		if entry.Anomalies[kind] > 0 {
 			shows += " " + kind
 		}
 	}
 	x.kept[shows]++
-	return entry.Verdict != checker.Pass && x.kept[shows] <= mostKept
+	clean := entry.Verdict == checker.Pass && !entry.KnownAllowed
+	return !clean && x.kept[shows] <= mostKept
 }
 
 // doWithout leaves out from now on the faults or the workload that a schedule was skipped for, if it can.

@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -14,6 +15,8 @@ import (
 	"github.com/ackproof/ackproof/harness/scenario"
 	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/host"
+	"github.com/ackproof/ackproof/internal/known"
+	"github.com/ackproof/ackproof/internal/rundir"
 	"github.com/ackproof/ackproof/reports"
 )
 
@@ -32,6 +35,8 @@ type Job struct {
 	Strict        bool
 	Seed          int64
 	Out           string
+	// AllowKnown keeps a failure from counting if recorded defects of Kafka wholly account for it.
+	AllowKnown bool
 }
 
 // unit is one run of one scenario.
@@ -85,7 +90,11 @@ func (j Job) plan() (mine []unit) {
 			if dir = dir[:min(len(dir), 100)]; dir == "" {
 				dir = "scenario"
 			}
-			all[i].slots = append(all[i].slots, harness.Slot{Name: claim(&names, name), Dir: filepath.Join(j.Out, claim(&dirs, dir)), Plan: plan})
+			slot := harness.Slot{Name: claim(&names, name), Dir: filepath.Join(j.Out, claim(&dirs, dir)), Plan: plan}
+			if j.AllowKnown {
+				slot.Amend = known.Allow
+			}
+			all[i].slots = append(all[i].slots, slot)
 		}
 	}
 	for i, u := range all {
@@ -145,7 +154,6 @@ func (j Job) Run(ctx context.Context, progress harness.Progress) (reports.Result
 	runner := harness.Runner{Runtime: j.Runtime, Progress: progress, Cleaned: func(dir string, cleanup history.Cleanup) { cleanups[dir] = cleanup }}
 	defer runner.Close()
 	var entries []reports.Entry
-	var dirs []string
 	for i, u := range units {
 		if ctx.Err() != nil {
 			break
@@ -157,8 +165,9 @@ func (j Job) Run(ctx context.Context, progress harness.Progress) (reports.Result
 			runner.Close()
 		}
 		judged, err := j.runUnit(ctx, &runner, u)
-		for i, entry := range judged {
-			if entries, dirs = append(entries, entry), append(dirs, u.slots[i].Dir); len(units) > 1 {
+		entries = append(entries, judged...)
+		for _, entry := range judged {
+			if len(units) > 1 {
 				progress.Note(entry.Headline())
 			}
 		}
@@ -170,8 +179,8 @@ func (j Job) Run(ctx context.Context, progress harness.Progress) (reports.Result
 		}
 	}
 	runner.Close()
-	for i, dir := range dirs {
-		entries[i].SetCleanup(cleanups[dir])
+	for i, entry := range entries {
+		entries[i].SetCleanup(cleanups[entry.Dir])
 	}
 	var planned []string
 	for _, u := range units {
@@ -182,17 +191,34 @@ func (j Job) Run(ctx context.Context, progress harness.Progress) (reports.Result
 	return reports.MergeShard(entries, planned), nil
 }
 
-func (j Job) runUnit(ctx context.Context, runner *harness.Runner, u unit) (entries []reports.Entry, err error) {
-	if runner.Seed = j.Seed + int64(u.round); j.Unfit[u.scenario] != "" {
-		err = runner.Skip(u.scenario, u.slots, j.Unfit[u.scenario])
+// runUnit returns an entry for each run that could be judged, even with an error.
+func (j Job) runUnit(ctx context.Context, runner *harness.Runner, u unit) ([]reports.Entry, error) {
+	runner.Seed = j.Seed + int64(u.round)
+	var unsaved error
+	if why := j.Unfit[u.scenario]; why != "" {
+		unsaved = runner.Skip(u.scenario, u.slots, why)
 	} else {
-		err = runner.Run(ctx, u.scenario, u.slots)
+		unsaved = runner.Run(ctx, u.scenario, u.slots)
 	}
 	runner.Progress.Doing("checking the history", nil)
-	for i := 0; i < len(u.slots) && err == nil; i++ {
-		var judged []reports.Entry
-		judged, err = reports.Load(context.WithoutCancel(ctx), u.slots[i].Dir)
-		entries = append(entries, judged...)
+	return judgeSlots(context.WithoutCancel(ctx), u.slots, unsaved)
+}
+
+// judgeSlots goes on past a directory that does not open, since another case's may hold a loss.
+func judgeSlots(ctx context.Context, slots []harness.Slot, unsaved error) ([]reports.Entry, error) {
+	var entries []reports.Entry
+	failure := unsaved
+	for _, slot := range slots {
+		h, err := rundir.Open(slot.Dir, unsaved)
+		if err != nil {
+			failure = cmp.Or(failure, err)
+			continue
+		}
+		entry, err := reports.Judge(ctx, h)
+		if err == nil {
+			entries = append(entries, entry)
+		}
+		failure = cmp.Or(failure, err, h.Close())
 	}
-	return entries, err
+	return entries, failure
 }

@@ -1,0 +1,122 @@
+package known
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+
+	"github.com/ackproof/ackproof/checker"
+	"github.com/ackproof/ackproof/history"
+)
+
+// checkWithout checks a temporary copy of the history that lacks the records which the incidents affected.
+func checkWithout(ctx context.Context, h *history.History, incidents []Incident) (result checker.Result, err error) {
+	dir, err := os.MkdirTemp("", "ackproof-known-")
+	if err != nil {
+		return checker.Result{}, err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+
+	run := *h.Run
+	run.Allow, run.Expect = slices.Concat(run.Allow, run.Expect), nil
+	recorder, err := history.Create(dir, run)
+	if err != nil {
+		return checker.Result{}, err
+	}
+	err = h.Scan(ctx, newOmissions(incidents).copyTo(recorder))
+	if err = errors.Join(err, recorder.Close()); err != nil {
+		return checker.Result{}, err
+	}
+	rest, err := history.Open(dir)
+	if err != nil {
+		return checker.Result{}, err
+	}
+	rest.Events, rest.Partial = h.Events, h.Partial
+	result, err = checker.Check(ctx, rest)
+	return result, errors.Join(err, rest.Close())
+}
+
+// omissions are what a copy of a history leaves out.
+type omissions struct {
+	copies map[located]bool
+	// writes holds the writes that lack a marker, by value.
+	writes map[int64]history.Send
+	// blockers holds their offsets, at which a last stable offset may be stuck.
+	blockers map[history.Partition][]int64
+	// commits holds the transactions whose group offsets lack a marker.
+	commits map[int64]bool
+}
+
+func newOmissions(incidents []Incident) omissions {
+	o := omissions{map[located]bool{}, map[int64]history.Send{}, map[history.Partition][]int64{}, map[int64]bool{}}
+	for _, incident := range incidents {
+		for _, record := range incident.copies {
+			o.copies[record] = true
+		}
+		for _, w := range incident.unmarked {
+			o.writes[w.Value] = w
+			o.blockers[w.Partition] = append(o.blockers[w.Partition], w.Offset)
+		}
+		if t := incident.unmarkedOffsets; t != nil {
+			o.commits[t.id] = true
+		}
+	}
+	return o
+}
+
+// keep returns the records that are not left out.
+func (o omissions) keep(p history.Partition, records []history.Record) []history.Record {
+	return slices.DeleteFunc(slices.Clone(records), func(r history.Record) bool {
+		w, unmarked := o.writes[r.Value]
+		return o.copies[located{p, r}] || unmarked && w.Partition == p
+	})
+}
+
+// copyTo returns a visitor that records every operation but the omissions.
+func (o omissions) copyTo(r *history.Recorder) history.Visitor {
+	omitted := map[history.Partition]int64{} // from each final read, which is recorded before its end
+	return history.Visitor{
+		FailedAttempt: r.FailedAttempt, Txn: r.Txn, Seek: r.Seek, Corrupt: r.Corrupt,
+		Committed: r.Committed, ReplicaLog: r.ReplicaLog,
+		Send: func(s history.Send) {
+			if _, unmarked := o.writes[s.Value]; !unmarked {
+				r.Send(s)
+			}
+		},
+		Poll: func(p history.Poll) {
+			p.Records = o.keep(p.Partition, p.Records)
+			if len(p.Records) > 0 {
+				r.Poll(p)
+			}
+		},
+		Final: func(f history.Final) {
+			kept := o.keep(f.Partition, f.Records)
+			omitted[f.Partition] += int64(len(f.Records) - len(kept))
+			f.Records = kept
+			r.Final(f)
+		},
+		FinalEnd: func(f history.FinalEnd) {
+			f.Count -= omitted[f.Partition]
+			r.FinalEnd(f)
+		},
+		Bounds: func(b history.Bounds) {
+			if slices.Contains(o.blockers[b.Partition], b.LastStable) {
+				b.LastStable = b.HighWatermark
+			}
+			r.Bounds(b)
+		},
+		Commit: func(c history.Commit) {
+			if !o.commits[c.Txn] {
+				r.Commit(c)
+			}
+		},
+		Processed: func(p history.Processed) {
+			p.Records = o.keep(p.Partition, p.Records)
+			if o.commits[p.Txn] {
+				p.Txn = history.None // so that the work counts, and may be done again
+			}
+			r.Processed(p)
+		},
+	}
+}
