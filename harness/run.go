@@ -112,6 +112,9 @@ func (r *run) startCluster(ctx context.Context) error {
 	} else {
 		r.cluster = r.lab.NewCluster(r.scenario.Cluster, r.journal)
 		if err := start(ctx, r.lab, r.cluster, r.Progress); err != nil {
+			if errors.Is(err, broker.ErrNoDisks) {
+				r.noteMissing(nemesis.Disks)
+			}
 			return err
 		}
 	}
@@ -120,10 +123,18 @@ func (r *run) startCluster(ctx context.Context) error {
 			continue
 		}
 		if err := facility.Try(ctx, r.cluster.Nodes()[0]); err != nil {
+			r.noteMissing(facility)
 			return cmp.Or(context.Cause(ctx), fmt.Errorf("%w: it needs %s (%w); %s", ErrCannotRun, facility.Name, err, facility.Fix))
 		}
 	}
 	return nil
+}
+
+// noteMissing records what the kernel lacks, so that a search can go on without the faults that need it.
+func (r *run) noteMissing(facility *nemesis.Facility) {
+	for _, l := range r.loads {
+		l.described.MissingFacility = facility.Name
+	}
 }
 
 func start(ctx context.Context, lab *broker.Lab, cluster *broker.Cluster, progress Progress) error {

@@ -25,6 +25,8 @@ type Run struct {
 	Skipped string `json:"skipped,omitempty"`
 	// SkippedCode names the kind of Skipped. It may be empty.
 	SkippedCode reason.Code `json:"skipped_code,omitempty"`
+	// MissingFacility names what the scenario's faults need of the kernel, if it was skipped for the lack of that.
+	MissingFacility string `json:"missing_facility,omitempty"`
 
 	Expect []string `json:"expect,omitempty"` // anomalies that must appear
 	Allow  []string `json:"allow,omitempty"`  // anomalies that may appear

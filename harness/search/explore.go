@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/ackproof/ackproof/checker"
@@ -17,6 +16,7 @@ import (
 	"github.com/ackproof/ackproof/harness/suite"
 	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/known"
+	"github.com/ackproof/ackproof/internal/reason"
 	"github.com/ackproof/ackproof/internal/rundir"
 	"github.com/ackproof/ackproof/internal/text"
 	"github.com/ackproof/ackproof/reports"
@@ -146,7 +146,7 @@ func (x *explorer) try(ctx context.Context, name string, elapsed time.Duration) 
 		x.runner.Close()
 	}
 	if entry.Verdict == checker.Skipped {
-		return true, cmp.Or(err, x.doWithout(s, entry))
+		return true, cmp.Or(err, x.doWithout(s, h.Run))
 	}
 	const hopeless = 3
 	if len(x.entries) >= hopeless && !slices.ContainsFunc(x.entries, func(e reports.Entry) bool { return len(e.Faults) > 0 }) {
@@ -169,18 +169,18 @@ func (x *explorer) worthKeeping(entry reports.Entry) bool {
 }
 
 // doWithout leaves out from now on the faults or the workload that a schedule was skipped for, if it can.
-func (x *explorer) doWithout(s *scenario.Scenario, skipped reports.Entry) error {
-	why, load := strings.Join(skipped.Reasons, " "), s.Cases[0].Workload.Kind
+func (x *explorer) doWithout(s *scenario.Scenario, skipped *history.Run) error {
+	load := s.Cases[0].Workload.Kind
 	for _, facility := range s.Facilities() {
-		if strings.Contains(why, facility.Fix) {
+		if facility.Name == skipped.MissingFacility {
 			x.lacking = append(x.lacking, facility)
 			return nil
 		}
 	}
-	if load == workloads.Append || skipped.Kafka == "" {
+	if load == workloads.Append || skipped.SkippedCode == reason.NoRuntime || skipped.Kafka == "" {
 		return errors.New("its schedules cannot run")
 	}
 	x.loads, x.loadDeck, x.parents = slices.DeleteFunc(x.loads, func(other string) bool { return other == load }), nil, nil
-	x.dropped = append(x.dropped, "The "+load+" workload was left out. "+why)
+	x.dropped = append(x.dropped, "The "+load+" workload was left out: "+skipped.Skipped+".")
 	return nil
 }
