@@ -12,6 +12,7 @@ import (
 
 	"github.com/ackproof/ackproof/checker"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/reason"
 )
 
 // The defects. Each is named after the built-in scenario that shows it.
@@ -95,7 +96,7 @@ func Judge(ctx context.Context, h *history.History, result checker.Result) (Outc
 	run.Allow = slices.Concat(run.Allow, kinds)
 	lenient.Run = &run
 	if result.Count(checker.HangingTransaction) > 0 {
-		lenient.Events = append(slices.Clip(h.Events), history.Event{Doubt: unreadBehindHang})
+		lenient.Events = append(slices.Clip(h.Events), history.Event{Code: reason.FinalReadIncomplete, Doubt: unreadBehindHang})
 	}
 	allowed, err := checker.Check(ctx, &lenient)
 	// Allowing an anomaly must not take a doubt away with it.

@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/reason"
 )
 
 // Open opens a run directory. unsaved is the error that saving the run gave, as on a full disk, or nil.
@@ -18,6 +19,7 @@ func Open(dir string, unsaved error) (*history.History, error) {
 	if h.Run.Skipped != "" { // A skipped run takes no doubt, and has found nothing.
 		return nil, errors.Join(unsaved, h.Close())
 	}
-	h.Events = append(h.Events, history.Event{Doubt: "the run could not be saved whole: " + unsaved.Error()})
+	doubt := "the run could not be saved whole: " + unsaved.Error()
+	h.Events = append(h.Events, history.Event{Code: reason.HistoryPartial, Doubt: doubt})
 	return h, nil
 }
