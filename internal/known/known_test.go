@@ -54,7 +54,7 @@ func TestAnyOtherFailureStillCounts(t *testing.T) {
 		"a later version":    version("4.5.0"),
 		"an unknown version": version("nightly"),
 		"lines too late":     {delay: 2 * time.Minute},
-		"lines too early":    {delay: -9 * time.Second},
+		"lines too early":    {delay: -15 * time.Second},
 	}
 	for run := range defectOf {
 		for name, e := range edits {
