@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 )
 
 const (
@@ -17,6 +18,12 @@ const (
 	extra      = "ackproof."
 	maxIgnored = 8
 )
+
+var lineTypes = []string{
+	"header", "send", "txn", "poll", "seek", "final", "final-end",
+	extra + "workload", extra + "topic", extra + "given", extra + "event", extra + "failed-attempt", extra + "corrupt",
+	extra + "bounds", extra + "commit", extra + "committed", extra + "processed", extra + "replica-log",
+}
 
 // The names of outcomes, by their value.
 var (
@@ -39,6 +46,7 @@ func Read(name string, r io.Reader) (*History, error) {
 			return &InputError{File: name, Line: 1, Problem: "there is no header", Fix: "start the file with " + headerLine}
 		}
 		s.history.Partial = s.history.Partial || x.cut != nil
+		s.history.Ignored = x.ignored
 		if len(x.ignored) > 0 {
 			// A misspelt "send" would otherwise show only as a phantom.
 			s.history.Limits = []string{fmt.Sprintf("Lines of the types %.40q: version 1 has no such types, so they were ignored.", x.ignored)}
@@ -136,10 +144,32 @@ func (x *exchangeReader) readObject(kind string) {
 	}
 }
 
+// ignore passes over a line of an unknown type, unless that is one of ours in another spelling: to drop a "Send"
+// could hide a loss.
 func (x *exchangeReader) ignore(kind string) {
-	if i, known := slices.BinarySearch(x.ignored, kind); !known && len(x.ignored) < maxIgnored {
+	i, met := slices.BinarySearch(x.ignored, kind)
+	if met {
+		return
+	}
+	letters := bareLetters(kind)
+	for _, known := range lineTypes {
+		if letters == bareLetters(known) {
+			x.fail(fmt.Sprintf("write %q", known), "the type %.40q is misspelt", kind)
+		}
+	}
+	if len(x.ignored) < maxIgnored {
 		x.ignored = slices.Insert(x.ignored, i, kind)
 	}
+}
+
+// bareLetters drops case, spaces and punctuation.
+func bareLetters(name string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsSpace(r) || unicode.IsPunct(r) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, name)
 }
 
 func (x *exchangeReader) send() Send {

@@ -92,6 +92,10 @@ func TestBadInputNamesItsLine(t *testing.T) {
 		{header + sendWith(":0", ":2147483648"), `:2: "partition" is 2147483648`},
 		{header + sendWith("acked", "ok"), `:2: "outcome" is "ok"; make it one of unknown, acked, refused`},
 		{header + sendLine + "\n" + sendWith(`"t"`, `"u"`), ":4: value 17 has a second send"},
+		{header + sendWith("send", "SEND"), `:2: the type "SEND" is misspelt; write "send"`},
+		{header + `{"type":"final_end"}`, `write "final-end"`},
+		{header + `{"type":" poll"}`, `write "poll"`},
+		{header + `{"type":"ackproof.Corrupt"}`, `write "ackproof.corrupt"`},
 		{header + txn + txn, ":3: transaction 0 has a second txn line"},
 		{header + end + end, ":3: t-0 has a second final-end line"},
 		{header + final + "[[1,2],[3]]}", `:2: "records[1]" is [3]`},
@@ -107,8 +111,9 @@ func TestBadInputNamesItsLine(t *testing.T) {
 }
 
 func TestIgnoredTypesAreNamed(t *testing.T) {
-	h := read(t, header+sendWith("send", "Send"))
-	wantEqual(t, h.Limits, []string{`Lines of the types ["Send"]: version 1 has no such types, so they were ignored.`})
+	h := read(t, header+sendWith("send", "metric"))
+	wantEqual(t, h.Ignored, []string{"metric"})
+	wantEqual(t, h.Limits, []string{`Lines of the types ["metric"]: version 1 has no such types, so they were ignored.`})
 }
 
 func TestCutLastLineIsDropped(t *testing.T) {

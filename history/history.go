@@ -29,6 +29,8 @@ type History struct {
 	Untimed bool
 	// Limits are sentences on the checks that the source cannot support.
 	Limits []string
+	// Ignored are some of the line types that a file has and the exchange format does not. Limits names them too.
+	Ignored []string
 
 	ops      *os.File // nil for a skipped run
 	opsBytes int64
