@@ -20,6 +20,7 @@ type Event struct {
 	Node       *NodeState  `json:"node,omitempty"`
 	Controller *Controller `json:"controller,omitempty"`
 	Assertion  *Assertion  `json:"assertion,omitempty"`
+	Compaction *Compaction `json:"compaction,omitempty"`
 	// Phase is the name of the part of the run that starts now.
 	Phase string `json:"phase,omitempty"`
 	// Doubt is a reason why the run cannot pass.
@@ -118,6 +119,13 @@ type Controller struct {
 	Epoch int32 `json:"epoch"`
 	// Gap is how long before this the last controller was last seen to lead. It is zero if none ever was.
 	Gap time.Duration `json:"gap,omitempty"`
+}
+
+// Compaction says that the log cleaner was seen to have gone over all that the workload wrote to a partition.
+type Compaction struct {
+	Partition
+	// Probes is how many offsets the harness used to see that. Its records are in no send and no read.
+	Probes int64 `json:"probes"`
 }
 
 // Assertion is a scenario's claim about the cluster, and what was seen. One that did not hold fails the run.

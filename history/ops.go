@@ -113,7 +113,7 @@ type FinalEnd struct {
 }
 
 // Bounds are a partition's offsets during the final read, after healing and with every producer stopped.
-// LastStable had this value from Since until Time.
+// LastStable had this value from Since until Time. They are taken before the read, and again after its last record.
 type Bounds struct {
 	Partition                           Partition
 	Since, Time                         time.Duration

@@ -19,7 +19,8 @@ import (
 const sentinelValues = 1 << 62
 
 // FinalRead writes an acks=all sentinel to each partition, and reads the log up to it with a fresh client.
-// It returns the sentinels' offsets. It gives up when the cluster has made no progress for patience.
+// A compacted topic is compacted first. It returns the sentinels' offsets.
+// It gives up when the cluster has made no progress for patience.
 // The workload must be drained and the cluster healed.
 func (w *Workload) FinalRead(ctx context.Context, partitions []history.Partition, patience time.Duration) (map[history.Partition]int64, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
@@ -28,8 +29,7 @@ func (w *Workload) FinalRead(ctx context.Context, partitions []history.Partition
 	defer stalled.Stop()
 	r := finalReader{Workload: w, id: w.ids.Add(1), progress: func() { stalled.Reset(patience) }}
 	client, err := kgo.NewClient(append(w.options(ctx, r.id, nil), kgo.RecordPartitioner(kgo.ManualPartitioner()),
-		kgo.ProducerLinger(0), kgo.ProducerBatchCompression(kgo.NoCompression()),
-		kgo.ConsumeResetOffset(fromStart()), kgo.FetchMaxPartitionBytes(8<<20))...)
+		kgo.ProducerLinger(0), kgo.ProducerBatchCompression(kgo.NoCompression()))...)
 	if err != nil {
 		return nil, err
 	}
@@ -37,13 +37,17 @@ func (w *Workload) FinalRead(ctx context.Context, partitions []history.Partition
 	defer context.AfterFunc(ctx, client.Close)() // an idempotent write ignores its context
 	defer client.Close()
 
+	r.compact(ctx, partitions, patience)
 	sentinels, err := r.writeSentinels(ctx, partitions)
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("a sentinel was not acknowledged: %w", err), context.Cause(ctx))
 	}
-	readable, err := r.awaitStable(ctx, sentinels)
+	stable, hanging, err := r.awaitStable(ctx, sentinels)
 	if err == nil {
-		err = r.read(ctx, readable)
+		err = r.read(ctx, stable, readCommitted)
+	}
+	if err == nil {
+		err = r.read(ctx, hanging, readByMarkers)
 	}
 	if err == nil && w.group != nil {
 		err = w.group.readFinalOffsets(ctx, client, partitions)
@@ -84,10 +88,14 @@ func (r finalReader) writeSentinels(ctx context.Context, partitions []history.Pa
 	return offsets, err
 }
 
-// awaitStable returns the partitions whose sentinel a read-committed consumer can reach. It waits for open
-// transactions until they are overdue, and records the bounds from which the checker tells one that hangs.
-func (r finalReader) awaitStable(ctx context.Context, sentinels map[history.Partition]int64) (map[history.Partition]int64, error) {
-	readable, waiting := map[history.Partition]int64{}, map[history.Partition]history.Bounds{}
+// lastOffsets says how far each partition is to be read.
+type lastOffsets = map[history.Partition]int64
+
+// awaitStable sorts the partitions into those whose sentinel a read-committed consumer can reach, and the others.
+// It waits for open transactions until they are overdue, and records the bounds from which the checker tells one that hangs.
+func (r finalReader) awaitStable(ctx context.Context, sentinels lastOffsets) (stable, hanging lastOffsets, err error) {
+	stable, hanging = lastOffsets{}, lastOffsets{}
+	waiting := map[history.Partition]history.Bounds{}
 	for p := range sentinels {
 		waiting[p] = history.Bounds{LastStable: history.None}
 	}
@@ -103,23 +111,26 @@ func (r finalReader) awaitStable(ctx context.Context, sentinels map[history.Part
 				bounds.Since = before.Since
 			}
 			waiting[p] = bounds
-			stable := bounds.LastStable > sentinels[p]
-			if stable {
-				readable[p] = sentinels[p]
+			switch {
+			case bounds.LastStable > sentinels[p]:
+				stable[p] = sentinels[p]
+			case bounds.Time-bounds.Since >= r.transactionDeadline():
+				// A marker that decides an earlier record may lie after the sentinel.
+				hanging[p] = max(sentinels[p], bounds.HighWatermark-1)
+			default:
+				continue
 			}
-			if stable || bounds.Time-bounds.Since >= r.transactionDeadline() {
-				r.env.Recorder.Bounds(bounds)
-				delete(waiting, p)
-			}
+			r.env.Recorder.Bounds(bounds)
+			delete(waiting, p)
 		}
 		if trouble == nil {
 			r.progress()
 		}
 		if len(waiting) == 0 {
-			return readable, nil
+			return stable, hanging, nil
 		}
 		if !clock.Sleep(ctx, backoff/2) {
-			return nil, errors.Join(context.Cause(ctx), trouble)
+			return nil, nil, errors.Join(context.Cause(ctx), trouble)
 		}
 	}
 }
@@ -148,35 +159,103 @@ func (r finalReader) bounds(ctx context.Context, p history.Partition) (history.B
 	return bounds, failed
 }
 
-// read takes the partitions that it has finished out of sentinels.
-func (r finalReader) read(ctx context.Context, sentinels map[history.Partition]int64) error {
-	for p := range sentinels {
-		r.client.AddConsumePartitions(map[string]map[int32]kgo.Offset{p.Topic: {p.Index: fromStart()}})
-	}
-	counts := map[history.Partition]int64{}
-	for len(sentinels) > 0 {
-		fetches := r.client.PollFetches(ctx)
-		if err := errors.Join(context.Cause(ctx), fetches.Err()); err != nil {
-			return fmt.Errorf("%d partitions were not read to the end: %w", len(sentinels), err)
+// awaitBounds asks until it is answered, since a partition's leader may be changing.
+func (r finalReader) awaitBounds(ctx context.Context, p history.Partition) (history.Bounds, error) {
+	for {
+		bounds, err := r.bounds(ctx, p)
+		if err == nil {
+			return bounds, nil
 		}
-		r.progress()
+		if !clock.Sleep(ctx, backoff) {
+			return bounds, errors.Join(context.Cause(ctx), fmt.Errorf("%s: %w", p, err))
+		}
+	}
+}
+
+// readMode is how a read leaves out aborted records.
+type readMode int
+
+const (
+	readCommitted readMode = iota
+	// readByMarkers gets past a hanging transaction. It reads uncommitted, and applies the markers itself.
+	readByMarkers
+)
+
+// read records each partition from its start to its last offset.
+func (r finalReader) read(ctx context.Context, ends lastOffsets, mode readMode) error {
+	if len(ends) == 0 {
+		return nil
+	}
+	// If retention overtakes the read, it goes on from the log start. The client reports a truncation as an error.
+	start := kgo.NewOffset().AtStart()
+	options := append(r.options(ctx, r.id, nil), kgo.ConsumeResetOffset(start), kgo.FetchMaxPartitionBytes(8<<20))
+	if mode == readByMarkers {
+		options = append(options, kgo.FetchIsolationLevel(kgo.ReadUncommitted()), kgo.KeepControlRecords())
+	}
+	consumer, err := kgo.NewClient(options...)
+	if err != nil {
+		return err
+	}
+	defer consumer.Close()
+	reads := map[history.Partition]*partitionRead{}
+	for p, last := range ends {
+		reads[p] = &partitionRead{partition: p, last: last, mode: mode, open: openTransactions{}}
+		consumer.AddConsumePartitions(map[string]map[int32]kgo.Offset{p.Topic: {p.Index: start}})
+	}
+	for len(reads) > 0 {
+		fetches := consumer.PollFetches(ctx)
+		err := errors.Join(context.Cause(ctx), fetches.Err())
 		fetches.EachPartition(func(fetched kgo.FetchTopicPartition) {
 			p := history.Partition{Topic: fetched.Topic, Index: fetched.Partition}
-			sentinel, reading := sentinels[p]
-			if !reading {
-				return
-			}
-			last := slices.IndexFunc(fetched.Records, func(record *kgo.Record) bool { return record.Offset >= sentinel })
-			if last >= 0 {
-				fetched.Records = fetched.Records[:last+1]
-			}
-			records := r.decode(p, fetched.Records)
-			r.env.Recorder.Final(history.Final{Partition: p, Records: records})
-			if counts[p] += int64(len(records)); last >= 0 {
-				r.env.Recorder.FinalEnd(history.FinalEnd{Partition: p, Count: counts[p]})
-				delete(sentinels, p)
+			if read := reads[p]; err == nil && read != nil && r.take(read, fetched.Records) {
+				err = r.finish(ctx, read)
+				delete(reads, p)
 			}
 		})
+		if err != nil {
+			return fmt.Errorf("not every partition was read to the end: %w", err)
+		}
+		r.progress()
 	}
+	return nil
+}
+
+// partitionRead is the state of one partition's final read.
+type partitionRead struct {
+	partition history.Partition
+	last      int64
+	mode      readMode
+	open      openTransactions
+	count     int64
+}
+
+// take records what was fetched, and says whether that reached the end.
+func (r finalReader) take(read *partitionRead, fetched []*kgo.Record) (done bool) {
+	last := slices.IndexFunc(fetched, func(record *kgo.Record) bool { return record.Offset >= read.last })
+	done = last >= 0
+	if done {
+		fetched = fetched[:last+1]
+	}
+	if read.mode == readByMarkers {
+		fetched = read.open.decide(fetched)
+	}
+	if done {
+		fetched = append(fetched, read.open.undecided()...)
+	}
+	records := r.decode(read.partition, slices.DeleteFunc(fetched, isProbe))
+	r.env.Recorder.Final(history.Final{Partition: read.partition, Records: records})
+	read.count += int64(len(records))
+	return done
+}
+
+// finish takes the bounds again, since retention may have moved the log start during the read.
+// They are recorded first, so that no history has the end of the read without them.
+func (r finalReader) finish(ctx context.Context, read *partitionRead) error {
+	bounds, err := r.awaitBounds(ctx, read.partition)
+	if err != nil {
+		return err
+	}
+	r.env.Recorder.Bounds(bounds)
+	r.env.Recorder.FinalEnd(history.FinalEnd{Partition: read.partition, Count: read.count})
 	return nil
 }

@@ -1,0 +1,145 @@
+package workloads
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/clock"
+	"github.com/ackproof/ackproof/internal/reason"
+)
+
+const (
+	// probeKey is shared by the records that show when the log cleaner has run. They are no part of the history.
+	probeKey      = "ackproof-probe"
+	probeInterval = 500 * time.Millisecond
+	// cleanerWait is on top of the scenario's patience. An idle cleaner looks for work every 15 s by default.
+	cleanerWait = 15 * time.Second
+)
+
+func isProbe(record *kgo.Record) bool { return string(record.Key) == probeKey }
+
+// compact has the log cleaner go over all that the workload wrote to compacted topics, which it would not do in a run
+// of seconds. If it cannot, the run is in doubt, and the final read can still find a loss.
+func (r finalReader) compact(ctx context.Context, partitions []history.Partition, patience time.Duration) {
+	for _, topic := range r.env.Topics {
+		if !Compacted(topic) {
+			continue
+		}
+		own := slices.DeleteFunc(slices.Clone(partitions), func(p history.Partition) bool { return p.Topic != topic.Name })
+		if err := r.compactTopic(ctx, topic, own, patience+cleanerWait); err != nil {
+			doubt := fmt.Sprintf("%s is a compacted topic, and compaction could not be made to run: %v", topic.Name, err)
+			r.env.Recorder.Event(history.Event{Time: r.now(), Code: reason.CompactionNotTested, Doubt: doubt})
+		}
+	}
+}
+
+func (r finalReader) compactTopic(ctx context.Context, topic history.Topic, partitions []history.Partition, limit time.Duration) error {
+	eager := map[string]string{"segment.ms": "1000", "segment.jitter.ms": "0", "min.cleanable.dirty.ratio": "0"}
+	if r.Describe().UniqueKeys { // Where keys may repeat, the checker relies on the lag to tell loss from compaction.
+		eager["min.compaction.lag.ms"] = "0"
+	}
+	original := map[string]string{}
+	for key := range eager {
+		if value, known := topic.Config[key]; known {
+			original[key] = value
+		}
+	}
+	if err := r.setTopicConfig(ctx, topic.Name, eager); err != nil {
+		return err
+	}
+	waiting, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("the log cleaner removed nothing in %s", limit))
+	defer cancel()
+	err := r.awaitCleaner(waiting, partitions)
+	return errors.Join(err, r.setTopicConfig(ctx, topic.Name, original))
+}
+
+// awaitCleaner writes probes to each partition until its first one is gone. They also make the segments roll.
+func (r finalReader) awaitCleaner(ctx context.Context, partitions []history.Partition) error {
+	firstProbes := map[history.Partition]int64{}
+	probes := int64(0)
+	for len(partitions) > 0 {
+		probes++
+		var dirty []history.Partition
+		for _, p := range partitions {
+			probe := &kgo.Record{Topic: p.Topic, Partition: p.Index, Key: []byte(probeKey), Value: []byte{0}}
+			if err := r.client.ProduceSync(ctx, probe).FirstErr(); err != nil {
+				return errors.Join(context.Cause(ctx), err)
+			}
+			r.progress()
+			if probes == 1 {
+				firstProbes[p] = probe.Offset
+			}
+			gone, err := r.isGone(ctx, p, firstProbes[p])
+			if err != nil {
+				return err
+			}
+			if gone {
+				r.env.Recorder.Event(history.Event{Time: r.now(), Compaction: &history.Compaction{Partition: p, Probes: probes}})
+			} else {
+				dirty = append(dirty, p)
+			}
+		}
+		partitions = dirty
+		if len(dirty) > 0 && !clock.Sleep(ctx, probeInterval) {
+			return context.Cause(ctx)
+		}
+	}
+	return nil
+}
+
+// isGone says whether a partition has a gap at an offset. It is an error if retention took the offset first.
+func (r finalReader) isGone(ctx context.Context, p history.Partition, offset int64) (bool, error) {
+	client, err := kgo.NewClient(append(r.options(ctx, r.id, nil),
+		kgo.FetchIsolationLevel(kgo.ReadUncommitted()), kgo.ConsumeResetOffset(fromStart()),
+		kgo.ConsumePartitions(map[string]map[int32]kgo.Offset{p.Topic: {p.Index: kgo.NewOffset().At(offset)}}))...)
+	if err != nil {
+		return false, err
+	}
+	defer client.Close()
+	var records []*kgo.Record
+	for len(records) == 0 {
+		fetches := client.PollRecords(ctx, 1)
+		if ctx.Err() != nil {
+			return false, context.Cause(ctx)
+		}
+		if err := fetches.Err(); err != nil {
+			return false, err
+		}
+		records = fetches.Records()
+	}
+	if records[0].Offset == offset {
+		return false, nil
+	}
+	bounds, err := r.awaitBounds(ctx, p)
+	if err == nil && bounds.LogStart > offset {
+		return false, fmt.Errorf("retention deleted the records of %s before the log cleaner came to them", p)
+	}
+	return true, err
+}
+
+func (r finalReader) setTopicConfig(ctx context.Context, topic string, config map[string]string) error {
+	resource := kmsg.IncrementalAlterConfigsRequestResource{ResourceType: kmsg.ConfigResourceTypeTopic, ResourceName: topic}
+	for key, value := range config {
+		resource.Configs = append(resource.Configs, kmsg.IncrementalAlterConfigsRequestResourceConfig{
+			Name: key, Op: kmsg.IncrementalAlterConfigOpSet, Value: &value,
+		})
+	}
+	request := kmsg.NewPtrIncrementalAlterConfigsRequest()
+	request.Resources = append(request.Resources, resource)
+	reply, err := request.RequestWith(ctx, r.client)
+	if err == nil && len(reply.Resources) > 0 {
+		err = kerr.ErrorForCode(reply.Resources[0].ErrorCode)
+	}
+	if err != nil {
+		return fmt.Errorf("its settings could not be changed: %w", err)
+	}
+	return nil
+}
