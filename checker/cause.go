@@ -54,14 +54,9 @@ func beyond(why string) *Cause {
 	return &Cause{Class: BeyondPromise, Text: "The faults went beyond what Kafka promises to survive: " + why + "."}
 }
 
-// assignCauses gives each anomaly the gravest cause among its partitions, and returns the cause of the whole result.
-func assignCauses(h *history.History, anomalies []Anomaly) *Cause {
-	if len(anomalies) == 0 {
-		return nil
-	}
+// assignCauses gives each anomaly the gravest cause among its partitions.
+func assignCauses(h *history.History, anomalies []Anomaly) {
 	cluster := newCluster(h)
-	anyFails := slices.ContainsFunc(anomalies, func(a Anomaly) bool { return !a.Allowed })
-	var overall Cause
 	for i := range anomalies {
 		a := &anomalies[i]
 		for _, e := range a.Evidence {
@@ -69,11 +64,22 @@ func assignCauses(h *history.History, anomalies []Anomaly) *Cause {
 				a.Cause = cause
 			}
 		}
-		if a.Allowed != anyFails && a.Cause.graverThan(overall) {
-			overall = a.Cause
+	}
+}
+
+// gravestCause is that of the anomalies that fail the run, or else of all.
+func gravestCause(anomalies []Anomaly) *Cause {
+	if len(anomalies) == 0 {
+		return nil
+	}
+	anyFails := slices.ContainsFunc(anomalies, func(a Anomaly) bool { return !a.Allowed })
+	var gravest Cause
+	for _, a := range anomalies {
+		if a.Allowed != anyFails && a.Cause.graverThan(gravest) {
+			gravest = a.Cause
 		}
 	}
-	return &overall
+	return &gravest
 }
 
 // An explanation returns nil unless it can account for the evidence.
@@ -99,6 +105,9 @@ var explanations = map[string][]explanation{
 }
 
 func (c *cluster) cause(kind string, e Evidence) Cause {
+	if cause := expiredUnread(e); kind == Unprocessed && cause != nil {
+		return *cause
+	}
 	if c.run == nil {
 		return Cause{Class: SettingsUnknown, Text: "A history file does not show all the settings, so it is not known whether they allow this or Kafka broke its promise."}
 	}

@@ -24,6 +24,15 @@ func (c *cluster) autoCommit(Evidence) *Cause {
 	return allowedBy("enable.auto.commit", "false", "an automatic commit can pass records that a consumer has fetched and never finishes; commit after processing")
 }
 
+// expiredUnread needs only the topic's settings, so it holds for an exported run too.
+func expiredUnread(e Evidence) *Cause {
+	if e.expired < e.Count {
+		return nil
+	}
+	return allowedBy(e.retention, "-1", "retention deleted records of "+e.Partition.String()+" before the group had processed them, "+
+		"and it went on from the log start; keep records for longer than a group can be away or behind")
+}
+
 // lateEndTxn is KAFKA-17754.
 func (c *cluster) lateEndTxn(e Evidence) *Cause {
 	if e.inTransactions < e.Count {

@@ -53,8 +53,8 @@ func (c *check) findAnomalies(ctx context.Context) error {
 		}
 	}
 	c.settleTransactions()
-	c.excuseAbsences()
 	c.sortStrays()
+	c.excuseAbsences()
 	if err := c.checkProcessing(ctx); err != nil {
 		return err
 	}

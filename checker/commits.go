@@ -23,6 +23,11 @@ type groupLog struct {
 	answers []history.Committed
 }
 
+// askedAtEnd says that the group's offset was read after healing, when every member had stopped.
+func (g *groupLog) askedAtEnd() bool {
+	return slices.ContainsFunc(g.answers, func(a history.Committed) bool { return a.Final })
+}
+
 func (l *ledger) group(name string, p history.Partition) *groupLog {
 	key := groupKey{name, l.log(p)}
 	if l.groups[key] == nil {
@@ -44,12 +49,12 @@ func (l *ledger) promised(c history.Commit) bool {
 
 // checkCommits finds the acknowledged commits that a later answer of the coordinator undoes.
 func (c *check) checkCommits() {
-	if c.history.Partial {
-		return // the attempt that explains an answer may be missing
-	}
 	var stale int64
 	faults := c.history.Faults()
 	for _, g := range c.sortedGroups() {
+		if c.history.Partial || c.mayBeCut(g.log) && !g.askedAtEnd() {
+			continue // The attempt that explains an answer may be missing.
+		}
 		promises := c.newPromises(g)
 		undone := map[int]bool{}
 		for _, answer := range g.answers {

@@ -2,15 +2,9 @@ package checker
 
 import (
 	"fmt"
-	"slices"
-	"time"
 
-	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/reason"
 )
-
-// minWrites must be acknowledged before a fault starts, and as many after, or it was not tested under load.
-const minWrites = 10
 
 func (c *check) doubtEvents() {
 	said := map[string]bool{"": true}
@@ -33,70 +27,6 @@ func (c *check) doubtEvents() {
 func (c *check) measuresUnacknowledged() bool {
 	run := c.history.Run
 	return run != nil && run.Cell != nil && run.Cell.Acks == "0"
-}
-
-func (c *check) doubtFaults() {
-	faults := c.history.Faults()
-	load := c.loadAround(faults)
-	done := "acknowledged"
-	if c.measuresUnacknowledged() {
-		done = "sent"
-	}
-	for _, f := range faults {
-		name := fmt.Sprintf("Fault %d (%s)", f.ID, f.Kind)
-		switch around := load[f.Start]; {
-		case !f.Proven:
-			c.doubtAbout(reason.Reason{Code: reason.FaultNotProven, Fault: f.ID},
-				"%s is not proven to have taken hold%s", name, because(f.Proof))
-		case around.before < minWrites:
-			c.doubtAbout(reason.Reason{Code: reason.FaultWithoutLoad, Fault: f.ID},
-				"%s started with only %s %s before it, and needs %d.", name, counted(around.before, "write"), done, minWrites)
-		case around.after < minWrites:
-			c.doubtAbout(reason.Reason{Code: reason.FaultWithoutLoad, Fault: f.ID},
-				"%s has only %s %s after its start, and needs %d.", name, counted(around.after, "write"), done, minWrites)
-		}
-		if !f.Healed {
-			c.doubtAbout(reason.Reason{Code: reason.FaultNotHealed, Fault: f.ID},
-				"%s is not proven to have healed%s", name, because(f.HealProof))
-		}
-	}
-}
-
-func because(proof string) string {
-	if proof == "" {
-		return "."
-	}
-	return ": " + sentence(proof)
-}
-
-type load struct{ before, after int64 }
-
-// loadAround counts the writes that ended on each side of each fault's start.
-func (c *check) loadAround(faults []history.Fault) map[time.Duration]load {
-	if len(faults) == 0 {
-		return nil
-	}
-	var starts []time.Duration
-	for _, f := range faults {
-		starts = append(starts, f.Start)
-	}
-	slices.Sort(starts)
-	starts = slices.Compact(starts)
-	between, total := make([]int64, len(starts)+1), int64(0)
-	anySent := c.measuresUnacknowledged()
-	for _, w := range c.writes.all() {
-		if !w.is(sentinel|unsent) && (w.acked() || anySent && w.outcome == history.Unknown) {
-			i, _ := slices.BinarySearch(starts, w.end)
-			between[i]++
-			total++
-		}
-	}
-	loads, before := map[time.Duration]load{}, int64(0)
-	for i, start := range starts {
-		before += between[i]
-		loads[start] = load{before, total - before}
-	}
-	return loads
 }
 
 func (c *check) doubtWrites() {
@@ -129,12 +59,9 @@ func (c *check) doubtFinalReads() {
 			continue
 		}
 		incomplete = append(incomplete, log.id.String())
-		switch {
-		case c.found[subject{kind: HangingTransaction, log: log}] != nil:
-			// That is why the read could not finish, and it is judged as an anomaly.
-		case log.finalEnd == nil:
+		if log.finalEnd == nil {
 			unfinished = append(unfinished, log.id.String())
-		default:
+		} else {
 			miscounted = append(miscounted, fmt.Sprintf("%s (%d, not %d)", log.id, log.finalCount, log.finalEnd.Count))
 		}
 	}
@@ -154,7 +81,7 @@ func (c *check) doubtFinalReads() {
 func (c *check) doubtGroups() {
 	var unasked []string
 	for _, g := range c.sortedGroups() {
-		if !slices.ContainsFunc(g.answers, func(a history.Committed) bool { return a.Final }) {
+		if !g.askedAtEnd() {
 			unasked = append(unasked, fmt.Sprintf("group %s in %s", g.name, g.log.id))
 		}
 	}
@@ -166,17 +93,30 @@ func (c *check) doubtGroups() {
 	}
 }
 
-func (c *check) doubtExpectations() {
-	r := &c.result
-	if v := r.Linearizability.Violation; v != nil && len(r.Anomalies) == 0 {
-		c.doubtAbout(reason.Reason{Code: reason.NotLinearizable, Partitions: []string{v.Partition.String()}},
-			"The appends to %s are not linearizable, but no anomaly could be confirmed.", v.Partition)
+// doubtCompaction keeps a run from passing on a compacted topic that the log cleaner never came to.
+func (c *check) doubtCompaction() {
+	var untried []string
+	for _, log := range c.logs {
+		if log.config.compacts() && log.complete() && !log.compacted {
+			untried = append(untried, log.id.String())
+		}
 	}
+	switch {
+	case len(untried) == 0 || reason.Has(c.doubts, reason.CompactionNotTested):
+	case c.history.Run == nil:
+		c.notChecked("Compaction of %s: nothing shows that it ran.", listed(untried))
+	default:
+		c.doubtAbout(reason.Reason{Code: reason.CompactionNotTested, Partitions: untried},
+			"The topic is compacted, but nothing shows that compaction ran in %s.", listed(untried))
+	}
+}
+
+func (c *check) doubtExpectations() {
 	if c.history.Run == nil {
 		return
 	}
 	for _, kind := range c.history.Run.Expect {
-		if r.Count(kind) == 0 {
+		if c.result.Count(kind) == 0 {
 			c.doubtAbout(reason.Reason{Code: reason.ExpectedAnomalyMissing, Anomaly: kind},
 				"The run expects %s, which did not appear.", kind)
 		}

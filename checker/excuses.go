@@ -1,53 +1,55 @@
 package checker
 
 import (
+	"cmp"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/ackproof/ackproof/history"
 )
 
 // excuser decides which absences from one partition's complete final read need not be loss.
+// An offset holds one record, so each excuse uses up one offset at which the final read has none.
 type excuser struct {
-	log *partitionLog
-	// unreadable are the corrupt records of the final read that no write is known to be.
-	unreadable map[int64]struct{}
-	compacts   bool
-	// oversize says that the log may have outgrown retention.bytes.
-	oversize bool
+	*ledger
+	log      *partitionLog
+	compacts bool
+	// logStart and now are from the last bounds. Without any, nothing was deleted and every write is old.
+	logStart int64
+	now      time.Duration
 	// firstKeptAck is the earliest acknowledgement of a write above the log start. A later write cannot lie below it.
 	firstKeptAck time.Duration
-	// now is when the log was read, or later.
-	now time.Duration
+
+	// These count the offsets that no write is known to have had: the corrupt ones, those below the log start, and
+	// those between it and the last record.
+	unreadable, deleted, gaps int64
 
 	byCorruption, byRetention, byCompaction int64
 }
 
 // excuseAbsences marks the writes whose absence corruption, retention or compaction can explain.
 func (c *check) excuseAbsences() {
-	excusers := map[*partitionLog]*excuser{}
+	unplaced := map[*partitionLog][]writeID{}
 	for _, log := range c.logs {
 		if log.complete() && (len(log.corrupt) > 0 || c.mayCompact(log) || log.bounds != nil && log.bounds.LogStart > 0) {
-			excusers[log] = c.newExcuser(log)
+			unplaced[log] = nil
 		}
 	}
-	if len(excusers) == 0 {
+	if len(unplaced) == 0 {
 		return
 	}
-	// Writes with an offset go first: a corrupt record that none of them claims may be any other write.
-	for _, withOffset := range []bool{true, false} {
-		for _, w := range c.writes.all() {
-			if w.is(inFinal) || (w.offset != history.None) != withOffset {
-				continue
-			}
-			from := c.originOf(w)
-			if x := excusers[from.log]; x != nil && x.excuses(w, w.is(polled) || w.acked() && from.txn.committed()) {
-				w.marks |= excused
-			}
+	for id, w := range c.writes.all() {
+		log := c.originOf(w).log
+		if ids, excusable := unplaced[log]; excusable && w.offset == history.None && !w.is(excused) {
+			unplaced[log] = append(ids, id)
 		}
 	}
 	for _, log := range c.logs {
-		if x := excusers[log]; x != nil {
+		if ids, excusable := unplaced[log]; excusable {
+			x := c.newExcuser(log)
+			x.excuseByOffset()
+			x.excuseByCount(ids)
 			c.reportExcuses(x)
 		}
 	}
@@ -57,104 +59,181 @@ func (c *check) mayCompact(log *partitionLog) bool {
 	return log.config.compacts() && !c.history.Workload.UniqueKeys
 }
 
+// owed says that the write's absence would be an anomaly.
+func (l *ledger) owed(w *write) bool {
+	return w.is(polled) || w.acked() && l.originOf(w).txn.committed()
+}
+
 func (c *check) newExcuser(log *partitionLog) *excuser {
-	x := &excuser{log: log, compacts: c.mayCompact(log), unreadable: map[int64]struct{}{}, firstKeptAck: math.MaxInt64, now: math.MaxInt64}
-	for offset := range log.corrupt {
-		if _, readable := log.search(offset); !readable {
-			x.unreadable[offset] = struct{}{}
+	x := &excuser{ledger: c.ledger, log: log, compacts: c.mayCompact(log), now: math.MaxInt64, firstKeptAck: math.MaxInt64}
+	if log.bounds != nil {
+		x.logStart = max(0, log.bounds.LogStart)
+		x.now = log.bounds.Time
+	}
+	x.deleted = x.logStart
+	x.gaps = max(0, log.lastOffset()-x.logStart) - log.probes
+	for i, e := range log.final {
+		if i == 0 || e.offset != log.final[i-1].offset {
+			x.occupy(e.offset)
 		}
-	}
-	if log.bounds == nil {
-		return x
-	}
-	x.now = log.bounds.Time
-	for _, e := range log.final {
-		if w := c.writes.at(e.write); w.is(ackedOffset) && w.offset >= log.bounds.LogStart {
+		if w := c.writes.at(e.write); w.is(ackedOffset) && w.offset >= x.logStart {
 			x.firstKeptAck = min(x.firstKeptAck, w.end)
 		}
 	}
-	// Kafka deletes a segment for size only if what remains is at least retention.bytes.
-	const overheadBytes = 200 // more than a batch's header and a record's framing, or a transaction marker
-	recordBytes := log.config.number("max.message.bytes", math.MaxInt32)
-	if known := c.history.Workload.RecordBytes; known > 0 {
-		recordBytes = int64(known) + overheadBytes
+	for offset := range log.corrupt {
+		if _, readable := log.search(offset); !readable {
+			x.occupy(offset)
+			x.unreadable++
+		}
 	}
-	limit := log.config.number("retention.bytes", -1)
-	x.oversize = limit >= 0 && float64(log.bounds.HighWatermark-log.bounds.LogStart)*float64(recordBytes) >= float64(limit)
 	return x
 }
 
-// excuses counts a write only if it was owed, which is when its absence would be an anomaly.
-func (x *excuser) excuses(w *write, owed bool) bool {
-	var count *int64
+// occupy notes that an offset is accounted for, so that it cannot stand for a write whose offset is not known.
+func (x *excuser) occupy(offset int64) {
 	switch {
-	case x.corrupted(w, owed):
-		count = &x.byCorruption
-	case x.expired(w):
-		count = &x.byRetention
-	case x.compacted(w):
-		count = &x.byCompaction
-	default:
-		return false
+	case offset < x.logStart:
+		x.deleted--
+	case offset < x.log.lastOffset():
+		x.gaps--
 	}
-	if owed {
-		*count++
-	}
-	return true
 }
 
-func (x *excuser) corrupted(w *write, owed bool) bool {
-	if w.offset != history.None {
-		_, unreadable := x.unreadable[w.offset]
-		delete(x.unreadable, w.offset)
-		return unreadable
-	}
-	if owed {
-		for offset := range x.unreadable {
-			delete(x.unreadable, offset)
-			return true
+// excuseByOffset excuses one write at most for each offset that the final read lacks.
+func (x *excuser) excuseByOffset() {
+	for rest := x.log.strays; len(rest) > 0; {
+		offset := rest[0].offset
+		holder := x.writes.at(rest[0].write)
+		for ; len(rest) > 0 && rest[0].offset == offset; rest = rest[1:] {
+			if rival := x.writes.at(rest[0].write); x.likelierHolder(rival, holder) {
+				holder = rival
+			}
+		}
+		if _, taken := x.log.search(offset); taken {
+			continue
+		}
+		corrupt := x.log.isCorrupt(offset)
+		if corrupt {
+			x.unreadable--
+		} else {
+			x.occupy(offset)
+		}
+		switch {
+		case holder.is(inFinal | excused):
+		case corrupt:
+			x.excuse(holder, &x.byCorruption)
+		case offset < x.logStart && x.expiredBy(holder, x.now) != "":
+			x.excuse(holder, &x.byRetention)
+			holder.marks |= expired
+		case offset < x.log.lastOffset() && x.compactable(holder):
+			x.excuse(holder, &x.byCompaction)
 		}
 	}
-	return false
 }
 
-func (x *excuser) expired(w *write) bool {
-	log := x.log
-	if log.bounds == nil || log.bounds.LogStart <= 0 || !log.config.deletes() {
-		return false
+// likelierHolder chooses between two writes that were given one offset. A write that needs an excuse gets the benefit
+// of the doubt. Of two that do, the later one overwrote the earlier.
+func (x *excuser) likelierHolder(w, other *write) bool {
+	needsExcuse := func(w *write) bool { return x.owed(w) && !w.is(inFinal) }
+	if needsExcuse(w) != needsExcuse(other) {
+		return needsExcuse(w)
 	}
-	if w.offset >= log.bounds.LogStart || w.offset == history.None && w.start > x.firstKeptAck {
-		return false
-	}
-	retention := log.config.number("retention.ms", -1)
-	return x.oversize || retention >= 0 && x.olderThan(w, retention)
+	return w.end > other.end
 }
 
-// compacted knows no keys, so any old enough record with a later one may have been replaced.
-// But compaction never gives an offset to another record.
-func (x *excuser) compacted(w *write) bool {
-	log := x.log
-	if !x.compacts || !x.olderThan(w, log.config.number("min.compaction.lag.ms", 0)) {
-		return false
+// excuseByCount shares the offsets that are left among the writes whose offset is not known.
+// The owed writes go first, and the oldest of them, since a log drops its oldest records first.
+func (x *excuser) excuseByCount(ids []writeID) {
+	slices.SortFunc(ids, func(first, second writeID) int {
+		a, b := x.writes.at(first), x.writes.at(second)
+		return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(a.value, b.value))
+	})
+	for _, owed := range []bool{true, false} {
+		for _, id := range ids {
+			if w := x.writes.at(id); x.owed(w) == owed && w.outcome != history.Refused {
+				x.excuseUnplaced(w)
+			}
+		}
 	}
-	i, taken := log.search(w.offset)
-	return !taken && i < len(log.final)
+}
+
+func (x *excuser) excuseUnplaced(w *write) {
+	mayBeDeleted := x.deleted > 0 && w.start <= x.firstKeptAck
+	switch {
+	case mayBeDeleted && x.expiredBy(w, x.now) != "":
+		x.deleted--
+		x.excuse(w, &x.byRetention)
+		w.marks |= expired
+	case mayBeDeleted && x.compactable(w):
+		x.deleted--
+		x.excuse(w, &x.byCompaction)
+	case x.gaps > 0 && x.compactable(w):
+		x.gaps--
+		x.excuse(w, &x.byCompaction)
+	case x.unreadable > 0 && x.owed(w):
+		x.unreadable--
+		x.excuse(w, &x.byCorruption)
+	}
+}
+
+// excuse counts a write only if it was owed.
+func (x *excuser) excuse(w *write, count *int64) {
+	w.marks |= excused
+	if x.owed(w) {
+		*count++
+	}
+}
+
+// compactable knows no keys, so any record that is old enough may have been replaced.
+func (x *excuser) compactable(w *write) bool {
+	return x.compacts && w.olderThan(x.log.config.number("min.compaction.lag.ms", 0), x.now)
+}
+
+// expiredBy returns the retention setting that allowed the write's deletion by a time, or "".
+// The write's partition must have bounds.
+func (l *ledger) expiredBy(w *write, at time.Duration) (setting string) {
+	log := l.originOf(w).log
+	if !log.config.deletes() {
+		return ""
+	}
+	if retention := log.config.number("retention.ms", -1); retention >= 0 && w.olderThan(retention, at) {
+		return "retention.ms"
+	}
+	if l.mayBeOversize(log) {
+		return "retention.bytes"
+	}
+	return ""
+}
+
+// mayBeOversize relies on Kafka deleting a segment for size only if what remains is at least retention.bytes.
+func (l *ledger) mayBeOversize(log *partitionLog) bool {
+	const overheadBytes = 200 // This is more than a batch's header and a record's framing, or a transaction marker.
+	recordBytes := log.config.number("max.message.bytes", math.MaxInt32)
+	if known := l.history.Workload.RecordBytes; known > 0 {
+		recordBytes = int64(known) + overheadBytes
+	}
+	limit := log.config.number("retention.bytes", -1)
+	remaining := float64(log.bounds.HighWatermark-log.bounds.LogStart) * float64(recordBytes)
+	return limit >= 0 && remaining >= float64(limit)
 }
 
 // olderThan rounds up, since a record's time stamp is cut to whole milliseconds.
-func (x *excuser) olderThan(w *write, milliseconds int64) bool {
-	return x.now.Milliseconds()-w.start.Milliseconds()+1 >= milliseconds
+func (w *write) olderThan(milliseconds int64, at time.Duration) bool {
+	return at.Milliseconds()-w.start.Milliseconds()+1 >= milliseconds
 }
 
 func (c *check) reportExcuses(x *excuser) {
+	x.log.compacted = x.log.compacted || x.byCompaction > 0
 	c.result.Writes.Excused += x.byCorruption + x.byRetention + x.byCompaction
 	if x.byCorruption > 0 {
 		c.notChecked("Loss of %s in %s: a corrupt record may hold each.", counted(x.byCorruption, "write"), x.log.id)
 	}
 	if x.byRetention > 0 {
-		c.notChecked("Loss of %s in %s: retention allowed deleting the log below offset %d.", counted(x.byRetention, "write"), x.log.id, x.log.bounds.LogStart)
+		c.notChecked("Loss of %s in %s: retention allowed deleting the log below offset %d.",
+			counted(x.byRetention, "write"), x.log.id, x.logStart)
 	}
 	if x.byCompaction > 0 {
-		c.notChecked("Loss of %s in %s: the topic is compacted, and a later record may have replaced each.", counted(x.byCompaction, "write"), x.log.id)
+		c.notChecked("Loss of %s in %s: the topic is compacted, and a later record may have replaced each.",
+			counted(x.byCompaction, "write"), x.log.id)
 	}
 }

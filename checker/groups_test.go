@@ -12,6 +12,7 @@ func TestLostCommit(t *testing.T) {
 	// then has 3 committed with some outcome, then 8 acknowledged, and then the answer 3.
 	then := func(first history.Outcome, change func(*script)) func(*script) {
 		return func(s *script) {
+			s.final(p0)
 			s.commit(3, first)
 			s.commit(8, acked)
 			change(s)

@@ -37,6 +37,13 @@ func newLedger(h *history.History) *ledger {
 			l.log(history.Partition{Topic: topic.Name, Index: int32(i)})
 		}
 	}
+	for _, e := range h.Events {
+		if e.Compaction != nil {
+			log := l.log(e.Compaction.Partition)
+			log.compacted = true
+			log.probes = max(0, e.Compaction.Probes)
+		}
+	}
 	return l
 }
 
@@ -91,11 +98,7 @@ func (l *ledger) loadSends(ctx context.Context) error {
 		FinalEnd:   func(f history.FinalEnd) { l.log(f.Partition).finalEnd = &f },
 		Corrupt:    func(c history.Corrupt) { put(&l.log(c.Partition).corrupt, c.Offset, struct{}{}) },
 		ReplicaLog: func(r history.ReplicaLog) { put(&l.log(r.Partition).replicas, r.Node, r) },
-		Bounds: func(b history.Bounds) {
-			if log := l.log(b.Partition); log.bounds == nil || b.Time >= log.bounds.Time {
-				log.bounds = &b
-			}
-		},
+		Bounds:     l.addBounds,
 		Commit: func(c history.Commit) {
 			g := l.group(c.Group, c.Partition)
 			g.commits = append(g.commits, c)
@@ -134,6 +137,25 @@ func (l *ledger) addSend(s *history.Send, origin int32) {
 	l.writes.add(w)
 }
 
+func (l *ledger) addBounds(b history.Bounds) {
+	log := l.log(b.Partition)
+	if log.bounds == nil || b.Time >= log.bounds.Time {
+		log.bounds = &b
+	}
+	deadline := l.history.Workload.TransactionDeadline
+	hangs := blocked(&b) && deadline > 0 && b.Time-b.Since >= deadline
+	if hangs && (log.hang == nil || b.Time < log.hang.Time) {
+		log.hang = &b
+	}
+}
+
+// mayBeCut says that operations on a partition may be missing. Only a final-end line shows that a file in the exchange
+// format was not cut at the end of a line.
+func (l *ledger) mayBeCut(log *partitionLog) bool {
+	isExchangeFile := l.history.Run == nil && !l.history.Untimed
+	return l.history.Partial || isExchangeFile && log.finalEnd == nil
+}
+
 // loadFinalReads is the second scan. It comes before the polls so that a write's offset is its lowest in the final read.
 func (l *ledger) loadFinalReads(ctx context.Context) error {
 	err := l.history.Scan(ctx, history.Visitor{Final: func(f history.Final) {
@@ -142,7 +164,12 @@ func (l *ledger) loadFinalReads(ctx context.Context) error {
 			log.final = make([]entry, 0, log.finalCount)
 		}
 		for _, r := range f.Records {
-			log.final = append(log.final, entry{r.Offset, l.resolve(log, r.Value)})
+			id := l.resolve(log, r.Value)
+			if w := l.writes.at(id); l.withheld(w, r.Offset) {
+				w.marks |= excused
+			} else {
+				log.final = append(log.final, entry{r.Offset, id})
+			}
 		}
 	}})
 	for _, log := range l.logs {

@@ -3,6 +3,7 @@ package checker
 import (
 	"context"
 	"runtime"
+	"slices"
 	"sync"
 	"time"
 
@@ -16,7 +17,7 @@ type Linearizability struct {
 	Verdict LinearizabilityVerdict `json:"verdict"`
 	// Checked is how many appends Porcupine saw, sentinels included.
 	Checked int64 `json:"checked"`
-	// Violation is the first that Porcupine found, or nil.
+	// Violation is the first that no anomaly confirms, or else the first that Porcupine found, or nil.
 	Violation *Violation `json:"violation,omitempty"`
 }
 
@@ -108,7 +109,7 @@ func (l *ledger) search(ctx context.Context, size int) ([]search, error) {
 // compareDeciders believes an answer only if Porcupine and the linear pass both give it.
 func (c *check) compareDeciders(searches []search) {
 	result := &c.result.Linearizability
-	var timedOut, disputed []string
+	var timedOut, disputed, unconfirmed []string
 	for i, log := range c.logs {
 		s := &searches[i]
 		result.Checked += s.appends
@@ -117,9 +118,18 @@ func (c *check) compareDeciders(searches []search) {
 			timedOut = append(timedOut, log.id.String())
 		case legal != (s.illegal == nil):
 			disputed = append(disputed, log.id.String())
+		case !legal && !c.confirmsViolation(log):
+			if len(unconfirmed) == 0 {
+				result.Violation = newViolation(log.id, s.illegal)
+			}
+			unconfirmed = append(unconfirmed, log.id.String())
 		case !legal && result.Violation == nil:
 			result.Violation = newViolation(log.id, s.illegal)
 		}
+	}
+	if len(unconfirmed) > 0 {
+		c.doubtAbout(reason.Reason{Code: reason.NotLinearizable, Partitions: unconfirmed},
+			"The appends to %s are not linearizable, but no anomaly could be confirmed there.", listed(unconfirmed))
 	}
 	if len(timedOut) > 0 {
 		c.doubtAbout(reason.Reason{Code: reason.LinearizabilityUndecided, Partitions: timedOut},
@@ -137,4 +147,10 @@ func (c *check) compareDeciders(searches []search) {
 	default:
 		result.Verdict = Linearizable
 	}
+}
+
+// confirmsViolation says that the partition has an anomaly that can make its appends not linearizable.
+func (c *check) confirmsViolation(log *partitionLog) bool {
+	violations := []string{LostWrite, Duplicate, OffsetConflict, RealtimeOrder, Phantom, AbortedRead}
+	return slices.ContainsFunc(violations, func(kind string) bool { return c.found[subject{kind: kind, log: log}] != nil })
 }

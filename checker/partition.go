@@ -33,11 +33,24 @@ type partitionLog struct {
 
 	corrupt  map[int64]struct{} // by offset
 	bounds   *history.Bounds    // the last
+	hang     *history.Bounds    // the first that show a hanging transaction
 	replicas map[int32]history.ReplicaLog
+	// compacted says that the log cleaner was seen at work, or excuses the absence of a write.
+	compacted bool
+	// probes is how many of the log's gaps the harness made itself.
+	probes int64
 }
 
 // complete says that absence from the final read is absence from the log.
 func (l *partitionLog) complete() bool { return l.finalEnd != nil && l.finalEnd.Count == l.finalCount }
+
+// lastOffset is that of the final read's last record, or None.
+func (l *partitionLog) lastOffset() int64 {
+	if len(l.final) == 0 {
+		return history.None
+	}
+	return l.final[len(l.final)-1].offset
+}
 
 // search returns the place of the final read's first entry at or above offset, and whether it is at offset.
 func (l *partitionLog) search(offset int64) (int, bool) {

@@ -1,7 +1,11 @@
 package checker
 
 import (
+	"cmp"
 	"context"
+	"slices"
+	"sort"
+	"time"
 
 	"github.com/ackproof/ackproof/history"
 )
@@ -67,6 +71,7 @@ func (c *check) checkProcessing(ctx context.Context) error {
 	for _, g := range c.groups {
 		c.findUnprocessed(g, tables[g.name])
 	}
+	c.findExpiredUnprocessed(tables)
 	return err
 }
 
@@ -87,7 +92,8 @@ func (l *ledger) failedTransactions() map[*transaction]bool {
 	return failed
 }
 
-func (c *check) findUnprocessed(g *groupLog, table workTable) {
+// highestCommitted is the highest offset that the group is known to have committed, or None.
+func (c *check) highestCommitted(g *groupLog) int64 {
 	committed := int64(history.None)
 	for _, commit := range g.commits {
 		if c.promised(commit) {
@@ -97,6 +103,11 @@ func (c *check) findUnprocessed(g *groupLog, table workTable) {
 	for _, answer := range g.answers {
 		committed = max(committed, answer.Offset)
 	}
+	return committed
+}
+
+func (c *check) findUnprocessed(g *groupLog, table workTable) {
+	committed := c.highestCommitted(g)
 	below, _ := g.log.search(committed)
 	for _, e := range g.log.final[:below] {
 		// A member cannot process a record that reached it corrupt.
@@ -105,4 +116,67 @@ func (c *check) findUnprocessed(g *groupLog, table workTable) {
 			c.accuse(subject{Unprocessed, g.log, g.name}, e, history.Record{Offset: committed, Value: history.None})
 		}
 	}
+}
+
+// findExpiredUnprocessed finds the unprocessed values that the final read lacks because retention has taken them.
+func (c *check) findExpiredUnprocessed(tables map[string]workTable) {
+	if c.result.Writes.Excused == 0 {
+		return
+	}
+	readers := map[*partitionLog][]progress{}
+	for _, g := range c.sortedGroups() {
+		readers[g.log] = append(readers[g.log], c.newProgress(g))
+	}
+	for id, w := range c.writes.all() {
+		if !w.is(expired) || w.is(sentinel) || !c.owed(w) {
+			continue
+		}
+		log := c.originOf(w).log
+		offset := w.offset
+		if offset == history.None {
+			offset = log.bounds.LogStart - 1 // It can have been no higher.
+		}
+		for _, g := range readers[log] {
+			if offset >= g.committed || tables[g.name].at(id).settled {
+				continue
+			}
+			committed := history.Record{Offset: g.committed, Value: history.None}
+			evidence := c.accuse(subject{Unprocessed, log, g.name}, entry{w.offset, id}, committed)
+			// Retention is not to blame for a record that it took only after the group had passed it.
+			if setting := c.expiredBy(w, g.passedAt(offset)); setting != "" {
+				evidence.expired++
+				evidence.retention = max(evidence.retention, setting)
+			}
+		}
+	}
+}
+
+// progress is how a group's committed offset advanced in one partition.
+type progress struct {
+	*groupLog
+	committed int64
+	// advances are the acknowledged commits that each went further than all before them.
+	advances []history.Commit
+}
+
+func (c *check) newProgress(g *groupLog) progress {
+	p := progress{groupLog: g, committed: c.highestCommitted(g)}
+	byEnd := slices.SortedFunc(slices.Values(g.commits), func(a, b history.Commit) int { return cmp.Compare(a.End, b.End) })
+	highest := int64(history.None)
+	for _, commit := range byEnd {
+		if c.promised(commit) && commit.Offset > highest {
+			p.advances = append(p.advances, commit)
+			highest = commit.Offset
+		}
+	}
+	return p
+}
+
+// passedAt returns a time by which the group had committed past an offset.
+func (p progress) passedAt(offset int64) time.Duration {
+	i := sort.Search(len(p.advances), func(i int) bool { return p.advances[i].Offset > offset })
+	if i == len(p.advances) {
+		return p.log.bounds.Time
+	}
+	return p.advances[i].End
 }

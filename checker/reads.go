@@ -12,12 +12,21 @@ func (c *check) checkReads() {
 	if c.history.Partial {
 		c.notChecked("phantom: the history is partial, and a send is recorded only when it ends.")
 	}
+	var cut []string
+	for _, log := range c.logs {
+		if c.mayBeCut(log) && !c.history.Partial {
+			cut = append(cut, log.id.String())
+		}
+	}
+	if len(cut) > 0 {
+		c.notChecked("phantom in %s: with no final-end line, sends may be missing.", listed(cut))
+	}
 	for id, w := range c.writes.all() {
 		if !w.is(polled | inFinal) {
 			continue
 		}
 		switch from := c.originOf(w); {
-		case w.is(unsent) && !c.history.Partial:
+		case w.is(unsent) && !c.mayBeCut(from.log):
 			c.accuse(subject{kind: Phantom, log: from.log}, entry{w.offset, id}, nothing)
 		case w.outcome == history.Refused || from.txn.aborted():
 			c.accuse(subject{kind: AbortedRead, log: from.log}, entry{w.offset, id}, nothing)

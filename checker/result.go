@@ -74,7 +74,7 @@ type Anomaly struct {
 	Kind string `json:"kind"`
 	// Count is exact. Summary names its unit.
 	Count int64 `json:"count"`
-	// Allowed says that the run expects or allows this kind.
+	// Allowed says that the run expects or allows this kind. A matrix cell with acks=all allows no broken promise.
 	Allowed bool  `json:"allowed"`
 	Cause   Cause `json:"cause"`
 	// Evidence is in the order of partitions, and covers at most 64 of them.
@@ -101,8 +101,10 @@ type Evidence struct {
 	Ranges []Range `json:"ranges"`
 
 	// What Cause needs to know of all Count findings.
-	inTransactions int64 // writes of a transaction
-	reprocessed    int64 // duplicates that are in the log once, and were processed twice
+	inTransactions int64  // writes of a transaction
+	reprocessed    int64  // duplicates that are in the log once, and were processed twice
+	expired        int64  // unprocessed values that retention may have taken before the group came to them
+	retention      string // the setting that allowed that
 	// since is a time before which the cause cannot have ended.
 	since time.Duration
 }

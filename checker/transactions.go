@@ -81,18 +81,26 @@ func (l *ledger) comparePlaces(first, second writeID) int {
 
 // checkHanging finds the partitions whose last stable offset stayed behind for longer than any transaction may.
 func (c *check) checkHanging() {
-	deadline := c.history.Workload.TransactionDeadline
 	for _, log := range c.logs {
-		b := log.bounds
-		if b == nil || b.LastStable < 0 || b.LastStable >= b.HighWatermark {
-			continue
-		}
-		if deadline <= 0 || b.Time-b.Since < deadline {
+		switch {
+		case log.hang != nil:
+			stuck := rangeAt(log.hang.LastStable, nothing)
+			stuck.LastOffset = log.hang.HighWatermark - 1
+			c.found.add(subject{kind: HangingTransaction, log: log}, stuck)
+		case blocked(log.bounds):
 			c.notChecked("hanging-transaction in %s: the last stable offset was behind, but not watched past the transaction time-out.", log.id)
-			continue
 		}
-		blocked := rangeAt(b.LastStable, nothing)
-		blocked.LastOffset = b.HighWatermark - 1
-		c.found.add(subject{kind: HangingTransaction, log: log}, blocked)
 	}
+}
+
+// blocked says that an open transaction keeps read-committed consumers from the end of the log.
+func blocked(b *history.Bounds) bool {
+	return b != nil && b.LastStable >= 0 && b.LastStable < b.HighWatermark
+}
+
+// withheld says that the final read found a write behind a hanging transaction, where no consumer can read it.
+// Unless its own transaction is known to have committed, that shows only that the write is not lost.
+func (l *ledger) withheld(w *write, offset int64) bool {
+	from := l.originOf(w)
+	return from.log.hang != nil && offset >= from.log.hang.LastStable && !from.txn.committed()
 }

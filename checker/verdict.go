@@ -12,7 +12,9 @@ func (c *check) judge() {
 	r := &c.result
 	c.collectAnomalies()
 	c.noteLimits()
-	for _, doubt := range []func(){c.doubtEvents, c.doubtFaults, c.doubtWrites, c.doubtFinalReads, c.doubtGroups, c.doubtExpectations} {
+	for _, doubt := range []func(){
+		c.doubtEvents, c.doubtFaults, c.doubtWrites, c.doubtFinalReads, c.doubtCompaction, c.doubtGroups, c.doubtExpectations,
+	} {
 		doubt()
 	}
 	failures := c.failures()
@@ -30,20 +32,30 @@ func (c *check) judge() {
 }
 
 func (c *check) collectAnomalies() {
-	r, run := &c.result, c.history.Run
+	r := &c.result
 	r.Anomalies = c.found.anomalies()
 	if weakened := c.weakenedConfig(); weakened != nil {
 		r.Anomalies = append(r.Anomalies, *weakened)
 	}
+	assignCauses(c.history, r.Anomalies)
 	for i := range r.Anomalies {
 		a := &r.Anomalies[i]
-		a.Allowed = run != nil && (slices.Contains(run.Expect, a.Kind) || slices.Contains(run.Allow, a.Kind))
-	}
-	r.Cause = assignCauses(c.history, r.Anomalies)
-	for i := range r.Anomalies {
-		a := &r.Anomalies[i]
+		a.Allowed = c.allows(*a)
 		a.Evidence = a.Evidence[:min(len(a.Evidence), maxEvidence)]
 	}
+	r.Cause = gravestCause(r.Anomalies)
+}
+
+func (c *check) allows(a Anomaly) bool {
+	run := c.history.Run
+	if run == nil {
+		return false
+	}
+	// A cell measures what weak settings and grave faults cost. With acks=all, Kafka promises to prevent the rest.
+	if run.Cell != nil && run.Cell.Acks == "all" && a.Cause.Class == BrokenPromise {
+		return false
+	}
+	return slices.Contains(run.Expect, a.Kind) || slices.Contains(run.Allow, a.Kind)
 }
 
 func (c *check) failures() []reason.Reason {

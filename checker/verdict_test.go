@@ -21,6 +21,9 @@ func TestVerdict(t *testing.T) {
 			s.bounds = []history.Bounds{{Partition: p0, Time: watched, LastStable: 20, HighWatermark: 22}}
 		}
 	}
+	cell := func(s *script, acks string) {
+		s.run.Workload.Acks, s.run.Cell, s.run.Allow = acks, &history.Cell{Acks: acks, MinISR: 2}, []string{LostWrite}
+	}
 	unacknowledged := func(s *script) {
 		s.run.Workload.Acks = "0"
 		s.acked(p0, s.end(p0), 1).Sentinel = true
@@ -56,10 +59,24 @@ func TestVerdict(t *testing.T) {
 		{"a partition that nobody touched", func(s *script, _ *history.Fault) {
 			s.run.Topics = []history.Topic{{Name: "t", Replicas: [][]int32{{1}, {1}}}}
 		}, Inconclusive, "final read of t-1"},
-		{"a hanging transaction explains the unfinished read", hang(time.Minute), Pass, ""},
-		{"a transaction that may still time out does not", hang(time.Minute - 1), Inconclusive, "final read of t-0"},
+		{"an expected hanging transaction waives no final read", hang(time.Minute), Inconclusive, "final read of t-0"},
+		{"a transaction that may still time out does not hang", hang(time.Minute - 1), Inconclusive, "expects hanging"},
 		{"acks=0", func(s *script, _ *history.Fault) { unacknowledged(s) }, Inconclusive, "No write was acknowledged"},
 		{"acks=0 in the matrix", func(s *script, _ *history.Fault) { unacknowledged(s); s.run.Cell = &history.Cell{Acks: "0"} }, Pass, ""},
+		{"a cell with acks=1 measures its loss", func(s *script, _ *history.Fault) { lose(s); cell(s, "1") }, Pass, ""},
+		{"a cell with acks=all that loses without cause", func(s *script, _ *history.Fault) { lose(s); cell(s, "all") }, Fail, "lost-write"},
+		{"a cell with acks=all that loses every disk", func(s *script, f *history.Fault) {
+			lose(s)
+			cell(s, "all")
+			s.run.Nodes = []history.Node{{ID: 1, Name: "a", Broker: true}, {ID: 2, Name: "b", Broker: true}}
+			s.run.Topics = []history.Topic{{Name: "t", Replicas: [][]int32{{1, 2}}}}
+			f.Nodes, f.Effects = []string{"a", "b"}, []history.Effect{history.LosesUnsynced}
+		}, Pass, ""},
+		{"a compacted topic that was never compacted", func(s *script, _ *history.Fault) { compactTopic(s) }, Inconclusive, "compaction ran in t-0"},
+		{"a compacted topic that was", func(s *script, _ *history.Fault) {
+			compactTopic(s)
+			s.event(history.Event{Compaction: &history.Compaction{Partition: p0, Probes: 3}})
+		}, Pass, ""},
 		{"only aborted writes", func(s *script, _ *history.Fault) {
 			for i := range s.sends {
 				s.sends[i].Txn = 0

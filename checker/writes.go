@@ -38,6 +38,7 @@ const (
 	placed     // the final read has it at offset
 	duplicated // seen at a second offset
 	excused    // absent from the final read for a reason that is not loss
+	expired    // excused by retention
 )
 
 func (w *write) is(m mark) bool { return w.marks&m != 0 }

@@ -16,7 +16,8 @@ func matrixCommand() *cobra.Command {
 		Use:   "matrix [SCENARIO|FILE]...",
 		Short: "Measure loss, duplicates, outage and latency for each acks and min ISR, under each scenario's faults",
 		Long: "Each scenario lends its cluster and its steps, which all cells share, each on a topic of its own.\n" +
-			"A measured loss does not prevent exit 0. The default scenarios are " + strings.Join(suite.MatrixFaults(), ", ") + ".",
+			"A loss that the settings or the faults account for is only measured. Any other with acks=all exits 1.\n" +
+			"The default scenarios are " + strings.Join(suite.MatrixFaults(), ", ") + ".",
 		RunE: func(cmd *cobra.Command, names []string) (err error) {
 			for i := range acks {
 				if acks[i], err = checkAcks(acks[i]); err != nil {

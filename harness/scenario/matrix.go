@@ -12,7 +12,8 @@ import (
 	"github.com/ackproof/ackproof/workloads"
 )
 
-// measured are the anomalies that weak settings or lost disks can cause. A corrupt or phantom record still fails a cell.
+// measured are the anomalies that weak settings or lost disks can cause. Any other fails a cell.
+// So does one of these with acks=all, when the checker finds no setting and no fault that accounts for it.
 var measured = []string{
 	checker.LostWrite, checker.VanishedRead, checker.Duplicate, checker.OffsetConflict,
 	checker.Reorder, checker.RealtimeOrder, checker.PollRewind, checker.PollSkip,
