@@ -25,6 +25,7 @@ func (m *member) transform() error {
 
 func (m *member) runSession() error {
 	p := m.newProducer(m.env.Topics[1].Name)
+	p.noteTransactionalID(m.transactionalID(m.seat))
 	watch := func(broker int32, request kafkawire.Request) kafkawire.OnReply {
 		if onReply := p.attempts.watch(broker, request); onReply != nil {
 			return onReply

@@ -22,6 +22,8 @@ type producer struct {
 	random   *rand.Rand
 	sent     int64
 	open     sync.WaitGroup // writes with no outcome yet
+	// names are what the brokers call this client in their logs.
+	names history.Producer
 
 	// Writes are used again, so that a write costs no allocation. The sender takes all the spent ones at once.
 	spare []*write
@@ -44,6 +46,7 @@ func (w *Workload) newProducer(topic string) *producer {
 	return &producer{
 		w: w, id: id, topic: topic, keyed: w.needsKeys(), attempts: attempts{w: w},
 		random: rand.New(rand.NewPCG(uint64(w.env.Seed), uint64(id))),
+		names:  history.Producer{Client: id, ID: history.None},
 	}
 }
 
@@ -117,6 +120,9 @@ func (p *producer) finish(ended *write, err error) {
 	case p.w.spec.Acks != "0": // with acks=0, success means only that the bytes left
 		send.Outcome, send.Offset = history.Acked, ended.record.Offset
 		send.Broker = p.attempts.brokerOf(ended.record.Partition, ended.record.Offset)
+	}
+	if err == nil {
+		p.noteProducerID(ended.record.ProducerID)
 	}
 	p.w.recordSend(send)
 	if ended.done != nil {

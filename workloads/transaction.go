@@ -30,6 +30,7 @@ func (w *Workload) transact(index int) error {
 	for w.writers.finishing.Err() == nil {
 		ctx, kill := context.WithCancel(w.writers.aborted)
 		p := w.newProducer(w.topic())
+		p.noteTransactionalID(name)
 		client, err := kgo.NewClient(p.options(ctx, kgo.TransactionalID(name), kgo.TransactionTimeout(w.spec.TransactionTimeout), kgo.ProducerLinger(0))...)
 		if err != nil {
 			kill()
