@@ -24,7 +24,7 @@ func Builtins() (names []string) {
 
 // Read returns the text of the built-in scenario of that name, or else of the file.
 func Read(name string) ([]byte, error) {
-	if text, err := builtin.ReadFile("builtin/" + name + ".yaml"); err == nil {
+	if text, err := readBuiltin(name); err == nil {
 		return text, nil
 	}
 	text, err := readFile(name)
