@@ -51,7 +51,7 @@ Exit codes: 0 pass, 1 fail, 2 bad usage or input, 3 over a drill's budget, 4 inc
 		Version: host.Version(), SilenceUsage: true, SilenceErrors: true,
 	}
 	root.AddCommand(runCommand(), matrixCommand(), compareCommand(), exploreCommand(), shrinkCommand(), drillCommand(),
-		lintCommand(), listCommand(), showCommand(), checkCommand(), exportCommand(),
+		lintCommand(), importCommand(), listCommand(), showCommand(), checkCommand(), exportCommand(),
 		reportCommand(), trendCommand(), upCommand(), injectCommand(), downCommand(),
 		doctorCommand(), cleanCommand(), versionCommand(), agentCommand(), watchdogCommand(), janitorCommand())
 	parsed := false

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -16,6 +17,7 @@ import (
 	"github.com/ackproof/ackproof/broker"
 	"github.com/ackproof/ackproof/harness"
 	"github.com/ackproof/ackproof/harness/scenario"
+	"github.com/ackproof/ackproof/internal/twin"
 	"github.com/ackproof/ackproof/internal/wire"
 )
 
@@ -41,6 +43,11 @@ func upCommand() *cobra.Command {
 			if cluster.FirstPort < 0 || cluster.FirstPort+s.Cluster.Brokers > 1<<16 {
 				return badUsage("--port leaves no room for a port for each broker; use one from 1024 to 65000")
 			}
+			imported := twin.Plan(s)
+			ownTopic := slices.ContainsFunc([]string{"topic", "partitions", "min-isr"}, cmd.Flags().Changed)
+			if name, topic, found := imported.OwnTopic(); found && !ownTopic {
+				topicName, s.Cases[0].Topic = name, topic
+			}
 			control, err := listenForOrders(name)
 			if err != nil {
 				return err
@@ -51,6 +58,12 @@ func upCommand() *cobra.Command {
 			session, err := harness.Up(cmd.Context(), lab.where.Runtime, s, topicName, shown)
 			if err != nil {
 				return err
+			}
+			if err := imported.Finish(cmd.Context(), session.Cluster); err != nil {
+				return errors.Join(err, session.Close())
+			}
+			for _, note := range imported.Notes {
+				shown.Note(note)
 			}
 			shown.Note(fmt.Sprintf("the lab is up, with the topic %s; try `ackproof inject kill`, and end with `ackproof down` or Ctrl-C", topicName))
 			shown.idle()

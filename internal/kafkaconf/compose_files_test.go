@@ -87,12 +87,12 @@ func TestProjectsThatAreRefused(t *testing.T) {
 	t.Setenv("TEST_SECRET", "hunter2")
 	const kafka = "services: {k: {image: apache/kafka, "
 	for text, want := range map[string]string{
-		"include: [a.yml]":                              "circle",
-		"include: ['oci://example.invalid/stack']":      "fetches nothing",
-		"include: [absent.yml]":                         "cannot be read",
-		kafka + "env_file: broken.env}}":                "broken.env",
+		"include: [a.yml]":                            "circle",
+		"include: ['oci://example.invalid/stack']":    "fetches nothing",
+		"include: [absent.yml]":                       "cannot be read",
+		kafka + "env_file: broken.env}}":              "broken.env",
 		kafka + "volumes: ['data::${TEST_SECRET}']}}": "docker compose config",
-		kafka + "scale: '${TEST_SECRET}'}}":             "whole number",
+		kafka + "scale: '${TEST_SECRET}'}}":           "whole number",
 	} {
 		_, err := read(t, "+broken.env", "A=\"hunter2\n", "a.yml", text)
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {

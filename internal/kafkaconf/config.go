@@ -47,6 +47,9 @@ type Config struct {
 	// Volatile lists the servers' storage that does not outlive a container or a pod.
 	Volatile []VolatileStorage
 
+	// Snapshot is what an import, or the output of Kafka's tools, says about a running cluster. It is nil without one.
+	Snapshot *Snapshot
+
 	// Nodes and Clients keep apart what the lists above run together.
 	Nodes   []Node
 	Clients []Client

@@ -12,6 +12,8 @@ type Kind string
 
 // The kinds of file.
 const (
+	// KindDescribed is the output of kafka-configs or kafka-topics with --describe.
+	KindDescribed Kind = "describe output"
 	// KindYAML is a Compose file, or Kubernetes or Strimzi resources.
 	KindYAML Kind = "YAML"
 	// KindProperties is a file of keys and values. Its keys say which program reads it.
@@ -34,6 +36,7 @@ type format struct {
 // formatOf returns the first format that matches, so the more particular ones come first.
 func formatOf(file source) format {
 	formats := []format{
+		{KindDescribed, isDescribeOutput, (*reader).readDescribeOutput},
 		{KindYAML, isYAML, func(r *reader, file source) error { return r.readYAML(file.path, file.text) }},
 	}
 	for _, f := range formats {

@@ -11,11 +11,12 @@ const supported = "ackproof reads server.properties, producer and consumer prope
 // reader gathers the files. A later file can add to a Compose service or a Strimzi cluster, so those become
 // servers only at the end.
 type reader struct {
-	config  Config
-	rank    int // of the file being read
-	servers []server
-	compose project
-	strimzi cluster
+	config       Config
+	rank         int // of the file being read
+	servers      []server
+	snapshotRank int
+	compose      project
+	strimzi      cluster
 
 	kubernetes manifests
 }
@@ -37,11 +38,15 @@ func Read(paths ...string) (*Config, error) {
 		return nil, err
 	}
 	r.finishStrimzi()
+	r.finishSnapshot()
 	r.finishServers()
 	return &r.config, nil
 }
 
 func (r *reader) readFile(path string) error {
+	if isFolder(path) {
+		return r.readImport(path)
+	}
 	text, marked, err := readText(path)
 	if err != nil {
 		return err

@@ -39,6 +39,7 @@ func Files(version Version, paths ...string) (*Result, error) {
 	}
 	j := &fileJudge{config: config, paths: paths}
 	j.chooseVersion(version)
+	j.savedSnapshot(version)
 	for _, node := range config.Nodes {
 		j.server(node)
 	}
@@ -55,7 +56,7 @@ func Files(version Version, paths ...string) (*Result, error) {
 		j.unknown = true
 		j.add(s.Setting, Finding{Rule: "not-understood", Risk: Note, Problem: s.Key + " was not understood: " + s.Why})
 	}
-	nothing := len(config.Nodes)+len(config.Topics)+len(config.Clients) == 0
+	nothing := config.Snapshot == nil && len(config.Nodes)+len(config.Topics)+len(config.Clients) == 0
 	j.unknown = j.unknown || nothing || slices.ContainsFunc(config.Nodes, func(n kafkaconf.Node) bool { return n.Partial })
 	return j.result(j.version.String(), j.scope()), nil
 }
@@ -93,6 +94,9 @@ func (j *fileJudge) scope() string {
 		if part.present {
 			parts = append(parts, part.name)
 		}
+	}
+	if s := j.config.Snapshot; s != nil {
+		return describedScope(s, parts)
 	}
 	return fmt.Sprintf("%s settings for Kafka %s", cmp.Or(strings.Join(parts, ", "), "no"), j.version)
 }
@@ -150,6 +154,15 @@ func (j *fileJudge) demonstrate(scenario string, v value, rivals []kafkaconf.Set
 	return command
 }
 
+// withOwnSettings has, for each control, the name under which its safe twin runs with a user's unsafe settings.
+var withOwnSettings = map[string]string{
+	"min-isr1-disk-loss":    "lone-leader-loses-disk",
+	"acks1-isolated-leader": "deposed-leader-takes-writes",
+	"unclean-election":      "stale-replica-returns-first",
+	"retry-duplicates":      "producer-resends-write",
+	"auto-commit-loss":      "consumer-dies-before-processing",
+}
+
 // demonstrateTwin runs a control's safe twin with the user's files, which take its protection away. Where they would not,
 // or the twin would be skipped, it is the control that shows the loss.
 func (j *fileJudge) demonstrateTwin(control string, v value, rivals []kafkaconf.Setting) string {
@@ -159,5 +172,5 @@ func (j *fileJudge) demonstrateTwin(control string, v value, rivals []kafkaconf.
 	case control == "unclean-election" && !j.version.atLeast(3, 9), !v.set && v.Key != minISRKey: // a client's default is not the lab's
 		return "ackproof run " + control
 	}
-	return j.demonstrate(control+"-safe", v, rivals)
+	return j.demonstrate(withOwnSettings[control], v, rivals)
 }

@@ -78,7 +78,7 @@ func TestRulesForFiles(t *testing.T) {
 		"small quorum":             {"", files(sound + "controller.quorum.voters=1@a:1"), "pass; availability quorum a:4"},
 		"no rebalance":             {"", files(sound + "auto.leader.rebalance.enable=false"), "pass; note leader-skew a:4"},
 		"one rack":                 {"", files(services(isr2, isr2, isr2)), "pass; availability one-rack a:2,3,4"},
-		"one service differs":      {"", files(services(isr2, "KAFKA_BROKER_RACK: b", isr2)), "fail; loss min-isr a:3"},
+		"one service differs":      {"", files(services(isr2, "KAFKA_BROKER_RACK: b", isr2)), "fail; loss min-isr a:3; availability two-racks a:2,4"},
 		"mounted settings":         {"", files("services:\n  k: {image: apache/kafka, volumes: ['./c:/mnt/shared/config']}"), "inconclusive; note reading a:2"},
 		"one service is unread":    {"", files(services(isr2, isr2) + "\n  k: {image: apache/kafka, volumes: ['./c:/mnt/shared/config']}"), "inconclusive; note reading a:4"},
 		"kept in a vault":          {"", files("default.replication.factor=3\nbroker.rack=a\nmin.insync.replicas=${secret:kafka:isr}"), "inconclusive; note unresolved a:3"},
@@ -114,15 +114,15 @@ func TestRulesForFiles(t *testing.T) {
 
 func TestCommands(t *testing.T) {
 	for want, texts := range map[string][]string{
-		"min-isr1-disk-loss-safe --config a --config b": {broker + sound, controller},
-		"min-isr1-disk-loss-safe --config a":            {"node.id=1", "node.id=2\n" + sound},
-		"acks1-isolated-leader-safe --config a":         {"acks=1"},
-		"unclean-election-safe --config a":              {sound + "unclean.leader.election.enable=true"},
-		"retry-duplicates-safe --config a":              {"enable.idempotence=false"},
-		"auto-commit-loss-safe --config a":              {"enable.auto.commit=true"},
-		"leader-kill --config a":                        {"default.replication.factor=3\nmin.insync.replicas=3"},
-		"auto-commit-loss":                              {"group.id=g"},
-		"rack-loss":                                     {"node.id=1\n" + sound, "node.id=2\n" + sound},
+		"lone-leader-loses-disk --config a --config b": {broker + sound, controller},
+		"lone-leader-loses-disk --config a":            {"node.id=1", "node.id=2\n" + sound},
+		"deposed-leader-takes-writes --config a":       {"acks=1"},
+		"stale-replica-returns-first --config a":       {sound + "unclean.leader.election.enable=true"},
+		"producer-resends-write --config a":            {"enable.idempotence=false"},
+		"consumer-dies-before-processing --config a":   {"enable.auto.commit=true"},
+		"leader-kill --config a":                       {"default.replication.factor=3\nmin.insync.replicas=3"},
+		"auto-commit-loss":                             {"group.id=g"},
+		"rack-loss":                                    {"node.id=1\n" + sound, "node.id=2\n" + sound},
 	} {
 		if got := judge(t, "", texts...).Findings[0].Command; got != "ackproof run "+want {
 			t.Errorf("got %q, want %q", got, want)

@@ -1,82 +1,142 @@
 package lint
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
-
-	"github.com/twmb/franz-go/pkg/kmsg"
+	"strings"
 
 	"github.com/ackproof/ackproof/internal/clientauth"
 	"github.com/ackproof/ackproof/internal/kafkaconf"
+	"github.com/ackproof/ackproof/internal/survey"
 	"github.com/ackproof/ackproof/internal/text"
 )
 
-// liveJudge holds what the rules for a live cluster share.
+// liveJudge holds what the rules share for a cluster's effective values, whether they were asked for just now, imported,
+// or printed by Kafka's tools.
 type liveJudge struct {
-	findings
-	*survey
-	target Version // to check removed keys against, if given
-	racks  map[int32]string
+	*findings
+	*kafkaconf.Snapshot
+	target  Version // to check removed keys against, if given
+	running Version // the cluster's own, else the target
+	racks   map[int32]string
 }
 
 // Cluster judges a live cluster by its effective values, without changing it. A target that is not the zero Version
 // also finds the keys that it has removed.
 func Cluster(ctx context.Context, target Version, auth clientauth.Settings, bootstrap ...string) (*Result, error) {
-	s, err := takeSurvey(ctx, auth, bootstrap)
+	snapshot, err := survey.Take(ctx, auth, bootstrap...)
 	if err != nil {
 		return nil, err
 	}
-	return judgeSurvey(s, target), nil
+	return judgeLive(snapshot, target), nil
 }
 
-func judgeSurvey(s *survey, target Version) *Result {
-	j := &liveJudge{survey: s, target: target, racks: map[int32]string{}, findings: findings{unknown: len(s.brokers) == 0}}
-	for _, broker := range s.brokers {
-		j.racks[broker.id] = broker.rack
-		j.broker(broker)
-	}
-	for _, topic := range s.topics {
-		j.topic(topic)
-	}
-	j.leaderSkew()
+func judgeLive(s *kafkaconf.Snapshot, target Version) *Result {
+	all := &findings{unknown: len(s.Brokers) == 0}
+	all.snapshot(s, target)
 	kafka := ""
 	if target.given() {
 		kafka = target.String()
 	}
-	return j.result(kafka, fmt.Sprintf("%s and %s, but no clients", text.Counted(len(s.brokers), "broker"), text.Counted(len(s.topics), "topic")))
+	return all.result(kafka, describedScope(s, nil))
 }
 
-func (j *liveJudge) onBroker(b liveBroker, key string, f Finding) {
-	f.Brokers = []string{strconv.Itoa(int(b.id))}
-	j.add(kafkaconf.Setting{Key: key}, f)
+// describedScope says what was judged of a cluster, and which kinds of settings the other files added.
+func describedScope(s *kafkaconf.Snapshot, inFiles []string) string {
+	scope := text.Counted(len(s.Brokers), "broker") + " and " + text.Counted(len(s.Topics), "topic")
+	if len(inFiles) == 0 {
+		return scope + ", but no clients or dedicated controllers"
+	}
+	return scope + ", and the other files' " + strings.Join(inFiles, ", ") + " settings"
 }
 
-func (j *liveJudge) onTopic(t liveTopic, key string, f Finding) {
-	f.Topics = []string{t.name}
-	j.add(kafkaconf.Setting{Key: key}, f)
+// savedSnapshot judges an import or the output of Kafka's tools, and leaves the other files to the rules for files.
+func (j *fileJudge) savedSnapshot(target Version) {
+	c, s := j.config, j.config.Snapshot
+	if s == nil {
+		return
+	}
+	j.snapshot(s, target)
+	j.unknown = j.unknown || len(s.Cluster.Unread) > 0 || len(s.JudgedBrokers())+len(s.Topics) == 0
+	fromOtherFile := func(setting kafkaconf.Setting) bool { return !s.Holds(setting.File) }
+	c.Nodes = slices.DeleteFunc(c.Nodes, func(n kafkaconf.Node) bool {
+		return s.Holds(n.File) && !slices.ContainsFunc(n.Settings, fromOtherFile)
+	})
+	c.Topics = slices.DeleteFunc(c.Topics, func(t kafkaconf.Topic) bool { return s.Holds(t.File) })
 }
 
-func (j *liveJudge) unreadable(why error) Finding {
+// snapshot adds the findings for a cluster's effective values.
+func (all *findings) snapshot(s *kafkaconf.Snapshot, target Version) {
+	j := &liveJudge{findings: all, Snapshot: s, target: target, running: target, racks: map[int32]string{}}
+	if own, err := ParseVersion(s.Cluster.Kafka); err == nil {
+		j.running = own
+	}
+	for _, broker := range s.JudgedBrokers() {
+		j.racks[broker.ID] = broker.Rack
+		j.broker(broker)
+	}
+	for _, topic := range s.Topics {
+		j.topic(topic)
+	}
+	j.leaderSkew()
+	if count := s.Cluster.Controllers; !s.Cluster.ZooKeeper && (count == 1 || count == 2) {
+		j.add(kafkaconf.Setting{Key: "controller.quorum.voters"}, smallQuorum(count))
+	}
+}
+
+func (j *liveJudge) onBroker(b kafkaconf.LiveBroker, at kafkaconf.Setting, f Finding) {
+	if b.ID != kafkaconf.AllBrokers {
+		f.Brokers = []string{strconv.Itoa(int(b.ID))}
+	}
+	j.add(at, f)
+}
+
+func (j *liveJudge) onTopic(t kafkaconf.LiveTopic, key string, f Finding) {
+	f.Topics = []string{t.Name}
+	at := t.Effective(key).Setting
+	if at.File == "" {
+		at.File, at.Line = t.File, t.Line
+	}
+	j.add(at, f)
+}
+
+func (j *liveJudge) unreadable(why string) Finding {
 	j.unknown = true
-	return Finding{Rule: "reading", Risk: Note, Problem: fmt.Sprintf("the settings could not be read, and are not judged: %v", why)}
+	return Finding{Rule: "reading", Risk: Note, Problem: "the settings could not be read, and are not judged: " + why}
 }
 
-func (t liveTopic) internal() (internalTopic, bool) {
-	at := slices.IndexFunc(internalTopics, func(internal internalTopic) bool { return internal.name == t.name })
+// factOf states a value, and says so if it is a dynamic one, which no file shows.
+func factOf(e kafkaconf.Effective) string {
+	fact := e.Key + " is " + e.Shown()
+	switch e.Source {
+	case kafkaconf.FromBroker:
+		return fact + ", by a dynamic override on the broker"
+	case kafkaconf.FromCluster:
+		return fact + ", by a dynamic default for all brokers"
+	}
+	return fact
+}
+
+func internalTopicOf(t kafkaconf.LiveTopic) (internalTopic, bool) {
+	at := slices.IndexFunc(internalTopics, func(internal internalTopic) bool { return internal.name == t.Name })
 	return internalTopics[max(at, 0)], at >= 0
 }
 
-// asDefault makes a note of a broker's value where every existing topic has its own.
+// asDefault makes a note of a broker's value where every existing topic has its own. The output of Kafka's tools may
+// not list every topic.
 func (j *liveJudge) asDefault(key string, f Finding) Finding {
+	if !j.Complete() {
+		return f
+	}
 	overriding := 0
-	for _, topic := range j.topics {
-		if _, internal := topic.internal(); internal {
+	for _, topic := range j.Topics {
+		if topic.Internal() {
 			continue
 		}
-		if topic.sources[key] != kmsg.ConfigSourceDynamicTopicConfig {
+		if topic.Effective(key).Source != kafkaconf.FromTopic {
 			return f
 		}
 		overriding++
@@ -87,119 +147,190 @@ func (j *liveJudge) asDefault(key string, f Finding) Finding {
 	return f
 }
 
-func (j *liveJudge) broker(b liveBroker) {
-	if b.rack == "" {
-		j.onBroker(b, "broker.rack", noRack())
+// unclean is the finding for unclean election. It is only a note where the cluster is known to ignore the setting.
+func (j *liveJudge) unclean(fact string) Finding {
+	namesRoles := func(b kafkaconf.LiveBroker) bool { return j.OnBroker(b, "process.roles").Value != "" }
+	kraft := j.Cluster.MetadataVersion != "" || slices.ContainsFunc(j.Brokers, namesRoles)
+	if kraft && j.running.before(3, 9) && !j.target.atLeast(3, 9) {
+		return dormantUnclean(fact)
 	}
-	if b.err != nil {
-		j.onBroker(b, "", j.unreadable(b.err))
-		return
+	return uncleanElection(fact, "ackproof run unclean-election")
+}
+
+func (j *liveJudge) broker(b kafkaconf.LiveBroker) {
+	minISR, unclean := j.OnBroker(b, minISRKey), j.OnBroker(b, uncleanKey)
+	switch {
+	case b.Unread != "":
+		j.onBroker(b, kafkaconf.Setting{}, j.unreadable(b.Unread))
+	case minISR.Source == kafkaconf.FromUnknown || unclean.Source == kafkaconf.FromUnknown:
+		j.onBroker(b, kafkaconf.Setting{}, j.unreadable("the min ISR or unclean election is not among them"))
+	case b.Rack == "":
+		j.onBroker(b, kafkaconf.Setting{Key: "broker.rack"}, noRack())
 	}
-	if b.number(minISRKey) == 1 {
-		f := minISROne(b.fact(minISRKey), "ackproof run min-isr1-disk-loss")
+	if minISR.Number() == 1 {
+		f := minISROne(factOf(minISR), "ackproof run min-isr1-disk-loss")
 		f.Fix += ", in the files of brokers and controllers, and with kafka-configs --entity-type brokers --entity-default"
-		j.onBroker(b, minISRKey, j.asDefault(minISRKey, f))
+		if minISR.Source == kafkaconf.FromBroker {
+			f.Fix = "delete the override with kafka-configs --entity-type brokers --alter --delete-config " + minISRKey
+		}
+		j.onBroker(b, minISR.Setting, j.asDefault(minISRKey, f))
 	}
-	if b.values[uncleanKey] == "true" {
-		j.onBroker(b, uncleanKey, j.asDefault(uncleanKey, uncleanElection(b.fact(uncleanKey), "ackproof run unclean-election")))
+	if unclean.Value == "true" {
+		j.onBroker(b, unclean.Setting, j.asDefault(uncleanKey, j.unclean(factOf(unclean))))
 	}
-	if count := b.number(replicationKey); count == 1 || count == 2 {
-		j.onBroker(b, replicationKey, Finding{
+	if replicas := j.OnBroker(b, replicationKey); replicas.Number() == 1 || replicas.Number() == 2 {
+		j.onBroker(b, replicas.Setting, Finding{
 			Rule: "replication", Risk: Availability, Fix: "set default.replication.factor=3",
-			Problem: b.fact(replicationKey) + ": a new topic that is given no replica count has too few",
+			Problem: factOf(replicas) + ": a new topic that is given no replica count has too few",
 		})
 	}
+	j.futureInternalTopics(b)
+	j.brokerLogDirs(b)
+	j.removedKeys(b)
+}
+
+// futureInternalTopics judges the keys of Kafka's own topics, which matter only until each is created.
+func (j *liveJudge) futureInternalTopics(b kafkaconf.LiveBroker) {
 	for _, topic := range internalTopics {
-		if slices.ContainsFunc(j.topics, func(t liveTopic) bool { return t.name == topic.name }) {
-			continue // the keys matter only until it is created
+		if slices.ContainsFunc(j.Topics, func(t kafkaconf.LiveTopic) bool { return t.Name == topic.name }) {
+			continue
 		}
-		if count := b.number(topic.replicasKey); count == 1 || count == 2 {
-			j.onBroker(b, topic.replicasKey, weakInternalTopic(b.fact(topic.replicasKey), topic.holds, "set it to 3"))
+		replicas, minISR := j.OnBroker(b, topic.replicasKey), j.OnBroker(b, topic.minISRKey)
+		switch count := replicas.Number(); {
+		case refusesAll(minISR.Number(), count, j.running):
+			j.onBroker(b, replicas.Setting, unwritableInternalTopic(factOf(replicas), minISR.Number(), topic))
+		case count == 1 || count == 2:
+			j.onBroker(b, replicas.Setting, weakInternalTopic(factOf(replicas), topic.holds, "set it to 3"))
 		}
-		if b.number(topic.minISRKey) == 1 && topic.minISRKey != minISRKey {
-			j.onBroker(b, topic.minISRKey, weakInternalTopic(b.fact(topic.minISRKey), topic.holds, "set it to 2"))
-		}
-	}
-	for _, key := range slices.Sorted(maps.Keys(b.sources)) {
-		if definition, _ := kafkaconf.InServer.Define(key); b.sources[key] != kmsg.ConfigSourceDefaultConfig && j.target.dropped(definition.Removed) {
-			j.onBroker(b, key, removedKey(key, definition.Removed))
+		if minISR.Number() == 1 && topic.minISRKey != minISRKey {
+			j.onBroker(b, minISR.Setting, weakInternalTopic(factOf(minISR), topic.holds, "set it to 2"))
 		}
 	}
 }
 
-func (j *liveJudge) topic(t liveTopic) {
-	switch {
-	case t.err != nil:
-		j.onTopic(t, "", j.unreadable(t.err))
-	case len(t.partitions) == 0 || t.number(minISRKey) == 0:
-		j.onTopic(t, "", j.unreadable(errIncomplete))
+// brokerLogDirs allows for a volume, because a cluster does not show its mounts.
+func (j *liveJudge) brokerLogDirs(b kafkaconf.LiveBroker) {
+	dirs := j.OnBroker(b, logDirsKey)
+	if dirs.Value == "" {
+		dirs = j.OnBroker(b, logDirKey)
 	}
-	if len(t.partitions) == 0 {
-		return
+	for _, e := range []kafkaconf.Effective{dirs, j.OnBroker(b, metadataLogDirKey)} {
+		if f, found := volatileDir(e.Setting, true); found {
+			j.onBroker(b, e.Setting, f)
+		}
 	}
-	replicas, minISR := len(t.partitions[0].Replicas), t.number(minISRKey)
-	for _, p := range t.partitions {
-		replicas = min(replicas, len(p.Replicas))
-		j.partition(t, p)
+}
+
+func (j *liveJudge) removedKeys(b kafkaconf.LiveBroker) {
+	for _, values := range []kafkaconf.Values{b.Dynamic, j.Cluster.Dynamic, b.Static, j.Origin.Settings[b.ID]} {
+		for _, s := range values.Settings() {
+			if definition, _ := kafkaconf.InServer.Define(s.Key); j.target.dropped(definition.Removed) {
+				j.onBroker(b, s, removedKey(s.Key, definition.Removed))
+			}
+		}
 	}
-	internal, isInternal := t.internal()
+}
+
+func (j *liveJudge) topic(t kafkaconf.LiveTopic) {
+	replicas, minISR, unclean := t.FewestReplicas(), t.Effective(minISRKey), t.Effective(uncleanKey)
+	if why := cmp.Or(t.Unread, j.missingFrom(t)); why != "" {
+		j.onTopic(t, "", j.unreadable(why))
+	}
+	for i := range t.Replicas {
+		j.partition(t, i)
+	}
+	internal, isInternal := internalTopicOf(t)
 	report := func(key, fact string, f Finding) {
-		if isInternal {
+		if isInternal && f.Risk != Note {
 			f = weakInternalTopic(fact, internal.holds, f.Fix)
 		}
 		j.onTopic(t, key, f)
 	}
-	if fact := "a partition has " + text.Counted(replicas, "replica"); replicas < 3 {
-		report("replicas", fact, fewReplicas(fact, replicas, "add replicas with kafka-reassign-partitions, up to 3"))
+	fewest := "a partition has " + text.Counted(replicas, "replica")
+	if isInternal && refusesAll(minISR.Number(), replicas, j.running) {
+		j.onTopic(t, "replicas", unwritableInternalTopic(fewest, minISR.Number(), internal))
+		return
 	}
-	if minISR == 1 {
-		report(minISRKey, t.fact(minISRKey), minISROne("the topic's "+t.fact(minISRKey), "ackproof run min-isr1-disk-loss"))
+	if replicas == 1 || replicas == 2 {
+		report("replicas", fewest, fewReplicas(fewest, replicas, "add replicas with kafka-reassign-partitions, up to 3"))
 	}
-	if leavesNoSpare(minISR, replicas, Version{}) {
-		j.onTopic(t, minISRKey, minISRTooHigh(t.fact(minISRKey), minISR, replicas, Version{}, ""))
+	if minISR.Number() == 1 {
+		report(minISRKey, factOf(minISR), minISROne("the topic's "+factOf(minISR), "ackproof run min-isr1-disk-loss"))
 	}
-	if t.values[uncleanKey] == "true" {
-		report(uncleanKey, t.fact(uncleanKey), uncleanElection("the topic's "+t.fact(uncleanKey), "ackproof run unclean-election"))
+	if leavesNoSpare(minISR.Number(), replicas, j.running) {
+		j.onTopic(t, minISRKey, minISRTooHigh(factOf(minISR), minISR.Number(), replicas, j.running, ""))
+	}
+	if unclean.Value == "true" {
+		report(uncleanKey, factOf(unclean), j.unclean("the topic's "+factOf(unclean)))
 	}
 }
 
-func (j *liveJudge) partition(t liveTopic, p kmsg.MetadataResponseTopicPartition) {
-	if p.Leader < 0 || len(p.ISR) < min(t.number(minISRKey), len(p.Replicas)) {
-		j.onTopic(t, "isr", Finding{
-			Rule: "unavailable", Risk: Availability, Fix: "bring its brokers back",
-			Problem: "a partition has no leader, or fewer in-sync replicas than its min ISR: it refuses acks=all writes now",
-		})
+// missingFrom says what decides the topic's safety and is not known, or returns nothing.
+func (j *liveJudge) missingFrom(t kafkaconf.LiveTopic) string {
+	known := t.Effective(minISRKey).Source != kafkaconf.FromUnknown && t.Effective(uncleanKey).Source != kafkaconf.FromUnknown
+	switch {
+	case known && t.FewestReplicas() > 0:
+		return ""
+	case j.Complete():
+		return "the cluster gave no partitions, min ISR or unclean election"
+	case known:
+		return "the replica count is not listed; add the output of kafka-topics --describe"
 	}
-	if len(p.Replicas) < 2 {
-		return
+	return "the values that it inherits are not listed; add the output of kafka-configs --describe --all"
+}
+
+func (j *liveJudge) partition(t kafkaconf.LiveTopic, index int) {
+	replicas, minISR := t.Replicas[index], t.Effective(minISRKey).Number()
+	if states := j.Origin.State[t.Name]; index < len(states) {
+		if p := states[index]; p.Leader < 0 || len(p.ISR) < min(minISR, len(replicas)) {
+			j.onTopic(t, "isr", Finding{
+				Rule: "unavailable", Risk: Availability, Fix: "bring its brokers back",
+				Problem: "a partition has no leader, or fewer in-sync replicas than its min ISR: it refuses acks=all writes now",
+			})
+		}
 	}
-	rack := j.racks[p.Replicas[0]]
-	if rack != "" && !slices.ContainsFunc(p.Replicas, func(id int32) bool { return j.racks[id] != rack }) {
-		j.onTopic(t, "broker.rack", oneRack("a partition has all its replicas on rack "+rack))
+	onRack, fullest := map[string]int{}, 0
+	for _, id := range replicas {
+		onRack[j.racks[id]]++
+		fullest = max(fullest, onRack[j.racks[id]])
+	}
+	switch {
+	case len(replicas) < 2 || onRack[""] > 0:
+	case fullest == len(replicas):
+		j.onTopic(t, "broker.rack", oneRack("a partition has all its replicas on rack "+j.racks[replicas[0]]))
+	case rackOutageStopsWrites(len(replicas), fullest, minISR):
+		fact := fmt.Sprintf("a partition is on %d racks", len(onRack))
+		j.onTopic(t, "broker.rack", crowdedRack(fact, len(replicas), fullest, minISR))
 	}
 }
 
 // leaderSkew compares what a broker leads with an even share of the partitions that it holds. Kafka's own topics are
 // left out, since their many idle partitions would hide the rest.
 func (j *liveJudge) leaderSkew() {
+	if !j.Complete() {
+		return
+	}
 	led, share := map[int32]int{}, map[int32]float64{}
-	for _, topic := range j.topics {
-		if _, internal := topic.internal(); internal {
+	for _, topic := range j.Topics {
+		if topic.Internal() {
 			continue
 		}
-		for _, p := range topic.partitions {
+		for _, p := range j.Origin.State[topic.Name] {
 			led[p.Leader]++
-			for _, id := range p.Replicas {
-				share[id] += 1 / float64(len(p.Replicas))
+		}
+		for _, replicas := range topic.Replicas {
+			for _, id := range replicas {
+				share[id] += 1 / float64(len(replicas))
 			}
 		}
 	}
 	const rounding = 1e-6
-	for _, b := range j.brokers {
-		if excess := float64(led[b.id]) - share[b.id] + rounding; excess >= 2 && excess >= share[b.id]/4 {
-			j.onBroker(b, "leaders", Finding{
-				Rule: "leader-skew", Risk: Note, Fix: "run a preferred election with kafka-leader-election; if the skew stays, reassign partitions",
-				Problem: fmt.Sprintf("it leads %d partitions, where an even share is %.0f: its failure stops that many at once", led[b.id], share[b.id]),
+	const problem = "it leads %d partitions, where an even share is %.0f: its failure stops that many at once"
+	for _, b := range j.Brokers {
+		if excess := float64(led[b.ID]) - share[b.ID] + rounding; excess >= 2 && excess >= share[b.ID]/4 {
+			j.onBroker(b, kafkaconf.Setting{Key: "leaders"}, Finding{
+				Rule: "leader-skew", Risk: Note, Problem: fmt.Sprintf(problem, led[b.ID], share[b.ID]),
+				Fix: "run a preferred election with kafka-leader-election; if the skew stays, reassign partitions",
 			})
 		}
 	}

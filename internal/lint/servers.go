@@ -12,6 +12,7 @@ func (j *fileJudge) server(node kafkaconf.Node) {
 	j.keys(node.Settings, kafkaconf.InServer)
 	j.unclean(node)
 	j.replication(node)
+	j.logDirs(node)
 	if node.Broker {
 		j.brokerMinISR(node)
 		j.internalTopics(node)
@@ -71,10 +72,20 @@ func (j *fileJudge) controllerMinISR(node kafkaconf.Node) {
 	j.add(minISR.Setting, f)
 }
 
+// ignoresUnclean reports whether the files are known to be those of a KRaft cluster before 3.9. A file that names
+// neither roles nor ZooKeeper may be for either mode.
+func (j *fileJudge) ignoresUnclean() bool {
+	namesRoles := func(n kafkaconf.Node) bool { return j.valueOn(n, "process.roles").Value != "" }
+	kraft := j.config.Controllers > 0 || slices.ContainsFunc(j.config.Nodes, namesRoles)
+	return kraft && !j.config.ZooKeeper && j.version.before(3, 9)
+}
+
 func (j *fileJudge) unclean(node kafkaconf.Node) {
 	unclean := j.valueOn(node, uncleanKey)
 	switch {
 	case unclean.Value != "true":
+	case j.ignoresUnclean():
+		j.add(unclean.Setting, dormantUnclean(unclean.String()))
 	case node.Controller:
 		j.add(unclean.Setting, uncleanElection(unclean.String(), j.demonstrateTwin("unclean-election", unclean, j.config.Controller)))
 	case j.allControllers(uncleanKey, func(v value) bool { return v.Value == "false" }):
@@ -114,6 +125,9 @@ func (j *fileJudge) replication(node kafkaconf.Node) {
 		j.add(replicas.Setting, fewReplicas(replicas.String(), count, fix))
 	}
 	j.enoughBrokers(replicas)
+	if node.Broker {
+		j.twoRacks(j.valueOn(node, "broker.rack").Setting, replicas.number(), minISR.number())
+	}
 	if (node.Broker || j.controllersRule()) && replicas.set && leavesNoSpare(minISR.number(), replicas.number(), j.version) {
 		j.add(minISR.Setting, minISRTooHigh(minISR.String(), minISR.number(), replicas.number(), j.version, j.demonstrate("leader-kill", minISR, j.config.Broker)))
 	}
@@ -131,12 +145,18 @@ func (j *fileJudge) enoughBrokers(replicas value) {
 }
 
 // internalTopic is one of Kafka's own topics, and the keys that it is created from.
-type internalTopic struct{ name, holds, replicasKey, minISRKey string }
+type internalTopic struct{ name, holds, write, replicasKey, minISRKey string }
 
 var internalTopics = []internalTopic{
-	{"__consumer_offsets", "committed offsets", "offsets.topic.replication.factor", minISRKey},
-	{"__transaction_state", "transactions", "transaction.state.log.replication.factor", "transaction.state.log.min.isr"},
-	{"__share_group_state", "share groups' positions", "share.coordinator.state.topic.replication.factor", "share.coordinator.state.topic.min.isr"},
+	{"__consumer_offsets", "committed offsets", "offset commit", "offsets.topic.replication.factor", minISRKey},
+	{
+		"__transaction_state", "transactions", "transaction",
+		"transaction.state.log.replication.factor", "transaction.state.log.min.isr",
+	},
+	{
+		"__share_group_state", "share groups' positions", "acknowledgement",
+		"share.coordinator.state.topic.replication.factor", "share.coordinator.state.topic.min.isr",
+	},
 }
 
 func (j *fileJudge) internalTopics(node kafkaconf.Node) {
@@ -146,9 +166,13 @@ func (j *fileJudge) internalTopics(node kafkaconf.Node) {
 			continue
 		}
 		j.enoughBrokers(replicas)
-		if count := replicas.number(); count == 1 || count == 2 {
-			j.add(replicas.Setting, weakInternalTopic(replicas.String(), topic.holds, "set it to 3, and reassign "+topic.name+" if it exists"))
-		} else if leavesNoSpare(minISR.number(), count, j.version) {
+		switch count := replicas.number(); {
+		case refusesAll(minISR.number(), count, j.version):
+			j.add(replicas.Setting, unwritableInternalTopic(replicas.String(), minISR.number(), topic))
+		case count == 1 || count == 2:
+			fix := "set it to 3, and reassign " + topic.name + " if it exists"
+			j.add(replicas.Setting, weakInternalTopic(replicas.String(), topic.holds, fix))
+		case leavesNoSpare(minISR.number(), count, j.version):
 			j.add(minISR.Setting, minISRTooHigh(minISR.String()+" for "+topic.name, minISR.number(), count, j.version, ""))
 		}
 		if minISR.number() == 1 && minISR.Key != minISRKey {
@@ -180,9 +204,25 @@ func (j *fileJudge) cluster() {
 	}
 	// One address in zookeeper.connect may be a name for a whole ensemble, so only KRaft's voters are counted.
 	if count := j.config.Controllers; !j.config.ZooKeeper && len(j.config.Nodes) > 0 && (count == 1 || count == 2) {
-		j.add(j.valueOn(j.config.Nodes[0], "controller.quorum.voters").Setting, Finding{
-			Rule: "quorum", Risk: Availability, Fix: "run 3 or 5 controllers",
-			Problem: "the quorum has " + text.Counted(count, "controller") + ": while one is down, no leader can be elected",
-		})
+		j.add(j.valueOn(j.config.Nodes[0], "controller.quorum.voters").Setting, smallQuorum(count))
+	}
+}
+
+// twoRacks judges a topic whose replicas Kafka spreads as evenly as it can over the files' two racks.
+func (j *fileJudge) twoRacks(at kafkaconf.Setting, replicas, minISR int) {
+	racks := distinct(j.config.Racks)
+	if len(racks) != 2 || replicas < 3 || replicas > j.config.Brokers {
+		return
+	}
+	onFirst := 0
+	for _, rack := range j.config.Racks {
+		if rack == racks[0] {
+			onFirst++
+		}
+	}
+	smallerRack := min(onFirst, len(j.config.Racks)-onFirst)
+	fullest := replicas - min(replicas/2, smallerRack)
+	if rackOutageStopsWrites(replicas, fullest, minISR) {
+		j.add(at, crowdedRack("the brokers are on two racks", replicas, fullest, minISR))
 	}
 }

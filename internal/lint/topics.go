@@ -21,7 +21,11 @@ func (j *fileJudge) topic(topic kafkaconf.Topic) {
 		j.add(replicas.Setting, fewReplicas(replicas.String(), topic.Replicas, "set replicas: 3"))
 	}
 	j.enoughBrokers(replicas)
-	if unclean := own(uncleanKey); unclean.Value == "true" {
+	switch unclean := own(uncleanKey); {
+	case unclean.Value != "true":
+	case j.ignoresUnclean():
+		j.add(unclean.Setting, dormantUnclean(unclean.String()))
+	default:
 		j.add(unclean.Setting, uncleanElection(unclean.String(), j.demonstrateOnTopic("unclean-election", unclean)))
 	}
 
@@ -44,6 +48,7 @@ func (j *fileJudge) topic(topic kafkaconf.Topic) {
 	} else if broker >= 0 && !replicas.set {
 		replicas = j.valueOn(j.config.Nodes[broker], replicationKey)
 	}
+	j.twoRacks(own("broker.rack").Setting, replicas.number(), minISR.number())
 	if leavesNoSpare(minISR.number(), replicas.number(), j.version) {
 		j.add(own(minISRKey).Setting, minISRTooHigh(minISR.String(), minISR.number(), replicas.number(), j.version, j.demonstrate("leader-kill", minISR, nil)))
 	}

@@ -45,6 +45,9 @@ func (v Version) atLeast(major, minor int) bool {
 	return cmp.Or(cmp.Compare(v.major, major), cmp.Compare(v.minor, minor)) >= 0
 }
 
+// before reports whether v is known to be older than a release.
+func (v Version) before(major, minor int) bool { return v.given() && !v.atLeast(major, minor) }
+
 // dropped reports whether v no longer has a key that the release removed. An empty release removed nothing.
 func (v Version) dropped(release string) bool {
 	removal, err := ParseVersion(release)

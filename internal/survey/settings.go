@@ -1,0 +1,176 @@
+package survey
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/ackproof/ackproof/internal/kafkaconf"
+	"github.com/ackproof/ackproof/internal/text"
+)
+
+var errNoAnswer = errors.New("no answer from the address that the broker advertises")
+
+// inheritedKeys are recorded for every topic. Its other inherited values are those of the brokers.
+var inheritedKeys = []string{"min.insync.replicas", "unclean.leader.election.enable"}
+
+type configEntry = kmsg.DescribeConfigsResponseResourceConfig
+
+// description is the answer for one broker or topic.
+type description struct {
+	entries []configEntry
+	err     error
+}
+
+// describe returns a description for each name, in order.
+func (s survey) describe(ctx context.Context, kind kmsg.ConfigResourceType, names []string) []description {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	request := kmsg.NewPtrDescribeConfigsRequest()
+	request.IncludeSynonyms = kind == kmsg.ConfigResourceTypeBroker
+	for _, name := range names {
+		request.Resources = append(request.Resources, kmsg.DescribeConfigsRequestResource{ResourceType: kind, ResourceName: name})
+	}
+	answered := map[string]description{}
+	for _, shard := range s.client.RequestSharded(ctx, request) {
+		if response, ok := shard.Resp.(*kmsg.DescribeConfigsResponse); ok && shard.Err == nil {
+			for _, resource := range response.Resources {
+				answered[resource.ResourceName] = description{resource.Configs, kerr.ErrorForCode(resource.ErrorCode)}
+			}
+		}
+	}
+	descriptions := make([]description, len(names))
+	for i, name := range names {
+		answer, ok := answered[name]
+		if !ok {
+			answer.err = errNoAnswer
+		}
+		descriptions[i] = answer
+	}
+	return descriptions
+}
+
+func (s survey) describeBrokers(ctx context.Context) {
+	var ids []string
+	for _, b := range s.Brokers {
+		ids = append(ids, strconv.Itoa(int(b.ID)))
+	}
+	for i, answer := range s.describe(ctx, kmsg.ConfigResourceTypeBroker, ids) {
+		b := &s.Brokers[i]
+		if answer.err != nil {
+			b.Unread = answer.err.Error()
+			continue
+		}
+		for _, entry := range answer.entries {
+			s.addBrokerEntry(b, entry)
+		}
+	}
+}
+
+func (s survey) addBrokerEntry(b *kafkaconf.LiveBroker, entry configEntry) {
+	if entry.IsSensitive {
+		// A broker calls every key that it does not know sensitive. Such a key may itself be a stray piece of a secret.
+		_, known := kafkaconf.InServer.Define(entry.Name)
+		if known && entry.Source != kmsg.ConfigSourceDefaultConfig {
+			s.addToOrigin(b.ID, entry.Name, text.Mask)
+		}
+		return
+	}
+	if entry.Value == nil {
+		return
+	}
+	setting, source := settingOf(entry.Name, *entry.Value), sourceOf(entry)
+	_, local := setting.Replaced()
+	switch {
+	case !local && writable(setting):
+		s.layer(b, source).Set(entry.Name, kafkaconf.Value{Text: setting.Value})
+	case source != kmsg.ConfigSourceDefaultConfig || entry.Name == "log.dir":
+		s.addToOrigin(b.ID, entry.Name, setting.Shown())
+	}
+}
+
+// writable reports whether the value is known not to be a secret.
+func writable(s kafkaconf.Setting) bool { return !s.Secret() && s.Shown() == s.Value }
+
+// sourceOf says where the entry's own key is set. The entry itself has the source of the first of its synonyms, so
+// log.retention.hours looks dynamic wherever log.retention.ms is.
+func sourceOf(entry configEntry) kmsg.ConfigSource {
+	if len(entry.ConfigSynonyms) == 0 {
+		return entry.Source
+	}
+	for _, synonym := range entry.ConfigSynonyms {
+		if synonym.Name == entry.Name {
+			return synonym.Source
+		}
+	}
+	return kmsg.ConfigSourceDefaultConfig
+}
+
+// settingOf gives booleans one spelling.
+func settingOf(key, value string) kafkaconf.Setting {
+	value = strings.TrimSpace(value)
+	if lower := strings.ToLower(value); lower == "true" || lower == "false" {
+		value = lower
+	}
+	return kafkaconf.Setting{Key: key, Value: value}
+}
+
+func (s survey) layer(b *kafkaconf.LiveBroker, source kmsg.ConfigSource) *kafkaconf.Values {
+	switch source {
+	case kmsg.ConfigSourceDynamicBrokerConfig:
+		return &b.Dynamic
+	case kmsg.ConfigSourceDynamicDefaultBrokerConfig:
+		return &s.Cluster.Dynamic
+	case kmsg.ConfigSourceDefaultConfig:
+		return &b.Default
+	default:
+		return &b.Static
+	}
+}
+
+func (s survey) addToOrigin(broker int32, key, value string) {
+	values := s.Origin.Settings[broker]
+	values.Set(key, kafkaconf.Value{Text: value})
+	s.Origin.Settings[broker] = values
+}
+
+func (s survey) describeTopics(ctx context.Context) {
+	for batch := range slices.Chunk(s.Topics, topicsPerAsk) {
+		var names []string
+		for _, topic := range batch {
+			names = append(names, topic.Name)
+		}
+		for i, answer := range s.describe(ctx, kmsg.ConfigResourceTypeTopic, names) {
+			if answer.err != nil {
+				batch[i].Unread = answer.err.Error()
+				continue
+			}
+			for _, entry := range answer.entries {
+				addTopicEntry(&batch[i], entry)
+			}
+		}
+	}
+}
+
+func addTopicEntry(t *kafkaconf.LiveTopic, entry configEntry) {
+	if entry.IsSensitive || entry.Value == nil {
+		return
+	}
+	own := entry.Source == kmsg.ConfigSourceDynamicTopicConfig
+	if !own && !slices.Contains(inheritedKeys, entry.Name) {
+		return
+	}
+	setting := settingOf(entry.Name, *entry.Value)
+	switch {
+	case !writable(setting):
+	case own:
+		t.Dynamic.Set(entry.Name, kafkaconf.Value{Text: setting.Value})
+	default:
+		t.Inherited.Set(entry.Name, kafkaconf.Value{Text: setting.Value})
+	}
+}

@@ -1,0 +1,212 @@
+// Package twin gives a lab what an import has besides its servers' files: the topics and the dynamic settings.
+package twin
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/ackproof/ackproof/broker"
+	"github.com/ackproof/ackproof/harness/scenario"
+	"github.com/ackproof/ackproof/internal/kafkaconf"
+	"github.com/ackproof/ackproof/internal/text"
+)
+
+// maxReplicas bounds the partition replicas of a twin, whose brokers share one machine.
+const maxReplicas = 3000
+
+// Twin is what is left to do once the lab is up.
+type Twin struct {
+	// Notes say what the twin lacks.
+	Notes []string
+
+	topics  []broker.TopicSpec
+	dynamic map[int32]map[string]string // by the lab's broker, or kafkaconf.AllBrokers
+}
+
+// Plan prepares the lab for the import among its files. Without an import, the twin has nothing to do.
+func Plan(lab *scenario.Scenario) *Twin {
+	config := lab.Overrides.Config.Config
+	s := config.Snapshot
+	if s == nil || !s.Complete() {
+		return &Twin{}
+	}
+	if len(s.Brokers) != lab.Cluster.Brokers {
+		return &Twin{Notes: []string{"the lab has another number of brokers than the import, so it gets none of its topics"}}
+	}
+	t := &Twin{dynamic: map[int32]map[string]string{}}
+	labID := map[int32]int32{}
+	t.addDynamic(config, kafkaconf.AllBrokers, s.Cluster.Dynamic)
+	for i, b := range s.Brokers {
+		labID[b.ID] = int32(i + 1)
+		t.addDynamic(config, labID[b.ID], b.Dynamic)
+	}
+	t.keepOverridesOutOf(lab.Cluster.Files, s)
+	t.addTopics(config, labID)
+	return t
+}
+
+// addDynamic leaves out a key that a later file sets, since the dynamic value would hide it.
+func (t *Twin) addDynamic(config kafkaconf.Config, id int32, values kafkaconf.Values) {
+	settings := applicable(values)
+	maps.DeleteFunc(settings, func(key, _ string) bool {
+		winner, _ := kafkaconf.Last(config.Broker, key)
+		return !config.Snapshot.Holds(winner.File)
+	})
+	if len(settings) > 0 {
+		t.dynamic[id] = settings
+	}
+}
+
+// keepOverridesOutOf takes one broker's dynamic values back out of the files that all the servers share.
+func (t *Twin) keepOverridesOutOf(files broker.Files, s *kafkaconf.Snapshot) {
+	for id, settings := range t.dynamic {
+		if id == kafkaconf.AllBrokers {
+			continue
+		}
+		for key := range settings {
+			at := slices.IndexFunc(s.Brokers, func(b kafkaconf.LiveBroker) bool { return b.Static[key].Text != "" })
+			for _, file := range []map[string]string{files.Broker, files.Controller} {
+				_, set := file[key]
+				if set && at >= 0 {
+					file[key] = s.Brokers[at].Static[key].Text
+				} else {
+					delete(file, key)
+				}
+			}
+		}
+	}
+}
+
+// addTopics takes the least safe topics first, and Kafka's own last.
+func (t *Twin) addTopics(config kafkaconf.Config, labID map[int32]int32) {
+	rank := map[string]int{}
+	for i, declared := range config.Topics {
+		rank[declared.Name] = i - len(config.Topics)
+	}
+	topics := slices.Clone(config.Snapshot.Topics)
+	slices.SortStableFunc(topics, func(a, b kafkaconf.LiveTopic) int { return rank[a.Name] - rank[b.Name] })
+	room, leftOut := maxReplicas, 0
+	for _, topic := range topics {
+		size := len(slices.Concat(topic.Replicas...))
+		if topic.Unread != "" || size == 0 || size > room {
+			leftOut++
+			continue
+		}
+		room -= size
+		spec := broker.TopicSpec{Name: topic.Name, Config: applicable(topic.Dynamic)}
+		for _, replicas := range topic.Replicas {
+			var ids []int32
+			for _, id := range replicas {
+				ids = append(ids, labID[id])
+			}
+			spec.Replicas = append(spec.Replicas, ids)
+		}
+		t.topics = append(t.topics, spec)
+	}
+	if leftOut > 0 {
+		const note = "the twin lacks %s that could not be read, or that would take it past %d partition replicas"
+		t.Notes = append(t.Notes, fmt.Sprintf(note, text.Counted(leftOut, "topic"), maxReplicas))
+	}
+}
+
+// applicable leaves out what a lab must not be given, such as remote storage.
+func applicable(values kafkaconf.Values) map[string]string {
+	settings := map[string]string{}
+	for _, s := range values.Settings() {
+		if _, replaced := s.Replaced(); !replaced {
+			settings[s.Key] = s.Value
+		}
+	}
+	return settings
+}
+
+// OwnTopic is the import's least safe topic, which can stand in for the lab's own.
+func (t *Twin) OwnTopic() (name string, topic scenario.Topic, found bool) {
+	if len(t.topics) == 0 || (kafkaconf.LiveTopic{Name: t.topics[0].Name}).Internal() {
+		return "", scenario.Topic{}, false
+	}
+	first := t.topics[0]
+	return first.Name, scenario.Topic{Replicas: first.Replicas, Config: first.Config}, true
+}
+
+// Finish sets the dynamic settings on the running lab, and creates the topics that it does not have yet.
+func (t *Twin) Finish(ctx context.Context, lab *broker.Cluster) error {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
+	defer cancel()
+	for _, id := range slices.Sorted(maps.Keys(t.dynamic)) {
+		if err := setDynamic(ctx, lab, id, t.dynamic[id]); err != nil {
+			return fmt.Errorf("give the twin the import's dynamic settings: %w", err)
+		}
+	}
+	missing := slices.DeleteFunc(slices.Clone(t.topics), func(topic broker.TopicSpec) bool {
+		return len(lab.Partitions(topic.Name)) > 0
+	})
+	if len(missing) == 0 {
+		return nil
+	}
+	if _, err := lab.CreateTopics(ctx, missing...); err != nil {
+		return fmt.Errorf("give the twin the import's topics: %w", err)
+	}
+	return lab.AwaitHealthy(ctx)
+}
+
+// setDynamic returns once the brokers have the keys from the source that was altered.
+func setDynamic(ctx context.Context, lab *broker.Cluster, id int32, settings map[string]string) error {
+	resource := kmsg.IncrementalAlterConfigsRequestResource{ResourceType: kmsg.ConfigResourceTypeBroker}
+	nodes := lab.Brokers()
+	if id != kafkaconf.AllBrokers {
+		resource.ResourceName, nodes = strconv.Itoa(int(id)), []*broker.Node{lab.Node(id)}
+	}
+	for key, value := range settings {
+		resource.Configs = append(resource.Configs, kmsg.IncrementalAlterConfigsRequestResourceConfig{Name: key, Value: &value})
+	}
+	request := kmsg.NewPtrIncrementalAlterConfigsRequest()
+	request.Resources = append(request.Resources, resource)
+	reply, err := request.RequestWith(ctx, nodes[0])
+	if err != nil {
+		return err
+	}
+	for _, answer := range reply.Resources {
+		if answer.ErrorCode != 0 {
+			return broker.Refusal(answer.ErrorCode, answer.ErrorMessage)
+		}
+	}
+	for _, node := range nodes {
+		if err := broker.Await(ctx, func() error { return hasDynamic(ctx, node, id, settings) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func hasDynamic(ctx context.Context, node *broker.Node, id int32, settings map[string]string) error {
+	resource := kmsg.DescribeConfigsRequestResource{ResourceType: kmsg.ConfigResourceTypeBroker}
+	source := kmsg.ConfigSourceDynamicDefaultBrokerConfig
+	if id != kafkaconf.AllBrokers {
+		resource.ResourceName, source = strconv.Itoa(int(id)), kmsg.ConfigSourceDynamicBrokerConfig
+	}
+	request := kmsg.NewPtrDescribeConfigsRequest()
+	request.Resources = append(request.Resources, resource)
+	reply, err := request.RequestWith(ctx, node)
+	if err != nil {
+		return err
+	}
+	missing := maps.Clone(settings)
+	for _, answer := range reply.Resources {
+		for _, entry := range answer.Configs {
+			if entry.Source == source {
+				delete(missing, entry.Name)
+			}
+		}
+	}
+	if len(missing) > 0 {
+		return fmt.Errorf("%s has not taken %v", node.Name, slices.Sorted(maps.Keys(missing)))
+	}
+	return nil
+}
