@@ -84,12 +84,13 @@ type Entry struct {
 	RepeatOf string          `json:"repeat_of,omitempty"`
 	Cleanup  history.Cleanup `json:"cleanup,omitempty"`
 
-	plan      *history.Plan
-	staleness checker.Staleness
-	timeline  *timeline
-	config    []configBlock
-	drawing   string // Porcupine's page
-	forgotten bool
+	plan         *history.Plan
+	staleness    checker.Staleness
+	ignoredTypes []string
+	timeline     *timeline
+	config       []configBlock
+	drawing      string // Porcupine's page
+	forgotten    bool
 }
 
 // Fault is one fault, with its proofs and how the cluster and the clients came through it.

@@ -41,6 +41,7 @@ func Judge(ctx context.Context, h *history.History) (Entry, error) {
 	e.addFigures(h, figures)
 	if h.Run != nil {
 		e.addRun(h.Name, h.Run)
+		e.Allow = stillAllowed(e.Allow, result.Anomalies)
 		e.NotTested = notTested(h)
 		if e.Fingerprint, err = fingerprint(h.Name); err != nil {
 			return Entry{}, err
@@ -77,6 +78,7 @@ func (e *Entry) addFindings(h *history.History, result checker.Result) {
 	e.Verdict, e.Reasons, e.Doubts = result.Verdict, result.Reasons, result.Doubts
 	e.Cause, e.NotChecked = result.Cause, result.NotChecked
 	e.Writes, e.Linearizability, e.Redeliveries, e.staleness = result.Writes, result.Linearizability, result.Redeliveries, result.Staleness
+	e.ignoredTypes = h.Ignored
 	e.Anomalies = map[string]int64{}
 	for _, a := range result.Anomalies {
 		e.Anomalies[a.Kind] = a.Count
@@ -86,6 +88,13 @@ func (e *Entry) addFindings(h *history.History, result checker.Result) {
 			e.Assertions = append(e.Assertions, *event.Assertion)
 		}
 	}
+}
+
+// stillAllowed leaves out the kinds that failed the run although it lists them, as a broken promise does in a matrix cell.
+func stillAllowed(allow []string, found []checker.Anomaly) []string {
+	return slices.DeleteFunc(slices.Clone(allow), func(kind string) bool {
+		return slices.ContainsFunc(found, func(a checker.Anomaly) bool { return a.Kind == kind && !a.Allowed })
+	})
 }
 
 func (e *Entry) addFigures(h *history.History, figures measure.Figures) {

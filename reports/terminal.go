@@ -124,6 +124,8 @@ func (s screen) entry(e Entry) {
 		}
 		s.command("schedule", e.Schedule)
 		s.command("replay", e.replayCommand())
+	} else if len(e.ignoredTypes) > 0 {
+		s.field("ignored", doubtful, fmt.Sprintf("lines of the unknown types %.40q", e.ignoredTypes))
 	}
 	s.drill(e)
 }
