@@ -13,6 +13,7 @@ const onlyDynamic = "kafka-configs lists only dynamic settings unless it is give
 var (
 	configsHeader  = regexp.MustCompile(`^(?:(All|Dynamic) c|C)onfigs for (topic|broker)s? '?([\w.-]+)'? are(?::|( \S*)?)$`)
 	defaultsHeader = regexp.MustCompile(`^(?:Default configs? for brokers in the cluster|Configs for (?:default broker|brokers '<default>')) are(?::|( \S*)?)$`)
+	damagedHeader  = regexp.MustCompile(`^((All|Dynamic) c|C)onfigs for (topic|broker)s? `)
 	otherHeader    = regexp.MustCompile(`^((All|Dynamic|Default|Quota|SCRAM credential) c|C)onfigs? for .* are`)
 	configsEntry   = regexp.MustCompile(`^([^\s=]+)=(.*?)\s+sensitive=(true|false)\s+synonyms=\{(?:(\w+):.*)?\}$`)
 	topicHeader    = regexp.MustCompile(`^Topic:\s*([\w.-]+)\s+(TopicId:\s*\S+\s+)?PartitionCount:\s*(\d{1,9})\s+` +
@@ -99,6 +100,8 @@ func (d *describeReader) readLine(line string) error {
 		return nil
 	}
 	switch {
+	case damagedHeader.MatchString(line):
+		return d.damaged()
 	case otherHeader.MatchString(line):
 		d.addEntry = func(string, Value, string) {} // users, clients, groups and loggers have no bearing on loss
 	case damagedLine.MatchString(line) && !strings.HasPrefix(line, "#"):

@@ -61,12 +61,13 @@ func TestTheOutputOfKafkasTools(t *testing.T) {
 
 func TestDamagedOutputIsRefused(t *testing.T) {
 	for text, line := range map[string]int{
-		describedTopic + "\nmin.insync.replicas=2":         2,
-		describedTopic + "cleanup.policy=delete,...":       1,
-		describedTopic + "min.insync.replicas=two":         1,
-		"Topic: pay\tPartitionCount: 1\tReplicationFac":    1,
-		"\n" + entry("DYNAMIC_TOPIC", minISRKey+"=1"):      2,
-		"All configs for broker 1 are:\n  log.dirs=/a sen": 2,
+		describedTopic + "\nAll configs for topic a b are:": 2,
+		describedTopic + "\nmin.insync.replicas=2":          2,
+		describedTopic + "cleanup.policy=delete,...":        1,
+		describedTopic + "min.insync.replicas=two":          1,
+		"Topic: pay\tPartitionCount: 1\tReplicationFac":     1,
+		"\n" + entry("DYNAMIC_TOPIC", minISRKey+"=1"):       2,
+		"All configs for broker 1 are:\n  log.dirs=/a sen":  2,
 	} {
 		path := filepath.Join(t.TempDir(), "described.txt")
 		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
