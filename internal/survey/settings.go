@@ -174,3 +174,39 @@ func addTopicEntry(t *kafkaconf.LiveTopic, entry configEntry) {
 		t.Inherited.Set(entry.Name, kafkaconf.Value{Text: setting.Value})
 	}
 }
+
+// inheritLeastSafe settles what a topic inherits where the brokers differ. The cluster answered with the values of
+// whichever broker was asked, but any of the topic's replicas can lead it.
+func (s survey) inheritLeastSafe() {
+	for _, key := range inheritedKeys {
+		onBroker, seen := map[int32]kafkaconf.Effective{}, map[string]bool{}
+		for _, b := range s.Brokers {
+			if value := s.OnBroker(b, key); value.Source != kafkaconf.FromUnknown {
+				onBroker[b.ID], seen[value.Value] = value, true
+			}
+		}
+		for _, t := range s.Topics {
+			// A value that no broker has comes from somewhere else, such as a managed service's policy, and stands.
+			if answer, inherits := t.Inherited[key]; !inherits || !seen[answer.Text] {
+				continue
+			}
+			if value, known := leastSafe(onBroker, slices.Concat(t.Replicas...)); known {
+				t.Inherited[key] = kafkaconf.Value{Text: value.Value}
+			}
+		}
+	}
+}
+
+// leastSafe picks unclean election where a replica has it on, and the lowest min ISR.
+func leastSafe(onBroker map[int32]kafkaconf.Effective, replicas []int32) (least kafkaconf.Effective, known bool) {
+	for i, id := range replicas {
+		value, read := onBroker[id]
+		if !read {
+			return least, false
+		}
+		if i == 0 || value.Value == "true" || value.Number() < least.Number() {
+			least = value
+		}
+	}
+	return least, len(replicas) > 0
+}

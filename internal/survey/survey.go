@@ -62,6 +62,7 @@ func Take(ctx context.Context, auth clientauth.Settings, bootstrap ...string) (*
 	s.takeTopics(metadata)
 	s.describeBrokers(ctx)
 	s.describeTopics(ctx)
+	s.inheritLeastSafe()
 	s.addBrokersThatAreDown()
 	s.askVersions(ctx, seed)
 	s.findQuorum(ctx, seed)

@@ -102,6 +102,29 @@ func TestValuesKeepTheirSource(t *testing.T) {
 	}
 }
 
+func TestATopicInheritsFromItsLeastSafeReplica(t *testing.T) {
+	const key = "min.insync.replicas"
+	minISR := func(text string) kafkaconf.Values { return kafkaconf.Values{key: {Text: text}} }
+	for _, c := range []struct {
+		replicas     []int32
+		answer, want string
+	}{
+		{[]int32{1, 2}, "2", "1"},
+		{[]int32{1, 3}, "1", "2"},
+		{[]int32{1, 4}, "1", "1"}, // broker 4 was not read
+		{[]int32{1, 2}, "3", "3"},
+	} {
+		s := survey{Snapshot: &kafkaconf.Snapshot{
+			Brokers: []kafkaconf.LiveBroker{{ID: 1, Static: minISR("2")}, {ID: 2, Dynamic: minISR("1")}, {ID: 3, Static: minISR("2")}},
+			Topics:  []kafkaconf.LiveTopic{{Replicas: [][]int32{c.replicas}, Inherited: minISR(c.answer)}},
+		}}
+		s.inheritLeastSafe()
+		if got := s.Topics[0].Effective(key).Value; got != c.want {
+			t.Errorf("%+v: got %s", c, got)
+		}
+	}
+}
+
 func TestNoSecretIsWritten(t *testing.T) {
 	var entries []configEntry
 	for _, source := range []kmsg.ConfigSource{kmsg.ConfigSourceStaticBrokerConfig, kmsg.ConfigSourceDynamicTopicConfig} {
