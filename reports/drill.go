@@ -8,6 +8,7 @@ import (
 
 	"github.com/ackproof/ackproof/checker"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/reason"
 )
 
 // Drill is who ran a drill, on what, and what became of its steps.
@@ -128,6 +129,6 @@ func (r Result) omissions() []string {
 }
 
 // toldByDrill says that a reason is shown among the refusals or the checkpoints.
-func (e Entry) toldByDrill(reason string) bool {
-	return slices.Contains(e.refusals(), reason) || slices.ContainsFunc(e.Checkpoints, func(c Checkpoint) bool { return c.finding() == reason })
+func toldByDrill(why reason.Reason) bool {
+	return slices.Contains([]reason.Code{reason.Refused, reason.CheckpointFailed, reason.OverBudget, reason.NotMeasured}, why.Code)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ackproof/ackproof/checker"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/reason"
 	"github.com/ackproof/ackproof/reports/internal/measure"
 )
 
@@ -111,30 +112,39 @@ func (j drillJudge) safety(e Entry, result checker.Result, name, kind string) Ch
 // judgeDrill lays the refusals and the checkpoints over the checker's verdict.
 func (e *Entry) judgeDrill() {
 	d, checked := e.Drill, e.Verdict
-	if d.Untouched && len(d.Refused) > 0 {
-		e.Verdict, e.Reasons = checker.Refused, d.Refused
-		return
-	} else if d.Untouched {
+	reasons := map[checker.Verdict][]reason.Reason{checked: e.Why}
+	add := func(verdict checker.Verdict, code reason.Code, sentence string) {
+		reasons[verdict] = append(reasons[verdict], reason.Reason{Code: code, Text: sentence})
+	}
+	for _, refusal := range d.Refused {
+		add(checker.Refused, reason.Refused, refusal)
+	}
+	if d.Untouched {
+		if len(d.Refused) > 0 {
+			e.Verdict, e.Reasons, e.Why = checker.Refused, d.Refused, reasons[checker.Refused]
+		}
 		return
 	}
-	reasons := map[checker.Verdict][]string{checked: e.Reasons}
-	reasons[checker.Refused] = d.Refused
 	for _, c := range e.Checkpoints {
 		switch {
 		case c.Verdict == checker.NotMeasured && !c.LeftOut:
-			reasons[checker.Inconclusive] = append(reasons[checker.Inconclusive], c.finding())
-		case c.Verdict == checker.OverBudget, c.Verdict == checker.Fail && checked != checker.Fail:
-			reasons[c.Verdict] = append(reasons[c.Verdict], c.finding())
+			add(checker.Inconclusive, reason.NotMeasured, c.finding())
+		case c.Verdict == checker.OverBudget:
+			add(checker.OverBudget, reason.OverBudget, c.finding())
+		case c.Verdict == checker.Fail && checked != checker.Fail:
+			add(checker.Fail, reason.CheckpointFailed, c.finding())
 		}
 	}
 	if !slices.ContainsFunc(d.Steps, func(s DrillStep) bool { return s.Skipped == "" }) {
-		reasons[checker.Inconclusive] = append(reasons[checker.Inconclusive], "The drill ran no step.")
+		add(checker.Inconclusive, reason.NothingRan, "The drill ran no step.")
 	}
-	e.Verdict, e.Reasons = "", nil
+	e.Verdict, e.Why = "", nil
 	for _, verdict := range worstFirst {
-		if e.Reasons = append(e.Reasons, reasons[verdict]...); len(reasons[verdict]) > 0 {
+		e.Why = append(e.Why, reasons[verdict]...)
+		if len(reasons[verdict]) > 0 {
 			e.Verdict = cmp.Or(e.Verdict, verdict)
 		}
 	}
+	e.Reasons = reason.Texts(e.Why)
 	e.Verdict = cmp.Or(e.Verdict, checked)
 }

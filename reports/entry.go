@@ -11,6 +11,7 @@ import (
 	"github.com/ackproof/ackproof/checker"
 	"github.com/ackproof/ackproof/checker/explain"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/reason"
 	"github.com/ackproof/ackproof/internal/text"
 	"github.com/ackproof/ackproof/reports/internal/measure"
 )
@@ -21,6 +22,8 @@ type Entry struct {
 	Verdict checker.Verdict `json:"verdict"`
 	// Reasons are sentences on why the verdict is not a pass.
 	Reasons []string `json:"reasons,omitempty"`
+	// Why holds the same reasons in the same order, each with its stable code.
+	Why []reason.Reason `json:"why,omitempty"`
 	// Doubts is how many of the reasons would make the run inconclusive, had it not failed.
 	Doubts int `json:"-"`
 	// Dir is the run directory. It is empty for a history file and for a missing run.

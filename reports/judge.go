@@ -16,6 +16,7 @@ import (
 	"github.com/ackproof/ackproof/checker/explain"
 	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/known"
+	"github.com/ackproof/ackproof/internal/reason"
 	"github.com/ackproof/ackproof/reports/internal/measure"
 )
 
@@ -76,6 +77,7 @@ func stories(ctx context.Context, h *history.History, result checker.Result, lon
 
 func (e *Entry) addFindings(h *history.History, result checker.Result) {
 	e.Verdict, e.Reasons, e.Doubts = result.Verdict, result.Reasons, result.Doubts
+	e.Why = reason.OrUncoded(result.Why, result.Reasons)
 	e.Cause, e.NotChecked = result.Cause, result.NotChecked
 	e.Writes, e.Linearizability, e.Redeliveries, e.staleness = result.Writes, result.Linearizability, result.Redeliveries, result.Staleness
 	e.ignoredTypes = h.Ignored

@@ -5,6 +5,7 @@ import (
 
 	"github.com/ackproof/ackproof/checker"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/reason"
 )
 
 // inPlannedOrder returns each plan's runs in its order, with an entry for each that is absent, and then the runs
@@ -57,9 +58,10 @@ func samePlan(a, b *history.Plan) bool {
 }
 
 func missingEntry(name string) Entry {
+	why := []reason.Reason{{Code: reason.RunMissing, Text: "The run was planned, but its directory was not found."}}
 	return Entry{
 		Name: name, Verdict: checker.Inconclusive, Missing: true,
-		Reasons:   []string{"The run was planned, but its directory was not found."},
+		Reasons: reason.Texts(why), Why: why,
 		Effective: map[string]string{}, Anomalies: map[string]int64{}, Faults: []Fault{},
 		Linearizability: checker.Linearizability{Verdict: checker.Undecided},
 	}

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/reason"
 	"github.com/ackproof/ackproof/internal/text"
 )
 
@@ -94,10 +95,11 @@ func readResult(dir fs.FS, name string) (Result, error) {
 	case !slices.ContainsFunc(r.Scenarios, func(e Entry) bool { return !e.Started.IsZero() }):
 		return Result{}, errors.New("it has no run with a start time")
 	}
-	// An earlier release masked fewer values.
+	// An earlier release masked fewer values, and gave its reasons no codes.
 	for i := range r.Scenarios {
 		e := &r.Scenarios[i]
 		e.Given, e.Changed, e.LabSettings = maskedGiven(e.Given), maskedChanges(e.Changed), maskedSettings(e.LabSettings)
+		e.Why = reason.OrUncoded(e.Why, e.Reasons)
 	}
 	return r, nil
 }

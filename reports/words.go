@@ -8,6 +8,7 @@ import (
 
 	"github.com/ackproof/ackproof/checker"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/reason"
 	"github.com/ackproof/ackproof/internal/text"
 )
 
@@ -23,10 +24,7 @@ func (e Entry) tolerates(kind string) bool {
 // lossJudged says that the absence of lost writes means something.
 func (e Entry) lossJudged() bool {
 	_, writes := e.loss()
-	return e.ran() && writes > 0 && e.Writes.Excused == 0 && !slices.ContainsFunc(e.NotChecked, func(limit string) bool {
-		what, _, _ := strings.Cut(limit, ":")
-		return strings.Contains(what, checker.LostWrite)
-	})
+	return e.ran() && writes > 0 && e.Writes.Excused == 0 && !reason.Has(e.Why, reason.FinalReadIncomplete)
 }
 
 // kinds returns the anomalies that were found and match, in the checker's order.
@@ -104,9 +102,13 @@ func (e Entry) note() string {
 
 // doubts are the reasons that no story tells.
 func (e Entry) doubts() []string {
-	return slices.DeleteFunc(slices.Clone(e.Reasons), func(reason string) bool {
-		return e.toldByDrill(reason) || slices.ContainsFunc(e.forbidden(), func(kind string) bool { return strings.HasPrefix(reason, "Found "+kind+":") })
-	})
+	var doubts []string
+	for _, why := range reason.OrUncoded(e.Why, e.Reasons) {
+		if why.Code != reason.Anomaly && !toldByDrill(why) {
+			doubts = append(doubts, why.Text)
+		}
+	}
+	return doubts
 }
 
 func (e Entry) writesLine() string {

@@ -7,9 +7,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/ackproof/ackproof/harness"
+	"github.com/ackproof/ackproof/internal/reason"
 	"github.com/ackproof/ackproof/reports"
 	"github.com/ackproof/ackproof/reports/compare"
 )
@@ -69,9 +69,7 @@ func unsaved(verdict, cause error) error {
 }
 
 func lackedRuntime(entry reports.Entry) bool {
-	return slices.ContainsFunc(entry.Reasons, func(reason string) bool {
-		return strings.Contains(reason, harness.ErrCannotRun.Error()) && strings.Contains(reason, " runtime: ")
-	})
+	return reason.Has(entry.Why, reason.NoRuntime)
 }
 
 // printJSON prints the saved file if there is one, so that the two cannot differ. After a failure to save, it may be an older one.
