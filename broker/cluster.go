@@ -1,3 +1,7 @@
+// Package broker starts real Kafka clusters in a lab or attaches to existing ones, and watches them.
+//
+// Cluster and Node are what runs and faults use. Behind them is a backend: lab_cluster.go for a lab, or
+// attached_cluster.go for an existing cluster. Both speak to Kafka through kafka_cluster.go.
 package broker
 
 import (
@@ -5,22 +9,22 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
-	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/ackproof/ackproof/history"
-	"github.com/ackproof/ackproof/internal/host"
-	"github.com/ackproof/ackproof/internal/wire"
+	"github.com/ackproof/ackproof/internal/backend"
+	"github.com/ackproof/ackproof/internal/clock"
 )
 
-// Journal receives what happens to a cluster, and stamps it with its own clock.
-type Journal interface {
-	Event(history.Event)
-	Log(node, line string)
-}
+type (
+	// Journal receives what happens to a cluster, and stamps it with its own clock.
+	Journal = backend.Journal
+	// TopicSpec is a topic to create.
+	TopicSpec = backend.TopicSpec
+
+	// The alias keeps the embedded field private, while its methods are Cluster's own.
+	clusterBackend = backend.Cluster
+)
 
 // Discard is a Journal that keeps nothing.
 type Discard struct{}
@@ -31,136 +35,28 @@ func (Discard) Event(history.Event) {}
 // Log does nothing.
 func (Discard) Log(_, _ string) {}
 
-// Cluster is one Kafka cluster: a lab's, on a network of its own, or an existing one.
+// ErrLeftovers means that what ackproof made was not seen to be gone.
+var ErrLeftovers = errors.New("clean-up is not verified")
+
+// Cluster is one Kafka cluster. Besides the methods here, it has all those of backend.Cluster.
 type Cluster struct {
-	lab       *Lab
-	existing  *Existing
-	spec      Spec
-	id        string // of the lab
-	clusterID string
-	nodes     []*Node
-	network   Network
-	janitor   *janitor
-	observer  *observer
-	features  map[string]int16
-	finalized bool // the upgrade is
-
-	// client is the node for Kafka's own tools, and for dialling where the network is out of reach.
-	client     *Node
-	clientOnce sync.Once
-	clientErr  error
-	viaClient  bool
-
-	alive      context.Context // until Close
-	stop       context.CancelFunc
-	background sync.WaitGroup
-	sound      context.Context // until a process or an agent ends unasked
-	fail       context.CancelCauseFunc
-
-	mu      sync.Mutex
-	journal Journal
+	clusterBackend
+	spec     Spec
+	nodes    []*Node
+	settings backend.Settings // what Describe read last
 }
 
-// NewCluster makes nothing yet. Close it even if Start fails.
-func (l *Lab) NewCluster(spec Spec, journal Journal) *Cluster {
-	c := newCluster(spec, journal)
-	c.lab, c.id, c.clusterID = l, host.NewLabID(), randomUUID()
+// OnBackend makes a cluster from its backend, and from the backend of each of the spec's nodes.
+func OnBackend(spec Spec, cluster backend.Cluster, node func(id int32) backend.Node) *Cluster {
+	c := &Cluster{clusterBackend: cluster, spec: spec}
+	for _, described := range spec.Nodes() {
+		c.nodes = append(c.nodes, &Node{Node: described, nodeBackend: node(described.ID)})
+	}
 	return c
 }
 
-func newCluster(spec Spec, journal Journal) *Cluster {
-	c := &Cluster{spec: spec, journal: journal}
-	c.alive, c.stop = context.WithCancel(context.Background())
-	c.sound, c.fail = context.WithCancelCause(context.Background())
-	for _, node := range spec.Nodes() {
-		c.nodes = append(c.nodes, &Node{Node: node, cluster: c})
-	}
-	c.observer = newObserver(c)
-	return c
-}
-
-// Start returns when every broker is registered. A node that fails to start fails it at once, with its own error.
-func (c *Cluster) Start(ctx context.Context) error {
-	ctx, cancel := c.WhileSound(ctx)
-	defer cancel()
-	if err := c.createNodes(ctx); err != nil {
-		return err
-	}
-	if err := c.openLoopback(); err != nil {
-		return err
-	}
-	err := c.eachNode(ctx, c.nodes, func(ctx context.Context, n *Node) error {
-		if err := c.writeFiles(ctx, n, c.serverFile(n)); err != nil {
-			return err
-		}
-		if err := c.format(ctx, n); err != nil {
-			return err
-		}
-		return n.start(ctx)
-	})
-	if err != nil {
-		return err
-	}
-	if err := c.observer.start(); err != nil {
-		return err
-	}
-	return c.AwaitHealthy(ctx)
-}
-
-// WhileSound returns a context that also ends, with the reason, when a process or an agent ends unasked.
-func (c *Cluster) WhileSound(ctx context.Context) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	stop := context.AfterFunc(c.sound, func() { cancel(c.Failure()) })
-	return ctx, func() { stop(); cancel(nil) }
-}
-
-// Failure is the first process or agent that ended unasked, if any did.
-func (c *Cluster) Failure() error { return context.Cause(c.sound) }
-
-func (c *Cluster) createNodes(ctx context.Context) (err error) {
-	if c.janitor, err = startJanitor(ctx, c.lab.Runtime(), c.id); err != nil {
-		return err
-	}
-	if c.network, err = c.lab.runtime.NewNetwork(ctx, c.id); err != nil {
-		return err
-	}
-	err = c.eachNode(ctx, c.nodes, func(ctx context.Context, n *Node) error { return n.create(ctx, c.spec.Disks) })
-	if err == nil && !c.network.Direct(ctx, c.nodes[0].Address) {
-		c.viaClient = true
-		_, err = c.clientNode(ctx)
-	}
-	return err
-}
-
-func (c *Cluster) eachNode(ctx context.Context, nodes []*Node, fn func(context.Context, *Node) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	for _, n := range nodes {
-		group.Go(func() error {
-			if err := fn(ctx, n); err != nil {
-				return fmt.Errorf("%s: %w", n.Name, err)
-			}
-			return nil
-		})
-	}
-	return group.Wait()
-}
-
-// writeFiles gives a node what every JVM needs, and more.
-func (c *Cluster) writeFiles(ctx context.Context, n *Node, more ...wire.File) error {
-	hosts := fmt.Appendf(nil, "127.0.0.1 localhost\n%s %s\n", n.Address, n.Name)
-	for _, other := range c.nodes {
-		if other != n {
-			hosts = fmt.Appendf(hosts, "%s %s\n", other.Address, other.Name)
-		}
-	}
-	_, err := wire.Write.Call(ctx, n.Agent, append(more, wire.File{Path: wire.HostsFile, Data: hosts},
-		wire.File{Path: "log4j.properties", Data: []byte(log4j1Config)}, wire.File{Path: "log4j2.properties", Data: []byte(log4j2Config)}))
-	return err
-}
-
-func (c *Cluster) serverFile(n *Node) wire.File {
-	return wire.File{Path: "server.properties", Data: c.serverProperties(n)}
-}
+// Spec is what the cluster was started from.
+func (c *Cluster) Spec() Spec { return c.spec }
 
 // Nodes lists the Kafka nodes, brokers first.
 func (c *Cluster) Nodes() []*Node { return slices.Clone(c.nodes) }
@@ -170,77 +66,109 @@ func (c *Cluster) Brokers() []*Node {
 	return slices.DeleteFunc(c.Nodes(), func(n *Node) bool { return !n.Broker })
 }
 
-// controllers lists the nodes of the quorum: KRaft controllers, or ZooKeeper servers.
-func (c *Cluster) controllers() []*Node {
-	return slices.DeleteFunc(c.Nodes(), func(n *Node) bool { return !n.Controller && !n.ZooKeeper })
-}
-
 // Node returns the node with that ID, or nil.
 func (c *Cluster) Node(id int32) *Node {
-	if i := slices.IndexFunc(c.nodes, func(n *Node) bool { return n.ID == id }); i >= 0 {
-		return c.nodes[i]
+	for _, n := range c.nodes {
+		if n.ID == id {
+			return n
+		}
 	}
 	return nil
 }
 
-// ClusterID is a lab's.
-func (c *Cluster) ClusterID() string { return c.clusterID }
-
-// Spec is what the cluster was started from.
-func (c *Cluster) Spec() Spec { return c.spec }
-
-// Follow sends what happens from now on to another journal, starting with the state of things.
-func (c *Cluster) Follow(journal Journal) {
-	c.mu.Lock()
-	c.journal = journal
-	c.mu.Unlock()
-	for _, n := range c.nodes {
-		if n.Running() {
-			n.record(history.Started)
-		}
-	}
-	c.observer.replay()
-}
-
-func (c *Cluster) currentJournal() Journal {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.journal
-}
-
-// ErrLeftovers means that the lab was not seen to be gone.
-var ErrLeftovers = errors.New("clean-up is not verified")
-
-// Close removes the cluster and then looks for anything that is left. Its clients must be closed first.
-func (c *Cluster) Close() error {
-	if c.existing != nil {
-		return c.detach()
-	}
-	if c.janitor == nil {
+// BrokersAt returns the broker that clients know by that address, if there is one.
+func (c *Cluster) BrokersAt(address string) []*Node {
+	i := slices.Index(c.Connection().Seeds, address)
+	if i < 0 {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), 25*time.Second)
-	defer cancel()
-	defer func() { c.janitor = nil }()
-	c.stop()
-	c.clientOnce.Do(func() { c.clientErr = errors.New("the lab is closed") })
-	var releasing sync.WaitGroup
-	for _, n := range append(c.Nodes(), c.client) {
-		if n != nil {
-			releasing.Go(func() { n.release(ctx) })
+	return []*Node{c.nodes[i]}
+}
+
+// Bootstrap lists the brokers' addresses on 127.0.0.1, which any client can use. It needs Spec.Loopback.
+func (c *Cluster) Bootstrap() []string { return c.Connection().Loopback }
+
+// Coordinator returns the broker that coordinates a consumer group or a transactional ID.
+func (c *Cluster) Coordinator(ctx context.Context, key string, transactional bool) (*Node, error) {
+	id, err := c.FindCoordinator(ctx, key, transactional)
+	if err != nil {
+		return nil, err
+	}
+	return c.Node(id), nil
+}
+
+// Partitions is the state of each partition of a topic, in order.
+func (c *Cluster) Partitions(topic string) []history.PartitionState { return partitionsOf(c, topic) }
+
+func partitionsOf(cluster backend.State, topic string) []history.PartitionState {
+	var states []history.PartitionState
+	for index := int32(0); ; index++ {
+		state, known := cluster.Partition(history.Partition{Topic: topic, Index: index})
+		if !known {
+			return states
+		}
+		states = append(states, state)
+	}
+}
+
+// Describe reads every broker's effective settings, and the feature levels, back from the cluster.
+func (c *Cluster) Describe(ctx context.Context) error {
+	settings, err := c.ReadSettings(ctx)
+	if err != nil {
+		return err
+	}
+	c.settings = settings
+	for _, n := range c.Brokers() {
+		n.Config = settings.Brokers[n.ID]
+	}
+	return nil
+}
+
+// Described returns what Describe read.
+func (c *Cluster) Described() (nodes []history.Node, features map[string]int16) {
+	for _, n := range c.nodes {
+		nodes = append(nodes, n.Node)
+	}
+	return nodes, c.settings.Features
+}
+
+// Knows says whether the brokers' version had such a setting when Describe last asked.
+func (c *Cluster) Knows(key string) bool { return c.settings.Known[key] }
+
+// Failure is the first process or agent that ended without being asked to, if any did.
+func (c *Cluster) Failure() error { return context.Cause(c.Failed()) }
+
+// UntilFailure returns a context that also ends, with the reason, as soon as the cluster has a Failure.
+func (c *Cluster) UntilFailure(ctx context.Context) (context.Context, context.CancelFunc) {
+	return alsoEndingWith(ctx, c.Failed())
+}
+
+func alsoEndingWith(ctx, other context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	stop := context.AfterFunc(other, func() { cancel(context.Cause(other)) })
+	return ctx, func() {
+		stop()
+		cancel(nil)
+	}
+}
+
+// AwaitHealthy waits until Unhealthy is nil.
+func (c *Cluster) AwaitHealthy(ctx context.Context) error { return Await(ctx, c.Unhealthy) }
+
+// Await calls check until it returns nil. If ctx ends first, the error has the cause and check's last error.
+func Await(ctx context.Context, check func() error) error {
+	var last error
+	for pause := 5 * time.Millisecond; ; pause = min(pause+time.Millisecond, ObserveEvery/2) {
+		err := check()
+		if err == nil {
+			return nil
+		}
+		// A check that was cut short says less than the one before it.
+		if last == nil || ctx.Err() == nil {
+			last = err
+		}
+		if !clock.Sleep(ctx, pause) {
+			return fmt.Errorf("%w (%w)", context.Cause(ctx), last)
 		}
 	}
-	releasing.Wait()
-	c.background.Wait()
-	if c.network != nil {
-		_ = c.network.Close(ctx) // whatever it leaves, Sweep finds
-	}
-	left, err := Sweep(c.lab.runtime, c.id)
-	if err != nil || len(left) > 0 {
-		c.janitor.wake()
-		return errors.Join(fmt.Errorf("%w: lab %s left [%s]; run `ackproof clean` as the same user",
-			ErrLeftovers, c.id, strings.Join(left, ", ")), err)
-	}
-	c.janitor.dismiss()
-	return nil
 }

@@ -1,14 +1,10 @@
 package broker
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf16"
-
-	"github.com/ackproof/ackproof/internal/wire"
 )
 
 // Each kind of traffic has a port of its own, so that a fault can cut one and leave the others.
@@ -57,18 +53,22 @@ func (s Spec) labConfig() map[string]string {
 	config := map[string]string{}
 	for _, group := range shortTimers {
 		keys := slices.Collect(maps.Keys(group))
-		if s.Timers == "short" && !slices.ContainsFunc(keys, s.Files.sets) && !slices.ContainsFunc(keys, s.NextFiles.sets) {
+		setByUser := slices.ContainsFunc(keys, s.Files.sets) || slices.ContainsFunc(keys, s.NextFiles.sets)
+		if s.Timers == "short" && !setByUser {
 			maps.Copy(config, group)
 		}
 	}
-	if s.Brokers < 3 { // the internal topics could not be created at all
+	if s.Brokers < 3 { // Kafka could not create its internal topics with three replicas.
 		config["offsets.topic.replication.factor"] = strconv.Itoa(s.Brokers)
 		config["transaction.state.log.replication.factor"] = strconv.Itoa(s.Brokers)
 		config["transaction.state.log.min.isr"] = "1"
 	}
+	otherMode := "zookeeper."
+	if s.ZooKeeper {
+		otherMode = "broker."
+	}
 	maps.DeleteFunc(config, func(key, value string) bool {
-		otherMode := strings.HasPrefix(key, "zookeeper.") && !s.ZooKeeper || strings.HasPrefix(key, "broker.") && s.ZooKeeper
-		return value == "" || s.Config[key] != "" || s.Files.sets(key) || otherMode
+		return value == "" || s.Config[key] != "" || s.Files.sets(key) || strings.HasPrefix(key, otherMode)
 	})
 	return config
 }
@@ -88,78 +88,3 @@ func (s Spec) LabSettings() (settings []string) {
 	return settings
 }
 
-func (c *Cluster) serverProperties(n *Node) []byte {
-	if n.ZooKeeper {
-		return c.zooKeeperProperties(n)
-	}
-	var roles, listeners, advertised, voters []string
-	config, files := c.spec.labConfig(), c.spec.Files
-	if maps.Copy(config, c.spec.Config); n.upgraded {
-		files = c.spec.NextFiles
-	}
-	if n.Controller {
-		maps.Copy(config, files.Controller)
-	}
-	if n.Broker {
-		maps.Copy(config, files.Broker)
-		roles = append(roles, "broker")
-		listeners = append(listeners, fmt.Sprintf("CLIENT://:%d,REPLICATION://:%d", ClientPort, ReplicationPort))
-		advertised = append(advertised, fmt.Sprintf("CLIENT://%s:%d,REPLICATION://%[1]s:%[3]d", n.Name, ClientPort, ReplicationPort))
-		if n.loopback != nil {
-			listeners = append(listeners, fmt.Sprintf("LOOPBACK://:%d", LoopbackPort))
-			advertised = append(advertised, "LOOPBACK://"+n.loopback.Addr().String())
-		}
-		config["advertised.listeners"] = strings.Join(advertised, ",")
-		config["inter.broker.listener.name"] = "REPLICATION"
-	}
-	if n.Controller {
-		roles = append(roles, "controller")
-		listeners = append(listeners, fmt.Sprintf("CONTROLLER://:%d", ControllerPort))
-	}
-	if n.Rack != "" {
-		config["broker.rack"] = n.Rack
-	}
-	maps.Copy(config, map[string]string{
-		"log.dirs":                       n.dir + "/" + wire.DataDir,
-		"listeners":                      strings.Join(listeners, ","),
-		"listener.security.protocol.map": "CLIENT:PLAINTEXT,REPLICATION:PLAINTEXT,CONTROLLER:PLAINTEXT,LOOPBACK:PLAINTEXT",
-	})
-	if c.spec.ZooKeeper {
-		c.joinZooKeeper(n, config)
-		return properties(config)
-	}
-	for _, voter := range c.controllers() {
-		voters = append(voters, fmt.Sprintf("%d@%s:%d", voter.ID, voter.Name, ControllerPort))
-	}
-	maps.Copy(config, map[string]string{
-		"node.id":                   strconv.Itoa(int(n.ID)),
-		"process.roles":             strings.Join(roles, ","),
-		"controller.listener.names": "CONTROLLER",
-		"controller.quorum.voters":  strings.Join(voters, ","),
-	})
-	return properties(config)
-}
-
-// properties writes settings so that Java reads back exactly these keys and values.
-func properties(config map[string]string) []byte {
-	var file []byte
-	for _, key := range slices.Sorted(maps.Keys(config)) {
-		file = append(appendEscaped(file, key, " =:#!"), '=')
-		file = append(appendEscaped(file, config[key], " "), '\n')
-	}
-	return file
-}
-
-func appendEscaped(file []byte, text, special string) []byte {
-	for _, unit := range utf16.Encode([]rune(text)) {
-		switch {
-		case unit < ' ' || unit > '~':
-			file = fmt.Appendf(file, `\u%04x`, unit)
-		case unit == '\\' || strings.ContainsRune(special, rune(unit)):
-			file = append(file, '\\', byte(unit))
-		default:
-			file = append(file, byte(unit))
-		}
-	}
-	return file
-}

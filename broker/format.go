@@ -18,42 +18,48 @@ import (
 
 const identityFile = wire.DataDir + "/meta.properties"
 
-// format prepares a node's storage. Kafka's tool takes a JVM and seconds, and all that it writes besides the
-// node's identity depends only on the version, its flags and a few settings, so that part is cached.
-func (c *Cluster) format(ctx context.Context, n *Node) (err error) {
-	args := []string{"format", "--config", "server.properties", "--cluster-id", c.clusterID}
-	flags := c.spec.formatFlags(c.lab.kafka.Version)
-	runTool := func() error {
-		return n.RunTool(ctx, func(string) {}, "kafka.tools.StorageTool", append(args, flags...)...)
-	}
-	var files []wire.File
+// format prepares a node's storage.
+func (n *labNode) format(ctx context.Context) error {
 	switch {
-	case n.ZooKeeper:
-		_, err = wire.Write.Call(ctx, n.Agent, []wire.File{{Path: wire.DataDir + "/myid", Data: []byte(strconv.Itoa(serverID(n)))}})
-		return err
-	case c.spec.ZooKeeper:
+	case n.mode == zooKeeperServer:
+		return n.machine.write(ctx, wire.File{Path: wire.DataDir + "/myid", Data: []byte(strconv.Itoa(n.serverID()))})
+	case n.mode == zooKeeperBroker:
 		return nil
-	case c.spec.JVM == "stock":
-		if err := runTool(); err != nil {
+	case n.owner.spec.JVM == "stock":
+		if err := n.runStorageTool(ctx); err != nil {
 			return err
 		}
-		_, err = wire.Write.Call(ctx, n.Agent, nil) // only syncs
-		return err
+		return n.machine.write(ctx) // Writing no file still syncs the disk.
 	case n.Controller:
-		key := host.Key(slices.Concat(flags, c.spec.formatSettings(), []string{c.lab.kafka.Key})...)
-		files, err = cachedJSON(ctx, "formatted-"+key, func() ([]wire.File, error) {
-			if err := runTool(); err != nil {
-				return nil, err
-			}
-			written, err := wire.Read.Call(ctx, n.Agent, wire.DataDir)
-			return slices.DeleteFunc(written, func(f wire.File) bool { return path.Clean(f.Path) == identityFile }), err
-		})
+		files, err := n.bootstrapFiles(ctx)
 		if err != nil {
 			return err
 		}
+		return n.machine.write(ctx, append(files, n.newIdentity())...)
+	default:
+		return n.machine.write(ctx, n.newIdentity())
 	}
-	_, err = wire.Write.Call(ctx, n.Agent, append(files, n.newIdentity()))
-	return err
+}
+
+func (n *labNode) runStorageTool(ctx context.Context) error {
+	c := n.owner
+	args := []string{"format", "--config", "server.properties", "--cluster-id", c.clusterID}
+	args = append(args, c.spec.formatFlags(c.lab.kafka.Version)...)
+	return n.runTool(ctx, func(string) {}, "kafka.tools.StorageTool", args...)
+}
+
+// bootstrapFiles are all that Kafka's storage tool writes besides the node's identity. The tool takes seconds, and
+// these files depend only on the version, its flags and a few settings, so they are cached.
+func (n *labNode) bootstrapFiles(ctx context.Context) ([]wire.File, error) {
+	spec, kafka := n.owner.spec, n.owner.lab.kafka
+	key := host.Key(slices.Concat(spec.formatFlags(kafka.Version), spec.formatSettings(), []string{kafka.Key})...)
+	return cachedJSON(ctx, "formatted-"+key, func() ([]wire.File, error) {
+		if err := n.runStorageTool(ctx); err != nil {
+			return nil, err
+		}
+		written, err := wire.Read.Call(ctx, n.agent, wire.DataDir)
+		return slices.DeleteFunc(written, func(f wire.File) bool { return path.Clean(f.Path) == identityFile }), err
+	})
 }
 
 // formatFlags choose the metadata version and the feature levels of a new cluster on that version of Kafka.
@@ -91,25 +97,26 @@ func (s Spec) formatSettings() []string {
 	return settings
 }
 
-func (n *Node) newIdentity() wire.File {
+func (n *labNode) newIdentity() wire.File {
 	return wire.File{Path: identityFile, Data: properties(map[string]string{
-		"version": "1", "cluster.id": n.cluster.clusterID, "node.id": strconv.Itoa(int(n.ID)), "directory.id": randomUUID(),
+		"version":      "1",
+		"cluster.id":   n.owner.clusterID,
+		"node.id":      strconv.Itoa(int(n.ID)),
+		"directory.id": randomUUID(),
 	})}
 }
 
-// ReplaceDisk makes the node's storage look newly formatted, as after swapping the disk. Kafka must be down.
-func (n *Node) ReplaceDisk(ctx context.Context) error {
-	if n.cluster.spec.ZooKeeper { // there a log directory has no ID that the controller knows
+func (n *labNode) ReplaceDisk(ctx context.Context) error {
+	if n.mode != kraft { // With ZooKeeper, a log directory has no ID that the controller knows.
 		return nil
 	}
-	_, err := wire.Write.Call(ctx, n.Agent, []wire.File{n.newIdentity()})
-	return err
+	return n.machine.write(ctx, n.newIdentity())
 }
 
 // randomUUID is in Kafka's form, and never starts with a dash, which a tool would take for a flag.
 func randomUUID() string {
 	id := make([]byte, 16)
-	_, _ = rand.Read(id) // it never fails
+	_, _ = rand.Read(id) // It never fails.
 	id[0] &= 0x7f
 	return base64.RawURLEncoding.EncodeToString(id)
 }

@@ -24,7 +24,7 @@ func startJanitor(ctx context.Context, runtime, lab string) (*janitor, error) {
 		return nil, err
 	}
 	cmd := exec.Command(self, "janitor", runtime, lab)
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // out of reach of Ctrl-C and of a kill of our group
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // Neither Ctrl-C nor a kill of our process group reaches it.
 	pipe, err := cmd.StdinPipe()
 	if err == nil {
 		err = cmd.Start()
@@ -35,11 +35,13 @@ func startJanitor(ctx context.Context, runtime, lab string) (*janitor, error) {
 	return &janitor{cmd, pipe}, nil
 }
 
+// wake has the janitor try to remove what this process could not.
 func (j *janitor) wake() {
 	j.pipe.Close()
-	go j.cmd.Wait() //nolint:errcheck // it has nobody to report to
+	go j.cmd.Wait() //nolint:errcheck // Nothing could be done about its error.
 }
 
+// dismiss ends the janitor, which then removes nothing.
 func (j *janitor) dismiss() {
 	_, _ = j.pipe.Write([]byte{0})
 	j.pipe.Close()
@@ -55,7 +57,7 @@ func Janitor(pipe io.Reader, lab string, open func(context.Context) (Runtime, er
 	if err != nil {
 		return err
 	}
-	// The agents go by themselves, and more gently. The second sweep finds what the engine was still creating.
+	// The pause lets the agents exit by themselves. The second sweep finds what the engine was still creating.
 	for range 2 {
 		time.Sleep(2 * time.Second)
 		_, err = Sweep(runtime, lab)

@@ -23,15 +23,15 @@ var javaVersionLine = regexp.MustCompile(`version "(?:1\.)?(\d+)`)
 // inspectJava runs the lab's Java on a node, the first time that it is used.
 func (l *Lab) inspectJava(ctx context.Context) (javaFacts, error) {
 	return cachedJSON(ctx, "java-"+host.Key(l.kafka.Key), func() (facts javaFacts, err error) {
-		err = l.WithBareNodes(ctx, Spec{Brokers: 1}, func(nodes []*Node) error {
-			facts, err = tryJava(ctx, nodes[0], l.kafka.Java)
+		err = l.withMachine(ctx, func(m *machine) error {
+			facts, err = tryJava(ctx, m, l.kafka.Java)
 			return err
 		})
 		return facts, err
 	})
 }
 
-func tryJava(ctx context.Context, n *Node, java string) (javaFacts, error) {
+func tryJava(ctx context.Context, m *machine, java string) (javaFacts, error) {
 	var facts javaFacts
 	noteVersion := func(line string) {
 		if found := javaVersionLine.FindStringSubmatch(line); found != nil {
@@ -39,7 +39,7 @@ func tryJava(ctx context.Context, n *Node, java string) (javaFacts, error) {
 		}
 	}
 	for _, flags := range [][]string{{"-XX:ArchiveClassesAtExit=trial.jsa", "-version"}, {"-version"}} {
-		process, err := n.spawn(ctx, append([]string{java}, flags...), noteVersion)
+		process, err := m.spawn(ctx, append([]string{java}, flags...), noteVersion)
 		if err != nil {
 			return javaFacts{}, err
 		}

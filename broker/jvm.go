@@ -17,7 +17,7 @@ var (
 	}
 )
 
-// Both configurations log to standard output, which the agent sends up the line.
+// Both configurations log to standard output, which the agent sends on to the harness.
 const (
 	log4j1Config = `log4j.rootLogger=INFO, out
 log4j.appender.out=org.apache.log4j.ConsoleAppender
@@ -44,23 +44,28 @@ func loggingFlag(kafka dist.Kafka) string {
 	return "-Dlog4j.configuration=file:log4j.properties"
 }
 
-// java is the command that runs one of Kafka's classes in a node's folder.
-func (c *Cluster) java(n *Node, class string, args ...string) []string {
-	installed, flags := n.installed(), stockFlags
+// javaCommand is the command that runs one of Kafka's classes in a machine's folder.
+func (c *labCluster) javaCommand(m *machine, kafka installed, class string, args ...string) []string {
+	tuning := stockFlags
 	if c.spec.JVM == "quick" {
-		flags = quickFlags
+		tuning = quickFlags
 	}
+	var archive []string
 	switch {
 	case c.spec.JVM == "stock":
-	case installed.archive != "":
-		flags = append(slices.Clip(flags), "-XX:SharedArchiveFile="+installed.archive)
-	case c.lab.training && n.ID == 1 && class == brokerClass:
-		flags = append(slices.Clip(flags), "-XX:ArchiveClassesAtExit="+archiveFile)
+	case kafka.archive != "":
+		archive = []string{"-XX:SharedArchiveFile=" + kafka.archive}
+	case c.writesArchive && m == c.labNodes[0].machine && class == brokerClass:
+		archive = []string{"-XX:ArchiveClassesAtExit=" + archiveFile}
 	}
-	return slices.Concat([]string{c.lab.kafka.Java}, flags, []string{
-		loggingFlag(installed.Kafka), "-Dlog4j2.disableJmx=true", "-Djava.awt.headless=true", "-Djava.net.preferIPv4Stack=true",
+	return slices.Concat([]string{c.lab.kafka.Java}, tuning, archive, []string{
+		loggingFlag(kafka.Kafka),
+		"-Dlog4j2.disableJmx=true",
+		"-Djava.awt.headless=true",
+		"-Djava.net.preferIPv4Stack=true",
 		"-Djdk.net.hosts.file=hosts", // Nodes have no DNS. Java 8 ignores this flag, and reads /etc/hosts.
-		"-Djava.io.tmpdir=" + n.dir,  // where the compression codecs unpack their libraries
-		"-cp", strings.Join(installed.Jars, ":"), class,
+		"-Djava.io.tmpdir=" + m.dir,  // The compression codecs unpack their libraries there.
+		"-cp", strings.Join(kafka.Jars, ":"),
+		class,
 	}, args)
 }

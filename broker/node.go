@@ -1,109 +1,72 @@
 package broker
 
 import (
-	"context"
 	"errors"
-	"fmt"
-	"net"
 	"net/netip"
-	"sync"
-	"time"
-
-	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/backend"
 	"github.com/ackproof/ackproof/internal/wire"
 )
 
+type (
+	// Offsets are the bounds of one replica's log.
+	Offsets = backend.Offsets
+	// Ending is a way to end Kafka's process.
+	Ending = backend.Ending
+
+	// The alias keeps the embedded field private, while its methods are Node's own.
+	nodeBackend = backend.Node
+)
+
+// Terminate turns into Kill after a minute, as under an init system.
+const (
+	Kill      = backend.Kill
+	Terminate = backend.Terminate
+)
+
+// ExitUnseen is the exit code of a process that is not the agent's child.
+const ExitUnseen = -2
+
+var (
+	// ErrNotRunning means that Kafka was already down on the node.
+	ErrNotRunning = errors.New("the process was not running")
+	// ErrNoDisks means that nodes cannot have disks of their own here, so disk faults cannot run.
+	ErrNoDisks = errors.New("nodes cannot mount a loop device here")
+)
+
 // Node is one machine of the cluster. It keeps its address, firewall and disk when Kafka restarts on it.
+// Besides the methods here, it has all those of backend.Node.
 type Node struct {
 	history.Node
+	nodeBackend
+	// Address is a lab node's address on the lab's network.
 	Address netip.Addr
-	Agent   *wire.Client
-	// Host is nil in a lab.
+
+	// Deprecated: The node's methods make the calls to its agent.
+	Agent *wire.Client
+	// Deprecated: Use Attached and Ports.
 	Host *Host
-
-	cluster  *Cluster
-	dir      string
-	loopback net.Listener
-	admin    *kgo.Client
-	upgraded bool
-	knows    map[string]bool // the settings that this broker's version has
-
-	mu        sync.Mutex
-	process   *Process
-	downs     int  // how many faults want Kafka down
-	pauses    int  // how many want this process paused
-	crashable int  // how many may make it exit by itself
-	stopping  bool // this process was told to exit
-	killedAt  time.Time
-	announced string // the version that the latest process logged
 }
 
-func (n *Node) create(ctx context.Context, disk bool) error {
-	line, address, err := n.cluster.network.AddNode(ctx, n.Name, disk)
-	if err != nil {
-		return err
-	}
-	if n.Agent, err = wire.NewClient(line); err != nil {
-		return err
-	}
-	greeting, err := n.Agent.Greet(ctx)
-	if err != nil {
-		if dying, ok := line.(interface{ LastWords() string }); ok && dying.LastWords() != "" {
-			return fmt.Errorf("the agent did not start: %s", dying.LastWords())
-		}
-		return err
-	}
-	n.dir = greeting.Dir
-	n.cluster.background.Go(n.renewLease)
-	if n.Address, err = wire.Join.Call(ctx, n.Agent, wire.Joining{Hostname: n.Name, Address: address}); err != nil {
-		return err
-	}
-	if disk {
-		if _, err := wire.Disk.Call(ctx, n.Agent, wire.Mount); err != nil {
-			return fmt.Errorf("%w: %w", ErrNoDisks, err)
-		}
-	}
-	return nil
-}
+// Port is where the node's main role listens in a lab.
+func (n *Node) Port() uint16 { return mainPort(n.Node) }
 
-// ErrNoDisks means that nodes cannot have disks of their own here, so disk faults cannot run.
-var ErrNoDisks = errors.New("nodes cannot mount a loop device here")
-
-func (n *Node) renewLease() {
-	if err := n.Agent.KeepLease(n.cluster.alive); n.cluster.alive.Err() == nil {
-		n.cluster.fail(fmt.Errorf("%s's agent is gone, and with it the node and its faults: %w", n.Name, err))
-	}
-}
-
-// release asks the agent to undo everything, which it would also do at the end of its input.
-func (n *Node) release(ctx context.Context) {
-	if n.loopback != nil {
-		n.loopback.Close()
-	}
-	if n.admin != nil {
-		n.admin.Close()
-	}
-	if n.Agent != nil {
-		_, _ = wire.Release.Call(ctx, n.Agent, wire.Nothing{})
-		_ = n.Agent.Close()
-	}
-}
-
-func (n *Node) record(status history.NodeStatus) {
-	n.cluster.currentJournal().Event(history.Event{Node: &history.NodeState{ID: n.ID, Status: status}})
-}
-
-// Port is where the node's main role listens.
-func (n *Node) Port() uint16 {
+func mainPort(n history.Node) uint16 {
 	if n.Broker {
 		return ClientPort
 	}
 	return ControllerPort
 }
 
-// Serves says whether Kafka listens on that port of the node.
+// Serves says whether Kafka listens on that port of a lab's node.
 func (n *Node) Serves(port uint16) bool {
-	return n.Broker && (port == ClientPort || port == ReplicationPort) || (n.Controller || n.ZooKeeper) && port == ControllerPort
+	switch port {
+	case ClientPort, ReplicationPort:
+		return n.Broker
+	case ControllerPort:
+		return n.Controller || n.ZooKeeper
+	default:
+		return false
+	}
 }

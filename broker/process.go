@@ -3,7 +3,6 @@ package broker
 import (
 	"context"
 	"errors"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,16 +16,18 @@ type Process struct {
 	agent  *wire.Client
 	pid    int
 	exited chan struct{}
-	code   int      // valid once exited; None if the line broke first
-	tail   []string // likewise
+	// code and tail may be read once exited is closed. The code is None if the agent was lost first.
+	code int
+	tail []string
 }
 
-func (n *Node) spawn(ctx context.Context, argv []string, onLine func(string)) (*Process, error) {
-	pid, stream, err := wire.Spawn.Open(ctx, n.Agent, argv)
+// spawn starts a program in the machine's folder, and passes on each line that it prints.
+func (m *machine) spawn(ctx context.Context, argv []string, onLine func(string)) (*Process, error) {
+	pid, stream, err := wire.Spawn.Open(ctx, m.agent, argv)
 	if err != nil {
 		return nil, err
 	}
-	p := &Process{agent: n.Agent, pid: pid, exited: make(chan struct{}), code: history.None}
+	p := &Process{agent: m.agent, pid: pid, exited: make(chan struct{}), code: history.None}
 	go func() {
 		defer close(p.exited)
 		defer stream.Close()
@@ -39,8 +40,11 @@ func (n *Node) spawn(ctx context.Context, argv []string, onLine func(string)) (*
 				p.code = output.Code
 				return
 			}
-			const kept = 500
-			p.tail = append(p.tail[max(0, len(p.tail)-kept):], output.Line)
+			const linesKept = 500
+			if len(p.tail) == linesKept {
+				p.tail = p.tail[1:]
+			}
+			p.tail = append(p.tail, output.Line)
 			onLine(output.Line)
 		}
 	}()
@@ -80,37 +84,12 @@ func (p *Process) running() bool {
 
 var errorLine = regexp.MustCompile(`^(ERROR|FATAL|Error|Exception|Caused by|[\w.]+(Exception|Error)\b)`)
 
-// lastWords are the lines that say why a process exited: its first errors, or failing that its last output.
-func (p *Process) lastWords() string {
+// exitMessage is the lines that say why a process exited: its first errors, or failing that its last output.
+func (p *Process) exitMessage() string {
 	const most = 6
 	lines := slices.DeleteFunc(slices.Clone(p.tail), func(line string) bool { return !errorLine.MatchString(line) })
 	if len(lines) == 0 {
 		lines = p.tail[max(0, len(p.tail)-most):]
 	}
 	return "\n    " + strings.Join(lines[:min(most, len(lines))], "\n    ")
-}
-
-// RunTool runs one of Kafka's classes on the node, in its folder, and passes on what it prints.
-func (n *Node) RunTool(ctx context.Context, onLine func(string), class string, args ...string) error {
-	p, err := n.spawn(ctx, n.cluster.java(n, class, args...), onLine)
-	if err != nil {
-		return err
-	}
-	code, err := p.Wait(ctx)
-	if err == nil && code != 0 {
-		return fmt.Errorf("%s exited with code %d:%s", class, code, p.lastWords())
-	}
-	return err
-}
-
-// StartClient starts one of Kafka's client tools on the client node, with a file named client.properties.
-func (c *Cluster) StartClient(ctx context.Context, config map[string]string, onLine func(string), class string, args ...string) (*Process, error) {
-	n, err := c.clientNode(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if err := c.writeFiles(ctx, n, wire.File{Path: "client.properties", Data: properties(config)}); err != nil {
-		return nil, err
-	}
-	return n.spawn(ctx, c.java(n, class, args...), onLine)
 }

@@ -31,26 +31,31 @@ type Quorum struct {
 func AskQuorum(ctx context.Context, via kmsg.Requestor) (Quorum, error) {
 	quorum := Quorum{Leader: noController, Lags: map[int32]time.Duration{}, Endpoints: map[int32]string{}}
 	request := kmsg.NewPtrDescribeQuorumRequest()
-	request.Topics = []kmsg.DescribeQuorumRequestTopic{{Topic: "__cluster_metadata", Partitions: make([]kmsg.DescribeQuorumRequestTopicPartition, 1)}}
+	request.Topics = []kmsg.DescribeQuorumRequestTopic{{
+		Topic:      "__cluster_metadata",
+		Partitions: []kmsg.DescribeQuorumRequestTopicPartition{{Partition: 0}},
+	}}
 	reply, err := request.RequestWith(ctx, via)
 	if err != nil {
 		return quorum, err
 	}
 	if len(reply.Topics) != 1 || len(reply.Topics[0].Partitions) != 1 {
-		return quorum, errors.Join(errors.New("an empty answer"), kerr.ErrorForCode(reply.ErrorCode))
+		return quorum, errors.Join(errEmptyAnswer, kerr.ErrorForCode(reply.ErrorCode))
 	}
 	state := reply.Topics[0].Partitions[0]
 	if state.ErrorCode != 0 {
 		return quorum, nil
 	}
 	quorum.Leader = history.Controller{ID: state.LeaderID, Epoch: state.LeaderEpoch}
-	var now int64 // on the leader's clock, by which the leader itself has just caught up
+	// The times are on the leader's clock. The leader is always caught up, so the latest of them is the present.
+	var now int64
 	for _, voter := range state.CurrentVoters {
 		now = max(now, voter.LastCaughtUpTimestamp)
 	}
 	for _, voter := range state.CurrentVoters {
 		quorum.Voters = append(quorum.Voters, voter.ReplicaID)
-		if lag := now - voter.LastCaughtUpTimestamp; voter.LastCaughtUpTimestamp > 0 && lag < voterLag.Milliseconds() {
+		lag := now - voter.LastCaughtUpTimestamp
+		if voter.LastCaughtUpTimestamp > 0 && lag < voterLag.Milliseconds() {
 			quorum.Lags[voter.ReplicaID] = time.Duration(lag) * time.Millisecond
 		}
 	}

@@ -1,4 +1,3 @@
-// Package broker starts real Kafka clusters in a lab, watches them, and takes them away again.
 package broker
 
 import (
@@ -34,6 +33,6 @@ type Network interface {
 	Direct(ctx context.Context, node netip.Addr) bool
 	// Dial can reach only this network, even after the network has gone.
 	Dial(ctx context.Context, to netip.AddrPort) (net.Conn, error)
-	// Close waits for the nodes, whose lines have been closed, to go, and then removes the network.
+	// Close waits for the nodes, whose agents have been told to exit, to go. Then it removes the network.
 	Close(ctx context.Context) error
 }

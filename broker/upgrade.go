@@ -10,7 +10,6 @@ import (
 
 	"github.com/ackproof/ackproof/broker/dist"
 	"github.com/ackproof/ackproof/internal/host"
-	"github.com/ackproof/ackproof/internal/wire"
 )
 
 // AddNext installs the version that nodes can be upgraded to. It runs on the first version's Java.
@@ -23,50 +22,51 @@ func (l *Lab) AddNext(ctx context.Context, version string, say func(string)) err
 		return err
 	}
 	l.next = installed{Kafka: next}
-	l.next.Jars = slices.Clone(next.Jars)
-	for i := 0; i < len(next.Jars) && err == nil; i++ {
-		l.next.Jars[i], err = l.runtime.Share(ctx, next.Jars[i])
+	l.next.Jars = nil
+	for _, jar := range next.Jars {
+		shared, err := l.runtime.Share(ctx, jar)
+		if err != nil {
+			return err
+		}
+		l.next.Jars = append(l.next.Jars, shared)
 	}
 	// An archive fits only the paths that it was recorded with. Without one, nodes only start more slowly.
 	cache, _ := host.CacheDir()
-	if archive := filepath.Join(cache, archiveName(next), archiveFile); slices.Equal(l.next.Jars, next.Jars) && isFile(archive) {
+	archive := filepath.Join(cache, archiveName(next), archiveFile)
+	if slices.Equal(l.next.Jars, next.Jars) && isFile(archive) {
 		l.next.archive = archive
 	}
-	return err
+	return nil
 }
 
-func (n *Node) installed() installed {
+func (n *labNode) installed() installed {
 	if n.upgraded {
-		return n.cluster.lab.next
+		return n.owner.lab.next
 	}
-	return n.cluster.lab.kafka
+	return n.owner.lab.kafka
 }
 
-// Upgraded says whether the node is on the lab's next version.
-func (n *Node) Upgraded() bool { return n.upgraded }
+func (n *labNode) Upgraded() bool { return n.upgraded }
 
-// SetUpgraded chooses the version and the settings that the node starts with next. Kafka must be down.
-func (n *Node) SetUpgraded(ctx context.Context, upgraded bool) error {
+func (n *labNode) SetUpgraded(ctx context.Context, upgraded bool) error {
 	n.upgraded = upgraded
-	_, err := wire.Write.Call(ctx, n.Agent, []wire.File{n.cluster.serverFile(n)})
-	return err
+	return n.machine.write(ctx, n.serverFile())
 }
 
-func (n *Node) noteVersion(line string) {
+func (n *labNode) noteVersion(line string) {
 	if _, rest, found := strings.Cut(line, "INFO Kafka version: "); found {
 		n.mu.Lock()
 		defer n.mu.Unlock()
-		n.announced, _, _ = strings.Cut(rest, " ")
+		n.loggedVersion, _, _ = strings.Cut(rest, " ")
 	}
 }
 
-// Version is the version that the node should run. It is an error if its process last logged another.
-func (n *Node) Version() (string, error) {
+func (n *labNode) Version() (string, error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	wanted := n.installed().Version
-	if n.announced != wanted {
-		return wanted, fmt.Errorf("it logged version %s, not %s", n.announced, wanted)
+	if n.loggedVersion != wanted {
+		return wanted, fmt.Errorf("it logged version %s, not %s", n.loggedVersion, wanted)
 	}
 	return wanted, nil
 }
@@ -74,14 +74,13 @@ func (n *Node) Version() (string, error) {
 // release is a version's first two numbers.
 func release(version string) string { return strings.Join(strings.SplitN(version, ".", 3)[:2], ".") }
 
-// Finalize ends an upgrade, after which there is no way back, and says what it did. With ZooKeeper it only
-// changes the protocol version in the files: each broker must then be given them by SetUpgraded, and restarted.
-func (c *Cluster) Finalize(ctx context.Context) (string, error) {
-	if slices.ContainsFunc(c.nodes, func(n *Node) bool { return !n.upgraded && !n.ZooKeeper }) {
+func (c *labCluster) Finalize(ctx context.Context) (string, error) {
+	if slices.ContainsFunc(c.labNodes, func(n *labNode) bool { return !n.upgraded && n.mode != zooKeeperServer }) {
 		return "", errors.New("not every node has been upgraded")
 	}
-	target := release(c.lab.next.Version)
-	if c.finalized = true; c.spec.ZooKeeper {
+	c.finalized = true
+	first, target := c.labNodes[0], release(c.lab.next.Version)
+	if first.mode == zooKeeperBroker {
 		return protocolKey + "=" + target, nil
 	}
 	flag := "--release-version"
@@ -92,11 +91,13 @@ func (c *Cluster) Finalize(ctx context.Context) (string, error) {
 	if !dist.AtLeast(target, "3.6") {
 		tool = "kafka.admin.FeatureCommand"
 	}
-	var said []string
-	err := c.nodes[0].RunTool(ctx, func(line string) {
+	var upgrades []string
+	noteUpgrade := func(line string) {
 		if strings.Contains(line, "was upgraded") {
-			said = append(said, strings.TrimSuffix(line, "."))
+			upgrades = append(upgrades, strings.TrimSuffix(line, "."))
 		}
-	}, tool, "--bootstrap-server", strings.Join(c.Seeds(), ","), "upgrade", flag, target)
-	return strings.Join(said, "; "), err
+	}
+	bootstrap := strings.Join(c.connection.Seeds, ",")
+	err := first.runTool(ctx, noteUpgrade, tool, "--bootstrap-server", bootstrap, "upgrade", flag, target)
+	return strings.Join(upgrades, "; "), err
 }

@@ -22,46 +22,57 @@ const (
 	protocolKey    = "inter.broker.protocol.version"
 )
 
-func serverID(n *Node) int { return int(n.ID-firstControllerID) + 1 }
+// serverID is a ZooKeeper server's number in its ensemble, from 1.
+func (n *kafkaNode) serverID() int { return int(n.ID-firstControllerID) + 1 }
 
-func (c *Cluster) zooKeeperProperties(n *Node) []byte {
+func (n *labNode) zooKeeperServerConfig() map[string]string {
 	config := map[string]string{
-		"dataDir": n.dir + "/" + wire.DataDir, "clientPort": strconv.Itoa(ControllerPort), "maxClientCnxns": "0",
-		"tickTime": fmt.Sprint(zooKeeperTick.Milliseconds()), "initLimit": "40", "syncLimit": "10",
-		"maxSessionTimeout": "120000", // so that the brokers get the session that they ask for
-		"preAllocSize":      "1024", "admin.enableServer": "false", "4lw.commands.whitelist": "srvr",
+		"dataDir":                n.machine.dir + "/" + wire.DataDir,
+		"clientPort":             strconv.Itoa(ControllerPort),
+		"maxClientCnxns":         "0",
+		"tickTime":               fmt.Sprint(zooKeeperTick.Milliseconds()),
+		"initLimit":              "40",
+		"syncLimit":              "10",
+		"maxSessionTimeout":      "120000", // The brokers then get the session time-out that they ask for.
+		"preAllocSize":           "1024",
+		"admin.enableServer":     "false",
+		"4lw.commands.whitelist": "srvr",
 	}
-	if ensemble := c.controllers(); len(ensemble) > 1 {
+	if ensemble := n.cluster.quorum(); len(ensemble) > 1 {
 		for _, server := range ensemble {
-			config[fmt.Sprintf("server.%d", serverID(server))] = server.Name + ":2888:3888"
+			config[fmt.Sprintf("server.%d", server.serverID())] = server.Name + ":2888:3888"
 		}
 	}
-	return properties(config)
+	return config
 }
 
-func (c *Cluster) joinZooKeeper(n *Node, config map[string]string) {
+// addZooKeeper adds what a broker needs in order to use the lab's ensemble.
+func (n *labNode) addZooKeeper(config map[string]string) {
 	var servers []string
-	for _, server := range c.controllers() {
-		servers = append(servers, server.endpoint(ControllerPort))
+	for _, server := range n.cluster.quorum() {
+		servers = append(servers, server.endpoint)
 	}
-	config["broker.id"], config["zookeeper.connect"] = strconv.Itoa(int(n.ID)), strings.Join(servers, ",")
-	config["zookeeper.connection.timeout.ms"] = "120000" // the ensemble starts when the brokers do
+	config["broker.id"] = strconv.Itoa(int(n.ID))
+	config["zookeeper.connect"] = strings.Join(servers, ",")
+	config["zookeeper.connection.timeout.ms"] = "120000" // The ensemble starts at the same time as the brokers.
 	// An upgrade keeps the old protocol until it is finalized, or there would be no way back.
+	lab := n.owner.lab
 	switch {
-	case c.finalized:
-		config[protocolKey] = release(c.lab.next.Version)
-	case c.lab.next.Version != "" && config[protocolKey] == "":
-		config[protocolKey] = release(c.lab.kafka.Version)
+	case n.owner.finalized:
+		config[protocolKey] = release(lab.next.Version)
+	case lab.next.Version != "" && config[protocolKey] == "":
+		config[protocolKey] = release(lab.kafka.Version)
 	}
 }
 
-func (n *Node) pingZooKeeper(ctx context.Context) error {
-	conn, err := n.cluster.Dial(ctx, "tcp", n.endpoint(ControllerPort))
+func (n *kafkaNode) pingZooKeeper(ctx context.Context) error {
+	conn, err := n.cluster.connection.Dial(ctx, "tcp", n.endpoint)
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
-	defer context.AfterFunc(ctx, func() { conn.Close() })()
+	stop := context.AfterFunc(ctx, func() { conn.Close() })
+	defer stop()
 	if _, err := io.WriteString(conn, "srvr"); err != nil {
 		return err
 	}
@@ -71,18 +82,25 @@ func (n *Node) pingZooKeeper(ctx context.Context) error {
 	return nil
 }
 
-func (o *observer) sawZooKeeper(n *Node, serving bool) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	o.setReachable(n, serving)
+// watchZooKeeper asks a server whether it is part of a quorum, until the cluster is closed.
+func (o *observer) watchZooKeeper(n *kafkaNode) {
+	o.cluster.background.Go(func() {
+		o.poll(func(ctx context.Context) {
+			serving := n.pingZooKeeper(ctx) == nil
+			o.mu.Lock()
+			defer o.mu.Unlock()
+			o.setReachable(n, serving)
+		})
+	})
 }
 
-// sawBrokerClaim numbers the claims itself, since brokers do not tell clients the controller's epoch.
-// A controller that is cut off from ZooKeeper goes on claiming, so the newest claim wins.
-func (o *observer) sawBrokerClaim(n *Node, claims bool) {
+// sawBrokerClaim takes whether a broker believes that it is the controller. Brokers do not tell clients the
+// controller's epoch, so the observer numbers the claims itself.
+func (o *observer) sawBrokerClaim(n *kafkaNode, claims bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	claim := o.claims[witness{node: n.ID}]
+	source := claimSource{node: n.ID}
+	claim := o.claims[source]
 	switch {
 	case !claims:
 		claim = noController
@@ -90,25 +108,27 @@ func (o *observer) sawBrokerClaim(n *Node, claims bool) {
 		o.elections++
 		claim = history.Controller{ID: n.ID, Epoch: o.elections}
 	}
-	o.setClaim(witness{node: n.ID}, claim)
+	o.setClaim(source, claim)
 }
 
 // awaitSessionExpiry keeps a killed broker down until ZooKeeper has dropped its registration,
-// because a successor that finds it still there exits.
-func (n *Node) awaitSessionExpiry(ctx context.Context, killedAt time.Time) error {
-	if !n.cluster.spec.ZooKeeper || !n.Broker {
+// because a new process that finds the old registration exits.
+func (n *labNode) awaitSessionExpiry(ctx context.Context, killedAt time.Time) error {
+	if n.mode != zooKeeperBroker {
 		return nil
 	}
-	millis, _ := strconv.Atoi(n.Config["zookeeper.session.timeout.ms"]) // unread, restartIfSessionLingers covers it
-	if !clock.Sleep(ctx, time.Until(killedAt.Add(time.Duration(millis)*time.Millisecond+zooKeeperTick))) {
+	// If the setting has not been read yet, restartIfSessionLingers makes up for the missing wait.
+	millis, _ := strconv.Atoi(n.Config["zookeeper.session.timeout.ms"])
+	expiry := killedAt.Add(time.Duration(millis)*time.Millisecond + zooKeeperTick)
+	if !clock.Sleep(ctx, time.Until(expiry)) {
 		return context.Cause(ctx)
 	}
 	return nil
 }
 
-// restartIfSessionLingers does what an init system would for a broker that exited for that reason all the same,
-// as when the ensemble was out too and gave every session a new lease.
-func (n *Node) restartIfSessionLingers(p *Process) bool {
+// restartIfSessionLingers restarts a broker that exited because its old registration was still there, as an init
+// system would. That happens when the ensemble was down too, and gave every session more time when it came back.
+func (n *labNode) restartIfSessionLingers(p *Process) bool {
 	lingers := slices.ContainsFunc(p.tail, func(line string) bool { return strings.Contains(line, "NodeExistsException") })
-	return n.cluster.spec.ZooKeeper && lingers && n.start(n.cluster.alive) == nil
+	return n.mode == zooKeeperBroker && lingers && n.startProcess(n.cluster.open) == nil
 }

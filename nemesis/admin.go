@@ -7,9 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kerr"
-	"github.com/twmb/franz-go/pkg/kmsg"
-
 	"github.com/ackproof/ackproof/broker"
 	"github.com/ackproof/ackproof/history"
 )
@@ -17,11 +14,11 @@ import (
 const adminPatience = 60 * time.Second
 
 // administer sends an operator's request, and waits for the brokers to show its result.
-func (e *Env) administer(ctx context.Context, change injected, ask func(context.Context, *broker.Node) error, shown evidence) (injected, error) {
+func (e *Env) administer(ctx context.Context, change injected, ask func(context.Context) error, shown evidence) (injected, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, adminPatience, fmt.Errorf("no result after %s", adminPatience))
 	defer cancel()
 	change.healed = known("it is an operator's change, and stays", nil)
-	err := e.Cluster.Ask(ctx, func(via *broker.Node) error { return ask(ctx, via) })
+	err := ask(ctx)
 	if err == nil {
 		err = broker.Await(ctx, func() error {
 			text, err := shown(ctx)
@@ -72,10 +69,9 @@ func (e *Env) rotate(ctx context.Context, states []history.PartitionState) error
 
 func (f *elect) inject(ctx context.Context, env *Env) (injected, error) {
 	election := injected{summary: "hold a " + f.Type + " election", effects: []history.Effect{history.MovesLeader}}
-	request := kmsg.NewPtrElectLeadersRequest()
 	settled := func(state history.PartitionState) bool { return state.Leader == state.Replicas[0] }
 	if f.Type == "unclean" {
-		election.summary, election.effects, request.ElectionType = "hold an unclean election", append(election.effects, history.ElectsUnclean), 1
+		election.summary, election.effects = "hold an unclean election", append(election.effects, history.ElectsUnclean)
 		settled = func(state history.PartitionState) bool { return state.Leader != history.None }
 	}
 	due := slices.DeleteFunc(env.partitions(), settled)
@@ -89,24 +85,12 @@ func (f *elect) inject(ctx context.Context, env *Env) (injected, error) {
 		election.prove = known("", errors.New("no partition needed that election"))
 		return election, nil
 	}
+	var partitions []history.Partition
 	for _, state := range due {
-		request.Topics = append(request.Topics, kmsg.ElectLeadersRequestTopic{Topic: state.Topic, Partitions: []int32{state.Index}})
+		partitions = append(partitions, state.Partition)
 	}
-	request.Topics = mergeTopics(request.Topics)
-	return env.administer(ctx, election, func(ctx context.Context, via *broker.Node) error {
-		reply, err := request.RequestWith(ctx, via)
-		if err != nil {
-			return err
-		}
-		err = kerr.ErrorForCode(reply.ErrorCode)
-		for _, topic := range reply.Topics {
-			for _, p := range topic.Partitions {
-				if p.ErrorCode != kerr.ElectionNotNeeded.Code { // an earlier attempt got through
-					err = errors.Join(err, broker.Refusal(p.ErrorCode, p.ErrorMessage))
-				}
-			}
-		}
-		return err
+	return env.administer(ctx, election, func(ctx context.Context) error {
+		return env.Cluster.ElectLeaders(ctx, partitions, f.Type == "unclean")
 	}, func(context.Context) (text string, err error) {
 		for _, before := range due {
 			now, _ := env.Cluster.Partition(before.Partition)
@@ -117,17 +101,6 @@ func (f *elect) inject(ctx context.Context, env *Env) (injected, error) {
 		}
 		return text, nil
 	})
-}
-
-func mergeTopics(single []kmsg.ElectLeadersRequestTopic) (merged []kmsg.ElectLeadersRequestTopic) {
-	for _, topic := range single {
-		if last := len(merged) - 1; last >= 0 && merged[last].Topic == topic.Topic {
-			merged[last].Partitions = append(merged[last].Partitions, topic.Partitions...)
-		} else {
-			merged = append(merged, topic)
-		}
-	}
-	return merged
 }
 
 // reassign moves one partition of each of the workload's topics, or of one of Kafka's own, to other brokers.
@@ -169,29 +142,12 @@ func (e *Env) assigned(orders map[history.Partition][]int32) bool {
 }
 
 func (e *Env) assign(ctx context.Context, move injected, orders map[history.Partition][]int32) (injected, error) {
-	request, proof := kmsg.NewPtrAlterPartitionAssignmentsRequest(), ""
-	for _, name := range e.Topics {
-		topic := kmsg.AlterPartitionAssignmentsRequestTopic{Topic: name}
-		for p, to := range orders {
-			if p.Topic == name {
-				topic.Partitions = append(topic.Partitions, kmsg.AlterPartitionAssignmentsRequestTopicPartition{Partition: p.Index, Replicas: to})
-				proof = fmt.Sprintf("the replicas are %v, all in sync", to)
-			}
-		}
-		request.Topics = append(request.Topics, topic)
+	var proof string
+	for _, to := range orders {
+		proof = fmt.Sprintf("the replicas are %v, all in sync", to)
 	}
-	return e.administer(ctx, move, func(ctx context.Context, via *broker.Node) error {
-		reply, err := request.RequestWith(ctx, via)
-		if err != nil {
-			return err
-		}
-		err = broker.Refusal(reply.ErrorCode, reply.ErrorMessage)
-		for _, topic := range reply.Topics {
-			for _, p := range topic.Partitions {
-				err = errors.Join(err, broker.Refusal(p.ErrorCode, p.ErrorMessage))
-			}
-		}
-		return err
+	return e.administer(ctx, move, func(ctx context.Context) error {
+		return e.Cluster.Reassign(ctx, orders)
 	}, func(context.Context) (string, error) {
 		if !e.assigned(orders) {
 			return "", errors.New("the move has not finished")
@@ -207,21 +163,12 @@ type addPartitions struct {
 
 func (f *addPartitions) inject(ctx context.Context, env *Env) (injected, error) {
 	growth := injected{summary: fmt.Sprintf("add %d partitions", f.Count), effects: []history.Effect{history.ChangesPlacement}}
-	before, request := len(env.partitions()), kmsg.NewPtrCreatePartitionsRequest()
+	before, counts := len(env.partitions()), map[string]int{}
 	for _, topic := range env.Topics {
-		request.Topics = append(request.Topics, kmsg.CreatePartitionsRequestTopic{Topic: topic, Count: int32(len(env.Cluster.Partitions(topic)) + f.Count)})
+		counts[topic] = len(env.Cluster.Partitions(topic)) + f.Count
 	}
-	return env.administer(ctx, growth, func(ctx context.Context, via *broker.Node) error {
-		reply, err := request.RequestWith(ctx, via)
-		if err != nil {
-			return err
-		}
-		for _, topic := range reply.Topics {
-			if topic.ErrorCode != kerr.InvalidPartitions.Code { // an earlier attempt got through
-				err = errors.Join(err, broker.Refusal(topic.ErrorCode, topic.ErrorMessage))
-			}
-		}
-		return err
+	return env.administer(ctx, growth, func(ctx context.Context) error {
+		return env.Cluster.CreatePartitions(ctx, counts)
 	}, func(context.Context) (string, error) {
 		if now := len(env.partitions()); now < before+f.Count*len(env.Topics) {
 			return "", fmt.Errorf("there are %d partitions", now)

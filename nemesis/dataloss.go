@@ -26,7 +26,7 @@ func (f *powerLoss) inject(ctx context.Context, env *Env) (injected, error) {
 	_, _ = pauseAll(ctx, nodes)
 	before := make([]int64, len(nodes))
 	offErr := doEach(nodes, func(n *broker.Node) error {
-		report, err := wire.Disk.Call(ctx, n.Agent, wire.PowerOff)
+		report, err := n.Disk(ctx, wire.PowerOff)
 		before[slices.Index(nodes, n)] = report.LogBytes
 		return err
 	})
@@ -41,7 +41,7 @@ func (f *powerLoss) inject(ctx context.Context, env *Env) (injected, error) {
 }
 
 func powerOn(ctx context.Context, n *broker.Node) (wire.DiskReport, error) {
-	report, err := wire.Disk.Call(ctx, n.Agent, wire.Remount)
+	report, err := n.Disk(ctx, wire.Remount)
 	if err == nil && !report.CanaryLost {
 		err = errors.New("a file that was never synced survived")
 	}
@@ -63,11 +63,11 @@ func (f *wipe) inject(ctx context.Context, env *Env) (injected, error) {
 	loss := takeDown(ctx, nodes, broker.Kill)
 	loss.summary, loss.effects = "kill "+list(nodes)+" and wipe the data", append(loss.effects, history.LosesDisk)
 	loss.prove = known(onEach(nodes, func(n *broker.Node) (string, error) {
-		before, err := wire.Disk.Call(ctx, n.Agent, wire.Try)
+		before, err := n.Disk(ctx, wire.Try)
 		if err != nil {
 			return "", err
 		}
-		after, err := wire.Disk.Call(ctx, n.Agent, wire.Wipe)
+		after, err := n.Disk(ctx, wire.Wipe)
 		if err == nil && f.NewDisk {
 			err = n.ReplaceDisk(ctx)
 		}

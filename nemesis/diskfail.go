@@ -41,12 +41,12 @@ func (f *diskError) inject(ctx context.Context, env *Env) (injected, error) {
 	}
 	broken := failingDisks(nodes, "fail all I/O on the disk of ", func(ctx context.Context) error {
 		return doEach(nodes, func(n *broker.Node) error {
-			_, err := wire.Disk.Call(ctx, n.Agent, wire.Remount)
+			_, err := n.Disk(ctx, wire.Remount)
 			return err
 		})
 	})
 	broken.prove = known(onEach(nodes, func(n *broker.Node) (string, error) {
-		report, err := wire.Disk.Call(context.WithoutCancel(ctx), n.Agent, wire.Break)
+		report, err := n.Disk(context.WithoutCancel(ctx), wire.Break)
 		if err != nil {
 			return "", err
 		}

@@ -65,7 +65,7 @@ func (e *Env) stall(ctx context.Context, targets Targets, stall wire.Stall, what
 func writable(nodes []*broker.Node) evidence {
 	return func(ctx context.Context) (string, error) {
 		return onEach(nodes, func(n *broker.Node) (string, error) {
-			report, err := wire.Disk.Call(ctx, n.Agent, wire.Try)
+			report, err := n.Disk(ctx, wire.Try)
 			if err == nil && report.WriteError != "" {
 				err = errors.New("a trial write fails: " + report.WriteError)
 			}

@@ -23,9 +23,8 @@ func (f *isolate) inject(ctx context.Context, env *Env) (injected, error) {
 	parts := map[*broker.Node]wire.Fault{}
 	for _, n := range nodes {
 		rules := bothWays(wire.Rule{Action: wire.Drop})
-		if n.Host != nil { // the host may do other work, and the agent's own line must stay
-			rules[0].Ports, rules[1].Ports = n.Host.Ports, n.Host.PeerPorts
-		}
+		// An attached host may do other work, and the agent's own connection must stay.
+		rules[0].Ports, rules[1].Ports = n.Ports().Listening, n.Ports().Peers
 		parts[n] = wire.Fault{Rules: rules}
 	}
 	return env.filter(ctx, parts, injected{
@@ -67,7 +66,7 @@ func (f *drop) inject(ctx context.Context, env *Env) (injected, error) {
 	var effects []history.Effect
 	switch f.Port {
 	case broker.ClientPort:
-		rule.Ports, effects = append(rule.Ports, broker.LoopbackPort), []history.Effect{history.CutsClients}
+		effects = []history.Effect{history.CutsClients}
 	case broker.ReplicationPort:
 		effects = []history.Effect{history.CutsReplication}
 	case broker.ControllerPort:
@@ -75,9 +74,11 @@ func (f *drop) inject(ctx context.Context, env *Env) (injected, error) {
 	}
 	parts, port := map[*broker.Node]wire.Fault{}, f.Port
 	for _, n := range nodes {
-		if n.Host != nil { // a drill may run on the broker's own host
-			port, rule.Ports, rule.Loopback = int(n.Host.ClientPort), []uint16{n.Host.ClientPort}, true
+		if f.Port == broker.ClientPort {
+			rule.Ports = n.Ports().Client
+			port = int(rule.Ports[0])
 		}
+		rule.Loopback = n.Attached() // A drill may run on the broker's own host.
 		if parts[n] = (wire.Fault{Rules: []wire.Rule{rule}}); f.Direction == "both" {
 			parts[n] = wire.Fault{Rules: bothWays(rule)}
 		}

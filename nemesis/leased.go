@@ -32,8 +32,7 @@ func (e *Env) lease(ctx context.Context, parts map[*broker.Node]wire.Fault) (lea
 		part := parts[n]
 		part.ID = l.id
 		// Never cut short, or the undo could overtake it.
-		_, err := wire.Apply.Call(context.WithoutCancel(ctx), n.Agent, part)
-		return err
+		return n.ApplyFault(context.WithoutCancel(ctx), part)
 	})
 }
 
@@ -43,8 +42,7 @@ func (l leased) nodes() []*broker.Node {
 
 func (l leased) undo(ctx context.Context) error {
 	return doEach(l.nodes(), func(n *broker.Node) error {
-		_, err := wire.Undo.Call(ctx, n.Agent, l.id)
-		return err
+		return n.UndoFault(ctx, l.id)
 	})
 }
 
@@ -52,7 +50,7 @@ func (l leased) undo(ctx context.Context) error {
 func (l leased) eachShows(judge func(context.Context, *broker.Node, wire.Evidence) (string, error)) evidence {
 	return func(ctx context.Context) (string, error) {
 		return onEach(l.nodes(), func(n *broker.Node) (string, error) {
-			measured, err := wire.Measure.Call(ctx, n.Agent, l.id)
+			measured, err := n.MeasureFault(ctx, l.id)
 			if err != nil {
 				return "", err
 			}
@@ -76,7 +74,7 @@ func (l leased) packets(ctx context.Context) (uint64, error) {
 
 // reconnected tries every path that the fault's rules covered.
 func (l leased) reconnected(cluster *broker.Cluster) evidence {
-	if cluster.Spec().Existing != nil {
+	if cluster.Nodes()[0].Attached() {
 		return answering(l.nodes())
 	}
 	return func(ctx context.Context) (string, error) {
@@ -109,7 +107,7 @@ func probe(ctx context.Context, n, peer *broker.Node, rule wire.Rule) error {
 	if len(rule.Ports) > 0 {
 		port = rule.Ports[0]
 	}
-	echo, err := wire.Probe.Call(ctx, from.Agent, netip.AddrPortFrom(to.Address, port))
+	echo, err := from.Probe(ctx, netip.AddrPortFrom(to.Address, port))
 	// A refusal shows that packets pass, unless the fault itself refused them.
 	mustAccept := rule.Action == wire.Reject && to.Serves(port)
 	if err == nil && (!echo.Answered || mustAccept && !echo.Accepted) {

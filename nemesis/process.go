@@ -25,7 +25,7 @@ func (f *down) inject(ctx context.Context, env *Env) (injected, error) {
 		return injected{}, err
 	}
 	ended := takeDown(ctx, nodes, f.how)
-	if nodes[0].Host != nil { // commands that do not work must end a drill before a later step depends on them
+	if nodes[0].Attached() { // commands that do not work must end a drill before a later step depends on them
 		_, err = ended.prove(ctx)
 	}
 	return ended, err

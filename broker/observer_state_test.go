@@ -17,8 +17,13 @@ func viewOf(leader, epoch int32, isr ...int32) brokerView {
 	}}
 }
 
+func unstarted(spec Spec) *labCluster {
+	c, _ := (&Lab{}).addCluster(newEnvironment(nil), spec, Discard{})
+	return c
+}
+
 func TestStaleViewsNeverWin(t *testing.T) {
-	c := (&Lab{}).NewCluster(DefaultSpec(), Discard{})
+	c := unstarted(DefaultSpec())
 	for i, step := range []struct {
 		from   int32
 		view   brokerView
@@ -32,12 +37,12 @@ func TestStaleViewsNeverWin(t *testing.T) {
 		{2, viewOf(2, 1, 2), 2, []int32{2}},
 		{1, viewOf(1, 0, 1), 2, []int32{2}}, // a deposed leader
 	} {
-		c.observer.sawBroker(c.Node(step.from), step.view, true)
+		c.observer.sawBroker(c.node(step.from), step.view, true)
 		if got, _ := c.Partition(p0); got.Leader != step.leader || !slices.Equal(got.ISR, step.isr) {
 			t.Fatalf("step %d: got %+v", i, got)
 		}
 	}
-	for _, n := range c.Brokers() {
+	for _, n := range c.brokers() {
 		c.observer.sawBroker(n, brokerView{}, true)
 	}
 	if _, known := c.Partition(p0); known {
@@ -55,8 +60,8 @@ func TestPropertiesKeepValuesWhole(t *testing.T) {
 func TestTheUsersSettingsWinOverLabTimers(t *testing.T) {
 	spec := DefaultSpec()
 	spec.Config = map[string]string{"replica.lag.time.max.ms": "9000"}
-	c := (&Lab{}).NewCluster(spec, Discard{})
-	file, listed := string(c.serverProperties(c.Node(1))), strings.Join(spec.LabSettings(), " ")
+	c := unstarted(spec)
+	file, listed := string(c.labNodes[0].serverFile().Data), strings.Join(spec.LabSettings(), " ")
 	if !strings.Contains(file, "replica.lag.time.max.ms=9000\n") || strings.Contains(listed, "replica.lag") || !strings.Contains(listed, "broker.session.timeout.ms=3000") {
 		t.Errorf("the lab lists %s, and wrote:\n%s", listed, file)
 	}
@@ -65,10 +70,10 @@ func TestTheUsersSettingsWinOverLabTimers(t *testing.T) {
 	}
 }
 
-func TestDialRefusesStrangers(t *testing.T) {
-	c := (&Lab{}).NewCluster(DefaultSpec(), Discard{})
+func TestDialReachesOnlyTheLabsNodes(t *testing.T) {
+	c := unstarted(DefaultSpec())
 	for _, address := range []string{"broker-4:9092", "localhost:9092", "broker-1"} {
-		if _, err := c.Dial(t.Context(), "tcp", address); err == nil || !strings.Contains(err.Error(), "not a node of this lab") {
+		if _, err := c.connection.Dial(t.Context(), "tcp", address); err == nil || !strings.Contains(err.Error(), "not a node of this lab") {
 			t.Errorf("%s: got %v", address, err)
 		}
 	}

@@ -1,0 +1,95 @@
+package broker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/ackproof/ackproof/history"
+)
+
+func (c *kafkaCluster) CreateTopics(ctx context.Context, specs ...TopicSpec) ([]history.Topic, error) {
+	request := kmsg.NewPtrCreateTopicsRequest()
+	request.TimeoutMillis = int32(requestTimeout.Milliseconds())
+	for _, spec := range specs {
+		request.Topics = append(request.Topics, spec.Request())
+	}
+	attempts := 0
+	err := askAny(ctx, c.brokers(), func(via *kafkaNode) error {
+		attempts++
+		reply, err := request.RequestWith(ctx, via)
+		if err != nil {
+			return err
+		}
+		for _, topic := range reply.Topics {
+			createdEarlier := attempts > 1 && topic.ErrorCode == kerr.TopicAlreadyExists.Code
+			if topic.ErrorCode != 0 && !createdEarlier {
+				return fmt.Errorf("create topic %s: %w", topic.Topic, Refusal(topic.ErrorCode, topic.ErrorMessage))
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return c.describeTopics(ctx, specs)
+}
+
+func (c *kafkaCluster) describeTopics(ctx context.Context, specs []TopicSpec) ([]history.Topic, error) {
+	var topics []history.Topic
+	for _, spec := range specs {
+		topic, err := c.DescribeTopic(ctx, spec.Name)
+		if err != nil {
+			return nil, err
+		}
+		topics = append(topics, topic)
+	}
+	return topics, nil
+}
+
+func (c *kafkaCluster) DescribeTopic(ctx context.Context, name string) (history.Topic, error) {
+	topic := history.Topic{Name: name}
+	err := askAny(ctx, c.brokers(), func(via *kafkaNode) (err error) {
+		topic.Replicas = nil
+		for _, state := range partitionsOf(c, name) {
+			topic.Replicas = append(topic.Replicas, state.Replicas)
+		}
+		if topic.Replicas == nil {
+			return fmt.Errorf("no broker knows topic %s", name)
+		}
+		topic.Config, _, err = ReadConfig(ctx, via, kmsg.ConfigResourceTypeTopic, name)
+		return err
+	})
+	return topic, err
+}
+
+func (c *kafkaCluster) DeleteTopics(ctx context.Context) error {
+	return askAny(ctx, c.brokers(), func(via *kafkaNode) error {
+		names := c.userTopics()
+		if len(names) == 0 {
+			return nil
+		}
+		request := kmsg.NewPtrDeleteTopicsRequest()
+		request.TopicNames = names
+		for _, name := range names {
+			request.Topics = append(request.Topics, kmsg.DeleteTopicsRequestTopic{Topic: &name})
+		}
+		_, err := request.RequestWith(ctx, via)
+		// This attempt always fails, so that the next one sees whether the brokers have forgotten the topics.
+		return errors.Join(err, fmt.Errorf("topics %v still exist", names))
+	})
+}
+
+var topicName = regexp.MustCompile(`^[A-Za-z0-9._-]{1,249}$`)
+
+// CheckTopicName refuses a name that Kafka would.
+func CheckTopicName(name string) error {
+	if !topicName.MatchString(name) || name == "." || name == ".." {
+		return fmt.Errorf("%q cannot name a topic; use letters, digits, dots, dashes and underscores", name)
+	}
+	return nil
+}

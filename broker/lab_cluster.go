@@ -1,0 +1,183 @@
+package broker
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/ackproof/ackproof/internal/backend"
+	"github.com/ackproof/ackproof/internal/wire"
+)
+
+// labCluster is the backend of a cluster that ackproof starts itself.
+type labCluster struct {
+	*kafkaCluster
+	lab       *Lab
+	env       *environment
+	spec      Spec
+	clusterID string
+	labNodes  []*labNode
+	// finalized is set once an upgrade has been finalized.
+	finalized bool
+	// writesArchive makes the first broker write a class archive when it exits.
+	writesArchive bool
+}
+
+// labNode is the backend of one of its nodes.
+type labNode struct {
+	*kafkaNode
+	owner    *labCluster
+	machine  *machine
+	public   *Node
+	loopback net.Listener
+	upgraded bool
+
+	mu            sync.Mutex
+	process       *Process
+	downs         int  // how many faults want Kafka down
+	pauses        int  // how many faults want this process paused
+	mayCrash      int  // how many faults may make it exit by itself
+	stopping      bool // whether this process was told to exit
+	killedAt      time.Time
+	loggedVersion string
+}
+
+// NewCluster makes nothing until the cluster is started. Close it even if Start fails.
+func (l *Lab) NewCluster(spec Spec, journal Journal) *Cluster {
+	_, public := l.addCluster(newEnvironment(l.runtime), spec, journal)
+	return public
+}
+
+func (l *Lab) addCluster(env *environment, spec Spec, journal Journal) (*labCluster, *Cluster) {
+	c := &labCluster{
+		kafkaCluster: newKafkaCluster(env.open, env.failed, spec, journal),
+		lab:          l,
+		env:          env,
+		spec:         spec,
+		clusterID:    randomUUID(),
+	}
+	env.clusters = append(env.clusters, c)
+	byID := map[int32]*labNode{}
+	for _, shared := range c.nodes {
+		n := &labNode{kafkaNode: shared, owner: c, machine: env.addMachine(shared.Name, spec.Disks)}
+		n.endpoint = n.addressOf(mainPort(n.Node))
+		n.running = n.Running
+		c.labNodes = append(c.labNodes, n)
+		byID[n.ID] = n
+	}
+	c.connection = backend.Connection{Seeds: c.brokerEndpoints(), Dial: env.dial}
+	public := OnBackend(spec, c, func(id int32) backend.Node { return byID[id] })
+	for _, n := range public.nodes {
+		byID[n.ID].public = n
+	}
+	return c, public
+}
+
+// addressOf is the address by which the lab's other nodes, and its clients, know a port of the node.
+func (n *kafkaNode) addressOf(port uint16) string { return fmt.Sprintf("%s:%d", n.Name, port) }
+
+func (c *labCluster) ClusterID() string { return c.clusterID }
+
+func (c *labCluster) Start(ctx context.Context) error {
+	ctx, cancel := alsoEndingWith(ctx, c.failed)
+	defer cancel()
+	if err := c.createMachines(ctx); err != nil {
+		return err
+	}
+	if err := c.openLoopback(); err != nil {
+		return err
+	}
+	group, starting := errgroup.WithContext(ctx)
+	for _, n := range c.labNodes {
+		group.Go(func() error { return onNode(n.Name, n.formatAndStart(starting)) })
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	if err := c.startObserver(); err != nil {
+		return err
+	}
+	return Await(ctx, c.Unhealthy)
+}
+
+func (c *labCluster) createMachines(ctx context.Context) error {
+	if err := c.env.start(ctx); err != nil {
+		return err
+	}
+	c.connection.ViaAgent = c.env.viaClient
+	for _, n := range c.labNodes {
+		n.agent = n.machine.agent
+		n.public.Agent, n.public.Address = n.machine.agent, n.machine.address
+	}
+	return nil
+}
+
+func (n *labNode) formatAndStart(ctx context.Context) error {
+	if err := n.owner.env.writeFiles(ctx, n.machine, n.serverFile()); err != nil {
+		return err
+	}
+	if err := n.format(ctx); err != nil {
+		return err
+	}
+	return n.startProcess(ctx)
+}
+
+func (n *labNode) serverFile() wire.File {
+	return wire.File{Path: "server.properties", Data: properties(n.serverConfig())}
+}
+
+// startObserver has every node asked for its own view.
+func (c *labCluster) startObserver() error {
+	for _, n := range c.nodes {
+		if n.mode == zooKeeperServer {
+			c.watchZooKeeper(n)
+			continue
+		}
+		var err error
+		if n.client, err = c.newClient(n.endpoint); err != nil {
+			return err
+		}
+		if n.Broker {
+			if err := c.watchBroker(n, allTopics); err != nil {
+				return err
+			}
+		}
+		if n.Controller {
+			if err := c.watchController(n); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (c *labCluster) Close() error { return c.env.close() }
+
+// StartClient starts one of Kafka's client tools beside a lab's cluster, with a file named client.properties.
+func (c *Cluster) StartClient(
+	ctx context.Context, config map[string]string, onLine func(string), class string, args ...string,
+) (*Process, error) {
+	cluster, inLab := c.clusterBackend.(*labCluster)
+	if !inLab {
+		return nil, backend.ErrLabOnly
+	}
+	client, err := cluster.env.clientMachine(ctx)
+	if err != nil {
+		return nil, err
+	}
+	file := wire.File{Path: "client.properties", Data: properties(config)}
+	if err := cluster.env.writeFiles(ctx, client, file); err != nil {
+		return nil, err
+	}
+	return client.spawn(ctx, cluster.javaCommand(client, cluster.lab.kafka, class, args...), onLine)
+}
+
+func (n *labNode) Attached() bool { return false }
+
+func (n *labNode) Ports() backend.Ports {
+	return backend.Ports{Client: []uint16{ClientPort, LoopbackPort}}
+}
