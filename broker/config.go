@@ -87,4 +87,3 @@ func (s Spec) LabSettings() (settings []string) {
 	}
 	return settings
 }
-

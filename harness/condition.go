@@ -2,6 +2,7 @@ package harness
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -15,181 +16,240 @@ import (
 	"github.com/ackproof/ackproof/workloads"
 )
 
-// unmet is what was seen instead of a condition. Any other error means that nothing could be seen.
-type unmet string
+// unmetError is what was seen instead of a condition. Any other error means that nothing could be seen.
+type unmetError string
 
-func (u unmet) Error() string { return string(u) }
+func (e unmetError) Error() string { return string(e) }
+
+func isUnmet(err error) bool {
+	_, unmet := errors.AsType[unmetError](err)
+	return unmet
+}
 
 // snapshot is the cluster at one moment, which later conditions compare with.
 type snapshot struct {
 	time       time.Duration
+	timePaused time.Duration
 	partitions map[history.Partition]history.PartitionState
 	controller history.Controller
 }
 
 func (r *run) snapshot() snapshot {
-	s := snapshot{r.journal.now(), map[history.Partition]history.PartitionState{}, r.cluster.ActiveController()}
-	for _, l := range r.loads {
-		for _, state := range r.cluster.Partitions(l.topicNames()[0]) {
+	s := snapshot{
+		time:       r.journal.now(),
+		timePaused: r.journal.timePaused(),
+		partitions: map[history.Partition]history.PartitionState{},
+		controller: r.cluster.ActiveController(),
+	}
+	for _, c := range r.cases {
+		for _, state := range r.cluster.Partitions(c.topicNames()[0]) {
 			s.partitions[state.Partition] = state
 		}
 	}
 	return s
 }
 
-// watch is one condition during one step. Its roles are resolved when the step starts.
-type watch struct {
-	*scenario.Condition
-	run    *run
-	counts []workloads.Counts // of each case, when the step started
-	// lenient leaves out what a topic's settings rule out while a replica is away: a lone replica
-	// has no successor, and with min ISR equal to the replica count nothing is acknowledged.
-	lenient bool
+// conditionScope says how much of a condition is checked.
+type conditionScope int
 
+const (
+	wholeCondition conditionScope = iota
+	// possibleParts leaves out what a topic's settings rule out while a replica is away: a lone replica has no
+	// successor, and with min ISR equal to the number of replicas nothing is acknowledged.
+	possibleParts
+)
+
+// conditionCheck checks one condition, as often as one step needs.
+type conditionCheck struct {
+	*scenario.Condition
+	run   *run
+	scope conditionScope
+
+	// The condition's roles are resolved to nodes, and each case's counts are taken, when the step starts.
 	leader, inISR, outOfISR, inELR, up, on, longerThan []*broker.Node
+	countsAtStart                                      []workloads.Counts
 	firstHighWatermark                                 map[int32]int64
 
-	seen    []string
-	trouble error
+	// seen and firstProblem are the outcome of the present evaluation.
+	seen         []string
+	firstProblem error
 }
 
-func (r *run) newWatch(ctx context.Context, c *scenario.Condition) (w *watch, err error) {
-	w = &watch{Condition: c, run: r, firstHighWatermark: map[int32]int64{}}
-	for _, l := range r.loads {
-		w.counts = append(w.counts, l.workload.Counts())
+func (r *run) newConditionCheck(
+	ctx context.Context, condition *scenario.Condition, scope conditionScope,
+) (*conditionCheck, error) {
+	check := &conditionCheck{Condition: condition, run: r, scope: scope, firstHighWatermark: map[int32]int64{}}
+	for _, c := range r.cases {
+		check.countsAtStart = append(check.countsAtStart, c.workload.Counts())
 	}
-	on := c.On
-	if on == nil && (c.Logged != "" || c.LongerThan != nil || c.AboveHighWatermark > 0 || c.HighWatermark != "" || c.KeptTail != nil) {
-		on = nemesis.Targets{fmt.Sprintf("leader:%d", c.Partition)}
+	on := condition.On
+	if on == nil && (condition.Logged != "" || condition.KeptTail != nil || check.isAboutOffsets()) {
+		on = nemesis.Targets{fmt.Sprintf("leader:%d", condition.Partition)}
 	}
-	for nodes, targets := range map[*[]*broker.Node]nemesis.Targets{
-		&w.leader: c.Leader, &w.inISR: c.InISR, &w.outOfISR: c.OutOfISR, &w.inELR: c.InELR, &w.up: c.Up, &w.on: on, &w.longerThan: c.LongerThan,
-	} {
-		if targets != nil && err == nil {
-			*nodes, err = r.nemesis.Resolve(ctx, targets)
+	roles := []struct {
+		targets nemesis.Targets
+		nodes   *[]*broker.Node
+	}{
+		{condition.Leader, &check.leader},
+		{condition.InISR, &check.inISR},
+		{condition.OutOfISR, &check.outOfISR},
+		{condition.InELR, &check.inELR},
+		{condition.Up, &check.up},
+		{condition.LongerThan, &check.longerThan},
+		{on, &check.on},
+	}
+	for _, role := range roles {
+		if role.targets == nil {
+			continue
 		}
+		nodes, err := r.nemesis.Resolve(ctx, role.targets)
+		if err != nil {
+			return nil, err
+		}
+		*role.nodes = nodes
 	}
-	return w, err
+	return check, nil
 }
 
-// look returns what it saw if the whole condition holds, and otherwise the first part that does not.
-func (w *watch) look(ctx context.Context) (string, error) {
-	w.seen, w.trouble = nil, nil
-	for i, l := range w.run.loads {
-		state, _ := w.run.cluster.Partition(history.Partition{Topic: l.topicNames()[0], Index: w.Partition})
-		w.lookAtPartition(state)
-		w.lookAtCounts(l, w.counts[i], len(state.Replicas))
+// evaluate returns what it saw if the whole condition holds, and otherwise the first part that does not.
+func (c *conditionCheck) evaluate(ctx context.Context) (string, error) {
+	c.seen, c.firstProblem = nil, nil
+	for i, running := range c.run.cases {
+		state := c.partitionOf(running)
+		c.checkLeader(state)
+		c.checkISR(state)
+		c.checkCounts(running, c.countsAtStart[i], len(state.Replicas))
 	}
-	w.lookAtCluster(ctx)
-	w.lookAtReplicas(ctx)
-	return strings.Join(w.seen, "; "), w.trouble
+	c.checkCluster(ctx)
+	c.checkReplicas(ctx)
+	return strings.Join(c.seen, "; "), c.firstProblem
 }
 
-func (w *watch) expect(holds bool, seen string) {
-	if !holds && w.trouble == nil {
-		w.trouble = unmet(seen)
+func (c *conditionCheck) partitionOf(running *runningCase) history.PartitionState {
+	state, _ := c.run.cluster.Partition(history.Partition{Topic: running.topicNames()[0], Index: c.Partition})
+	return state
+}
+
+// expect notes one part of the condition: whether it holds, and what was seen.
+func (c *conditionCheck) expect(holds bool, seen string) {
+	if !holds && c.firstProblem == nil {
+		c.firstProblem = unmetError(seen)
 	}
-	if !slices.Contains(w.seen, seen) {
-		w.seen = append(w.seen, seen)
+	if !slices.Contains(c.seen, seen) {
+		c.seen = append(c.seen, seen)
 	}
 }
 
-func (w *watch) name(id int32) string {
-	if n := w.run.cluster.Node(id); n != nil {
+func (c *conditionCheck) nodeName(id int32) string {
+	if n := c.run.cluster.Node(id); n != nil {
 		return n.Name
 	}
 	return "nobody"
 }
 
-func (w *watch) lookAtPartition(state history.PartitionState) {
-	leading := fmt.Sprintf("%s leads in epoch %d", w.name(state.Leader), state.Epoch)
-	if w.leader != nil {
-		w.expect(slices.Contains(w.leader, w.run.cluster.Node(state.Leader)), leading)
+func (c *conditionCheck) checkLeader(state history.PartitionState) {
+	seen := fmt.Sprintf("%s leads in epoch %d", c.nodeName(state.Leader), state.Epoch)
+	offline := state.Leader == history.None
+	if c.leader != nil {
+		c.expect(slices.Contains(c.leader, c.run.cluster.Node(state.Leader)), seen)
 	}
-	if w.NewLeader != nil && (!w.lenient || len(state.Replicas) > 1) {
-		same := state.Leader == w.run.beforeFault.partitions[state.Partition].Leader
-		w.expect(state.Leader != history.None && same != *w.NewLeader, leading)
+	if c.NewLeader != nil && (c.scope == wholeCondition || len(state.Replicas) > 1) {
+		changed := state.Leader != c.run.beforeFault.partitions[state.Partition].Leader
+		c.expect(!offline && changed == *c.NewLeader, seen)
 	}
-	if w.Offline != nil {
-		w.expect(state.Leader == history.None == *w.Offline, leading)
-	}
-	inSync := fmt.Sprintf("the ISR is %v", state.ISR)
-	if w.ISR > 0 {
-		w.expect(len(state.ISR) == w.ISR, inSync)
-	}
-	for _, n := range w.inISR {
-		w.expect(slices.Contains(state.ISR, n.ID), inSync)
-	}
-	for _, n := range w.outOfISR {
-		w.expect(!slices.Contains(state.ISR, n.ID), inSync)
-	}
-	for _, n := range w.inELR {
-		w.expect(slices.Contains(state.ELR, n.ID), fmt.Sprintf("the eligible leader replicas are %v", state.ELR))
+	if c.Offline != nil {
+		c.expect(offline == *c.Offline, seen)
 	}
 }
 
-func (w *watch) lookAtCounts(l *load, before workloads.Counts, replicas int) {
-	now := l.workload.Counts()
-	grew := func(want, got int64, what string) {
+func (c *conditionCheck) checkISR(state history.PartitionState) {
+	seen := fmt.Sprintf("the ISR is %v", state.ISR)
+	if c.ISR > 0 {
+		c.expect(len(state.ISR) == c.ISR, seen)
+	}
+	for _, n := range c.inISR {
+		c.expect(slices.Contains(state.ISR, n.ID), seen)
+	}
+	for _, n := range c.outOfISR {
+		c.expect(!slices.Contains(state.ISR, n.ID), seen)
+	}
+	for _, n := range c.inELR {
+		c.expect(slices.Contains(state.ELR, n.ID), fmt.Sprintf("the eligible leader replicas are %v", state.ELR))
+	}
+}
+
+func (c *conditionCheck) checkCounts(running *runningCase, before workloads.Counts, replicas int) {
+	now := running.workload.Counts()
+	expectAtLeast := func(want, got int64, what string) {
 		if want > 0 {
-			w.expect(got >= want, fmt.Sprintf("%s had %d %s", l.described.Name, got, what))
+			c.expect(got >= want, fmt.Sprintf("%s had %d %s", running.slot.Name, got, what))
 		}
 	}
-	acked, processed := w.Acked, w.Processed
-	if minISR, _ := strconv.Atoi(l.described.Topics[0].Config["min.insync.replicas"]); w.lenient && minISR >= replicas {
+	acked, processed := c.Acked, c.Processed
+	minISR, _ := strconv.Atoi(running.description.Topics[0].Config["min.insync.replicas"])
+	if c.scope == possibleParts && minISR >= replicas {
 		acked, processed = 0, 0
 	}
-	if l.Workload.Acks == "0" { // nothing is ever acknowledged, so count what has left the client
-		grew(acked, now.Unknown-before.Unknown, "writes sent")
+	if running.Workload.Acks == "0" { // Nothing is ever acknowledged, so this counts what has left the client.
+		expectAtLeast(acked, now.Unknown-before.Unknown, "writes sent")
 	} else {
-		grew(acked, now.Acked-before.Acked, "writes acknowledged")
+		expectAtLeast(acked, now.Acked-before.Acked, "writes acknowledged")
 	}
-	grew(w.Refused, now.Refused-before.Refused, "writes refused")
-	if l.Workload.Grouped() {
-		grew(processed, now.Processed-before.Processed, "records processed")
+	expectAtLeast(c.Refused, now.Refused-before.Refused, "writes refused")
+	if running.Workload.Grouped() {
+		expectAtLeast(processed, now.Processed-before.Processed, "records processed")
 	}
-	if w.Error != "" {
-		grew(1, now.Errors[w.Error]-before.Errors[w.Error], "answers of "+w.Error)
-	}
-}
-
-func (w *watch) lookAtCluster(ctx context.Context) {
-	cluster := w.run.cluster
-	if w.NewController != nil {
-		active := cluster.ActiveController()
-		same := active.ID == w.run.beforeFault.controller.ID
-		w.expect(active.ID != history.None && same != *w.NewController, w.name(active.ID)+" is the active controller")
-	}
-	for _, n := range w.up {
-		answers := n.Answers()
-		w.expect(answers, n.Name+map[bool]string{true: " answers", false: " does not answer"}[answers])
-	}
-	if w.Healthy != nil {
-		w.expectOutcome(*w.Healthy, cluster.Unhealthy(), "the cluster is healthy")
-	}
-	if w.CanCreateTopic != nil && w.trouble == nil {
-		w.expectOutcome(*w.CanCreateTopic, tryTopic(ctx, cluster), "a topic was created, and has a leader")
+	if c.Error != "" {
+		expectAtLeast(1, now.Errors[c.Error]-before.Errors[c.Error], "answers of "+c.Error)
 	}
 }
 
-func (w *watch) expectOutcome(success bool, err error, seen string) {
+func (c *conditionCheck) checkCluster(ctx context.Context) {
+	cluster := c.run.cluster
+	if c.NewController != nil {
+		active := cluster.ActiveController().ID
+		changed := active != c.run.beforeFault.controller.ID
+		c.expect(active != history.None && changed == *c.NewController, c.nodeName(active)+" is the active controller")
+	}
+	for _, n := range c.up {
+		if n.Answers() {
+			c.expect(true, n.Name+" answers")
+		} else {
+			c.expect(false, n.Name+" does not answer")
+		}
+	}
+	if c.Healthy != nil {
+		c.expectOutcome(*c.Healthy, cluster.Unhealthy(), "the cluster is healthy")
+	}
+	if c.CanCreateTopic != nil && c.firstProblem == nil {
+		c.expectOutcome(*c.CanCreateTopic, createTrialTopic(ctx, cluster), "a topic was created, and has a leader")
+	}
+}
+
+// expectOutcome is expect for something that was tried, and should have succeeded or failed.
+func (c *conditionCheck) expectOutcome(wantSuccess bool, err error, success string) {
 	if err != nil {
-		seen = err.Error()
+		c.expect(!wantSuccess, err.Error())
+	} else {
+		c.expect(wantSuccess, success)
 	}
-	w.expect(err == nil == success, seen)
 }
 
-func tryTopic(ctx context.Context, cluster *broker.Cluster) error {
+func createTrialTopic(ctx context.Context, cluster *broker.Cluster) error {
 	const limit = 3 * time.Second
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	name := fmt.Sprintf("trial-%d", time.Now().UnixNano())
-	up := slices.DeleteFunc(cluster.Brokers(), func(n *broker.Node) bool { return !n.Running() })
-	if _, err := cluster.CreateTopics(ctx, broker.TopicSpec{Name: name, Partitions: 1, Replication: min(2, len(up))}); err != nil {
+	running := slices.DeleteFunc(cluster.Brokers(), func(n *broker.Node) bool { return !n.Running() })
+	spec := broker.TopicSpec{
+		Name:        fmt.Sprintf("trial-%d", time.Now().UnixNano()),
+		Partitions:  1,
+		Replication: min(2, len(running)),
+	}
+	if _, err := cluster.CreateTopics(ctx, spec); err != nil {
 		return fmt.Errorf("no topic could be created in %s", limit)
 	}
-	if state, _ := cluster.Partition(history.Partition{Topic: name}); state.Leader == history.None {
-		return fmt.Errorf("the new topic has no leader")
+	if state, _ := cluster.Partition(history.Partition{Topic: spec.Name}); state.Leader == history.None {
+		return errors.New("the new topic has no leader")
 	}
 	return nil
 }

@@ -8,73 +8,104 @@ import (
 	"github.com/ackproof/ackproof/history"
 )
 
-// tail is the end of a replica's log when it was last seen to reach above the high watermark.
-type tail struct {
+// unreplicatedTail is the end of a replica's log when it was last seen to reach above the high watermark.
+type unreplicatedTail struct {
 	epoch              int32
 	highWatermark, end int64
 }
 
-// lookAtReplicas asks brokers about their own logs. It looks at the first case's topic.
-func (w *watch) lookAtReplicas(ctx context.Context) {
-	first := w.run.loads[0]
-	state, _ := w.run.cluster.Partition(history.Partition{Topic: first.topicNames()[0], Index: w.Partition})
-	if w.ReadAboveHighWatermark != nil {
-		// The consumers are asked first: the high watermark only rises.
-		polled := first.workload.Counts().PolledTo[state.Partition]
-		if leader, ok := w.offsets(ctx, w.run.cluster.Node(state.Leader), state); ok {
-			w.expect(polled > leader.HighWatermark == *w.ReadAboveHighWatermark,
-				fmt.Sprintf("consumers have read up to %d, and the high watermark is %d", polled, leader.HighWatermark))
-		}
+// isAboutOffsets says whether the condition needs a replica's log end or high watermark.
+func (c *conditionCheck) isAboutOffsets() bool {
+	return c.LongerThan != nil || c.AboveHighWatermark > 0 || c.HighWatermark != ""
+}
+
+// checkReplicas asks brokers about their own logs, for the first case's topic.
+func (c *conditionCheck) checkReplicas(ctx context.Context) {
+	state := c.partitionOf(c.run.cases[0])
+	if c.ReadAboveHighWatermark != nil {
+		c.checkConsumerPosition(ctx, state)
 	}
-	for _, n := range w.on {
-		if w.Logged != "" {
-			logged := w.run.journal.loggedSince(n.Name, w.Logged, w.run.beforeFault.time)
-			w.expect(logged, n.Name+map[bool]string{true: " logged it", false: " has not logged it"}[logged])
+	for _, n := range c.on {
+		if c.Logged != "" {
+			c.checkLogged(n)
 		}
-		if w.LongerThan != nil || w.AboveHighWatermark > 0 || w.HighWatermark != "" {
-			w.lookAtLog(ctx, n, state)
+		if c.isAboutOffsets() {
+			c.checkOffsets(ctx, n, state)
 		}
-		if w.KeptTail != nil && w.trouble == nil {
-			before := w.run.tail
-			var end int64
-			if end, w.trouble = n.EpochEnd(ctx, state.Partition, before.epoch); w.trouble == nil {
-				w.expect(end >= before.end == *w.KeptTail, fmt.Sprintf("epoch %d ends at offset %d on %s; its high watermark was %d and its log ended at %d",
-					before.epoch, end, n.Name, before.highWatermark, before.end))
-			}
+		if c.KeptTail != nil && c.firstProblem == nil {
+			c.checkKeptTail(ctx, n, state)
 		}
 	}
 }
 
-func (w *watch) offsets(ctx context.Context, n *broker.Node, state history.PartitionState) (offsets broker.Offsets, ok bool) {
+// offsets asks nothing once the evaluation has a problem. If the node cannot be asked, that becomes the problem.
+func (c *conditionCheck) offsets(ctx context.Context, n *broker.Node, p history.Partition) (broker.Offsets, bool) {
+	var offsets broker.Offsets
 	switch {
-	case w.trouble != nil:
+	case c.firstProblem != nil:
 	case n == nil:
-		w.trouble = fmt.Errorf("%s has no leader", state.Partition)
+		c.firstProblem = fmt.Errorf("%s has no leader", p)
 	default:
-		offsets, w.trouble = n.Offsets(ctx, state.Partition)
+		offsets, c.firstProblem = n.Offsets(ctx, p)
 	}
-	return offsets, w.trouble == nil
+	return offsets, c.firstProblem == nil
 }
 
-func (w *watch) lookAtLog(ctx context.Context, n *broker.Node, state history.PartitionState) {
-	own, ok := w.offsets(ctx, n, state)
+func (c *conditionCheck) checkConsumerPosition(ctx context.Context, state history.PartitionState) {
+	// The consumers are asked first, because the high watermark only rises.
+	polled := c.run.cases[0].workload.Counts().PolledTo[state.Partition]
+	leader, ok := c.offsets(ctx, c.run.cluster.Node(state.Leader), state.Partition)
+	if !ok {
+		return
+	}
+	readAbove := polled > leader.HighWatermark
+	c.expect(readAbove == *c.ReadAboveHighWatermark,
+		fmt.Sprintf("consumers have read up to %d, and the high watermark is %d", polled, leader.HighWatermark))
+}
+
+func (c *conditionCheck) checkLogged(n *broker.Node) {
+	if c.run.journal.loggedSince(n.Name, c.Logged, c.run.beforeFault.time) {
+		c.expect(true, n.Name+" logged it")
+	} else {
+		c.expect(false, n.Name+" has not logged it")
+	}
+}
+
+func (c *conditionCheck) checkOffsets(ctx context.Context, n *broker.Node, state history.PartitionState) {
+	own, ok := c.offsets(ctx, n, state.Partition)
 	if !ok {
 		return
 	}
 	seen := fmt.Sprintf("%s's log ends at %d, and its high watermark is %d", n.Name, own.LogEnd, own.HighWatermark)
-	if w.AboveHighWatermark > 0 {
-		w.expect(own.LogEnd-own.HighWatermark >= w.AboveHighWatermark, seen)
-		w.run.tail = tail{state.Epoch, own.HighWatermark, own.LogEnd}
+	if c.AboveHighWatermark > 0 {
+		c.expect(own.LogEnd-own.HighWatermark >= c.AboveHighWatermark, seen)
+		c.run.tail = unreplicatedTail{epoch: state.Epoch, highWatermark: own.HighWatermark, end: own.LogEnd}
 	}
-	if w.HighWatermark != "" {
-		if _, known := w.firstHighWatermark[n.ID]; !known {
-			w.firstHighWatermark[n.ID] = own.HighWatermark
+	if c.HighWatermark != "" {
+		if _, known := c.firstHighWatermark[n.ID]; !known {
+			c.firstHighWatermark[n.ID] = own.HighWatermark
 		}
-		w.expect(own.HighWatermark == w.firstHighWatermark[n.ID] == (w.HighWatermark == "frozen"), seen)
+		frozen := own.HighWatermark == c.firstHighWatermark[n.ID]
+		wantFrozen := c.HighWatermark == "frozen"
+		c.expect(frozen == wantFrozen, seen)
 	}
-	for _, other := range w.longerThan {
-		if theirs, ok := w.offsets(ctx, other, state); ok {
-			w.expect(own.LogEnd > theirs.LogEnd, fmt.Sprintf("%s's log ends at %d, and %s's at %d", n.Name, own.LogEnd, other.Name, theirs.LogEnd))
+	for _, other := range c.longerThan {
+		if theirs, ok := c.offsets(ctx, other, state.Partition); ok {
+			c.expect(own.LogEnd > theirs.LogEnd,
+				fmt.Sprintf("%s's log ends at %d, and %s's at %d", n.Name, own.LogEnd, other.Name, theirs.LogEnd))
 		}
 	}
+}
+
+func (c *conditionCheck) checkKeptTail(ctx context.Context, n *broker.Node, state history.PartitionState) {
+	tail := c.run.tail
+	epochEnd, err := n.EpochEnd(ctx, state.Partition, tail.epoch)
+	if err != nil {
+		c.firstProblem = err
+		return
+	}
+	kept := epochEnd >= tail.end
+	c.expect(kept == *c.KeptTail,
+		fmt.Sprintf("epoch %d ends at offset %d on %s; its high watermark was %d and its log ended at %d",
+			tail.epoch, epochEnd, n.Name, tail.highWatermark, tail.end))
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ackproof/ackproof/broker"
 	"github.com/ackproof/ackproof/broker/dist"
+	"github.com/ackproof/ackproof/internal/testbed"
 	"github.com/ackproof/ackproof/nemesis"
 )
 
@@ -38,59 +39,77 @@ var Fixes = map[string]string{
 
 // Diagnose starts Kafka on the runtime, and tries each kernel facility that faults use.
 func Diagnose(ctx context.Context, where Where, progress Progress) Diagnosis {
+	return diagnose(ctx, realTestbed{progress}, where, progress)
+}
+
+func diagnose(ctx context.Context, bed testbed.Testbed, where Where, progress Progress) Diagnosis {
 	failed := func(err error) Diagnosis {
-		detail := strings.TrimPrefix(strings.TrimPrefix(err.Error(), ErrCannotRun.Error()+": "), where.Runtime+" runtime: ")
+		detail := strings.TrimPrefix(withoutCannotRun(err), where.Runtime+" runtime: ")
 		return Diagnosis{Runtime: where.Runtime, Detail: detail, Fix: Fixes[where.Runtime]}
 	}
-	lab, err := where.open(ctx, "", progress)
+	lab, err := bed.OpenLab(ctx, where.Runtime, where.Kafka, "")
 	if err != nil {
 		return failed(err)
 	}
 	spec := broker.DefaultSpec()
-	spec.Brokers, spec.Combined = 1, dist.AtLeast(lab.Version(), dist.FirstKRaft)
+	spec.Brokers = 1
+	spec.Combined = dist.AtLeast(lab.Version(), dist.FirstKRaft)
 	spec.ZooKeeper = !spec.Combined
 	cluster := lab.NewCluster(spec, broker.Discard{})
-	if err := start(ctx, lab, cluster, progress); err != nil {
+	if err := startLabCluster(ctx, lab, cluster, progress); err != nil {
 		return failed(errors.Join(err, cluster.Close()))
 	}
 	diagnosis := Diagnosis{Runtime: where.Runtime, Works: true, Detail: fmt.Sprintf("Kafka %s starts", lab.Version())}
-	if cluster.ViaAgent() {
+	if cluster.Connection().ViaAgent {
 		diagnosis.Detail += "; clients dial through an agent"
 	}
 	progress.Doing("trying the faults", nil)
-	var tried []*nemesis.Facility
-	for _, kind := range nemesis.Kinds() {
-		i := slices.Index(tried, kind.Needs)
-		if i < 0 {
-			i, tried = len(tried), append(tried, kind.Needs)
-			diagnosis.Faults = append(diagnosis.Faults, try(ctx, lab, cluster, kind.Needs))
-		}
-		diagnosis.Faults[i].Kinds = append(diagnosis.Faults[i].Kinds, kind.Name)
-	}
+	diagnosis.Faults = tryFacilities(ctx, lab, cluster.Nodes()[0])
 	if err := cluster.Close(); err != nil {
 		return failed(err)
 	}
 	return diagnosis
 }
 
-func try(ctx context.Context, lab *broker.Lab, cluster *broker.Cluster, facility *nemesis.Facility) FaultTrial {
+// tryFacilities tries each facility once, and lists the kinds of fault that need it.
+func tryFacilities(ctx context.Context, lab testbed.Lab, node *broker.Node) []FaultTrial {
+	var trials []FaultTrial
+	var tried []*nemesis.Facility
+	for _, kind := range nemesis.Kinds() {
+		if !slices.Contains(tried, kind.Needs) {
+			tried = append(tried, kind.Needs)
+			trials = append(trials, tryFacility(ctx, lab, node, kind.Needs))
+		}
+		trial := &trials[slices.Index(tried, kind.Needs)]
+		trial.Kinds = append(trial.Kinds, kind.Name)
+	}
+	return trials
+}
+
+// tryFacility takes nil for the faults that need nothing of the kernel.
+func tryFacility(ctx context.Context, lab testbed.Lab, node *broker.Node, facility *nemesis.Facility) FaultTrial {
 	var err error
 	switch facility {
 	case nil:
 		facility = &nemesis.Facility{Name: "signals and requests", Fix: "report this as a bug"}
-		var resume func(context.Context) error
-		if resume, err = cluster.Nodes()[0].Pause(ctx); err == nil {
-			err = resume(ctx)
-		}
+		err = pauseAndResume(ctx, node)
 	case nemesis.Disks:
 		err = lab.WithBareNodes(ctx, broker.Spec{Brokers: 1, Disks: true}, func(nodes []*broker.Node) error {
 			return errors.Join(facility.Try(ctx, nodes[0]), nemesis.TryPowerLoss(ctx, nodes[0]))
 		})
 	default:
-		err = facility.Try(ctx, cluster.Nodes()[0])
+		err = facility.Try(ctx, node)
 	}
 	if err != nil {
 		return FaultTrial{Needs: facility.Name, Problem: err.Error(), Fix: facility.Fix}
 	}
 	return FaultTrial{Needs: facility.Name, Works: true}
+}
+
+func pauseAndResume(ctx context.Context, node *broker.Node) error {
+	resume, err := node.Pause(ctx)
+	if err != nil {
+		return err
+	}
+	return resume(ctx)
 }

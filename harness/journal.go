@@ -2,21 +2,28 @@ package harness
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/reason"
 )
 
 // Progress is told what a run is doing, so that nothing waits in silence.
 type Progress interface {
-	// Doing starts a piece of work. status, if not nil, says at any moment how far it has come.
+	// Doing starts a piece of work. If status is not nil, it says at any moment how far the work has come.
 	Doing(what string, status func() string)
 	// Note is something that has happened.
 	Note(line string)
+}
+
+// clockedProgress is a Progress that puts a time on its lines. It is given the zero of each run's clock,
+// so that those times are the ones in the run's reports and logs.
+type clockedProgress interface {
+	StartClock(zero time.Time)
 }
 
 // journal writes what is common to a scenario's cases into the history of each, on one clock.
@@ -24,21 +31,32 @@ type journal struct {
 	started   time.Time
 	progress  Progress
 	recorders []*history.Recorder
-	awaited   []string // the texts that steps look for in the brokers' logs
+	// awaitedLogs are the texts that steps look for in the nodes' logs.
+	awaitedLogs []string
+	pauses      pauseMeter
 
-	starved atomic.Bool
-
-	mu      sync.Mutex
-	logged  map[loggedText]time.Duration // when each was last seen
-	told    map[int]history.Fault
+	mu sync.Mutex
+	// logged has the time at which each awaited text was last seen.
+	logged  map[loggedText]time.Duration
+	faults  map[int]history.Fault
 	doubted bool
-	scarred bool // a fault destroyed data, perhaps in Kafka's own topics
+	// dataDestroyed is set by a fault that destroys data, which may have been in Kafka's own topics.
+	dataDestroyed bool
 }
 
 type loggedText struct{ node, text string }
 
 func newJournal(progress Progress) *journal {
-	return &journal{started: time.Now(), progress: progress, logged: map[loggedText]time.Duration{}, told: map[int]history.Fault{}}
+	started := time.Now()
+	if clocked, ok := progress.(clockedProgress); ok {
+		clocked.StartClock(started)
+	}
+	return &journal{
+		started:  started,
+		progress: progress,
+		logged:   map[loggedText]time.Duration{},
+		faults:   map[int]history.Fault{},
+	}
 }
 
 func (j *journal) now() time.Duration { return time.Since(j.started) }
@@ -55,7 +73,7 @@ func (j *journal) Log(node, line string) {
 	for _, recorder := range j.recorders {
 		recorder.Log(node, at, line)
 	}
-	for _, text := range j.awaited {
+	for _, text := range j.awaitedLogs {
 		if strings.Contains(line, text) {
 			j.mu.Lock()
 			j.logged[loggedText{node, text}] = at
@@ -71,36 +89,43 @@ func (j *journal) loggedSince(node, text string, since time.Duration) bool {
 	return seen && at >= since
 }
 
-// doubt records why the run cannot pass. It does nothing with a nil error.
-func (j *journal) doubt(what string, err error) { j.doubtIn(j.recorders, what, err) }
+// doubt records why no case of the run can pass. It does nothing with a nil error.
+func (j *journal) doubt(code reason.Code, what string, err error) {
+	j.doubtIn(j.recorders, code, what, err)
+}
 
-func (j *journal) doubtIn(recorders []*history.Recorder, what string, err error) {
+func (j *journal) doubtIn(recorders []*history.Recorder, code reason.Code, what string, err error) {
 	if err == nil {
 		return
 	}
-	reason := fmt.Sprintf("%s: %v", what, err)
+	if errors.Is(err, context.Canceled) { // Only the caller cancels a run; every time-out has a cause of its own.
+		code = reason.Interrupted
+	}
+	text := fmt.Sprintf("%s: %v", what, err)
 	j.mu.Lock()
 	j.doubted = true
 	j.mu.Unlock()
 	for _, recorder := range recorders {
-		recorder.Event(history.Event{Time: j.now(), Doubt: reason})
+		recorder.Event(history.Event{Time: j.now(), Code: code, Doubt: text})
 	}
-	j.progress.Note(reason)
+	j.progress.Note(text)
 }
 
+// fault records a change in a fault, and tells the user when the fault starts and when it ends.
 func (j *journal) fault(fault history.Fault) {
 	j.Event(history.Event{Fault: &fault})
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	before, known := j.told[fault.ID]
-	j.told[fault.ID] = fault
-	j.scarred = j.scarred || fault.Has(history.LosesDisk, history.LosesUnsynced)
+	before, known := j.faults[fault.ID]
+	j.faults[fault.ID] = fault
+	j.dataDestroyed = j.dataDestroyed || fault.Has(history.LosesDisk, history.LosesUnsynced)
+	ended := fault.End != before.End
 	switch {
 	case !known && fault.Summary != "":
 		j.progress.Note("fault: " + fault.Summary)
-	case fault.End != before.End && fault.Proven:
+	case ended && fault.Proven:
 		j.progress.Note(fmt.Sprintf("%s is over; proof that it held: %s", fault.Kind, fault.Proof))
-	case fault.End != before.End:
+	case ended:
 		j.progress.Note(fmt.Sprintf("%s is over, and NOT PROVEN: %s", fault.Kind, fault.Proof))
 	}
 }
@@ -108,33 +133,12 @@ func (j *journal) fault(fault history.Fault) {
 func (j *journal) sawFault() bool {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	return len(j.told) > 0
+	return len(j.faults) > 0
 }
 
-// pristine says whether the cluster is fit for another scenario.
-func (j *journal) pristine() bool {
+// leftClusterReusable says whether the cluster is still fit for another scenario.
+func (j *journal) leftClusterReusable() bool {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	return !j.doubted && !j.scarred
-}
-
-// starvedAfter is long enough to expire a broker's session under the lab's timers.
-const starvedAfter = 2 * time.Second
-
-// watchForStarvation doubts a run in which this process, and so probably the brokers, got no CPU for a while.
-func (j *journal) watchForStarvation(ctx context.Context) {
-	ticker := time.NewTicker(100 * time.Millisecond)
-	defer ticker.Stop()
-	for last := time.Now(); ; last = time.Now() {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
-		// The wall clock goes on while a laptop sleeps, and the monotonic one does not.
-		if gap := max(time.Since(last), time.Since(last.Round(0))); gap > starvedAfter {
-			j.starved.Store(true)
-			j.doubt(history.Starved, fmt.Errorf("the harness did not run for %s", gap.Round(100*time.Millisecond)))
-		}
-	}
+	return !j.doubted && !j.dataDestroyed
 }

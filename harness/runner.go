@@ -3,134 +3,203 @@ package harness
 import (
 	"context"
 	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
 	"reflect"
-	"slices"
-	"strconv"
 	"time"
 
 	"github.com/ackproof/ackproof/broker"
 	"github.com/ackproof/ackproof/broker/dist"
+	"github.com/ackproof/ackproof/harness/internal/hook"
 	"github.com/ackproof/ackproof/harness/scenario"
 	"github.com/ackproof/ackproof/history"
-	"github.com/ackproof/ackproof/internal/host"
+	"github.com/ackproof/ackproof/internal/reason"
+	"github.com/ackproof/ackproof/internal/testbed"
 )
+
+// clearTimeout is how long it may take to make a cluster ready for the next scenario before a new one is quicker.
+const clearTimeout = 10 * time.Second
 
 // Runner runs scenarios one after another, and keeps a cluster for the next if it is healthy and of the right shape.
 type Runner struct {
 	Runtime  string
 	Seed     int64
 	Progress Progress
-	// Cleaned is told, for each run directory, whether its cluster was seen to be gone.
+	// Cleaned is told, for each run directory, whether its cluster was seen to be gone. It may be nil.
 	Cleaned func(dir string, cleanup history.Cleanup)
-	Warden  Warden
 
-	labs      map[versions]openedLab
-	openedLab // the one in use
-	cluster   *broker.Cluster
-	served    []*load // the cases that ran on it
+	// BeforeStep and Drill are set by a drill.
+	BeforeStep hook.BeforeStep
+	Drill      hook.Drill
+	// Testbed is nil, except in ackproof's own tests.
+	Testbed testbed.Testbed
+
+	// Deprecated: The drill, for which this was made, uses BeforeStep.
+	Warden Warden
+
+	labs map[labKey]openedLab
+	// cluster is the one in use, lab is the lab that made it, and served lists the cases that have run on it.
+	cluster *broker.Cluster
+	lab     testbed.Lab
+	served  []*runningCase
 }
 
-type versions struct {
+// labKey tells labs apart by their version of Kafka, and the version that they can upgrade to.
+type labKey struct {
 	kafka dist.Source
 	next  string
 }
 
+// openedLab keeps the error too, so that a lab that cannot be opened is tried only once.
 type openedLab struct {
-	lab    *broker.Lab
-	labErr error
+	lab testbed.Lab
+	err error
 }
 
 // Slot says where one case of a scenario is saved, and under what name.
 type Slot struct {
 	Name string
-	Dir  string // its base name also names the case's topic
+	// Dir is the run directory. Its base name also names the case's topic.
+	Dir  string
 	Plan *history.Plan
-	// Amend, if any, has the last word each time that the run's description is saved.
+
+	// Amend may change the run's description each time that it is saved.
+	//
+	// Deprecated: The drill, for which this was made, uses Runner.Drill.
 	Amend func(*history.Run)
 }
 
-// Run runs a scenario, with a slot for each of its cases. Whatever goes wrong in the lab is in the run
+// Run runs a scenario in a lab, with a slot for each of its cases. Whatever goes wrong in the lab is in the run
 // directories, for the checker to judge. An error means that they could not be written.
 func (r *Runner) Run(ctx context.Context, s *scenario.Scenario, slots []Slot) error {
-	wanted := versions{s.Kafka, s.To}
-	opened, known := r.labs[wanted]
-	if r.cluster != nil && (opened.lab != r.lab || s.To != "" || !r.reset(ctx, s)) {
+	key := labKey{s.Kafka, s.To}
+	if r.cluster != nil && !r.reuseCluster(ctx, s, r.labs[key].lab) {
 		r.Close()
 	}
-	if !known {
-		if r.labs == nil {
-			r.labs = map[versions]openedLab{}
+	opened := r.openLab(ctx, key)
+	description := r.describe(s, opened.lab)
+	// Opening a lab may start a short-lived cluster, to record a class archive.
+	if errors.Is(opened.err, broker.ErrLeftovers) {
+		description.Cleanup = history.CleanupUnverified
+		for _, slot := range slots {
+			r.reportCleanup(slot.Dir, history.CleanupUnverified)
 		}
-		opened.lab, opened.labErr = Where{r.Runtime, s.Kafka}.open(ctx, s.To, r.Progress)
-		r.labs[wanted] = opened
 	}
-	r.openedLab = opened
-	return r.run(ctx, s, slots)
+	return r.run(ctx, s, slots, description, func(ctx context.Context, journal broker.Journal) (*broker.Cluster, error) {
+		if opened.err != nil {
+			return nil, opened.err
+		}
+		return r.labCluster(ctx, opened.lab, s, journal)
+	})
 }
 
-// RunOn is Run on an existing cluster, which Close then leaves.
+// RunOn is Run on an existing cluster. Close detaches from the cluster.
 func (r *Runner) RunOn(ctx context.Context, cluster *broker.Cluster, s *scenario.Scenario, slots []Slot) error {
-	r.cluster = cluster
-	return r.run(ctx, s, slots)
+	r.cluster, r.lab = cluster, nil
+	return r.run(ctx, s, slots, r.describe(s, nil), func(_ context.Context, journal broker.Journal) (*broker.Cluster, error) {
+		cluster.Follow(journal)
+		return cluster, nil
+	})
 }
 
-func (r *Runner) run(ctx context.Context, s *scenario.Scenario, slots []Slot) error {
-	one := &run{Runner: r, scenario: s, journal: newJournal(r.Progress)}
-	for i, slot := range slots {
-		l, err := one.newLoad(s.Cases[i], slot)
-		if err != nil {
-			return errors.Join(err, one.save())
-		}
-		one.loads, one.journal.recorders = append(one.loads, l), append(one.journal.recorders, l.recorder)
+// Skip saves a scenario as skipped, with the reason.
+func (r *Runner) Skip(s *scenario.Scenario, slots []Slot, why string) error {
+	description := r.describe(s, r.labs[labKey{s.Kafka, s.To}].lab)
+	description.Skipped = why
+	skipped := &run{scenario: s, journal: newJournal(r.Progress)}
+	return errors.Join(skipped.createCases(slots, description), skipped.save())
+}
+
+func (r *Runner) run(
+	ctx context.Context, s *scenario.Scenario, slots []Slot, description history.Run, cluster clusterSource,
+) error {
+	current := &run{
+		env:      environment{cluster: cluster, testbed: r.testbed(), maxRate: r.Drill.MaxRate},
+		scenario: s,
+		seed:     r.Seed,
+		progress: r.Progress,
+		journal:  newJournal(r.Progress),
 	}
-	switch err := one.execute(ctx); {
-	case errors.Is(err, ErrCannotRun):
-		one.skip(err.Error())
-	default:
-		one.journal.doubt("the run did not finish", err)
+	current.beforeStep = r.hookFor(current)
+	if err := current.createCases(slots, description); err != nil {
+		return errors.Join(err, current.save())
 	}
+	outcome := current.execute(ctx)
+	current.recordOutcome(outcome)
 	if r.cluster != nil {
 		r.cluster.Follow(broker.Discard{})
-		r.served = append(r.served, one.loads...)
+		r.served = append(r.served, current.cases...)
 	}
-	for _, l := range one.loads {
-		if errors.Is(r.labErr, broker.ErrLeftovers) { // of the short run that prepares a Kafka
-			l.described.Cleanup = history.CleanupUnverified
-			r.Cleaned(l.dir, history.CleanupUnverified)
-		}
-	}
-	err := one.save()
-	if r.cluster != nil && (!one.journal.pristine() || one.skipped) {
+	err := current.save()
+	if outcome != nil || !current.journal.leftClusterReusable() {
 		r.Close()
 	}
 	return err
 }
 
-// Skip saves a scenario as skipped, with the reason.
-func (r *Runner) Skip(s *scenario.Scenario, slots []Slot, reason string) (err error) {
-	one := &run{Runner: r, scenario: s, journal: newJournal(r.Progress)}
-	for i := 0; i < len(slots) && err == nil; i++ {
-		var l *load
-		if l, err = one.newLoad(s.Cases[i], slots[i]); err == nil {
-			one.loads = append(one.loads, l)
+// recordOutcome records the error with which execute ended, as a skip or as a doubt.
+func (r *run) recordOutcome(err error) {
+	if skip, ok := errors.AsType[*cannotRunError](err); ok {
+		for _, c := range r.cases {
+			c.description.Skipped = skip.Error()
+			c.description.SkippedCode = skip.code
+			c.description.MissingFacility = skip.facility
 		}
+		return
 	}
-	one.skip(reason)
-	return errors.Join(err, one.save())
+	code := reason.RunDidNotFinish
+	switch {
+	case r.cluster != nil && r.cluster.Failure() != nil:
+		code = reason.NodeFailed
+	case errors.Is(err, errNotRecovered), errors.Is(err, errNotHealthy):
+		code = reason.ClusterDidNotRecover
+	}
+	r.Doubt(code, "the run did not finish", err)
 }
 
-// reset readies the last scenario's cluster for this one, if it can.
-func (r *Runner) reset(ctx context.Context, s *scenario.Scenario) bool {
+func (r *Runner) testbed() testbed.Testbed {
+	if r.Testbed != nil {
+		return r.Testbed
+	}
+	return realTestbed{r.Progress}
+}
+
+func (r *Runner) openLab(ctx context.Context, key labKey) openedLab {
+	opened, tried := r.labs[key]
+	if tried {
+		return opened
+	}
+	opened.lab, opened.err = r.testbed().OpenLab(ctx, r.Runtime, key.kafka, key.next)
+	if r.labs == nil {
+		r.labs = map[labKey]openedLab{}
+	}
+	r.labs[key] = opened
+	return opened
+}
+
+// labCluster returns the cluster that was kept from the last scenario, or starts a new one.
+func (r *Runner) labCluster(
+	ctx context.Context, lab testbed.Lab, s *scenario.Scenario, journal broker.Journal,
+) (*broker.Cluster, error) {
+	if err := checkVersion(s, lab.Version()); err != nil {
+		return nil, err
+	}
+	if r.cluster != nil {
+		r.cluster.Follow(journal)
+		return r.cluster, nil
+	}
+	r.cluster, r.lab = lab.NewCluster(s.Cluster, journal), lab
+	return r.cluster, startLabCluster(ctx, lab, r.cluster, r.Progress)
+}
+
+// reuseCluster makes the last scenario's cluster ready for this one, and says whether it could.
+func (r *Runner) reuseCluster(ctx context.Context, s *scenario.Scenario, lab testbed.Lab) bool {
 	wanted := s.Cluster
-	wanted.Disks = wanted.Disks || r.cluster.Spec().Disks // they do no harm where they are not needed
-	if !reflect.DeepEqual(r.cluster.Spec(), wanted) || r.cluster.Failure() != nil {
+	wanted.Disks = wanted.Disks || r.cluster.Spec().Disks // They do no harm where they are not needed.
+	upgrades := s.To != ""
+	if lab != r.lab || upgrades || !reflect.DeepEqual(r.cluster.Spec(), wanted) || r.cluster.Failure() != nil {
 		return false
 	}
 	r.Progress.Doing("clearing the cluster for the next scenario", nil)
-	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	ctx, cancel := context.WithTimeout(ctx, clearTimeout)
 	defer cancel()
 	return r.cluster.DeleteTopics(ctx) == nil && r.cluster.AwaitHealthy(ctx) == nil
 }
@@ -140,61 +209,27 @@ func (r *Runner) Close() {
 	if r.cluster == nil {
 		return
 	}
-	r.Progress.Doing(map[bool]string{true: "removing the cluster", false: "cleaning up, and looking for anything that is left"}[r.lab != nil], nil)
+	if r.lab != nil {
+		r.Progress.Doing("removing the cluster", nil)
+	} else {
+		r.Progress.Doing("cleaning up, and looking for anything that is left", nil)
+	}
 	cleanup := history.CleanupVerified
 	if err := r.cluster.Close(); err != nil {
 		cleanup = history.CleanupUnverified
 		r.Progress.Note(err.Error())
 	}
-	for _, l := range r.served {
-		l.described.Cleanup = cleanup
-		if _, err := os.Stat(l.dir); err == nil { // a search deletes the runs that are not worth keeping
-			if err := l.save(); err != nil {
-				r.Progress.Note(err.Error())
-			}
+	for _, c := range r.served {
+		r.reportCleanup(c.slot.Dir, cleanup) // This comes first, so that a drill can add to its record.
+		if err := c.saveCleanup(cleanup); err != nil {
+			r.Progress.Note(err.Error())
 		}
-		r.Cleaned(l.dir, cleanup)
 	}
 	r.cluster, r.served = nil, nil
 }
 
-func (r *run) newLoad(c scenario.Case, slot Slot) (l *load, err error) {
-	l = &load{Case: c, run: r, dir: slot.Dir, amend: slot.Amend, described: history.Run{
-		Name: slot.Name, Description: r.scenario.Description, Tool: host.Version(), Seed: r.Seed, Started: r.journal.started,
-		Case: len(r.loads), Runtime: r.Runtime, Expect: c.Expect, Allow: c.Allow, Cell: c.Cell, Plan: slot.Plan, Drill: r.scenario.Drill(),
-		Workload:    history.Workload{Kind: c.Workload.Kind, Acks: c.Workload.Acks, Idempotence: c.Workload.Idempotent()},
-		LabSettings: r.scenario.Cluster.LabSettings(),
-	}}
-	if r.lab != nil && r.labs[versions{r.scenario.Kafka, r.scenario.To}].lab == r.lab {
-		l.described.Kafka, l.described.Runtime = r.lab.Version(), r.lab.Runtime()
+func (r *Runner) reportCleanup(dir string, cleanup history.Cleanup) {
+	if r.Cleaned != nil {
+		r.Cleaned(dir, cleanup)
 	}
-	l.described.Replay = r.replay(l.described.Runtime)
-	if l.amend != nil {
-		l.amend(&l.described)
-	}
-	if l.recorder, err = history.Create(l.dir, l.described); err != nil {
-		return nil, err
-	}
-	if err := os.WriteFile(filepath.Join(l.dir, history.ScenarioFile), r.scenario.Text, 0o600); err != nil {
-		return nil, errors.Join(err, l.recorder.Close())
-	}
-	return l, nil
-}
-
-func (r *run) replay(runtime string) []string {
-	argv := []string{"ackproof", "run", history.ScenarioFile, "--seed", strconv.FormatInt(r.Seed, 10), "--runtime", runtime}
-	return slices.Concat(argv, r.scenario.Kafka.Flag(), r.scenario.Flags())
-}
-
-// suits says why that Kafka cannot run the scenario.
-func suits(s *scenario.Scenario, version string) error {
-	if zooKeeper := s.Cluster.ZooKeeper; zooKeeper && dist.AtLeast(version, "4.0") {
-		return fmt.Errorf("%w: Kafka %s has no ZooKeeper", ErrCannotRun, version)
-	} else if !zooKeeper && !dist.AtLeast(version, dist.FirstKRaft) {
-		return fmt.Errorf("%w: Kafka %s needs --zookeeper", ErrCannotRun, version)
-	}
-	if why := s.TooOld(version); why != "" {
-		return fmt.Errorf("%w: %s", ErrCannotRun, why)
-	}
-	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/ackproof/ackproof/broker"
 	"github.com/ackproof/ackproof/harness/scenario"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/testbed"
 	"github.com/ackproof/ackproof/nemesis"
 )
 
@@ -27,39 +28,50 @@ type Session struct {
 
 // Up starts the cluster of a scenario.ForLab, and creates one topic. Close the session.
 func Up(ctx context.Context, runtime string, s *scenario.Scenario, topic string, progress Progress) (*Session, error) {
-	lab, err := Where{runtime, s.Kafka}.open(ctx, "", progress)
-	if err == nil {
-		err = suits(s, lab.Version())
-	}
+	lab, err := realTestbed{progress}.OpenLab(ctx, runtime, s.Kafka, "")
 	if err != nil {
 		return nil, err
 	}
+	return startSession(ctx, lab, s, topic, progress)
+}
+
+func startSession(
+	ctx context.Context, lab testbed.Lab, s *scenario.Scenario, topic string, progress Progress,
+) (*Session, error) {
+	if err := checkVersion(s, lab.Version()); err != nil {
+		return nil, err
+	}
 	cluster := lab.NewCluster(s.Cluster, broker.Discard{})
-	err = start(ctx, lab, cluster, progress)
+	err := startLabCluster(ctx, lab, cluster, progress)
 	if errors.Is(err, broker.ErrNoDisks) && cluster.Close() == nil {
 		progress.Note("disk faults will not work: " + err.Error())
 		s.Cluster.Disks = false
 		cluster = lab.NewCluster(s.Cluster, broker.Discard{})
-		err = start(ctx, lab, cluster, progress)
-	}
-	var created []history.Topic
-	if err == nil {
-		ctx, cancel := context.WithTimeout(ctx, time.Minute)
-		defer cancel()
-		created, err = cluster.CreateTopics(ctx, s.Cases[0].Topic.Spec(topic, s.Cluster))
-		if err == nil {
-			err = cluster.AwaitHealthy(ctx)
-		}
+		err = startLabCluster(ctx, lab, cluster, progress)
 	}
 	if err != nil {
 		return nil, errors.Join(err, cluster.Close())
 	}
-	for _, note := range labNotes(s, created[0]) {
+	created, err := createHealthyTopic(ctx, cluster, s.Cases[0].Topic.Spec(topic, s.Cluster))
+	if err != nil {
+		return nil, errors.Join(err, cluster.Close())
+	}
+	for _, note := range labNotes(s, created) {
 		progress.Note(note)
 	}
 	j := newJournal(progress)
 	env := nemesis.Env{Cluster: cluster, Random: rand.New(rand.NewPCG(rand.Uint64(), 0))}
 	return &Session{Cluster: cluster, scenario: s, topic: topic, nemesis: nemesis.New(env, j.now, j.fault)}, nil
+}
+
+func createHealthyTopic(ctx context.Context, cluster *broker.Cluster, spec broker.TopicSpec) (history.Topic, error) {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	created, err := cluster.CreateTopics(ctx, spec)
+	if err != nil {
+		return history.Topic{}, err
+	}
+	return created[0], cluster.AwaitHealthy(ctx)
 }
 
 // Injected is a fault in a session.
@@ -93,11 +105,12 @@ func (s *Session) Inject(ctx context.Context, topic string, keys [][2]string) (*
 	if err := s.nemesis.Inject(ctx, step.Kind.Name, name, step.Fault); err != nil {
 		return nil, err
 	}
-	record := s.nemesis.Follow(name)(alreadyOver())
+	record := s.nemesis.Follow(name)(endedContext())
 	return &Injected{session: s, name: name, Instant: step.Kind.Instant, Summary: record.Summary, Nodes: record.Nodes}, nil
 }
 
-func alreadyOver() context.Context {
+// endedContext is for calls that are not to wait.
+func endedContext() context.Context {
 	ctx, cancel := context.WithCancel(context.Background())
 	cancel()
 	return ctx
@@ -117,6 +130,6 @@ func (f *Injected) Heal(ctx context.Context) (history.Fault, error) {
 func (s *Session) Close() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	_ = s.nemesis.Close(alreadyOver()) // the nodes are about to go, and their faults with them
+	_ = s.nemesis.Close(endedContext()) // The nodes are about to go, and their faults with them.
 	return s.Cluster.Close()
 }

@@ -15,6 +15,9 @@ type interrupted struct{ syscall.Signal }
 
 func (interrupted) Error() string { return "interrupted" }
 
+// Is lets a run tell an interruption from a time-out.
+func (interrupted) Is(target error) bool { return target == context.Canceled }
+
 // exitCode is what a shell reports for a process that the signal ended.
 func (i interrupted) exitCode() int { return 128 + int(i.Signal) }
 
