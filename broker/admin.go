@@ -98,6 +98,7 @@ func (c *kafkaCluster) readFeatures(ctx context.Context) (map[string]int16, erro
 }
 
 // ReadConfig returns a broker's or a topic's settings, less the secret ones, and which keys it knows.
+// A value is masked unless its key is known to be harmless.
 func ReadConfig(
 	ctx context.Context, via kmsg.Requestor, kind kmsg.ConfigResourceType, name string,
 ) (config map[string]string, known map[string]bool, err error) {
@@ -116,11 +117,8 @@ func ReadConfig(
 			if setting.Value == nil || setting.IsSensitive {
 				continue
 			}
-			config[setting.Name] = *setting.Value
-			// Kafka hides a value by its key alone, so it gives out a URL that has a password in it.
-			if text.HoldsSecret(*setting.Value) {
-				config[setting.Name] = text.Mask
-			}
+			// Kafka hides only what it types as a password. It gives out a URL or a command that has one in it.
+			config[setting.Name] = text.Masked(setting.Name, *setting.Value)
 		}
 	}
 	return config, known, err

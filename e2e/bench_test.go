@@ -100,7 +100,7 @@ func recordedRate(b *testing.B, cluster *broker.Cluster, topic string, records i
 func bareRate(b *testing.B, cluster *broker.Cluster, topic string, records int) float64 {
 	createTopic(b, cluster, topic)
 	started := time.Now()
-	client, err := kgo.NewClient(kgo.SeedBrokers(cluster.Seeds()...), kgo.Dialer(cluster.Dial), kgo.DisableClientMetrics(),
+	client, err := kgo.NewClient(kgo.SeedBrokers(cluster.Connection().Seeds...), kgo.Dialer(cluster.Connection().Dial), kgo.DisableClientMetrics(),
 		kgo.MetadataMinAge(100*time.Millisecond), kgo.ProducerBatchCompression(kgo.NoCompression()))
 	must(b, err)
 	defer client.Close()
@@ -123,7 +123,7 @@ var javaSummary = regexp.MustCompile(`records sent, ([0-9.]+) records/sec.*99\.9
 // javaRate is the tool's own figure, which leaves out the JVM's start.
 func javaRate(b *testing.B, cluster *broker.Cluster, topic string, records int) (rate float64) {
 	createTopic(b, cluster, topic)
-	config := map[string]string{"bootstrap.servers": strings.Join(cluster.Seeds(), ","), "acks": "all"}
+	config := map[string]string{"bootstrap.servers": strings.Join(cluster.Connection().Seeds, ","), "acks": "all"}
 	tool, err := cluster.StartClient(b.Context(), config, func(line string) {
 		if found := javaSummary.FindStringSubmatch(line); found != nil {
 			rate, _ = strconv.ParseFloat(found[1], 64)

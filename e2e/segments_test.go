@@ -54,7 +54,8 @@ func createTopic(t testing.TB, cluster *broker.Cluster, name string) []history.T
 func load(t testing.TB, cluster *broker.Cluster, topic string, spec workloads.Spec) loaded {
 	t.Helper()
 	l := loaded{partition: history.Partition{Topic: topic}, dir: t.TempDir()}
-	env := workloads.Env{Seeds: cluster.Seeds(), Dial: cluster.Dial, Topics: createTopic(t, cluster, topic), Started: time.Now()}
+	connection := cluster.Connection()
+	env := workloads.Env{Seeds: connection.Seeds, Dial: connection.Dial, Topics: createTopic(t, cluster, topic), Started: time.Now()}
 	var err error
 	l.recorder, err = history.Create(l.dir, history.Run{Name: topic, Topics: env.Topics, Workload: history.Workload{Acks: spec.Acks}})
 	must(t, err)

@@ -86,7 +86,7 @@ func upCommand() *cobra.Command {
 
 // serveOrders keeps the lab until it is told to go, and then removes it.
 func serveOrders(ctx context.Context, control net.Listener, session *harness.Session, shown *progress) error {
-	ctx, goDown := session.WhileSound(ctx)
+	ctx, goDown := session.UntilFailure(ctx)
 	defer goDown()
 	removed := sync.OnceValue(func() error {
 		shown.Doing("removing the lab", nil)

@@ -1,0 +1,75 @@
+package harness
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/ackproof/ackproof/broker"
+	"github.com/ackproof/ackproof/broker/dist"
+	"github.com/ackproof/ackproof/harness/scenario"
+)
+
+func (f *fixture) startSession() (*Session, error) {
+	f.Helper()
+	s, err := scenario.ForLab("test", broker.Spec{}, scenario.Topic{}, scenario.Overrides{})
+	if err != nil {
+		f.Fatal(err)
+	}
+	lab, _ := f.bed.OpenLab(f.ctx, "auto", dist.Source{}, "")
+	return startSession(f.ctx, lab, s, "orders", f.progress)
+}
+
+func TestASessionInjectsAndHealsOnRequest(t *testing.T) {
+	onFake(t, func(f *fixture) {
+		session, err := f.startSession()
+		if err != nil {
+			f.Fatal(err)
+		}
+		killed, err := session.Inject(f.ctx, "", [][2]string{{"fault", "kill"}})
+		if err != nil || killed.Summary != "kill broker-1" {
+			f.Fatalf("got %+v, %v", killed, err)
+		}
+		if record, err := killed.Heal(f.ctx); err != nil || !record.Proven || !record.Healed {
+			f.Errorf("got %+v, %v", record, err)
+		}
+		_, err = session.Inject(f.ctx, "absent", [][2]string{{"fault", "kill"}})
+		if _, usage := errors.AsType[*scenario.Error](err); !usage {
+			f.Errorf("a topic that does not exist gave %v", err)
+		}
+		if _, err := session.Inject(f.ctx, "", [][2]string{{"fault", "pause"}}); err != nil {
+			f.Fatal(err)
+		}
+		if err := session.Close(); err != nil {
+			f.Error(err)
+		}
+		f.wantActions("kill broker-1", "up broker-1", "pause broker-2", "resume broker-2", "close")
+	})
+}
+
+func TestASessionThatCannotStartLeavesNothing(t *testing.T) {
+	onFake(t, func(f *fixture) {
+		f.bed.Errors = map[string]error{"create-topic": errScripted}
+		if _, err := f.startSession(); !errors.Is(err, errScripted) {
+			f.Errorf("got %v", err)
+		}
+		f.wantActions("close")
+	})
+}
+
+func TestDoctorNamesTheFaultsThatCannotRun(t *testing.T) {
+	onFake(t, func(f *fixture) {
+		f.bed.Errors = map[string]error{"power-off": errScripted}
+		diagnosis := diagnose(f.ctx, f.bed, Where{Runtime: "docker"}, f.progress)
+		if !diagnosis.Works || len(diagnosis.Faults) < 2 {
+			f.Fatalf("got %+v", diagnosis)
+		}
+		for _, trial := range diagnosis.Faults {
+			onDisks := strings.Contains(strings.Join(trial.Kinds, " "), "power-loss")
+			if trial.Works == onDisks || (onDisks && trial.Fix == "") {
+				f.Errorf("got %+v", trial)
+			}
+		}
+		f.wantActions("start", "close")
+	})
+}
