@@ -9,7 +9,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/ackproof/ackproof/history"
-	"github.com/ackproof/ackproof/internal/clock"
 )
 
 // producer hands numbered records to one client, and records the outcome of each.
@@ -66,6 +65,7 @@ func (w *Workload) produce() error {
 		now, late, more := pace.next()
 		if !more {
 			_ = client.Flush(w.writers.aborted) // what it leaves open, close records as unknown
+			w.limit.rest(w.writers.aborted)
 			return nil
 		}
 		p.send(client, now, late, history.None, nil)
@@ -125,6 +125,7 @@ func (p *producer) finish(ended *write, err error) {
 		p.noteProducerID(ended.record.ProducerID)
 	}
 	p.w.recordSend(send)
+	p.w.limit.release(send.End)
 	if ended.done != nil {
 		ended.done(err)
 	}
@@ -134,34 +135,4 @@ func (p *producer) finish(ended *write, err error) {
 		p.mu.Unlock()
 	}
 	p.open.Done()
-}
-
-// pace is one producer's share of the rate, as a fixed schedule: after a stall it catches up.
-type pace struct {
-	w        *Workload
-	interval time.Duration
-	due      time.Duration
-}
-
-func (w *Workload) newPace() *pace {
-	p := &pace{w: w, due: w.now()}
-	if w.spec.Rate > 0 {
-		p.interval = time.Second * time.Duration(w.spec.Producers) / time.Duration(w.spec.Rate)
-	}
-	return p
-}
-
-// next waits for the next write's turn, and says how long ago that was.
-func (p *pace) next() (now, late time.Duration, more bool) {
-	finishing := p.w.writers.finishing
-	if now = p.w.now(); p.interval == 0 {
-		return now, 0, finishing.Err() == nil
-	}
-	if now < p.due {
-		clock.Sleep(finishing, p.due-now)
-		now = p.w.now()
-	}
-	late = max(0, now-p.due)
-	p.due += p.interval
-	return now, late, finishing.Err() == nil
 }

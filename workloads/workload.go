@@ -45,6 +45,8 @@ type Env struct {
 	TransactionSweep time.Duration
 	// MinSessionTimeout is the least that the brokers allow a group member.
 	MinSessionTimeout time.Duration
+	// MaxRate, unless it is zero, is the most writes of an Append workload that can reach the cluster in any second.
+	MaxRate int
 }
 
 // Tool is a running program.
@@ -62,6 +64,7 @@ type Workload struct {
 
 	writers, readers stage
 	group            *group
+	limit            *rateLimit // nil without a MaxRate
 }
 
 // stage is clients that end together: first they are asked to finish, then their clients are cut off.
@@ -86,6 +89,9 @@ func (s *stage) end(ctx context.Context) {
 // Start starts the clients.
 func Start(spec Spec, env Env) *Workload {
 	w := &Workload{spec: spec, env: env}
+	if spec.Kind == Append && env.MaxRate > 0 {
+		w.limit = newRateLimit(env.MaxRate)
+	}
 	w.writers.init()
 	w.readers.init()
 	switch spec.Kind {
