@@ -11,6 +11,7 @@ import (
 	"github.com/ackproof/ackproof/harness/scenario"
 	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/host"
+	"github.com/ackproof/ackproof/internal/known"
 	"github.com/ackproof/ackproof/internal/testbed"
 )
 
@@ -30,6 +31,9 @@ func (r *Runner) describe(s *scenario.Scenario, lab testbed.Lab) history.Run {
 	}
 	if s.Cluster.Existing == nil {
 		description.Replay = r.replayCommand(s, description.Runtime)
+	}
+	if r.AllowKnown {
+		known.Allow(&description)
 	}
 	return description
 }

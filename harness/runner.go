@@ -23,6 +23,8 @@ type Runner struct {
 	Runtime  string
 	Seed     int64
 	Progress Progress
+	// AllowKnown is saved with each run, so that a failure does not count if known defects of Kafka account for it.
+	AllowKnown bool
 	// Cleaned is told, for each run directory, whether its cluster was seen to be gone. It may be nil.
 	Cleaned func(dir string, cleanup history.Cleanup)
 

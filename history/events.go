@@ -21,6 +21,8 @@ type Event struct {
 	Controller *Controller `json:"controller,omitempty"`
 	Assertion  *Assertion  `json:"assertion,omitempty"`
 	Compaction *Compaction `json:"compaction,omitempty"`
+	// Paused is how long the harness did not run, up to now. A pause long enough to spoil the run is a Doubt instead.
+	Paused time.Duration `json:"paused,omitempty"`
 	// Phase is the name of the part of the run that starts now.
 	Phase string `json:"phase,omitempty"`
 	// Doubt is a reason why the run cannot pass.
