@@ -68,7 +68,7 @@ func (r *run) takeStep(ctx context.Context, step scenario.Step) error {
 
 func (r *run) inject(ctx context.Context, step scenario.Step) error {
 	r.beforeFault = r.snapshot()
-	if step.Kind.Instant || step.Kind.Name == "stop" { // These take a while to inject.
+	if step.Kind.Instant || step.Kind.Traits.SlowToInject {
 		r.Doing("causing " + step.Kind.Name)
 	}
 	var err error

@@ -13,6 +13,7 @@ import (
 
 	"github.com/ackproof/ackproof/broker"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/trait"
 )
 
 // Fault is a fault's settings, with yaml tags for the keys of its step.
@@ -71,30 +72,44 @@ type Kind struct {
 	Upgrade bool
 	// Instant faults are over when their step is, and need no heal.
 	Instant bool
+	// Traits is what the rest of ackproof needs to know of the fault.
+	Traits trait.Set
 }
 
 // Kinds lists every kind of fault.
 func Kinds() []Kind {
 	leader := aim{Target: Targets{"leader"}}
 	return []Kind{
-		{Name: "kill", New: func() Fault { return &down{leader, broker.Kill} }},
-		{Name: "stop", New: func() Fault { return &down{leader, broker.Terminate} }},
+		{Name: "kill", New: func() Fault { return &down{leader, broker.Kill} }, Traits: trait.Set{Drill: trait.Drill{
+			Means: trait.KillSignal, OptIn: true, Do: "kill {node}", Undo: "start {node} again",
+		}}},
+		{Name: "stop", New: func() Fault { return &down{leader, broker.Terminate} }, Traits: trait.Set{SlowToInject: true, Drill: trait.Drill{
+			Means: trait.StopCommand, Leadership: trait.HandedOver, Do: "stop {node} gracefully", Undo: "start {node} again",
+		}}},
 		{Name: "pause", New: func() Fault { return &pause{leader} }},
 		{Name: "bounce", New: func() Fault { return &restart{aim: leader, How: "stop"} }, Instant: true},
 		{Name: "rolling-restart", New: func() Fault { return &restart{aim: aim{Targets{"brokers"}}, How: "stop", rolling: true} }, Instant: true},
 
 		{Name: "partition", New: func() Fault { return &partition{aim: leader} }, Needs: firewall},
 		{Name: "one-way", New: func() Fault { return &oneWay{partition: partition{aim: leader}, Direction: "in"} }, Needs: firewall},
-		{Name: "isolate", New: func() Fault { return &isolate{leader} }, Needs: firewall},
+		{Name: "isolate", New: func() Fault { return &isolate{leader} }, Needs: firewall, Traits: trait.Set{Drill: trait.Drill{
+			Means: trait.Firewall, OptIn: true, Do: "cut {node} off from all nodes and clients", Undo: "connect {node} again",
+		}}},
 		{Name: "split", New: func() Fault { return &split{} }, Needs: firewall},
 		{Name: "bridge", New: func() Fault { return &bridge{aim{Targets{"controller"}}} }, Needs: firewall},
 		{Name: "cut-link", New: func() Fault { return &cutLink{aim: leader, Link: "replication"} }, Needs: firewall},
-		{Name: "drop", New: func() Fault { return &drop{aim: leader, Port: broker.ClientPort, Direction: "in"} }, Needs: firewall},
+		{Name: "drop", New: func() Fault { return &drop{aim: leader, Port: broker.ClientPort, Direction: "in"} }, Needs: firewall, Traits: trait.Set{Drill: trait.Drill{
+			Means: trait.Firewall, Leadership: trait.BlackedOut,
+			Do: "drop inbound TCP to the client port of {node}", Undo: "let clients reach {node} again",
+		}}},
 		{Name: "packet-loss", New: func() Fault { return &packetLoss{aim: leader, Percent: 10} }, Needs: firewall},
 		{Name: "delay", New: func() Fault { return &delay{aim: leader, By: 100 * time.Millisecond} }, Needs: packetQueue},
 		{Name: "bandwidth", New: func() Fault { return &bandwidth{aim: leader, KilobytesPerSecond: 64} }, Needs: shaper},
 
-		{Name: "drop-reply", New: func() Fault { return &dropReply{Request: "produce"} }, Requests: true, Instant: true},
+		{Name: "drop-reply", New: func() Fault { return &dropReply{Request: "produce"} }, Requests: true, Instant: true, Traits: trait.Set{Drill: trait.Drill{
+			Means: trait.OwnConnection, Undo: "none is needed",
+			Do: "reset one of the drill's own connections in place of a reply, so that its producer retries",
+		}}},
 		{Name: "hold-request", New: func() Fault { return &holdRequest{Request: "produce", Client: "retries", Until: "heal"} }, Requests: true},
 
 		{Name: "disk-stall", New: func() Fault { return &diskStall{leader} }, Needs: Disks},
@@ -106,9 +121,12 @@ func Kinds() []Kind {
 
 		{Name: "rack-outage", New: func() Fault { return &rackOutage{} }},
 		{Name: "quorum-loss", New: func() Fault { return &quorumLoss{} }},
-		{Name: "elect", New: func() Fault { return &elect{Type: "preferred"} }, Instant: true},
+		{Name: "elect", New: func() Fault { return &elect{Type: "preferred"} }, Instant: true, Traits: trait.Set{Drill: trait.Drill{
+			Means: trait.AdminRequest, Undo: "none is needed",
+			Do: "hold a preferred election for {topic} alone, after any change in the order of its replicas",
+		}}},
 		{Name: "reassign", New: func() Fault { return &reassign{} }, Instant: true},
-		{Name: "add-partitions", New: func() Fault { return &addPartitions{Count: 1} }, Instant: true},
+		{Name: "add-partitions", New: func() Fault { return &addPartitions{Count: 1} }, Instant: true, Traits: trait.Set{AddsPartitions: true}},
 
 		{Name: "upgrade", New: func() Fault { return &upgrade{} }, Instant: true, Upgrade: true},
 		{Name: "rollback", New: func() Fault { return &upgrade{back: true} }, Instant: true, Upgrade: true},

@@ -15,9 +15,9 @@ import (
 	"github.com/ackproof/ackproof/harness/scenario"
 	"github.com/ackproof/ackproof/harness/suite"
 	"github.com/ackproof/ackproof/history"
-	"github.com/ackproof/ackproof/internal/known"
 	"github.com/ackproof/ackproof/internal/reason"
 	"github.com/ackproof/ackproof/internal/rundir"
+	"github.com/ackproof/ackproof/internal/testbed"
 	"github.com/ackproof/ackproof/internal/text"
 	"github.com/ackproof/ackproof/reports"
 	"github.com/ackproof/ackproof/workloads"
@@ -47,6 +47,8 @@ type Exploration struct {
 	// AllowKnown keeps a failure from counting if recorded defects of Kafka wholly account for it.
 	AllowKnown bool
 	Out        string
+	// Testbed is nil, except in ackproof's own tests.
+	Testbed testbed.Testbed
 }
 
 type explorer struct {
@@ -81,6 +83,8 @@ func (e Exploration) Run(ctx context.Context, progress harness.Progress) (report
 	x.runner = harness.Runner{Runtime: e.Runtime, Seed: e.Seed, Progress: progress, Cleaned: func(dir string, cleanup history.Cleanup) {
 		cleanups[filepath.Base(dir)] = cleanup
 	}}
+	x.runner.AllowKnown = e.AllowKnown
+	x.runner.Testbed = e.Testbed
 	defer x.runner.Close()
 	progress.Note(fmt.Sprintf("exploring for %s with seed %d, which fixes the schedules and not Kafka's timing", e.Budget, e.Seed))
 	started := time.Now()
@@ -118,9 +122,6 @@ func (x *explorer) try(ctx context.Context, name string, elapsed time.Duration) 
 	}
 	x.runner.Progress.Note(fmt.Sprintf("== %s: %s (%s of %s)", name, plan.load, elapsed.Round(time.Second), x.Budget))
 	slot := harness.Slot{Name: name, Dir: dir}
-	if x.AllowKnown {
-		slot.Amend = known.Allow
-	}
 	unsaved := x.runner.Run(ctx, s, []harness.Slot{slot})
 	h, err := rundir.Open(dir, unsaved)
 	if err != nil {

@@ -16,6 +16,7 @@ import (
 	"github.com/ackproof/ackproof/harness/scenario"
 	"github.com/ackproof/ackproof/harness/suite"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/testbed"
 	"github.com/ackproof/ackproof/internal/text"
 	"github.com/ackproof/ackproof/reports"
 )
@@ -38,6 +39,8 @@ type Shrinking struct {
 	// Budget is how long it tries new candidates.
 	Budget time.Duration
 	Out    string
+	// Testbed is nil, except in ackproof's own tests.
+	Testbed testbed.Testbed
 }
 
 // Check settles which anomaly is to stay, or says why there is none.
@@ -92,6 +95,7 @@ func (s Shrinking) Run(ctx context.Context, progress harness.Progress) (reports.
 	k.runner = harness.Runner{Runtime: s.Runtime, Seed: s.Seed, Progress: progress, Cleaned: func(_ string, cleanup history.Cleanup) {
 		k.unclean = k.unclean || cleanup == history.CleanupUnverified
 	}}
+	k.runner.Testbed = s.Testbed
 	defer k.runner.Close()
 	best, err := reduce(whole, func(c candidate, reliably bool) (bool, error) { return k.shows(ctx, c, reliably) })
 	if err != nil && !errors.Is(err, errBudgetSpent) && ctx.Err() == nil {

@@ -1,0 +1,66 @@
+package trait
+
+import (
+	"strings"
+
+	"github.com/ackproof/ackproof/history"
+)
+
+// Drill says whether a drill may cause the fault on an attached cluster, and how.
+type Drill struct {
+	Means Means
+	// OptIn is set if the fault runs on an attached cluster only when --steps names it.
+	OptIn bool
+	// Leadership is what becomes of the partitions that the target leads.
+	Leadership Leadership
+	// Do and Undo word the fault for a plan, or for an operator who causes it by hand. They may hold {node} and {topic}.
+	Do, Undo string
+	// Effects are recorded when an operator causes the fault by hand.
+	Effects []history.Effect
+}
+
+// Allowed says whether a drill may cause the fault on an attached cluster.
+func (d Drill) Allowed() bool { return d.Means != LabOnly }
+
+// NeedsHost says whether the fault needs an agent on the target's host, or else an operator.
+func (d Drill) NeedsHost() bool { return d.StopsKafka() || d.Means == Firewall }
+
+// StopsKafka says whether the fault ends the process, so that undoing it takes the inventory's start command.
+func (d Drill) StopsKafka() bool { return d.Means == StopCommand || d.Means == KillSignal }
+
+// Words returns Do and Undo for a node and the drill's topic.
+func (d Drill) Words(node, topic string) (do, undo string) {
+	fill := strings.NewReplacer("{node}", node, "{topic}", topic)
+	return fill.Replace(d.Do), fill.Replace(d.Undo)
+}
+
+// Means is how a fault is caused on an attached cluster, which decides the rights that the drill needs.
+type Means int
+
+const (
+	// LabOnly faults are refused on an attached cluster.
+	LabOnly Means = iota
+	// OwnConnection faults touch only the drill's own clients.
+	OwnConnection
+	// AdminRequest faults need Alter on the cluster.
+	AdminRequest
+	// StopCommand faults run the inventory's stop command.
+	StopCommand
+	// KillSignal faults send SIGKILL.
+	KillSignal
+	// Firewall faults add nftables rules on the target's host.
+	Firewall
+)
+
+// Leadership is what becomes of the partitions that a fault's target leads.
+type Leadership int
+
+const (
+	// FailsOver means that the node leaves the cluster and the quorum, and the controller elects other leaders.
+	FailsOver Leadership = iota
+	// HandedOver means that the node gives up its partitions before it leaves.
+	HandedOver
+	// BlackedOut means that only the client port is cut. The broker keeps its partitions and its vote in the quorum,
+	// so clients cannot reach those partitions until the fault is undone.
+	BlackedOut
+)

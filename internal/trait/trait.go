@@ -1,0 +1,13 @@
+// Package trait is what a kind of fault declares about itself for the code outside package nemesis. The scenario
+// parser, the drill and the search read these declarations, and never a fault's name.
+package trait
+
+// Set is all the traits of one kind of fault. With the zero value, it is only for a lab and the search never draws it.
+type Set struct {
+	// SlowToInject is set if injecting the fault takes long enough to be shown as progress.
+	SlowToInject bool
+	// AddsPartitions is set if later steps may name partitions that the topic did not have at first.
+	AddsPartitions bool
+	Drill          Drill
+	Search         Search
+}
