@@ -20,13 +20,17 @@ func lintCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "lint FILE... | --bootstrap HOST:PORT",
 		Short: "Find settings that put writes or availability at risk; needs no lab",
-		Long: `lint reads server.properties, producer and consumer properties, Compose files, and
-Strimzi's Kafka, KafkaNodePool and KafkaTopic resources, or asks a live cluster.
+		Long: `lint reads the files of brokers, clients (Java, librdkafka, Spring Boot), Kafka Streams,
+Connect and MirrorMaker 2; Compose, Kubernetes and Strimzi files; the output of kafka-topics
+and kafka-configs --describe; and a folder that import wrote. The file - is standard input.
+With --bootstrap it asks a live cluster.
 
 Exit codes: 0 no risk of loss, 1 a risk of loss, 2 bad usage or input,
-4 a setting that decides loss is unknown, or the cluster did not answer.`,
+4 a setting that decides loss is unknown or was not understood, or the cluster did not answer.`,
 		Example: `  ackproof lint server.properties producer.properties
   ackproof lint --kafka 4.4.0 compose.yaml
+  ackproof lint src/main/resources/application.yml
+  helm template kafka ./chart | ackproof lint -
   ackproof lint --bootstrap kafka-1:9092,kafka-2:9092
   ackproof lint --bootstrap kafka-1:9093 --command-config client.properties`,
 		RunE: func(cmd *cobra.Command, paths []string) (err error) {

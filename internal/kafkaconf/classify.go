@@ -35,6 +35,11 @@ func (r *reader) settingsOf(path, text string) ([]Setting, error) {
 		if bare := strings.TrimFunc(p.key, invisible); bare != p.key && len(PlacesOf(bare)) > 0 {
 			return nil, errorAt(path, p.line, "an invisible character, such as a no-break space, is part of the key %s, so Kafka ignores it; delete that character", bare)
 		}
+		if p.stray() && governsDurability(strings.TrimFunc(p.key, notLetter)) {
+			// The line may be a piece of a secret, so its text is left out.
+			r.notUnderstood(Setting{Key: "a line", File: path, Line: p.line}, "it names a durability setting, but not as key=value")
+			continue
+		}
 		if p.stray() {
 			r.notice(path, p.line, "this line is neither a setting nor a # comment, and Kafka ignores it; if it continues the line above, end that one with a backslash")
 			continue
@@ -44,53 +49,113 @@ func (r *reader) settingsOf(path, text string) ([]Setting, error) {
 	return settings, nil
 }
 
-// embeddedSettings parses properties text that starts at a line of another file. It checks no value.
-func (r *reader) embeddedSettings(path string, firstLine int, text string) ([]Setting, error) {
-	return r.settingsOf(path, atLine(firstLine, text))
-}
-
-// readEmbedded reads properties text that starts at a line of another file, as if it were a file of its own.
-func (r *reader) readEmbedded(path string, firstLine int, text string) error {
-	return r.readProperties(source{path: path, text: atLine(firstLine, text)})
-}
-
-// atLine puts blank lines before the text, so that its lines get the numbers that they have in the outer file.
-func atLine(firstLine int, text string) string {
-	return strings.Repeat("\n", max(firstLine-1, 0)) + text
-}
-
-// readProperties reads a server's or a client's file, and tells which it is by its keys.
+// readProperties tells by a file's keys which program reads it, and then reads it by that program's rules.
 func (r *reader) readProperties(file source) error {
-	path, marked := file.path, file.marked
-	settings, err := r.settingsOf(path, file.text)
+	if err := checkPlainProperties(file); err != nil {
+		return err
+	}
+	// Spring's keys have shapes that no other program's have, so this first look leaves no notice.
+	path, firstLook := file.path, reader{}
+	settings, err := firstLook.settingsOf(path, file.text)
 	if err != nil {
 		return err
 	}
-	if !slices.ContainsFunc(settings, Setting.known) {
-		return errorAt(path, 0, "has no Kafka setting; %s", supported)
+	if isSpringProperties(path, settings) {
+		return r.readSpring(file)
 	}
-	if first := settings[0]; marked && first.Line == 1 {
-		const problem = "Kafka reads the byte order mark (BOM) as part of the first key, and so ignores that setting; save the file without it"
-		if first.Key == "min.insync.replicas" && first.Value != "1" { // reading it as meant would show a protection that is not there
-			return errorAt(path, 1, problem)
-		}
-		r.notice(path, 1, problem)
-	}
-	if isServerFile(path, settings) {
-		r.servers = append(r.servers, serverOfFile(path, r.rank, settings))
-		return checkValues(settings, InServer)
-	}
-	if err := checkValues(settings, InProducer, InConsumer); err != nil {
+	if settings, err = r.settingsOf(path, file.text); err != nil {
 		return err
 	}
-	r.config.addClient(path, settings)
+	if err := r.checkByteOrderMark(file, settings); err != nil {
+		return err
+	}
+	if hasKey(settings, serverMarks...) && looksLikeKafka(settings) || hasKey(settings, serverDurabilityKeys...) && isServerFile(path, settings) {
+		return r.readServer(path, settings)
+	}
+	if err := checkProgram(path, settings); err != nil {
+		return err
+	}
+	switch {
+	case isMirrorMaker(settings):
+		return r.readMirrorMaker(path, settings)
+	case anyKey(settings, workerKey):
+		return r.readWorker(path, settings)
+	case isStreams(settings):
+		return r.readStreams(path, settings)
+	case hasPrefixedClient(settings):
+		return r.readPrefixed(path, settings)
+	case isZooKeeperConsumer(settings):
+		r.notice(path, 0, "this is the file of a consumer that uses ZooKeeper, as none has since Kafka 2.0; it is judged as a Java consumer's")
+		return r.readClient(path, slices.DeleteFunc(settings, func(s Setting) bool { return strings.HasPrefix(s.Key, "zookeeper.") }))
+	case isLibrdkafka(path, settings):
+		return r.readLibrdkafka(path, settings)
+	case !slices.ContainsFunc(settings, Setting.known):
+		return errorAt(path, 0, "has no Kafka setting; %s", supported)
+	case !looksLikeKafka(settings):
+		return errorAt(path, 0, "is of no kind that ackproof knows, since few of its keys are Kafka's; %s", supported)
+	case isServerFile(path, settings):
+		return r.readServer(path, settings)
+	}
+	return r.readClient(path, settings)
+}
+
+func (r *reader) checkByteOrderMark(file source, settings []Setting) error {
+	if !file.marked || len(settings) == 0 || settings[0].Line != 1 {
+		return nil
+	}
+	const problem = "Kafka reads the byte order mark (BOM) as part of the first key, and so ignores that setting; save the file without it"
+	// Reading it as meant would show a protection that is not there.
+	if first := settings[0]; strings.HasSuffix(first.Key, "min.insync.replicas") && first.Value != "1" {
+		return errorAt(file.path, 1, problem)
+	}
+	r.notice(file.path, 1, problem)
 	return nil
 }
 
-func invisible(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) }
+// looksLikeKafka keeps a key that other programs have too, such as client.id or node.id, from getting a file accepted.
+func looksLikeKafka(settings []Setting) bool {
+	known := 0
+	for _, s := range settings {
+		if !s.known() {
+			continue
+		}
+		if known++; s.Key == "bootstrap.servers" || governsDurability(s.Key) {
+			return true
+		}
+	}
+	return known >= 3 || known > 0 && 2*known >= len(settings)
+}
+
+func isZooKeeperConsumer(settings []Setting) bool {
+	return hasKey(settings, "zookeeper.connect") && hasKey(settings, "group.id")
+}
+
+func (r *reader) readServer(path string, settings []Setting) error {
+	r.servers = append(r.servers, serverOfFile(path, r.rank, settings))
+	return checkValues(settings, InServer)
+}
+
+func (r *reader) readClient(path string, settings []Setting) error {
+	r.doubtUnknownKeys(settings, "it is not a setting of the Java client")
+	return r.addApplication(application{clients: []Client{clientOf(path, settings)}})
+}
+
+// anyKey reports whether a setting's key matches one of the patterns.
+func anyKey(settings []Setting, patterns ...*regexp.Regexp) bool {
+	return slices.ContainsFunc(settings, func(s Setting) bool {
+		return slices.ContainsFunc(patterns, func(pattern *regexp.Regexp) bool { return pattern.MatchString(s.Key) })
+	})
+}
+
+// invisible counts a byte that is not UTF-8, which is what a no-break space in Latin-1 is.
+func invisible(r rune) bool {
+	return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) || r == unicode.ReplacementChar
+}
+
+func notLetter(r rune) bool { return !unicode.IsLetter(r) }
 
 var (
-	keyShape      = regexp.MustCompile(`^([a-z]+|[A-Z]+|[A-Za-z][A-Za-z0-9-]*([._][\w-]+)+)$`)
+	keyShape      = regexp.MustCompile(`^([a-z]+|[A-Z]+|([\w-]+->)?[A-Za-z][A-Za-z0-9-]*([._][\w-]+)+)$`)
 	emptyKeyShape = regexp.MustCompile(`^[a-z][a-z0-9_-]*(\.[a-z0-9_-]+)+$`)
 )
 
@@ -109,8 +174,6 @@ func isServerFile(path string, settings []Setting) bool {
 	for _, s := range settings {
 		server, client := InServer.has(s.Key), InProducer.has(s.Key) || InConsumer.has(s.Key)
 		switch {
-		case slices.Contains(serverMarks, s.Key):
-			return true
 		case strings.HasPrefix(s.Key, "ssl.") || strings.HasPrefix(s.Key, "sasl."):
 			// These are copied freely between servers and clients.
 		case s.Key == "bootstrap.servers":
@@ -129,30 +192,41 @@ func isServerFile(path string, settings []Setting) bool {
 
 var (
 	// serverMarks are the keys that nothing but a server is given.
-	serverMarks = []string{"process.roles", "node.id", "broker.id", "advertised.listeners", "advertised.host.name", "controller.quorum.voters", "log.dirs"}
-	serverName  = regexp.MustCompile(`(?i)server|broker|controller`)
+	serverMarks          = []string{"process.roles", "node.id", "broker.id", "advertised.listeners", "advertised.host.name", "controller.quorum.voters", "log.dirs"}
+	serverDurabilityKeys = []string{"min.insync.replicas", "default.replication.factor", "unclean.leader.election.enable"}
+	serverName           = regexp.MustCompile(`(?i)server|broker|controller`)
 )
 
-func (c *Config) addClient(path string, settings []Setting) {
-	onlyProducer := func(s Setting) bool { return InProducer.has(s.Key) && !InConsumer.has(s.Key) }
-	onlyConsumer := func(s Setting) bool { return InConsumer.has(s.Key) && !InProducer.has(s.Key) }
+// hasOnly reports whether there is a key that one place reads and the other does not.
+func hasOnly(settings []Setting, place, other Place) bool {
+	return slices.ContainsFunc(settings, func(s Setting) bool { return place.has(s.Key) && !other.has(s.Key) })
+}
+
+func clientOf(path string, settings []Setting) Client {
 	client := Client{
 		File: path, Settings: settings,
-		Producer: slices.ContainsFunc(settings, onlyProducer), Consumer: slices.ContainsFunc(settings, onlyConsumer),
+		Producer: hasOnly(settings, InProducer, InConsumer), Consumer: hasOnly(settings, InConsumer, InProducer),
 	}
 	// Where the keys are of both kinds or of neither, a name such as producer.properties decides.
 	name := strings.ToLower(filepath.Base(path))
-	if producer, consumer := strings.Contains(name, "producer"), strings.Contains(name, "consumer"); producer != consumer && client.Producer == client.Consumer {
+	producer, consumer := strings.Contains(name, "producer"), strings.Contains(name, "consumer")
+	if producer != consumer && client.Producer == client.Consumer {
 		client.Producer, client.Consumer = producer, consumer
 	}
-	c.Clients = append(c.Clients, client)
-	shared := client.Producer == client.Consumer
-	for _, s := range settings {
-		if shared && !onlyConsumer(s) || !shared && client.Producer {
-			c.Producer = append(c.Producer, s)
-		}
-		if shared && !onlyProducer(s) || !shared && client.Consumer {
-			c.Consumer = append(c.Consumer, s)
-		}
-	}
+	return client
+}
+
+// embeddedSettings parses properties text that starts at a line of another file. It checks no value.
+func (r *reader) embeddedSettings(path string, firstLine int, text string) ([]Setting, error) {
+	return r.settingsOf(path, atLine(firstLine, text))
+}
+
+// readEmbedded reads properties text that starts at a line of another file, as if it were a file of its own.
+func (r *reader) readEmbedded(path string, firstLine int, text string) error {
+	return r.readProperties(source{path: path, text: atLine(firstLine, text), embedded: true})
+}
+
+// atLine puts blank lines before the text, so that its lines get the numbers that they have in the outer file.
+func atLine(firstLine int, text string) string {
+	return strings.Repeat("\n", max(firstLine-1, 0)) + text
 }

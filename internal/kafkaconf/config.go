@@ -1,5 +1,5 @@
-// Package kafkaconf reads the Kafka configuration that users already have: Java properties, Compose files and
-// Strimzi resources. It says what the files say, and judges nothing.
+// Package kafkaconf reads the Kafka configuration that users already have, for servers, clients and the programs
+// that are built on them. It says what the files say, and judges nothing.
 package kafkaconf
 
 import (
@@ -34,6 +34,8 @@ type Config struct {
 	// of client, or of neither, gives its common keys to both.
 	Producer, Consumer []Setting
 	Topics             []Topic
+	// ProgramTopics are those that Streams, Connect or MirrorMaker create. A lab does not model them.
+	ProgramTopics []ProgramTopic
 	// Brokers and Controllers are 0 where the files do not say. With ZooKeeper, Controllers is the size of the ensemble.
 	Brokers, Controllers int
 	Combined, ZooKeeper  bool
@@ -73,11 +75,16 @@ type Node struct {
 	Partial bool
 }
 
-// Client is one client file. One with only connection settings is neither a producer's nor a consumer's.
+// Client is one client's settings, under the Java client's keys. One with only connection settings is neither a
+// producer nor a consumer.
 type Client struct {
 	File               string
 	Producer, Consumer bool
 	Settings           []Setting
+	Program            Program
+	Profile            Profile
+	// Defaults are those of the program, where they may differ from the Java client's.
+	Defaults []Setting
 }
 
 // Topic is a topic that the files declare.

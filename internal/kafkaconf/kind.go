@@ -14,6 +14,11 @@ type Kind string
 const (
 	// KindDescribed is the output of kafka-configs or kafka-topics with --describe.
 	KindDescribed Kind = "describe output"
+	// KindTerraform and KindAnsible are refused.
+	KindTerraform Kind = "Terraform"
+	KindAnsible   Kind = "Ansible"
+	// KindApplicationYAML is the configuration of an application, such as Spring Boot's application.yml.
+	KindApplicationYAML Kind = "application YAML"
 	// KindYAML is a Compose file, or Kubernetes or Strimzi resources.
 	KindYAML Kind = "YAML"
 	// KindProperties is a file of keys and values. Its keys say which program reads it.
@@ -24,6 +29,7 @@ const (
 type source struct {
 	path, text string
 	marked     bool // the file starts with a byte order mark
+	embedded   bool // the text is properties inside another file, whose path this is
 }
 
 // format says how to recognise a kind of file, and how to read it.
@@ -37,6 +43,9 @@ type format struct {
 func formatOf(file source) format {
 	formats := []format{
 		{KindDescribed, isDescribeOutput, (*reader).readDescribeOutput},
+		{KindTerraform, isTerraform, refuseTerraform},
+		{KindApplicationYAML, isApplicationYAML, (*reader).readSpring},
+		{KindAnsible, isAnsible, refuseAnsible},
 		{KindYAML, isYAML, func(r *reader, file source) error { return r.readYAML(file.path, file.text) }},
 	}
 	for _, f := range formats {

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"unicode/utf8"
 )
 
 func generatedProperties(random *rand.Rand) []byte {
@@ -17,7 +16,7 @@ func generatedProperties(random *rand.Rand) []byte {
 		"\n", "\n", "\r", "\r\n", "\\\n", "\\\r\n", "\\\r", `\u0041`, `\u00E9`, `\ud83d\ude00`, `\u003d`, "é", "\u00a0", "\u2028", "😀",
 	}
 	if random.IntN(8) == 0 {
-		pieces = append(pieces, "\xe9", "\x85", `\u12`, `\u+123`)
+		pieces = append(pieces, "\u0085", `\u12`, `\u+123`)
 	}
 	var text []byte
 	for range random.IntN(24) {
@@ -27,12 +26,8 @@ func generatedProperties(random *rand.Rand) []byte {
 }
 
 // loaded spells the entries as testdata/Load.java does.
-func loaded(t *testing.T, data []byte) string {
-	text, err := decodeText("generated", data)
-	if err != nil {
-		t.Fatal(err)
-	}
-	properties, err := parseProperties("generated", text)
+func loaded(data []byte) string {
+	properties, err := parseProperties("generated", string(data))
 	if err != nil {
 		return "malformed"
 	}
@@ -61,7 +56,7 @@ func TestPropertiesAgreeWithJava(t *testing.T) {
 	var request, problems strings.Builder
 	for i := range inputs {
 		inputs[i] = generatedProperties(random)
-		fmt.Fprintf(&request, "%s:%x\n", map[bool]string{true: "UTF-8", false: "ISO-8859-1"}[utf8.Valid(inputs[i])], inputs[i])
+		fmt.Fprintf(&request, "UTF-8:%x\n", inputs[i])
 	}
 	java := exec.CommandContext(t.Context(), "java", "-XX:TieredStopAtLevel=1", "testdata/Load.java")
 	java.Stdin, java.Stderr = strings.NewReader(request.String()), &problems
@@ -71,7 +66,7 @@ func TestPropertiesAgreeWithJava(t *testing.T) {
 		t.Fatalf("java gave %d answers: %v\n%s", len(answers), err, &problems)
 	}
 	for i, input := range inputs {
-		if got, want := loaded(t, input), strings.TrimSpace(answers[i]); got != want {
+		if got, want := loaded(input), strings.TrimSpace(answers[i]); got != want {
 			t.Fatalf("%q: got %s, Java has %s", input, got, want)
 		}
 	}

@@ -5,8 +5,8 @@ import (
 	"slices"
 )
 
-const supported = "ackproof reads server.properties, producer and consumer properties, Compose files, " +
-	"and Strimzi's Kafka, KafkaNodePool and KafkaTopic resources"
+const supported = "ackproof reads server.properties, the files of Java and librdkafka clients, Spring Boot, Streams, " +
+	"Connect and MirrorMaker 2, Compose, Kubernetes and Strimzi, and the output of kafka-topics and kafka-configs --describe"
 
 // reader gathers the files. A later file can add to a Compose service or a Strimzi cluster, so those become
 // servers only at the end.
@@ -17,6 +17,7 @@ type reader struct {
 	snapshotRank int
 	compose      project
 	strimzi      cluster
+	spring       []springFolder
 
 	kubernetes manifests
 }
@@ -40,6 +41,10 @@ func Read(paths ...string) (*Config, error) {
 	r.finishStrimzi()
 	r.finishSnapshot()
 	r.finishServers()
+	if err := r.finishSpring(); err != nil {
+		return nil, err
+	}
+	r.finishKeys()
 	return &r.config, nil
 }
 

@@ -1,6 +1,7 @@
 package kafkaconf
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,7 +18,25 @@ type Setting struct {
 	// Variable marks an entry of a Compose environment that is no Kafka setting. Its key is its own name, such as
 	// KAFKA_HEAP_OPTS.
 	Variable bool
+	// Written is the key as the file spells it, where that is not Kafka's name, as in spring.kafka.producer.acks.
+	Written string
+	// DefaultOf names the program that implies the setting where the file is silent.
+	DefaultOf Program
 }
+
+// Name is the key as the user knows it.
+func (s Setting) Name() string { return cmp.Or(s.Written, s.Key) }
+
+// renamed gives the setting another key, and remembers the one that was written.
+func (s Setting) renamed(key string) Setting {
+	s.Key, s.Written = key, s.Name()
+	if s.Written == key {
+		s.Written = ""
+	}
+	return s
+}
+
+func (s Setting) asWritten() Setting { return s.renamed(s.Name()) }
 
 // Secret reports whether the setting looks like a secret, which no lab may be given. A variable could hold anything.
 func (s Setting) Secret() bool {

@@ -13,8 +13,9 @@ type Skipped struct {
 
 // durabilityWords matches the names of acks, replication, min ISR, unclean election and idempotence, with any
 // separators and in any letter case.
-var durabilityWords = regexp.MustCompile(`(?i:(^|[._-]|required?)acks($|[._-]))|[a-z]Acks\b|` +
-	`(?i:replication[._-]?factor|min[._-]?(in[._-]?sync|isr)|unclean[._-]?leader|idempoten)`)
+var durabilityWords = regexp.MustCompile(`(?i:(^|[._-]|required?)(acks($|[._-])|ack$))|[a-z]Acks\b|` +
+	`(?i:replication[._-]?factor|(^|[._-])(replicas|replication)$|min[._-]?(in[._-]?sync|isr)|unclean[._-]?(leader|elect)|` +
+	`idempoten[a-z]*([._-]?(enabled?|producer|writes?))?$)`)
 
 // governsDurability reports whether a key looks as if it decides whether acknowledged writes can be lost.
 func governsDurability(key string) bool {
@@ -37,4 +38,31 @@ func addSkipped(list []Skipped, s Skipped) []Skipped {
 		return list
 	}
 	return append(list, s)
+}
+
+// vendorTopicKey matches the replica counts of the topics that plug-ins of a broker create.
+var vendorTopicKey = regexp.MustCompile(`^(confluent|rlmm\.config|cruise\.control)\..*(replication\.factor|\.replicas|\.replication)$`)
+
+// IsVendorReplication reports whether the setting is the replica count of a broker plug-in's own topic.
+func (s Setting) IsVendorReplication() bool { return vendorTopicKey.MatchString(s.Key) }
+
+// doubtUnknownKeys records the settings that look as if they govern durability, and that no part of Kafka reads.
+func (r *reader) doubtUnknownKeys(settings []Setting, why string) {
+	for _, s := range settings {
+		if !s.Variable && !s.known() && !s.IsVendorReplication() && governsDurability(s.Key) {
+			r.notUnderstood(s, why)
+		}
+	}
+}
+
+// finishKeys checks the keys of servers and topics, whichever kind of file they came from.
+func (r *reader) finishKeys() {
+	for _, node := range r.config.Nodes {
+		r.doubtUnknownKeys(node.Settings, "it is not a setting of a Kafka server")
+	}
+	for _, topic := range r.config.Topics {
+		r.doubtUnknownKeys(topic.Settings, "it is not a setting of a topic")
+	}
+	r.config.Producer = dropShadowedDefaults(r.config.Producer)
+	r.config.Consumer = dropShadowedDefaults(r.config.Consumer)
 }

@@ -26,10 +26,11 @@ func readText(path string) (text string, marked bool, err error) {
 		return "", false, errorAt(path, 0, "cannot be read: %v", err)
 	case len(data) > maxFileSize:
 		return "", false, errorAt(path, 0, "is larger than 1 MiB, the limit for a configuration file")
+	case bytes.IndexByte(data, 0) >= 0:
+		return "", false, errorAt(path, 0, "is binary or UTF-16, which Kafka cannot read; save it as UTF-8 text")
 	}
 	data, marked = bytes.CutPrefix(data, []byte(byteOrderMark))
-	text, err = decodeText(path, data)
-	return text, marked, err
+	return strings.ToValidUTF8(string(data), string(utf8.RuneError)), marked, nil
 }
 
 // StandardInput is the path that stands for standard input.
@@ -50,22 +51,4 @@ func readLimited(path string) ([]byte, error) {
 	}
 	defer file.Close() //nolint:errcheck // only read from
 	return io.ReadAll(io.LimitReader(file, maxFileSize+1))
-}
-
-// decodeText takes UTF-8 where the bytes allow it, and otherwise ISO-8859-1.
-func decodeText(path string, data []byte) (string, error) {
-	if bytes.HasPrefix(data, []byte{0xff, 0xfe}) || bytes.HasPrefix(data, []byte{0xfe, 0xff}) {
-		return "", errorAt(path, 0, "is UTF-16, which Kafka cannot read; save it as UTF-8")
-	}
-	if bytes.IndexByte(data, 0) >= 0 {
-		return "", errorAt(path, 0, "is binary or UTF-16; give a text file in UTF-8")
-	}
-	if utf8.Valid(data) {
-		return string(data), nil
-	}
-	var text strings.Builder
-	for _, b := range data {
-		text.WriteRune(rune(b))
-	}
-	return text.String(), nil
 }

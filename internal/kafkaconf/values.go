@@ -38,7 +38,7 @@ func checkValues(settings []Setting, places ...Place) error {
 		}
 		value, wanted := canonical(s, definition)
 		if wanted != "" {
-			return errorAt(s.File, s.Line, "%s is %+.60q, which Kafka refuses; it takes %s", s.Key, s.Shown(), wanted)
+			return errorAt(s.File, s.Line, "%s is %+.60q, which Kafka refuses; it takes %s", s.Name(), s.Shown(), wanted)
 		}
 		settings[i].Value = value
 	}
@@ -51,7 +51,7 @@ func checkComment(s Setting, definition Definition) error {
 	}
 	plain := integerBits[definition.Type] > 0 || definition.Type == "boolean" || s.Key == "acks"
 	if inlineComment.MatchString(s.Value) || plain && !s.Unresolved && strings.Contains(s.Value, "#") {
-		return errorAt(s.File, s.Line, "the # comment after %s is part of its value for Kafka; move the comment to a line of its own", s.Key)
+		return errorAt(s.File, s.Line, "the # comment after %s is part of its value for Kafka; move the comment to a line of its own", s.Name())
 	}
 	return nil
 }

@@ -28,6 +28,8 @@ type fileJudge struct {
 	paths   []string
 	version Version
 	flags   string // for the commands, what the user gave besides the files
+	// reported holds what was found under one Spring profile, so that the next does not repeat it.
+	reported map[statement]bool
 }
 
 // Files judges configuration files together. The zero Version stands for the files' own, else the newest that can
@@ -37,7 +39,7 @@ func Files(version Version, paths ...string) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	j := &fileJudge{config: config, paths: paths}
+	j := &fileJudge{config: config, paths: paths, reported: map[statement]bool{}}
 	j.chooseVersion(version)
 	j.savedSnapshot(version)
 	for _, node := range config.Nodes {
@@ -49,12 +51,15 @@ func Files(version Version, paths ...string) (*Result, error) {
 		j.topic(topic)
 	}
 	j.clients()
+	for _, topic := range config.ProgramTopics {
+		j.inProfile(topic.Profile, func() { j.programTopic(topic) })
+	}
 	for _, notice := range config.Notices {
 		j.add(kafkaconf.Setting{File: notice.File, Line: notice.Line}, Finding{Rule: "reading", Risk: Note, Problem: notice.Text})
 	}
 	for _, s := range config.NotUnderstood {
 		j.unknown = true
-		j.add(s.Setting, Finding{Rule: "not-understood", Risk: Note, Problem: s.Key + " was not understood: " + s.Why})
+		j.add(s.Setting, Finding{Rule: "not-understood", Risk: Note, Problem: s.Name() + " was not understood: " + s.Why})
 	}
 	nothing := config.Snapshot == nil && len(config.Nodes)+len(config.Topics)+len(config.Clients) == 0
 	j.unknown = j.unknown || nothing || slices.ContainsFunc(config.Nodes, func(n kafkaconf.Node) bool { return n.Partial })
@@ -95,6 +100,11 @@ func (j *fileJudge) scope() string {
 			parts = append(parts, part.name)
 		}
 	}
+	for _, client := range j.config.Clients {
+		if name := string(client.Program); name != "" && client.Program != kafkaconf.Prefixed && !slices.Contains(parts, name) {
+			parts = append(parts, name)
+		}
+	}
 	if s := j.config.Snapshot; s != nil {
 		return describedScope(s, parts)
 	}
@@ -112,10 +122,12 @@ type value struct {
 	set bool
 }
 
+func valueOf(s kafkaconf.Setting) value { return value{s, s.DefaultOf == ""} }
+
 // valueIn puts a default at the line of its owner.
 func (j *fileJudge) valueIn(settings []kafkaconf.Setting, key, file string, line int) value {
 	if s, ok := kafkaconf.Last(settings, key); ok {
-		return value{s, true}
+		return valueOf(s)
 	}
 	return value{Setting: kafkaconf.Setting{Key: key, Value: j.version.defaultOf(key), File: file, Line: line}}
 }
@@ -135,10 +147,13 @@ func (v value) number() int {
 }
 
 func (v value) String() string {
-	if v.set {
-		return v.Key + " is " + v.Shown()
+	switch {
+	case v.set:
+		return v.Name() + " is " + v.Shown()
+	case v.DefaultOf != "":
+		return v.Name() + " is not set, and in " + string(v.DefaultOf) + " defaults to " + v.Value
 	}
-	return v.Key + " is not set, and defaults to " + v.Value
+	return v.Name() + " is not set, and defaults to " + v.Value
 }
 
 // demonstrate gives the command that runs a scenario with the user's files. It leaves out a file that would hide
@@ -169,7 +184,7 @@ func (j *fileJudge) demonstrateTwin(control string, v value, rivals []kafkaconf.
 	switch {
 	case control == "min-isr1-disk-loss" && !j.controllersRule(): // the twin needs eligible leader replicas
 		return j.demonstrate(control, v, rivals)
-	case control == "unclean-election" && !j.version.atLeast(3, 9), !v.set && v.Key != minISRKey: // a client's default is not the lab's
+	case control == "unclean-election" && !j.version.atLeast(3, 9), !v.set && v.DefaultOf == "" && v.Key != minISRKey: // a client's default is not the lab's
 		return "ackproof run " + control
 	}
 	return j.demonstrate(withOwnSettings[control], v, rivals)

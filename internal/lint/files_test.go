@@ -85,7 +85,7 @@ func TestRulesForFiles(t *testing.T) {
 		"ZooKeeper":                {"", files(sound + "zookeeper.connect=z:1\ninter.broker.protocol.version=3.6"), "pass"},
 		"ZooKeeper on 4.0":         {"4.0", files(sound + "zookeeper.connect=z:1\ninter.broker.protocol.version=3.6"), "pass; availability removed-key a:4; note removed-key a:5"},
 		"wrong file":               {"", files(sound+"acks=1", "bootstrap.servers=a:1\nacks=all\nmin.insync.replicas=1"), "pass; note wrong-file a:4; note wrong-file b:3"},
-		"typo":                     {"", files(sound + "min.insync.replica=3\nconfluent.x=1"), "pass; note unknown-key a:4"},
+		"typo":                     {"", files(sound + "min.insync.replica=3\nconfluent.x=1"), "inconclusive; note unknown-key a:4; note not-understood a:4"},
 		"acks 1":                   {"", files("acks=1"), "fail; loss acks a:1; note idempotence a"},
 		"acks -1":                  {"", files("acks=-1"), "pass"},
 		"two producers":            {"", files("bootstrap.servers=a:1\nacks=0", "bootstrap.servers=a:1\nacks=all"), "fail; loss acks a:2; note idempotence a"},

@@ -40,9 +40,17 @@ func (j *fileJudge) knownKey(s kafkaconf.Setting, definition kafkaconf.Definitio
 	case j.version.dropped(definition.Removed):
 		j.add(s, removedKey(s.Key, definition.Removed))
 	case s.Unresolved && !replaced:
-		j.unknown = j.unknown || slices.Contains(lossKeys, s.Key)
-		j.add(s, Finding{Rule: "unresolved", Risk: Note, Problem: s.Key + " is a placeholder with no value, so it is not judged", Fix: "fill it in; for Compose, set the variable"})
+		j.unresolved(s, slices.Contains(lossKeys, s.Key))
 	}
+}
+
+// unresolved notes a placeholder. One that decides loss leaves the result in doubt.
+func (j *fileJudge) unresolved(s kafkaconf.Setting, decidesLoss bool) {
+	j.unknown = j.unknown || decidesLoss
+	j.add(s, Finding{
+		Rule: "unresolved", Risk: Note, Fix: "fill it in; for Compose or Spring Boot, set the variable",
+		Problem: s.Name() + " is a placeholder with no value, so it is not judged",
+	})
 }
 
 // pluginPrefixes start keys that are spelled freely, or that other vendors define.
@@ -56,6 +64,10 @@ func (j *fileJudge) foreignKey(s kafkaconf.Setting, place kafkaconf.Place) {
 		}
 		owner := strings.Join(names, " or ")
 		j.add(s, Finding{Rule: "wrong-file", Risk: Note, Problem: s.Key + " is a " + owner + " setting, and has no effect here", Fix: "move it to the " + owner + " configuration, or delete it"})
+		return
+	}
+	if replicas := valueOf(s); s.IsVendorReplication() && replicas.number() == 1 {
+		j.add(s, weakInternalTopic(replicas.String(), "the plug-in's records", "set it to 3"))
 		return
 	}
 	f := Finding{Rule: "unknown-key", Risk: Note, Problem: s.Key + " is not a setting of Apache Kafka that ackproof knows"}
