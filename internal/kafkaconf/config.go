@@ -85,6 +85,8 @@ type Client struct {
 	Profile            Profile
 	// Defaults are those of the program, where they may differ from the Java client's.
 	Defaults []Setting
+	// KeyPrefix is what the file must put before a key of Kafka's for it to reach this client.
+	KeyPrefix string
 }
 
 // Topic is a topic that the files declare.

@@ -10,7 +10,7 @@ import (
 var (
 	// clientPrefix matches what applications put before a client's keys, such as kafka., app.kafka.producer. or
 	// consumer.props.
-	clientPrefix = regexp.MustCompile(`(?i)kafka|(^|\.)(producer|consumer)s?\.`)
+	clientPrefix = regexp.MustCompile(`(?i)kafka|(producer|consumer)s?\.`)
 	// prefixEnd matches the last parts of a prefix, which say whose the settings are. What stays is common to both.
 	prefixEnd = regexp.MustCompile(`(?i)(^|\.)((producer|consumer)\.)?((properties|props|config|configs|configuration)\.)?$`)
 	// prefixRole finds the kind of client anywhere in a prefix.
@@ -91,6 +91,9 @@ func prefixedClients(path string, settings []Setting) application {
 			client.Producer = hasOnly(client.Settings, InProducer, InConsumer) &&
 				(group.base == "" || groups[clientGroup{group.base, "producer"}] == nil)
 			client.Consumer = hasOnly(client.Settings, InConsumer, InProducer) && groups[clientGroup{group.base, "consumer"}] == nil
+		}
+		if len(client.Settings) > 0 {
+			client.KeyPrefix, _ = splitPrefix(client.Settings[len(client.Settings)-1].Name())
 		}
 		app.clients = append(app.clients, client)
 	}

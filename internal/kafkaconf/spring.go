@@ -164,7 +164,10 @@ func springKafka(path string, settings []Setting) application {
 	consumes := has("spring.kafka.consumer") || has("spring.kafka.listener") || hasOnly(consuming, InConsumer, InProducer)
 	unsaid := !produces && !consumes && len(app.clients) == 0 && len(producing) > 0
 	if produces || unsaid {
-		app.clients = append(app.clients, Client{File: path, Program: SpringBoot, Producer: true, Settings: producing})
+		app.clients = append(app.clients, Client{
+			File: path, Program: SpringBoot, Producer: true, Settings: producing,
+			KeyPrefix: "spring.kafka.producer.properties.",
+		})
 	}
 	if consumes || unsaid {
 		// The listener container turns automatic commits off unless they are asked for.

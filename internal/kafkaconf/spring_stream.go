@@ -88,7 +88,7 @@ func binderOutput(path string, binder, common, own []Setting) application {
 	// Unlike the Java client, the binder asks for acks=1 unless it is told otherwise.
 	acks := Setting{Key: binderPrefix + ".required-acks", Value: "1", File: path, DefaultOf: SpringCloudStream}
 	producer := Client{
-		File: path, Program: SpringCloudStream, Producer: true,
+		File: path, Program: SpringCloudStream, Producer: true, KeyPrefix: binderPrefix + ".producer-properties.",
 		Settings: slices.Concat(common, InProducer.only(relaxedUnder(own, "configuration"))),
 		Defaults: []Setting{acks.renamed("acks")},
 	}

@@ -22,7 +22,7 @@ func (r *reader) readStreams(path string, settings []Setting) error {
 // streamsOf follows StreamsConfig: a client takes the plain keys that it knows, and then those under its prefix.
 // prefix is what the file puts before a key of Streams.
 func streamsOf(path, prefix string, settings []Setting) application {
-	producer := Client{File: path, Program: Streams, Producer: true}
+	producer := Client{File: path, Program: Streams, Producer: true, KeyPrefix: prefix + "producer."}
 	producer.Settings = InProducer.only(slices.Concat(settings, under(settings, "producer.")))
 	if guarantee, _ := Last(settings, "processing.guarantee"); strings.HasPrefix(guarantee.Value, "exactly_once") {
 		producer.Defaults = []Setting{Streams.defaultOf(path, prefix+"producer.", "enable.idempotence", "true")}

@@ -89,7 +89,11 @@ func (j *fileJudge) clientsOf(kind func(kafkaconf.Client) bool) []kafkaconf.Clie
 
 // valueFor is the client's setting, else its program's default, else the Java client's.
 func (j *fileJudge) valueFor(client kafkaconf.Client, key string) value {
-	return j.valueIn(slices.Concat(client.Defaults, client.Settings), key, client.File, 0)
+	v := j.valueIn(slices.Concat(client.Defaults, client.Settings), key, client.File, 0)
+	if !v.set && v.Written == "" {
+		v.Written = client.KeyPrefix + key
+	}
+	return v
 }
 
 func (j *fileJudge) consumer(client kafkaconf.Client) {

@@ -93,7 +93,7 @@ func (j *fileJudge) scope() string {
 		{"broker", slices.ContainsFunc(j.config.Nodes, func(n kafkaconf.Node) bool { return n.Broker })},
 		{"controller", len(j.controllers()) > 0},
 		{"topic", len(j.config.Topics) > 0},
-		{"producer", len(j.config.Producer) > 0},
+		{"producer", len(j.config.Producer) > 0 || slices.ContainsFunc(j.config.Clients, func(c kafkaconf.Client) bool { return c.Producer })},
 		{"consumer", len(j.config.Consumer) > 0},
 	} {
 		if part.present {

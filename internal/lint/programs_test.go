@@ -76,6 +76,7 @@ func TestEachProgramIsReadByItsOwnRules(t *testing.T) {
 		"the target's producer":      {"", mirror + "replication.factor=3\nwest.producer.acks=0", "fail; loss acks a:4"},
 		"a prefix":                   {"", "db.url=x\nkafka.bootstrap.servers=k:1\nkafka.acks=1", "fail; loss acks a:3"},
 		"a role under a prefix":      {"", "app.kafka.producer.acks=all\napp.kafka.acks=1", "pass"},
+		"a producer with a name":     {"", "order-producer.properties.acks=1", "fail; loss acks a:1"},
 		"two prefixes":               {"", "audit.kafka.acks=0\norders.kafka.acks=all", "fail; loss acks a:1"},
 		"a topic under a prefix":     {"", "kafka.acks=all\nkafka.topic.replicationFactor=1", "inconclusive; note not-understood a:2"},
 		"another system's keys":      {"", "kafka.acks=all\nsearch.replicas=1\nhttp.idempotency.enabled=false", "pass"},
@@ -146,6 +147,17 @@ func TestAdviceIsInTheFilesOwnNames(t *testing.T) {
 		"config.storage.replication.factor=1": "set config.storage.replication.factor=3, and reassign the topics that exist",
 	} {
 		if got := judge(t, "", text).Findings[0].Fix; got != want {
+			t.Errorf("%q: got %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestAdviceForAnUnsetKeyHasItsPrefix(t *testing.T) {
+	for text, want := range map[string]string{
+		"spring.kafka.producer.acks=1": "set spring.kafka.producer.properties.enable.idempotence=true",
+		"shop.kafka.acks=1":            "set shop.kafka.enable.idempotence=true",
+	} {
+		if got := judge(t, "", text).Findings[1].Fix; !strings.HasPrefix(got, want) {
 			t.Errorf("%q: got %q, want %q", text, got, want)
 		}
 	}
