@@ -1,6 +1,9 @@
 package lint
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestEphemeralStorageIsALoss(t *testing.T) {
 	const kafka = `apiVersion: kafka.strimzi.io/v1beta2
@@ -17,5 +20,12 @@ spec:
 		if result.Verdict != want || want == Fail && result.Findings[0].Rule != "volatile-storage" {
 			t.Errorf("%s: got %s, want %s", storage, summary(result), want)
 		}
+	}
+}
+
+func TestATopicThatComposeCreatesIsJudged(t *testing.T) {
+	result := judge(t, "", "services: {setup: {image: apache/kafka, command: kafka-topics.sh --create --topic t --replication-factor 1}}")
+	if result.Verdict != Fail || !strings.HasPrefix(result.Findings[0].Problem, "replicas is 1:") {
+		t.Errorf("got %s", result)
 	}
 }
