@@ -68,10 +68,13 @@ func (p *project) pathOf(e element, in folder) (string, error) {
 		return "", e.errorf("names a remote file, and ackproof fetches nothing; give it the output of `docker compose config`")
 	case placeholder.MatchString(path):
 		return "", e.errorf("this path has a variable that is not set; set it")
-	case filepath.IsAbs(path):
-		return path, nil
+	case !filepath.IsAbs(path):
+		path = filepath.Join(in.path, path)
 	}
-	return filepath.Abs(filepath.Join(in.path, path))
+	if missing(path) {
+		return "", e.errorf("names a file or folder that does not exist; check the path")
+	}
+	return filepath.Abs(path)
 }
 
 // count adds a part of a file to the size of the whole project, in which include and extends repeat parts.

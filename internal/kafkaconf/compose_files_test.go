@@ -89,7 +89,7 @@ func TestProjectsThatAreRefused(t *testing.T) {
 	for text, want := range map[string]string{
 		"include: [a.yml]":                            "circle",
 		"include: ['oci://example.invalid/stack']":    "fetches nothing",
-		"include: [absent.yml]":                       "cannot be read",
+		"include: [absent.yml]":                       "a.yml:1: names a file",
 		kafka + "env_file: broken.env}}":              "broken.env",
 		kafka + "volumes: ['data::${TEST_SECRET}']}}": "docker compose config",
 		kafka + "scale: '${TEST_SECRET}'}}":           "whole number",

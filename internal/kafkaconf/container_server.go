@@ -31,9 +31,9 @@ func (r *reader) addServerContainer(c container) error {
 	_, direct := c.startFile()
 	switch {
 	case !image.known && !direct:
-		node.Partial = true
-		r.doubt("the image", c.file, c.line, "it is not Apache's, Bitnami's, Confluent's, Debezium's or wurstmeister's, "+
-			"so what it sets and which variables it takes are not known; lint the server.properties that it writes")
+		// A service that says nothing of durability may have such settings built into its image.
+		node.Partial = node.Partial || !slices.ContainsFunc(settings, func(s Setting) bool { return durabilityWord.MatchString(s.Key) })
+		r.doubt("the image", c.file, c.line, whyUnknown(c.image))
 	case image.variables == eitherPrefix:
 		r.doubtDurable(c.environment, "it is not known whether the variable is added to the mounted server.properties")
 	case image.oneReplica && node.Broker && !node.Partial:
@@ -51,6 +51,15 @@ func (r *reader) addServerContainer(c container) error {
 		r.notice(c.file, c.line, "%s runs Kafka %s, but the cluster is taken as %s", c.name, version, r.config.Version)
 	}
 	return r.readCreateTopics(c, image)
+}
+
+func whyUnknown(image string) string {
+	const unknown = ", so what it sets by itself and which variables it takes are not known; "
+	if placeholder.MatchString(image) {
+		return "its name has a variable with no value" + unknown + "set that variable"
+	}
+	return "it is not Apache's, Bitnami's, Confluent's, Debezium's or wurstmeister's" + unknown +
+		"lint the server.properties that it writes"
 }
 
 // readServerFile reads the server.properties that the container starts from, where a ConfigMap holds it. It also
@@ -75,7 +84,7 @@ func (r *reader) readServerFile(c *container, image *imageRules) ([]Setting, err
 			continue // a volume above the folder, such as Bitnami's /bitnami, is there for the data
 		case m.content.absent():
 			c.unread = append(c.unread, m.place.notice("the Kafka settings that are mounted here are not read; name that file too"))
-			image.sawServerFile(file)
+			image.sawServerFile(m.target)
 			return nil, nil
 		}
 		image.sawServerFile(file)

@@ -58,10 +58,11 @@ func TestEachImageTakesItsOwnVariables(t *testing.T) {
 	}
 }
 
-func TestAnUnknownImageNeitherPassesNorFailsOnAGuess(t *testing.T) {
+func TestAnUnknownImageNeverPasses(t *testing.T) {
 	for fields, want := range map[string]string{
-		"image: ours/kafka, environment: {KAFKA_MIN_INSYNC_REPLICAS: 2}": "k=2",
-		"build: ., environment: {KAFKA_NODE_ID: 1}":                      "k=?",
+		"image: ours/kafka, environment: {KAFKA_MIN_INSYNC_REPLICAS: 2}":                               "k=2",
+		"image: '${TEST_UNSET}', environment: {KAFKA_NODE_ID: 1, KAFKA_DEFAULT_REPLICATION_FACTOR: 3}": "k=-",
+		"build: ., environment: {KAFKA_NODE_ID: 1}":                                                    "k=?",
 	} {
 		config := readService(t, fields)
 		expect(t, onNodes(config, "min.insync.replicas"), want)
@@ -98,6 +99,12 @@ func TestAMountedFileReplacesBitnamisVariables(t *testing.T) {
 		"volumes: ['./own:/bitnami/kafka/config/server.properties']")
 	expect(t, onNodes(config, "min.insync.replicas"), "k=?")
 	expect(t, onNodes(config, "offsets.topic.replication.factor"), "k=?")
+}
+
+func TestAMountedFolderMayReplaceBitnamisVariables(t *testing.T) {
+	config := readService(t, "image: bitnami/kafka, environment: {KAFKA_CFG_MIN_INSYNC_REPLICAS: 2}, "+
+		"volumes: ['./own:/bitnami/kafka/config']")
+	expect(t, doubtsOf(config), "KAFKA_CFG_MIN_INSYNC_REPLICAS")
 }
 
 func TestTopicsThatAComposeFileCreates(t *testing.T) {

@@ -114,7 +114,8 @@ func imageOf(c container) imageRules {
 }
 
 // sawServerFile applies Bitnami's rule that a mounted server.properties replaces the variables. For a file that is
-// mounted straight over the image's own, as its Helm chart does, the rule is not known.
+// mounted straight over the image's own, as its Helm chart does, and for a folder that may or may not hold one, the
+// outcome is not known.
 func (image *imageRules) sawServerFile(file string) {
 	image.oneReplica = false
 	switch {

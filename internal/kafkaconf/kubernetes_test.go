@@ -69,6 +69,17 @@ func TestAServerFileFromAConfigMap(t *testing.T) {
 	}
 }
 
+func TestASecretThatAnInitContainerUsesMayHoldSettings(t *testing.T) {
+	const kafka = "image: apache/kafka, volumeMounts: [{name: copy, mountPath: /mnt/shared/config}, {name: data, mountPath: /data}]"
+	const pod = `volumes: [{name: conf, configMap: {name: conf}}, {name: copy}, {name: more, secret: {secretName: s}}],
+    initContainers: [{command: [%s], volumeMounts: [{name: conf, mountPath: /in}, {name: copy, mountPath: /out},
+    {name: more, mountPath: /config/more}]}]`
+	for command, want := range map[string]string{"cp /in/* /out": "", "cat /in/* /config/more/* >/out/a": "the volume more"} {
+		config := mustRead(t, "a.yml", configMap(serverEntry)+statefulSet(kafka, fmt.Sprintf(pod, command)))
+		expect(t, onNodes(config, "min.insync.replicas")+doubtsOf(config), "k=2"+want)
+	}
+}
+
 func TestAConfigMapThatNoPodUsesProtectsNothing(t *testing.T) {
 	config := mustRead(t, "a.yml", configMap(serverEntry)+statefulSet(confluentPod, ""))
 	expect(t, onNodes(config, "min.insync.replicas")+" "+doubtsOf(config), "k=- min.insync.replicas")

@@ -218,7 +218,7 @@ func (r *reader) followInitContainers(c *container, initial []container) {
 		}
 		r.doubtDurable(init.environment, "an init container may write it into server.properties")
 		for _, m := range init.mounts {
-			if m.unread && (strings.Contains(m.target, "config") || slices.Contains(init.unreadScripts(), m)) {
+			if m.unread && (strings.Contains(init.command(), m.target) || slices.Contains(init.unreadScripts(), m)) {
 				r.doubt("the volume "+m.volume, m.place.file, m.place.line,
 					"it is not read, and an init container may add it to server.properties")
 			}

@@ -43,7 +43,7 @@ func (r *reader) readYAML(path, text string) error {
 		return errorAt(path, 0, "is neither a Compose file nor a Kubernetes resource, and Helm values are not supported; %s. "+
 			"Run `helm template ... | ackproof lint -`, or give a broker's server.properties", supported)
 	default:
-		return errorAt(path, 0, "has no Kafka configuration; %s", supported)
+		return errorAt(path, 0, "has no resource of a kind that is read; %s", supported)
 	}
 }
 
