@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/ackproof/ackproof/broker"
@@ -45,6 +46,7 @@ func (e *Env) stall(ctx context.Context, targets Targets, stall wire.Stall, what
 		return injected{}, err
 	}
 	frozen, err := e.lease(ctx, sameOn(nodes, wire.Fault{Stall: &stall}))
+	blocked := blockedThreads{most: map[int32]int{}}
 	return injected{
 		nodes: nodes, summary: what + " " + list(nodes), effects: []history.Effect{history.StallsDisk},
 		undo: frozen.undo, healed: writable(nodes),
@@ -56,10 +58,28 @@ func (e *Env) stall(ctx context.Context, targets Targets, stall wire.Stall, what
 			if measured.Stalls > 1 {
 				return fmt.Sprintf("%s, in %d stalls", text, measured.Stalls), nil
 			}
-			threads, _ := n.Threads(ctx) // a process that is down has none blocked
-			return fmt.Sprintf("%s, with %d of Kafka's threads blocked", text, threads.Blocked), nil
+			threads, _ := n.Threads(ctx) // a process that is down adds nothing to the count
+			return text + blocked.describe(n.ID, threads.Blocked), nil
 		}),
 	}, err
+}
+
+// blockedThreads keeps the highest count of each node. The proof is taken again when the fault is healed,
+// and by then another fault may have killed the process whose threads were blocked.
+type blockedThreads struct {
+	mu   sync.Mutex
+	most map[int32]int
+}
+
+// describe adds a count, and returns the end of the proof's sentence. That is empty if no blocked thread was seen.
+func (b *blockedThreads) describe(node int32, count int) string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.most[node] = max(b.most[node], count)
+	if b.most[node] == 0 {
+		return ""
+	}
+	return fmt.Sprintf(", with %d of Kafka's threads blocked", b.most[node])
 }
 
 func writable(nodes []*broker.Node) evidence {
