@@ -67,7 +67,8 @@ func (f *drillFlags) printPlan(ctx context.Context) error {
 func (f *drillFlags) healAll(ctx context.Context) error {
 	shown := startProgress()
 	shown.Doing("undoing whatever a drill left", nil)
-	done, err := f.target.Heal(ctx)
+	// A hang-up or a closed pipe must not stop the undo halfway. A second Ctrl-C still ends the process.
+	done, err := f.target.Heal(context.WithoutCancel(ctx))
 	shown.close()
 	if f.job.json {
 		return errors.Join(err, json.NewEncoder(os.Stdout).Encode(struct {

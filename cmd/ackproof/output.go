@@ -20,7 +20,7 @@ type outputFlags struct {
 }
 
 func (f *outputFlags) addTo(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.out, "out", "", "the `folder` for the runs and the reports (default ackproof-out/DATE-TIME)")
+	cmd.Flags().StringVar(&f.out, "out", "", "the `folder` for the runs and the reports (default ackproof-out/DATE-TIME, in UTC)")
 	cmd.Flags().BoolVar(&f.json, "json", false, "print result.json on standard output, and nothing else there")
 }
 
@@ -37,6 +37,7 @@ func (f *outputFlags) produce(ctx context.Context, work func(ctx context.Context
 	}
 	defer unlock()
 	shown := startProgress()
+	shown.StartClock(time.Time{}) // times are those of a run, so there are none before the first
 	result, err := work(ctx, f.out, shown)
 	shown.close()
 	if err != nil {
@@ -51,7 +52,7 @@ func newOutDir() (string, error) {
 	if err := os.MkdirAll(root, 0o755); err != nil {
 		return "", err
 	}
-	name := filepath.Join(root, time.Now().Format("2006-01-02-150405"))
+	name := filepath.Join(root, time.Now().UTC().Format("2006-01-02-150405"))
 	for n, dir := 2, name; ; n, dir = n+1, fmt.Sprintf("%s-%d", name, n) {
 		if err := os.Mkdir(dir, 0o755); !os.IsExist(err) {
 			return dir, err

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"os"
 	"strings"
 	"sync"
@@ -18,13 +17,13 @@ const quietLimit = 5 * time.Second
 
 // progress shows what a run is doing: a live last line in a terminal, and plain lines anywhere else.
 type progress struct {
-	out     io.Writer
+	out     *queuedWriter
 	width   func() int // nil unless out is a terminal
-	started time.Time
 	stop    chan struct{}
 	stopped sync.WaitGroup
 
 	mu       sync.Mutex
+	started  time.Time // if it is zero, lines have no time
 	doing    string
 	status   func() string
 	lastLine time.Time
@@ -37,7 +36,7 @@ func isTerminal(file *os.File) bool {
 func colorOn(file *os.File) bool { return isTerminal(file) && os.Getenv("NO_COLOR") == "" }
 
 func startProgress() *progress {
-	p := &progress{out: os.Stderr, started: time.Now(), lastLine: time.Now(), stop: make(chan struct{})}
+	p := &progress{out: newQueuedWriter(os.Stderr), started: time.Now(), lastLine: time.Now(), stop: make(chan struct{})}
 	if isTerminal(os.Stderr) {
 		p.width = func() int {
 			width, _, _ := term.GetSize(int(os.Stderr.Fd()))
@@ -57,6 +56,21 @@ func startProgress() *progress {
 	return p
 }
 
+// StartClock makes the times on the following lines count from zero.
+func (p *progress) StartClock(zero time.Time) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.started = zero
+}
+
+// timeColumn is the start of a line.
+func (p *progress) timeColumn() string {
+	if p.started.IsZero() {
+		return strings.Repeat(" ", len("1234.5s"))
+	}
+	return fmt.Sprintf("%6.1fs", time.Since(p.started).Seconds())
+}
+
 func (p *progress) Doing(what string, status func() string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -70,8 +84,9 @@ func (p *progress) Note(line string) {
 	p.line(line)
 }
 
-// idle says that nothing is being waited for.
+// idle says that nothing is being waited for. It returns once every line has been written.
 func (p *progress) idle() {
+	defer p.out.flush()
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.doing = ""
@@ -92,7 +107,7 @@ func (p *progress) erase() {
 
 func (p *progress) line(words string) {
 	p.erase()
-	fmt.Fprintf(p.out, "%6.1fs  %s\n", time.Since(p.started).Seconds(), printable(words))
+	fmt.Fprintf(p.out, "%s  %s\n", p.timeColumn(), printable(words))
 	p.lastLine = time.Now()
 }
 
@@ -113,7 +128,7 @@ func (p *progress) tick(frame int) {
 		return
 	}
 	spinner := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
-	live := []rune(fmt.Sprintf("%6.1fs  %c %s", time.Since(p.started).Seconds(), spinner[frame%len(spinner)], printable(strings.TrimPrefix(status, "still "))))
+	live := []rune(fmt.Sprintf("%s  %c %s", p.timeColumn(), spinner[frame%len(spinner)], printable(strings.TrimPrefix(status, "still "))))
 	p.erase()
 	fmt.Fprint(p.out, string(live[:min(len(live), p.width()-1)]))
 }

@@ -1,0 +1,34 @@
+package main
+
+import (
+	"io"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+)
+
+func TestProgressLinesUseTheClockOfTheRun(t *testing.T) {
+	var out strings.Builder
+	p := &progress{out: newQueuedWriter(&out)}
+	p.Note("downloading")
+	p.StartClock(time.Now().Add(-5000 * time.Second))
+	p.Note("fault")
+	p.idle()
+	if !regexp.MustCompile(`^ +downloading\n50\d\d\.\ds  fault\n$`).MatchString(out.String()) {
+		t.Errorf("got %q", out.String())
+	}
+}
+
+func TestProgressDoesNotWaitForItsReader(t *testing.T) {
+	reader, writer := io.Pipe()
+	p := &progress{out: newQueuedWriter(writer)}
+	for range 10_000 {
+		p.Note("nobody reads this")
+	}
+	if len(p.out.queue) == 0 {
+		t.Error("nothing is queued, although nothing was read")
+	}
+	reader.Close()
+	p.idle() // it returns although every write fails
+}
