@@ -9,11 +9,11 @@ import (
 	"github.com/ackproof/ackproof/history"
 )
 
-// Anomalies tells the story of each anomaly in a result, in the result's order. Each story follows the partition
-// that has the most findings.
+// Anomalies tells the story of each anomaly in a result, those that fail the run first and otherwise in the result's
+// order. Each story follows the partition that has the most findings.
 func Anomalies(h *history.History, result checker.Result) ([]Story, error) {
 	var stories []Story
-	for _, a := range result.Anomalies {
+	for _, a := range failingFirst(result.Anomalies) {
 		story := Story{Kind: a.Kind, Title: title(a), Why: a.Cause.Text, Fix: a.Cause.Fix()}
 		if len(a.Settings) > 0 {
 			story.Detail = weakenedSettings(a.Settings)
@@ -26,6 +26,18 @@ func Anomalies(h *history.History, result checker.Result) ([]Story, error) {
 		stories = append(stories, story)
 	}
 	return stories, nil
+}
+
+func failingFirst(anomalies []checker.Anomaly) []checker.Anomaly {
+	var failing, allowed []checker.Anomaly
+	for _, a := range anomalies {
+		if a.Allowed {
+			allowed = append(allowed, a)
+		} else {
+			failing = append(failing, a)
+		}
+	}
+	return append(failing, allowed...)
 }
 
 func (story *Story) follow(h *history.History, a checker.Anomaly, earlier []Story) error {

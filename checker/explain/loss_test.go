@@ -158,6 +158,6 @@ func TestAWeakenedSettingIsToldWithItsLine(t *testing.T) {
 	h := edit{run: func(r *history.Run) {
 		r.Given = []history.Given{{Key: "min.insync.replicas", Value: "2", File: "server.properties", Line: 12, Status: history.Applied, AtStart: "2", AtEnd: "1"}}
 	}}.apply(t, "testdata/unclean-election")
-	stories := anomalies(t, h)
-	says(t, stories[len(stories)-1].Detail, "server.properties:12 asks for min.insync.replicas=2; it was 2 at the start and 1 at the end.")
+	// The run expects its other anomalies, so this one comes first.
+	says(t, anomalies(t, h)[0].Detail, "server.properties:12 asks for min.insync.replicas=2; it was 2 at the start and 1 at the end.")
 }

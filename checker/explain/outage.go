@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/ackproof/ackproof/history"
@@ -117,7 +116,8 @@ func (o *outage) story() Story {
 	if len(o.states) == 0 {
 		story.lacks("The observer recorded no state of %s.", o.partition)
 	}
-	story.Why = cmp.Or(strings.Join(o.reasons(), " "), "The recorded evidence does not show why.")
+	parts := o.parts()
+	story.Why, story.Shares = o.why(parts), o.shares(parts)
 	return story
 }
 

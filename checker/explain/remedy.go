@@ -35,7 +35,7 @@ func Diagnose(ctx context.Context, h *history.History, gaps []Gap, budget time.D
 	if o.scene, err = newScene(h, o.Partition); err != nil {
 		return -1, r, err
 	}
-	story, r := o.story(), o.remedy(budget)
+	story, r := o.story(), o.mainPart().remedy(budget)
 	r.Why = strings.TrimSpace(story.Title + ". " + story.Why + " " + r.Why)
 	return index, r, nil
 }

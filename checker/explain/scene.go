@@ -38,8 +38,13 @@ func newScene(h *history.History, p history.Partition) (*scene, error) {
 	if err := s.readLogs(); err != nil {
 		return nil, err
 	}
-	for _, e := range h.Events {
-		if e.State == nil || e.State.Partition != p {
+	s.readStates()
+	return s, nil
+}
+
+func (s *scene) readStates() {
+	for _, e := range s.Events {
+		if e.State == nil || e.State.Partition != s.partition {
 			continue
 		}
 		s.states = append(s.states, state{e.Time, e.State})
@@ -48,7 +53,6 @@ func newScene(h *history.History, p history.Partition) (*scene, error) {
 		}
 	}
 	slices.SortStableFunc(s.terms, func(a, b term) int { return cmp.Compare(a.epoch, b.epoch) })
-	return s, nil
 }
 
 // addTerm keeps the first account of a term, and the earliest time.

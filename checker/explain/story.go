@@ -29,6 +29,8 @@ type Story struct {
 	// Why is the cause in words. Fix is the setting to change first, as "name=value".
 	Why string `json:"why"`
 	Fix string `json:"fix,omitempty"`
+	// Shares split an outage among the faults that caused it.
+	Shares []Share `json:"shares,omitempty"`
 	// Missing are sentences on evidence that the run does not hold.
 	Missing []string `json:"missing,omitempty"`
 }
@@ -66,7 +68,7 @@ type Term struct {
 
 // tell adds a step after those of the same time or earlier, unless it has been told.
 func (s *Story) tell(at time.Duration, kind StepKind, text, log string) {
-	step := Step{Seconds: float64(at.Round(time.Millisecond).Milliseconds()) / 1000, Kind: kind, Text: text, Log: log}
+	step := Step{Seconds: inSeconds(at), Kind: kind, Text: text, Log: log}
 	if !slices.Contains(s.Steps, step) {
 		s.Steps = append(s.Steps, step)
 		slices.SortStableFunc(s.Steps, func(a, b Step) int { return cmp.Compare(a.Seconds, b.Seconds) })

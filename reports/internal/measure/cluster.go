@@ -31,6 +31,7 @@ type Leaders struct {
 type observed struct {
 	nodes    []history.Node
 	events   []history.Event
+	faults   []history.Fault
 	end      time.Duration
 	states   map[history.Partition][]state
 	degraded []spell
@@ -52,7 +53,7 @@ type spell struct {
 }
 
 func observe(h *history.History, end time.Duration) *observed {
-	o := &observed{nodes: h.Run.Nodes, end: end, states: map[history.Partition][]state{}}
+	o := &observed{nodes: h.Run.Nodes, faults: h.Faults(), end: end, states: map[history.Partition][]state{}}
 	own := func(p history.Partition) bool {
 		return slices.ContainsFunc(h.Run.Topics, func(t history.Topic) bool { return t.Name == p.Topic })
 	}

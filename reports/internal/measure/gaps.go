@@ -3,6 +3,7 @@ package measure
 import (
 	"cmp"
 	"iter"
+	"math"
 	"slices"
 	"time"
 
@@ -73,8 +74,27 @@ func (a *ackTimes) gaps() iter.Seq[explain.Gap] {
 	}
 }
 
+// addShares notes what one fault had to do with an outage. It notes nothing if the fault caused none of it.
+func (r *Recovery) addShares(shares []explain.Share, fault int) {
+	var own, others float64
+	for _, share := range shares {
+		if share.Fault == fault {
+			own += share.Seconds
+		} else if share.Fault != 0 {
+			others += share.Seconds
+		}
+	}
+	if own == 0 {
+		return
+	}
+	r.UntilHealed = shares[len(shares)-1].UntilHealed
+	if others > 0 {
+		r.OutageShare = new(math.Round(own*1000) / 1000)
+	}
+}
+
 // measure finds the longest gap of the run, and the longest within each fault's window.
-func (a *ackTimes) measure(figures *Figures, windows []window) {
+func (a *ackTimes) measure(h *history.History, figures *Figures, windows []window) {
 	if a == nil {
 		return
 	}
@@ -99,6 +119,7 @@ func (a *ackTimes) measure(figures *Figures, windows []window) {
 			continue
 		}
 		figures.Recoveries[i].Outage = new(seconds(overlaps[i]))
+		figures.Recoveries[i].addShares(explain.Shares(h, gap), windows[i].ID)
 		if !slices.Contains(figures.Gaps, gap) {
 			figures.Gaps = append(figures.Gaps, gap)
 		}

@@ -55,7 +55,7 @@ func Take(ctx context.Context, h *history.History) (Figures, error) {
 			figures.Aftermaths = append(figures.Aftermaths, tally.acks.aftermath(w))
 		}
 	}
-	tally.acks.measure(&figures, windows)
+	tally.acks.measure(h, &figures, windows)
 	return figures, nil
 }
 

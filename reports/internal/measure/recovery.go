@@ -17,6 +17,10 @@ type Recovery struct {
 	FullISR *float64 `json:"recovery_seconds,omitempty"`
 	// Outage is the longest time in the fault's window in which one partition acknowledged nothing.
 	Outage *float64 `json:"outage_seconds,omitempty"`
+	// OutageShare is the part of that outage that this fault caused. It is set only if other faults caused the rest.
+	OutageShare *float64 `json:"outage_share_seconds,omitempty"`
+	// UntilHealed says that the outage ended only because a fault was undone, so it is as long as that was held.
+	UntilHealed bool `json:"until_healed,omitempty"`
 }
 
 // window is a fault and its aftermath: until the next fault that starts after its end, or else the end of the run.
@@ -58,7 +62,8 @@ func (o *observed) failover(w window) *float64 {
 		}
 		for _, s := range states[i:] {
 			if s.at <= w.until && s.Leader != old && s.Leader != history.None {
-				if took := seconds(s.at - w.Start); slowest == nil || took > *slowest {
+				took := seconds(s.at - w.Start)
+				if !o.overtaken(w.Fault, old, s.at) && (slowest == nil || took > *slowest) {
 					slowest = &took
 				}
 				break
@@ -66,6 +71,19 @@ func (o *observed) failover(w window) *float64 {
 		}
 	}
 	return slowest
+}
+
+// overtaken says that a fault left a leader's heartbeat alone, and that another fault had ended it before the
+// election. The failover is then that of the other fault.
+func (o *observed) overtaken(f history.Fault, leader int32, elected time.Duration) bool {
+	silencing := []history.Effect{history.StopsProcess, history.PausesProcess, history.CutsController, history.FailsDisk}
+	if f.Has(silencing...) || f.Has(history.MovesLeader) {
+		return false
+	}
+	return slices.ContainsFunc(o.faults, func(other history.Fault) bool {
+		inForce := other.Start <= elected && (other.End == 0 || other.End >= f.Start)
+		return inForce && other.Proven && other.Has(silencing...) && slices.Contains(other.Nodes, o.name(leader))
+	})
 }
 
 func (o *observed) strikes(f history.Fault, node int32) bool {

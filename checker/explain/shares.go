@@ -1,0 +1,210 @@
+package explain
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ackproof/ackproof/history"
+)
+
+// Share is the part of an outage that one fault caused. It includes the recovery from that fault.
+type Share struct {
+	// Fault is the fault's ID, which counts from 1. It is zero for time before any fault that can block writes.
+	Fault   int     `json:"fault"`
+	Kind    string  `json:"kind,omitempty"`
+	Summary string  `json:"summary,omitempty"`
+	Start   float64 `json:"start_seconds"`
+	Seconds float64 `json:"seconds"`
+	// UntilHealed says that writes resumed only once the fault was undone, so Seconds is no time of Kafka's own.
+	UntilHealed bool `json:"until_healed,omitempty"`
+}
+
+// Shares splits a gap among the faults that caused it, in order of time. It is empty if no fault explains the gap.
+func Shares(h *history.History, gap Gap) []Share {
+	if h.Run == nil {
+		return nil
+	}
+	s := &scene{History: h, partition: gap.Partition, faults: h.Faults()}
+	s.readStates()
+	o := &outage{Gap: gap, scene: s}
+	return o.shares(o.parts())
+}
+
+// part is a stretch of an outage with one cause. Its fault is zero if it has none.
+type part struct {
+	from, to time.Duration
+	fault    history.Fault
+}
+
+// How directly a fault keeps a partition from acknowledging. Of two faults in force, the higher takes the blame.
+const (
+	blocksNothing = iota
+	blocksIndirectly
+	blocksLeader
+	// endsLeader starts a failover, which no longer depends on what else is wrong with that leader.
+	endsLeader
+)
+
+func (o *outage) blockage(f history.Fault, at time.Duration) int {
+	if !f.Proven || at < f.Start || f.End != 0 && f.End <= at {
+		return blocksNothing
+	}
+	hits := func(node int32) bool { return slices.Contains(f.Nodes, o.name(node)) }
+	silences := f.Has(history.StopsProcess, history.PausesProcess, history.CutsController, history.FailsDisk)
+	stalls := f.Has(history.StallsDisk, history.CutsReplication)
+	leader := o.lastLeader(at)
+	state := o.stateAt(at)
+	awaited := state.PartitionState != nil && o.Workload.Acks == "all" && slices.ContainsFunc(state.ISR, hits)
+	switch {
+	case hits(leader) && silences:
+		return endsLeader
+	case hits(leader) && (stalls || f.Has(history.CutsClients)):
+		return blocksLeader
+	case awaited && (silences || stalls):
+		return blocksIndirectly
+	}
+	return blocksNothing
+}
+
+// lastLeader returns the last broker that was seen to lead by a time, or None.
+func (s *scene) lastLeader(at time.Duration) int32 {
+	last := int32(history.None)
+	for _, st := range s.states {
+		if st.at <= at && st.Leader != history.None {
+			last = st.Leader
+		}
+	}
+	return last
+}
+
+// parts looks at every moment at which a fault or the partition changed. A fault keeps the blame until another
+// blocks the partition more directly.
+func (o *outage) parts() []part {
+	faults := o.faultsDuring(o.From, o.To)
+	moments := []time.Duration{o.From}
+	for _, f := range faults {
+		moments = append(moments, f.Start, f.End)
+	}
+	for _, st := range o.states {
+		moments = append(moments, st.at)
+	}
+	moments = slices.DeleteFunc(moments, func(at time.Duration) bool { return at < o.From || at >= o.To })
+	slices.Sort(moments)
+
+	parts := []part{{from: o.From, to: o.To}}
+	for _, at := range moments {
+		last := &parts[len(parts)-1]
+		blamed := last.fault
+		for _, f := range faults {
+			if o.blockage(f, at) > o.blockage(blamed, at) {
+				blamed = f
+			}
+		}
+		switch {
+		case blamed.ID == last.fault.ID:
+		case at-last.from < observerLag: // too short to measure, as between two faults that start together
+			last.fault = blamed
+		case o.To-at >= observerLag:
+			last.to = at
+			parts = append(parts, part{from: at, to: o.To, fault: blamed})
+		}
+	}
+	return parts
+}
+
+// isSplit says that more than one fault caused the outage.
+func isSplit(parts []part) bool {
+	return len(parts) > 2 || len(parts) == 2 && parts[0].fault.ID != 0
+}
+
+func (o *outage) shares(parts []part) []Share {
+	if parts[len(parts)-1].fault.ID == 0 {
+		return nil
+	}
+	var shares []Share
+	for _, p := range parts {
+		shares = append(shares, Share{
+			Fault: p.fault.ID, Kind: p.fault.Kind, Summary: p.fault.Summary,
+			Start: inSeconds(p.from), Seconds: inSeconds(p.to - p.from), UntilHealed: o.untilHealed(p),
+		})
+	}
+	return shares
+}
+
+// untilHealed says that the outage ended with this part, and only because its fault was undone.
+func (o *outage) untilHealed(p part) bool {
+	healed := p.fault.End
+	if o.Open || p.to != o.To || healed-p.from < noticeable {
+		return false
+	}
+	changed := slices.ContainsFunc(o.states, func(st state) bool { return p.from < st.at && st.at <= o.To+observerLag })
+	switch {
+	case healed > o.To: // the end is recorded once the undo returns, and writes can resume just before that
+		return !changed && healed-o.To < noticeable
+	case o.lastLeader(o.To+observerLag) != o.lastLeader(p.from): // a failover long after the heal took its own time
+		return o.To-healed < healed-p.from
+	}
+	return true
+}
+
+// during returns a part as an outage of its own, which knows only of that part's fault.
+func (o *outage) during(p part) *outage {
+	s := *o.scene
+	s.faults = []history.Fault{p.fault}
+	if p.to != o.To {
+		s.terms = slices.DeleteFunc(slices.Clone(s.terms), func(t term) bool { return t.at > p.to })
+	}
+	// A part that is not the last is open, because no acknowledgement ended it.
+	return &outage{Gap: Gap{Partition: o.Partition, From: p.from, To: p.to, Open: o.Open || p.to != o.To}, scene: &s}
+}
+
+// mainPart returns the longest part of a split outage, and otherwise the whole.
+func (o *outage) mainPart() *outage {
+	parts := o.parts()
+	if !isSplit(parts) {
+		return o
+	}
+	parts = slices.DeleteFunc(parts, func(p part) bool { return p.fault.ID == 0 })
+	return o.during(slices.MaxFunc(parts, func(a, b part) int { return cmp.Compare(a.to-a.from, b.to-b.from) }))
+}
+
+// why gives the reasons for an outage, part by part if several faults caused it.
+func (o *outage) why(parts []part) string {
+	var sentences []string
+	if isSplit(parts) {
+		for i, p := range parts {
+			sentences = append(sentences, p.sentence(i))
+			if p.fault.ID != 0 {
+				sentences = append(sentences, o.during(p).reasons()...)
+			}
+		}
+	} else {
+		sentences = o.reasons()
+	}
+	sentences = slices.DeleteFunc(sentences, func(sentence string) bool { return sentence == "" })
+	why := cmp.Or(strings.Join(sentences, " "), "The recorded evidence does not show why.")
+	if last := parts[len(parts)-1]; o.untilHealed(last) {
+		why += " The partition did not recover until healed: writes resumed only when the fault was undone, after " +
+			lasting(last.fault.End-last.fault.Start) + "."
+	}
+	return why
+}
+
+func (p part) sentence(index int) string {
+	length := lasting(p.to - p.from)
+	name := cmp.Or(p.fault.Summary, p.fault.Kind)
+	switch {
+	case p.fault.ID == 0:
+		return fmt.Sprintf("The first %s came before any fault that blocks writes.", length)
+	case index == 0:
+		return fmt.Sprintf("The first %s came from the fault \"%s\".", length, name)
+	}
+	return fmt.Sprintf("The next %s came from the fault \"%s\".", length, name)
+}
+
+func inSeconds(d time.Duration) float64 {
+	return float64(d.Round(time.Millisecond).Milliseconds()) / 1000
+}
