@@ -60,6 +60,7 @@ func drillCommand() *cobra.Command {
 	flags.BoolVar(&f.target.Manual, "manual", false, "you cause each fault, and ackproof sees it, measures and checks")
 	flags.StringVar(&f.target.Confirm, "confirm-cluster-id", "", "the `ID` of the cluster that you mean to drill")
 	flags.BoolVar(&f.target.AllowBlackout, "allow-blackout", false, "allow a step that makes other topics' partitions unavailable, as the port drop does")
+	flags.BoolVar(&f.target.AllowHeavyLoad, "allow-heavy-load", false, "allow a drill with many partitions, clients or bytes, or a long one, on an existing cluster")
 	flags.BoolVar(&f.init, "init", false, "print a draft of the inventory, or write it to a new --inventory file")
 	flags.BoolVar(&f.plan, "plan", false, "print every action with its undo, and change nothing")
 	flags.BoolVar(&f.heal, "heal", false, "undo whatever a drill left")

@@ -53,7 +53,15 @@ func (d Drill) load(at *site) (*scenario.Scenario, *history.Drill, error) {
 	if record.Operator, record.Ticket = d.Operator, d.Ticket; at != nil {
 		record.Mode, record.ClusterID = at.mode(), at.clusterID
 	}
-	return s, record, d.choose(s, record, at)
+	if err := d.choose(s, record, at); err != nil {
+		return nil, nil, err
+	}
+	if at != nil && !at.AllowHeavyLoad {
+		if err := checkLight(d.Scenario, s); err != nil {
+			return nil, nil, err
+		}
+	}
+	return s, record, nil
 }
 
 var (

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -95,13 +96,14 @@ func (h *hand) connect(ctx context.Context) (err error) {
 func (c crew) sweep(ctx context.Context) (proof []string, clean bool) {
 	ctx, cancel := context.WithTimeout(ctx, healPatience)
 	defer cancel()
-	const unverified = " was NOT seen to be clean"
+	var unverified atomic.Bool
 	proof = c.each(func(h *hand) string {
 		name := cmp.Or(h.Name, fmt.Sprintf("Node %d", h.ID))
 		done, err := h.sweep(ctx)
 		if err != nil {
-			return fmt.Sprintf("%s%s: %v. Run `ackproof drill --heal` or, on its host, `nft delete table inet %s` and, if Kafka is down, `%s`.",
-				name, unverified, err, h.service.Label(), h.Start)
+			unverified.Store(true)
+			return fmt.Sprintf("%s was NOT seen to be clean: %v. Run `ackproof drill --heal` or, on its host, "+
+				"`nft delete table inet %s` and, if Kafka is down, `%s`.", name, err, h.service.Label(), h.Start)
 		}
 		left, state := "no rule and no journal of a drill is left", "Kafka is NOT running, and no journal says that a drill stopped it"
 		if h.view.NoFirewall != "" {
@@ -112,7 +114,7 @@ func (c crew) sweep(ctx context.Context) (proof []string, clean bool) {
 		}
 		return fmt.Sprintf("%s: %s.", name, strings.Join(append(done, left, state), "; "))
 	})
-	return proof, !slices.ContainsFunc(proof, func(line string) bool { return strings.Contains(line, unverified) })
+	return proof, !unverified.Load()
 }
 
 func (h *hand) sweep(ctx context.Context) (done []string, err error) {

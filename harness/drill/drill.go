@@ -3,11 +3,14 @@
 package drill
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
 	"slices"
 
+	"github.com/ackproof/ackproof/broker"
+	"github.com/ackproof/ackproof/checker"
 	"github.com/ackproof/ackproof/harness"
 	"github.com/ackproof/ackproof/harness/scenario"
 	"github.com/ackproof/ackproof/harness/suite"
@@ -81,18 +84,37 @@ func (d Drill) Run(ctx context.Context, progress harness.Progress) (_ reports.Re
 	if err := suite.MakeRoom(d.Out, nil, []string{slots[0].Dir}, progress); err != nil {
 		return reports.Result{}, err
 	}
-	runner := &harness.Runner{Runtime: d.Runtime, Seed: d.Seed, Progress: progress, Warden: s, Cleaned: func(string, history.Cleanup) {}}
+	var cleanup history.Cleanup
+	runner := &harness.Runner{
+		Runtime: d.Runtime, Seed: d.Seed, Progress: progress, Warden: s, MaxRate: rateLimit(s.scenario.Cases[0].Workload),
+		Cleaned: func(_ string, seen history.Cleanup) { cleanup = seen },
+	}
 	if s.site == nil {
 		err = runner.Run(ctx, s.scenario, slots)
 	} else {
 		err = s.runOnSite(ctx, runner, slots)
 	}
-	if runner.Close(); err != nil {
+	runner.Close()
+	return judge(context.WithoutCancel(ctx), slots[0].Dir, cleanup, err, progress)
+}
+
+// judge reads a drill back from its directory. If that could not all be written, as on a full disk, a failure in
+// what was saved is still a result. Any other verdict could rest on what is missing, so it gives way to the error.
+func judge(ctx context.Context, dir string, cleanup history.Cleanup, runErr error, progress harness.Progress) (reports.Result, error) {
+	progress.Doing("checking the history", nil)
+	entries, err := reports.Load(ctx, dir)
+	if err != nil || runErr != nil && entries[0].Verdict != checker.Fail {
+		err = cmp.Or(runErr, err)
+		if cleanup == history.CleanupUnverified {
+			err = errors.Join(err, broker.ErrLeftovers)
+		}
 		return reports.Result{}, err
 	}
-	progress.Doing("checking the history", nil)
-	entries, err := reports.Load(context.WithoutCancel(ctx), slots[0].Dir)
-	return reports.Merge(entries), err
+	if runErr != nil {
+		progress.Note("the run could not all be saved: " + runErr.Error())
+	}
+	entries[0].Cleanup = cmp.Or(cleanup, entries[0].Cleanup) // the last save of run.json may have failed
+	return reports.Merge(entries), nil
 }
 
 func (s *sitting) runOnSite(ctx context.Context, runner *harness.Runner, slots []harness.Slot) error {

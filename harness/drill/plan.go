@@ -22,6 +22,7 @@ type Plan struct {
 	ClusterID string `json:"cluster_id,omitempty"`
 	// Setting is sentences on the cluster, the load and the agents.
 	Setting []string      `json:"setting"`
+	Load    Load          `json:"load"`
 	Steps   []PlannedStep `json:"steps"`
 	Rights  []string      `json:"rights,omitempty"`
 	// Refusals are why the drill would be refused now. The hosts are not asked, so there may be more.
@@ -55,7 +56,7 @@ func (d Drill) Plan(ctx context.Context) (plan Plan, err error) {
 	if err != nil {
 		return plan, err
 	}
-	plan = Plan{Version: 1, ClusterID: record.ClusterID, Setting: setting(s, at)}
+	plan = Plan{Version: 1, ClusterID: record.ClusterID, Setting: setting(s, at), Load: loadOf(s)}
 	for _, listed := range record.Steps {
 		planned := PlannedStep{Name: listed.Name, Skipped: listed.Skipped}
 		if step, _ := stepNamed(s, listed.Name); step != nil {
@@ -72,14 +73,15 @@ func (d Drill) Plan(ctx context.Context) (plan Plan, err error) {
 }
 
 func setting(s *scenario.Scenario, at *site) []string {
-	c := s.Cases[0]
-	load := fmt.Sprintf("Create the topic %s, with %s of %s, and write %d records of %d bytes a second to it. Undo: delete it.",
-		ownTopic, text.Counted(c.Topic.Partitions, "partition"), text.Counted(c.Topic.Replication, "replica"), c.Workload.Rate, c.Workload.Size)
+	load := loadOf(s).sentences()
 	if at == nil {
-		return []string{fmt.Sprintf("Start a lab of %s and %s. Undo: remove it.", text.Counted(s.Cluster.Brokers, "broker"), text.Counted(s.Cluster.Controllers, "controller")), load}
+		lab := fmt.Sprintf("Start a lab of %s and %s. Undo: remove it.",
+			text.Counted(s.Cluster.Brokers, "broker"), text.Counted(s.Cluster.Controllers, "controller"))
+		return append([]string{lab}, load...)
 	}
 	quorum := map[bool]string{true: "ZooKeeper", false: text.Counted(at.spec.Controllers, "KRaft controller")}[at.spec.ZooKeeper]
-	lines := []string{fmt.Sprintf("Cluster %s has %s and %s. It is reached over %s.", at.clusterID, text.Counted(at.spec.Brokers, "broker"), quorum, at.Login.Summary), load}
+	lines := []string{fmt.Sprintf("Cluster %s has %s and %s. It is reached over %s.", at.clusterID, text.Counted(at.spec.Brokers, "broker"), quorum, at.Login.Summary)}
+	lines = append(lines, load...)
 	for _, n := range at.spec.Existing {
 		if host, listed := at.listing(n.ID); listed {
 			lines = append(lines, fmt.Sprintf("Run an agent on %s through `%s`, with its files in %s. Undo: it exits, and removes them.",

@@ -34,6 +34,8 @@ type Target struct {
 	// Confirm is the ID that the operator expects the cluster to have.
 	Confirm       string
 	AllowBlackout bool
+	// AllowHeavyLoad lifts the limits on partitions, clients, bytes and duration.
+	AllowHeavyLoad bool
 }
 
 // site is a Target that has been looked at.

@@ -118,6 +118,9 @@ func (s *sitting) take(ctx context.Context, stage harness.Stage, step scenario.S
 	return s.settle(ctx, stage)
 }
 
+// tooSilent is how long a node that no fault hit may go without answering.
+const tooSilent = 2 * time.Second
+
 // hold returns early with whatever else breaks, or when an operator's fault is over.
 func (s *sitting) hold(ctx context.Context, cluster *broker.Cluster, struck []*broker.Node, duration time.Duration) (damage []string) {
 	ctx, cancel := context.WithTimeout(ctx, duration)
@@ -128,8 +131,17 @@ func (s *sitting) hold(ctx context.Context, cluster *broker.Cluster, struck []*b
 	}
 	found := make(chan []string, 1)
 	go func() { found <- s.site.watchTopics(ctx, cluster, struck) }()
+	// After a pause of this process every node looks silent, so silence counts only while it has been running.
+	runningSince, lastTick := time.Time{}, time.Now()
 	for tick := time.Tick(broker.ObserveEvery); ; <-tick {
-		if damage = silentBystanders(cluster, struck); damage != nil || s.site.Manual && struck[0].Answers() {
+		if time.Since(lastTick) > tooSilent/2 {
+			runningSince = time.Now()
+		}
+		lastTick = time.Now()
+		if time.Since(runningSince) > tooSilent {
+			damage = silentBystanders(cluster, struck)
+		}
+		if damage != nil || s.site.Manual && struck[0].Answers() {
 			return damage
 		}
 		if len(found) > 0 || ctx.Err() != nil {
@@ -140,9 +152,8 @@ func (s *sitting) hold(ctx context.Context, cluster *broker.Cluster, struck []*b
 
 // silentBystanders does not wait for Kafka to fence a second node, which takes a whole session.
 func silentBystanders(cluster *broker.Cluster, struck []*broker.Node) (damage []string) {
-	const tooLong = 2 * time.Second
 	for _, n := range cluster.Nodes() {
-		if !slices.Contains(struck, n) && n.Silence() > tooLong {
+		if !slices.Contains(struck, n) && n.Silence() > tooSilent {
 			damage = append(damage, n.Name+" has stopped answering too.")
 		}
 	}
