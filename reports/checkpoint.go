@@ -36,6 +36,8 @@ type Checkpoint struct {
 	Fix   string `json:"fix,omitempty"`
 	// Caution is what a reader should know before relying on the verdict.
 	Caution string `json:"caution,omitempty"`
+	// UntilHealed says that the recovery came only when the fault was undone. Seconds then shows how long that was held.
+	UntilHealed bool `json:"until_healed,omitempty"`
 	// LeftOut says that it was not measured only because steps were left out on purpose.
 	LeftOut bool `json:"left_out,omitempty"`
 }
@@ -90,8 +92,19 @@ func (c Checkpoint) target() string {
 	return fmt.Sprintf("under %g s", c.Budget)
 }
 
-// actual rounds down, so that a pass never shows the figure of its budget.
+// actual is the figure, unless that shows only how long the fault was held.
 func (c Checkpoint) actual() cell {
+	switch {
+	case c.UntilHealed && c.Seconds != nil:
+		return plain(notUntilHealed + " (" + c.figure().Text + ")")
+	case c.UntilHealed:
+		return plain(notUntilHealed)
+	}
+	return c.figure()
+}
+
+// figure rounds down, so that a pass never shows the figure of its budget.
+func (c Checkpoint) figure() cell {
 	switch {
 	case c.Seconds != nil:
 		return plain(fmt.Sprintf("%.2f s", math.Floor(math.Round(*c.Seconds*1000)/10)/100))
@@ -114,6 +127,10 @@ func (c Checkpoint) resolution() cell {
 // finding is the checkpoint's outcome in a sentence.
 func (c Checkpoint) finding() string {
 	switch {
+	case c.UntilHealed && c.Seconds != nil:
+		return fmt.Sprintf("%s %s, after %s, against a budget of %g s.", c.title(), notUntilHealed, c.figure().Text, c.Budget)
+	case c.UntilHealed:
+		return fmt.Sprintf("%s %s, and the fault was too short to judge its budget of %g s.", c.title(), notUntilHealed, c.Budget)
 	case c.Verdict == checker.NotMeasured:
 		return c.title() + " was not measured."
 	case c.Count != nil:

@@ -34,7 +34,7 @@ func (j drillJudge) availability(ctx context.Context, step history.DrillStep) (C
 func (j drillJudge) outage(ctx context.Context, c Checkpoint, step history.DrillStep, f stepFault) (Checkpoint, error) {
 	// A gap that began before the fault counts whole where cutting it could hide a miss, and where the fault's true start is not known.
 	length := func(gap explain.Gap) time.Duration {
-		if gap.To <= f.Until && (j.manual() || gap.Length() >= step.Unavailable) {
+		if gap.To <= f.Until && (j.manual() || gap.Length() >= step.Unavailable && !j.judgedEarlier(gap, f)) {
 			return gap.Length()
 		}
 		return f.Within(gap, f.Start)
@@ -54,6 +54,7 @@ func (j drillJudge) outage(ctx context.Context, c Checkpoint, step history.Drill
 		}
 		c = c.timed(length(misses[i]))
 		c.Cause, c.Fix = remedy.Why, remedy.Fix
+		c.UntilHealed = j.untilHealed(misses[i])
 		return c, nil
 	}
 	if len(f.Unwatched) > 0 {
@@ -64,6 +65,30 @@ func (j drillJudge) outage(ctx context.Context, c Checkpoint, step history.Drill
 		return c.unmeasured("Writes to " + text.Listed(names) + " were not acknowledged both before and after the fault, so the outage has no known length."), nil
 	}
 	return j.explainPass(ctx, longest, step, f, gaps[0])
+}
+
+// judgedEarlier says that another step's fault began the outage, and that its checkpoint counts all of it.
+func (j drillJudge) judgedEarlier(gap explain.Gap, f stepFault) bool {
+	if gap.From >= f.Start {
+		return false
+	}
+	shares := explain.Shares(j.History, gap)
+	if len(shares) < 2 || shares[0].Fault == f.ID {
+		return false
+	}
+	for _, step := range j.Run.Drill.Steps {
+		for _, other := range j.faultsOf(step) {
+			if other.ID == shares[0].Fault {
+				return step.Unavailable > 0 && gap.To <= other.Until
+			}
+		}
+	}
+	return false
+}
+
+func (j drillJudge) untilHealed(gap explain.Gap) bool {
+	shares := explain.Shares(j.History, gap)
+	return len(shares) > 0 && shares[len(shares)-1].UntilHealed
 }
 
 // explainPass also looks for a pass that is owed only to the fault being short.
@@ -81,6 +106,13 @@ func (j drillJudge) explainPass(ctx context.Context, c Checkpoint, step history.
 	if c.Cause = remedy.Why; c.Caution != "" {
 		c.Fix = remedy.Fix
 	}
+	untilHealed := j.untilHealed(gap)
+	// With no failover, a short enough hold would meet any budget. In a manual drill, the node may have come back by itself.
+	if untilHealed && f.Failover == nil && !j.manual() {
+		c = c.unmeasured(remedy.Why + " Hold the fault for longer than the budget to judge it.")
+		c.Fix = remedy.Fix
+	}
+	c.UntilHealed = untilHealed
 	return c, err
 }
 

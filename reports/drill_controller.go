@@ -95,7 +95,9 @@ func (j drillJudge) timeSwitch(c Checkpoint, step history.DrillStep, f stepFault
 	default:
 		remedy := explain.ControllerRemedy(j.Run, step.ControllerSwitch)
 		c.Cause = fmt.Sprintf("No other controller took over from %s, and the time is until it could lead again.", old)
+		c.UntilHealed = f.End != 0 && f.End <= f.Start+took
 		if s.next == nil && j.leaderless(f) {
+			c.UntilHealed = false
 			c.Cause = fmt.Sprintf("No controller was seen to lead after %s, so the true time is longer still.", old)
 		}
 		c.Cause += " " + remedy.Why

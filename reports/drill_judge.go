@@ -3,12 +3,15 @@ package reports
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/ackproof/ackproof/checker"
 	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/reason"
+	"github.com/ackproof/ackproof/internal/text"
 	"github.com/ackproof/ackproof/reports/internal/measure"
 )
 
@@ -35,10 +38,10 @@ func (e *Entry) addDrill(ctx context.Context, h *history.History, result checker
 			if err != nil {
 				return err
 			}
-			e.Checkpoints = append(e.Checkpoints, j.trusted(c))
+			e.Checkpoints = append(e.Checkpoints, j.trusted(c, step))
 		}
 		if c, concerned := j.controller(step); concerned {
-			e.Checkpoints = append(e.Checkpoints, j.trusted(c))
+			e.Checkpoints = append(e.Checkpoints, j.trusted(c, step))
 		}
 	}
 	if !slices.ContainsFunc(e.Checkpoints, func(c Checkpoint) bool { return c.Name == controllerSwitch }) {
@@ -74,18 +77,35 @@ func obstacle(c Checkpoint, faults []stepFault) string {
 	return ""
 }
 
-// trusted withdraws a pass that rests on a clock or a record that cannot be relied on.
-func (j drillJudge) trusted(c Checkpoint) Checkpoint {
+// trusted withdraws a verdict that rests on a clock or a record that cannot be relied on.
+func (j drillJudge) trusted(c Checkpoint, step history.DrillStep) Checkpoint {
+	paused := j.pausedDuring(step)
 	starved := slices.ContainsFunc(j.Events, func(e history.Event) bool { return strings.HasPrefix(e.Doubt, history.Starved) })
 	switch {
 	case starved && c.Verdict == checker.Pass:
 		return c.unmeasured("The harness got no CPU for a while, so its times cannot be relied on.")
 	case starved && c.Verdict == checker.OverBudget:
-		c.Caution = "The harness got no CPU for a while, which may have lengthened this time."
+		return c.unmeasured("The harness got no CPU for a while, so the " + c.figure().Text + " that it measured cannot be relied on.")
+	case c.Verdict == checker.OverBudget && *c.Seconds-paused < c.Budget:
+		return c.unmeasured(fmt.Sprintf("It measured %s, but the harness did not run for %s during the step, which may be why.",
+			c.figure().Text, text.Seconds(paused)))
 	case j.Partial && c.Verdict == checker.Pass:
 		return c.unmeasured(partialHistory)
 	}
 	return c
+}
+
+// pausedDuring adds up the seconds in which the harness did not run, in the windows of a step's faults.
+func (j drillJudge) pausedDuring(step history.DrillStep) float64 {
+	faults := j.faultsOf(step)
+	var total time.Duration
+	for _, e := range j.Events {
+		overlaps := func(f stepFault) bool { return e.Time > f.Start && e.Time-e.Paused < f.Until }
+		if e.Paused > 0 && slices.ContainsFunc(faults, overlaps) {
+			total += e.Paused
+		}
+	}
+	return seconds(total)
 }
 
 const partialHistory = "The history is partial, so some writes may be missing from it."

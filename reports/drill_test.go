@@ -33,6 +33,9 @@ func TestCheckpointsAndVerdicts(t *testing.T) {
 	}
 	gone := leads(50*ms, history.None, 0)
 	starved := func(r *rehearsal) { r.doubt = "the machine was starved: the harness did not run for 3s" }
+	paused := func(at time.Duration) func(*act) {
+		return func(a *act) { a.events = append(a.events, history.Event{Time: at, Paused: second}) }
+	}
 	unclean := func(r *rehearsal) {
 		r.Cleanup, r.Drill.CleanupProof = history.CleanupUnverified, []string{"On kafka-0, run: nft delete table inet ackproof"}
 	}
@@ -43,7 +46,7 @@ func TestCheckpointsAndVerdicts(t *testing.T) {
 	}{
 		"all met": {sound, 0, []string{
 			"kill-leader/partition-unavailable pass 5;", "kill-controller/controller-switch pass 2;", "all/no-loss pass 0;", "all/no-duplicates pass 0;",
-			"not: kill-leader/controller-switch", "under 10 s 5.00 s 0.21 s pass", "not: fifth", "not: Not measured",
+			"not: kill-leader/controller-switch", "not: until healed", "under 10 s 5.00 s 0.21 s pass", "not: fifth", "not: Not measured",
 		}},
 		"port drop": {missed, 3, []string{
 			"port-drop/partition-unavailable over-budget 20.7;", "it kept its heartbeat", "Nothing failed over", "Nothing in Kafka's settings", "health check from outside", "OVER-BUDGET 1 run over budget",
@@ -83,12 +86,16 @@ func TestCheckpointsAndVerdicts(t *testing.T) {
 		"every step left out": {drill(portDrop().with(leftOut)), 4, []string{"ran no step"}},
 		"unproven":            {drill(killController(second).with(func(a *act) { a.unproven = true })), 4, []string{"partition-unavailable not-measured;", "controller-switch not-measured;"}},
 		"never reached":       {drill(portDrop(), killController(0).with(func(a *act) { a.unreached = true })), 4, []string{"over-budget 20.7;", "controller-switch not-measured;", "never reached"}},
-		"starved":             {missed.with(starved), 4, []string{"over-budget 20.7;", "controller-switch not-measured;", "all/no-loss pass"}},
+		"starved":             {missed.with(starved), 4, []string{"not: over-budget", "20.70 s that it measured cannot be relied on", "controller-switch not-measured;", "all/no-loss pass"}},
+		"a pause in a miss":   {drill(killController(3500 * ms).with(paused(2 * second))), 4, []string{"controller-switch not-measured;", "did not run for 1.0 s"}},
+		"a miss past a pause": {drill(portDrop().with(paused(2 * second))), 3, []string{"over-budget 20.7;"}},
+		"a pause before it":   {drill(killController(3500 * ms).with(paused(-second))), 3, []string{"controller-switch over-budget 3.5;"}},
 		"idle clients":        {drill(portDrop()).with(func(r *rehearsal) { r.idle = true }), 4, []string{"partition-unavailable not-measured;", "no write waiting"}},
 		"clients that stop":   {drill(killLeader(2 * second)).with(func(r *rehearsal) { r.stopsAt = 12 * second }), 4, []string{"partition-unavailable not-measured;"}},
 		"a fault cut short":   {drill(portDrop().with(func(a *act) { a.lasts, a.outage = 4*second, 4300*ms })), 4, []string{"partition-unavailable not-measured;", "ended after 4.0 s of its 20s"}},
 		"a short hold": {
-			drill(portDrop().with(func(a *act) { a.Hold, a.lasts, a.outage = 4*second, 4*second, 4300*ms })), 0, []string{"pass 4.3;", "A longer fault may miss", "health check"},
+			drill(portDrop().with(func(a *act) { a.Hold, a.lasts, a.outage = 4*second, 4*second, 4300*ms })), 4,
+			[]string{"partition-unavailable not-measured;", "did not recover until healed", "longer than the budget", "health check"},
 		},
 		"loss":                  {missed.with(refusedMidway, func(r *rehearsal) { r.lose = 7 }), 1, []string{"all/no-loss fail 7;", "all/no-duplicates pass 0;", "billing-0"}},
 		"allowed duplicates":    {sound.with(func(r *rehearsal) { r.repeat, r.Allow = 3, []string{"duplicate"} }), 1, []string{"all/no-duplicates fail 3;"}},
@@ -121,7 +128,7 @@ func TestCheckpointsAndVerdicts(t *testing.T) {
 func TestEveryReportTellsAMissAndARefusal(t *testing.T) {
 	result := resultOf(t, drill(portDrop(), killController(0).with(leftOut)).with(existing, refusedMidway))
 	for _, file := range []string{"summary.md", "report.html", "junit.xml", "result.json", "evidence.html"} {
-		says(t, read(t, saved(t, result, file)), "refused", "over-budget", "not-measured", "kept its heartbeat", "health check", "audit-3 would fall", "it needs --allow-kill", "not: the lab", "not: Lab settings", "not: throwaway")
+		says(t, read(t, saved(t, result, file)), "refused", "over-budget", "not-measured", "did not recover until healed", "kept its heartbeat", "health check", "audit-3 would fall", "it needs --allow-kill", "not: the lab", "not: Lab settings", "not: throwaway")
 	}
 	says(t, read(t, saved(t, result, "result.json")),
 		`"checkpoints": [ { "name": "partition-unavailable", "step": "port-drop", "verdict": "over-budget", "seconds": 20.7, "budget_seconds": 10, "resolution_seconds": 0.21,`)
@@ -157,7 +164,7 @@ func TestTrendComparesOnlyLikeDrills(t *testing.T) {
 	trend.Print(&screen)
 	says(t, screen.String(),
 		"On cluster prod-1 (existing), the drill of 2030-04-01 00:00 against that of 2030-01-01 00:00",
-		"kill-leader partition-unavailable 7.00 s pass 11.00 s over-budget +4.00 s", "20.70 s over-budget 15.50 s over-budget not compared", "hold 20 s, then 15 s",
+		"kill-leader partition-unavailable 7.00 s pass 11.00 s over-budget +4.00 s", "did not recover until healed (20.70 s) over-budget", "not compared", "hold 20 s, then 15 s",
 		"controller-switch not-measured not-measured -", "Kafka from 4.1 (guessed) to 4.2",
 		"On cluster prod-2 (existing), the drill of 2030-02-01 00:00 has no earlier one", "On cluster prod-1 (manual), the drill of 2030-03-01 00:00 has no earlier one",
 	)

@@ -26,7 +26,9 @@ func TestEvidenceHasWhatAnAuditorAsksFor(t *testing.T) {
 	says(t, page, "not: <script", "not: hunter2", "size: A4")
 	says(t, regexp.MustCompile(`<[^>]+>`).ReplaceAllString(page, " "),
 		"Operator Ada", "Ticket OPS-7", "Started (UTC) 2030-01-01 00:00:00", "Ended (UTC) 2030-01-01 00:02:45", "Cluster ID prod-1", "Kafka 4.1 (guessed)", "ackproof 1.0.0",
-		"Data lost (RPO) None.", "Recovery time (RTO) 20.70 s, in step port-drop", "port-drop partition-unavailable under 10 s 20.70 s 0.21 s over-budget",
+		"Data lost (RPO) None.", "Recovery time (RTO) Not established. In step port-drop, a partition did not recover until healed",
+		"needed no help took 8.60 s, in step kill-leader",
+		"port-drop partition-unavailable under 10 s did not recover until healed (20.70 s) 0.21 s over-budget",
 		"port-drop 2030-01-01 00:00:45 2030-01-01 00:01:05", "Proven: it was seen to hold", "Skipped: it needs --allow-kill", "Verified. No rule of ours is left.",
 		"kafka-0 0 broker", "franz-go", "request-timeout=30s", "max.block.ms producer.properties:3 unsupported", "Other topics", "Reviewed by",
 		fmt.Sprintf("result.json %x", sha256.Sum256([]byte(read(t, filepath.Join(out, "result.json"))))),

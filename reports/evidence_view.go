@@ -88,14 +88,24 @@ func (v evidenceView) lossPeriod() string {
 func (v evidenceView) RecoveryTime() string {
 	var longest Checkpoint
 	var caveat string
+	var unrecovered []string
 	for _, c := range v.Checkpoints {
 		switch {
 		case c.Name != partitionUnavailable:
+		case c.UntilHealed:
+			unrecovered = append(unrecovered, "In step "+c.Step+", a partition "+c.actual().Text+".")
 		case c.Seconds == nil:
 			caveat = " Some steps were not measured, and may take longer."
 		case longest.Seconds == nil || *c.Seconds > *longest.Seconds:
 			longest = c
 		}
+	}
+	if unrecovered != nil {
+		words := "Not established. " + strings.Join(unrecovered, " ") + " Such an outage lasts as long as its fault."
+		if longest.Seconds != nil {
+			words += fmt.Sprintf(" The longest recovery that needed no help took %s, in step %s.", longest.figure().Text, longest.Step)
+		}
+		return words + caveat
 	}
 	if longest.Seconds == nil {
 		return "Not measured."

@@ -33,7 +33,7 @@ func (v runView) OutageWords() string {
 	if v.Outage == nil {
 		return ""
 	}
-	return "outage " + text.Seconds(*v.Outage)
+	return "outage " + v.outageCell().Text
 }
 
 // storyView is a story, with those that share its cause.
@@ -94,6 +94,8 @@ func (v runView) Tiles() []tile {
 	outage := tile{"Longest outage", duration(v.Outage), "between acknowledgements"}
 	if v.Outage == nil {
 		outage.Note = "not measured"
+	} else if v.outageUntilHealed() {
+		outage.Note = notUntilHealed
 	}
 	return []tile{
 		{"Acknowledged", number(v.Writes.Acked), fmt.Sprintf("%s refused, %s unknown", text.Number(v.Writes.Refused), text.Number(v.Writes.Unknown))},
@@ -129,7 +131,7 @@ func (v runView) FaultRows() []faultView {
 			lasted = plain(text.Seconds(f.End - f.Start))
 		}
 		rows = append(rows, faultView{f, []cell{
-			plain(text.Seconds(f.Start)), lasted, duration(f.Failover), duration(f.ControllerSwitch), duration(f.FullISR), duration(f.Outage),
+			plain(text.Seconds(f.Start)), lasted, duration(f.Failover), duration(f.ControllerSwitch), duration(f.FullISR), f.outageCell(),
 		}})
 	}
 	return rows

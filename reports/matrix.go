@@ -56,7 +56,7 @@ func (r Result) matrixTable() table {
 		if e.Verdict == checker.Pass {
 			verdict = cell{Text: "measured", Tone: faint} // beside a loss, "pass" would mislead
 		}
-		t.add(plain(e.Cell.Fault), plain(e.Cell.Acks), plain(strconv.Itoa(e.Cell.MinISR)), writes, lost, duplicates, duration(e.Outage), p50, p99, verdict)
+		t.add(plain(e.Cell.Fault), plain(e.Cell.Acks), plain(strconv.Itoa(e.Cell.MinISR)), writes, lost, duplicates, e.outageCell(), p50, p99, verdict)
 	}
 	return t
 }

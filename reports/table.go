@@ -94,7 +94,7 @@ func runTable(entries []Entry) table {
 		if e.ran() {
 			acked = number(e.Writes.Acked)
 		}
-		t.add(plain(e.Name), verdictCell(e.Verdict), acked, e.lostCell(), duration(e.Outage), plain(e.note()))
+		t.add(plain(e.Name), verdictCell(e.Verdict), acked, e.lostCell(), e.outageCell(), plain(e.note()))
 	}
 	return t
 }

@@ -107,7 +107,9 @@ func (n *Night) add(e Entry) {
 	if !e.conclusive() {
 		return
 	}
-	n.Outage = slower(n.Outage, e.Outage)
+	if longer := slower(n.Outage, e.Outage); longer != n.Outage {
+		n.Outage, n.UntilHealed = longer, e.outageUntilHealed()
+	}
 	for _, f := range e.Faults {
 		n.Failover, n.ControllerSwitch, n.FullISR = slower(n.Failover, f.Failover), slower(n.ControllerSwitch, f.ControllerSwitch), slower(n.FullISR, f.FullISR)
 	}

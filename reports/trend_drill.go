@@ -108,6 +108,8 @@ func (t *DrillTrend) compare() {
 			c.Unlike = fmt.Sprintf("fault %s, then %s", was.Kind, is.Kind)
 		case was.Hold != is.Hold:
 			c.Unlike = fmt.Sprintf("hold %g s, then %g s", was.Hold, is.Hold)
+		case before.UntilHealed != c.Latest.UntilHealed:
+			c.Unlike = "one of the two " + notUntilHealed
 		case before.Seconds != nil && c.Latest.Seconds != nil:
 			c.Change = new(math.Round((*c.Latest.Seconds-*before.Seconds)*1000) / 1000)
 		case before.Count != nil && c.Latest.Count != nil:
@@ -158,7 +160,7 @@ func outcomeCell(c *Checkpoint) cell {
 	switch {
 	case c == nil:
 		return notMeasured
-	case c.Verdict == checker.NotMeasured:
+	case c.Verdict == checker.NotMeasured && !c.UntilHealed:
 		return verdictCell(c.Verdict)
 	}
 	return cell{Text: c.actual().Text + " " + string(c.Verdict), Tone: toneOf(c.Verdict)}

@@ -68,6 +68,9 @@ func (s Series) table() table {
 		if n.Runs > 1 && !n.explored {
 			notes = append(notes, fmt.Sprintf("worst of %d runs", n.Runs))
 		}
+		if n.UntilHealed && !strings.Contains(n.Summary, notUntilHealed) {
+			notes = append(notes, notUntilHealed)
+		}
 		if n.Verdict != checker.Pass || n.explored {
 			notes = append(notes, n.Summary)
 		}
