@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/ackproof/ackproof/checker"
@@ -80,7 +79,7 @@ func obstacle(c Checkpoint, faults []stepFault) string {
 // trusted withdraws a verdict that rests on a clock or a record that cannot be relied on.
 func (j drillJudge) trusted(c Checkpoint, step history.DrillStep) Checkpoint {
 	paused := j.pausedDuring(step)
-	starved := slices.ContainsFunc(j.Events, func(e history.Event) bool { return strings.HasPrefix(e.Doubt, history.Starved) })
+	starved := slices.ContainsFunc(j.Events, func(e history.Event) bool { return e.Code == reason.Starved })
 	switch {
 	case starved && c.Verdict == checker.Pass:
 		return c.unmeasured("The harness got no CPU for a while, so its times cannot be relied on.")
