@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -137,7 +138,11 @@ func (o *outage) shares(parts []part) []Share {
 // untilHealed says that the outage ended with this part, and only because its fault was undone.
 func (o *outage) untilHealed(p part) bool {
 	healed := p.fault.End
-	if o.Open || p.to != o.To || healed-p.from < noticeable {
+	if o.Open || p.to != o.To || healed-p.from < noticeable || o.justRecovered(p.fault) {
+		return false
+	}
+	outlasts := func(f history.Fault) bool { return healed+noticeable < f.End && f.End < o.To }
+	if slices.ContainsFunc(o.faults, outlasts) { // either heal may be the one that mattered
 		return false
 	}
 	changed := slices.ContainsFunc(o.states, func(st state) bool { return p.from < st.at && st.at <= o.To+observerLag })
@@ -148,6 +153,21 @@ func (o *outage) untilHealed(p part) bool {
 		return o.To-healed < healed-p.from
 	}
 	return true
+}
+
+// clientLag is how long a client may take to notice that a partition takes writes again.
+const clientLag = 2 * time.Second
+
+// justRecovered says that Kafka got around a fault shortly before it was healed. A scenario that waits for a new
+// leader and then heals does this every time, and writes would have resumed without the heal.
+func (o *outage) justRecovered(f history.Fault) bool {
+	lastMoment := f.End - 1
+	st := o.stateAt(lastMoment)
+	if st.PartitionState == nil || f.End-st.at > clientLag {
+		return false
+	}
+	minISR, _ := strconv.Atoi(o.topicSetting("min.insync.replicas")) // zero, if unknown, fits any ISR
+	return st.Leader != history.None && len(st.ISR) >= minISR && o.blockage(f, lastMoment) == blocksNothing
 }
 
 // during returns a part as an outage of its own, which knows only of that part's fault.

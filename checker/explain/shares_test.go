@@ -53,6 +53,20 @@ func TestAnOutageIsSplitAmongItsFaults(t *testing.T) {
 		"a failover long after the heal": {
 			[]history.Event{hit(1, "kill", "broker-1", history.StopsProcess, 1010, 3000), failover}, "kill 10", nil,
 		},
+		"a heal right after the failover": {
+			[]history.Event{hit(1, "kill", "broker-1", history.StopsProcess, 1010, 10950), failover}, "kill 10", nil,
+		},
+		"a heal right after the ISR shrank": {
+			[]history.Event{hit(1, "kill", "broker-3", history.StopsProcess, 1010, 10900), state(10400*ms, 1, 0, 1, 2)}, "kill 10", nil,
+		},
+		"a heal of an ISR that is too small": {
+			[]history.Event{hit(1, "kill", "broker-3", history.StopsProcess, 1010, 10900), state(10400*ms, 1, 0, 1)},
+			"kill 10 until healed", nil,
+		},
+		"a client that never finds the new leader": {
+			[]history.Event{hit(1, "pause", "broker-1", history.PausesProcess, 1010, 10900), state(4000*ms, 2, 1, 2, 3)},
+			"pause 10 until healed", nil,
+		},
 		"no fault": {},
 	} {
 		t.Run(name, func(t *testing.T) {
