@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/ackproof/ackproof/broker"
 	"github.com/ackproof/ackproof/checker"
@@ -32,6 +33,13 @@ func TestAnInterruptedDrillIsSavedAndDeletesItsTopic(t *testing.T) {
 	cluster, err := kfake.NewCluster(kfake.NumBrokers(3), kfake.ClusterID("fake"))
 	must(t, err)
 	defer cluster.Close()
+	// A fake broker with no partition lists no log folder, which the drill would take for missing rights.
+	cluster.ControlKey(kmsg.DescribeLogDirs.Int16(), func(request kmsg.Request) (kmsg.Response, error, bool) {
+		cluster.KeepControl()
+		reply := request.ResponseKind().(*kmsg.DescribeLogDirsResponse)
+		reply.Dirs = []kmsg.DescribeLogDirsResponseDir{{Dir: "/data"}}
+		return reply, nil, true
+	})
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()
 	d := Drill{
