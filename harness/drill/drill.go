@@ -12,6 +12,7 @@ import (
 	"github.com/ackproof/ackproof/broker"
 	"github.com/ackproof/ackproof/checker"
 	"github.com/ackproof/ackproof/harness"
+	"github.com/ackproof/ackproof/harness/internal/hook"
 	"github.com/ackproof/ackproof/harness/scenario"
 	"github.com/ackproof/ackproof/harness/suite"
 	"github.com/ackproof/ackproof/history"
@@ -86,7 +87,8 @@ func (d Drill) Run(ctx context.Context, progress harness.Progress) (_ reports.Re
 	}
 	var cleanup history.Cleanup
 	runner := &harness.Runner{
-		Runtime: d.Runtime, Seed: d.Seed, Progress: progress, Warden: s, MaxRate: rateLimit(s.scenario.Cases[0].Workload),
+		Runtime: d.Runtime, Seed: d.Seed, Progress: progress, Warden: s,
+		Drill:   hook.Drill{MaxRate: rateLimit(s.scenario.Cases[0].Workload)},
 		Cleaned: func(_ string, seen history.Cleanup) { cleanup = seen },
 	}
 	if s.site == nil {
