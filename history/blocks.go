@@ -14,11 +14,10 @@ import (
 // uint32s: the payload's length, the payload's checksum, and a checksum of those two that is seeded with the
 // block's number. So a damaged length is not mistaken for a cut, and a block cannot go missing unseen.
 const (
-	opsMagic      = "ackproof-ops"
-	formatVersion = 1
-
-	headerBytes   = 12
-	blockBytes    = 256 << 10 // a block is sealed when it reaches this size
+	opsMagic    = "ackproof-ops"
+	headerBytes = 12
+	// A block is sealed when it reaches blockBytes.
+	blockBytes    = 256 << 10
 	maxBlockBytes = 64 << 20
 )
 
@@ -33,7 +32,7 @@ type blockWriter struct {
 }
 
 func newBlockWriter(w io.Writer) (*blockWriter, error) {
-	_, err := w.Write(append([]byte(opsMagic), formatVersion))
+	_, err := w.Write(append([]byte(opsMagic), latestVersion))
 	return &blockWriter{w: w}, err
 }
 
@@ -63,8 +62,8 @@ func newBlockReader(name string, r *io.SectionReader) (*blockReader, error) {
 	if _, err := io.ReadFull(r, start); err != nil || !bytes.HasPrefix(start, []byte(opsMagic)) {
 		return nil, damaged(name, "it does not start like an operations file")
 	}
-	if version := int(start[len(opsMagic)]); version != formatVersion {
-		return nil, wrongVersion(name, version)
+	if err := checkVersion(name, int64(start[len(opsMagic)])); err != nil {
+		return nil, err
 	}
 	return &blockReader{name: name, r: r}, nil
 }
@@ -72,16 +71,19 @@ func newBlockReader(name string, r *io.SectionReader) (*blockReader, error) {
 // next returns a payload that is valid until the next call, or io.EOF, or errCut.
 func (b *blockReader) next() ([]byte, error) {
 	var header [headerBytes]byte
-	if _, err := io.ReadFull(b.r, header[:]); errors.Is(err, io.ErrUnexpectedEOF) {
+	_, err := io.ReadFull(b.r, header[:])
+	if errors.Is(err, io.ErrUnexpectedEOF) {
 		return nil, errCut
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	length := binary.LittleEndian.Uint32(header[:])
-	if binary.LittleEndian.Uint32(header[8:]) != crc32.Update(b.number, castagnoli, header[:8]) || length > maxBlockBytes {
+	headerChecksum := binary.LittleEndian.Uint32(header[8:])
+	if headerChecksum != crc32.Update(b.number, castagnoli, header[:8]) || length > maxBlockBytes {
 		return nil, damaged(b.name, fmt.Sprintf("the header of block %d fails its checksum", b.number))
 	}
-	if at, _ := b.r.Seek(0, io.SeekCurrent); int64(length) > b.r.Size()-at {
+	if int64(length) > b.r.Size()-b.position() {
 		return nil, errCut
 	}
 	b.payload = slices.Grow(b.payload[:0], int(length))[:length]
@@ -95,7 +97,13 @@ func (b *blockReader) next() ([]byte, error) {
 	return b.payload, nil
 }
 
-// closingBlock is the last block of a closed history. It vouches for the events file too.
+// position returns how many bytes of the file have been read.
+func (b *blockReader) position() int64 {
+	position, _ := b.r.Seek(0, io.SeekCurrent) // A section cannot fail to report its position.
+	return position
+}
+
+// closingBlock is the last block of a closed history. It holds the checksum of the events file.
 func closingBlock(eventsChecksum uint32) []byte {
 	return binary.LittleEndian.AppendUint32(append(make([]byte, headerBytes), tagClosed), eventsChecksum)
 }
@@ -110,16 +118,4 @@ func parseClosing(payload []byte) (eventsChecksum uint32, ok bool) {
 func isClosingBlock(block []byte) bool {
 	_, ok := parseClosing(block[headerBytes:])
 	return ok && binary.LittleEndian.Uint32(block[4:]) == crc32.Checksum(block[headerBytes:], castagnoli)
-}
-
-func damaged(file, how string) *InputError {
-	return &InputError{File: file, Problem: "the file is damaged: " + how, Fix: "copy the run directory again from where it was made"}
-}
-
-func wrongVersion(file string, version int) *InputError {
-	return &InputError{
-		File:    file,
-		Problem: fmt.Sprintf("the format is version %d, and this ackproof reads version %d", version, formatVersion),
-		Fix:     "use the ackproof that made the run",
-	}
 }

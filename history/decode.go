@@ -2,6 +2,7 @@ package history
 
 import (
 	"encoding/binary"
+	"math"
 	"slices"
 	"time"
 )
@@ -13,17 +14,36 @@ type decoder struct {
 	texts     []string
 	last      Send
 	buffer    []Record
+
+	cluster string
+	// keys belong to the next operation.
+	keys []Key
+	// metVersion2 says that some block had a cluster or a key.
+	metVersion2 bool
 }
 
-// decode hands each operation of a block to v, and reports whether the block was well formed.
+// decode passes each operation of a block to v, and reports whether the block was well formed.
 func (d *decoder) decode(payload []byte, v *Visitor) bool {
-	d.rest, d.texts, d.last = payload, append(d.texts[:0], ""), Send{}
+	d.rest = payload
+	d.texts = append(d.texts[:0], "")
+	d.last = Send{}
+	d.cluster = ""
 	for len(d.rest) > 0 {
 		tag := d.rest[0]
 		d.rest = d.rest[1:]
-		d.operation(tag, v)
+		switch tag {
+		case tagCluster:
+			d.cluster = d.text()
+			d.metVersion2 = true
+		case tagKeys:
+			d.readKeys()
+			d.metVersion2 = true
+		default:
+			d.operation(tag, v)
+			d.keys = d.keys[:0]
+		}
 	}
-	return !d.malformed
+	return !d.malformed && len(d.keys) == 0
 }
 
 func (d *decoder) operation(tag byte, v *Visitor) {
@@ -31,26 +51,30 @@ func (d *decoder) operation(tag byte, v *Visitor) {
 	case tagSend, tagNextSend:
 		d.send(tag, v.Send)
 	case tagFailedAttempt:
-		visit(d, v.FailedAttempt, FailedAttempt{Time: d.time(), Broker: d.int32(), Error: d.text()})
+		visit(d, v.FailedAttempt, FailedAttempt{Time: d.time(), Broker: d.int32(), Error: d.text(), Cluster: d.cluster})
 	case tagTxn:
 		visit(d, v.Txn, Txn{ID: d.int(), Outcome: TxnOutcome(d.upTo(int(TxnAborted)))})
 	case tagPoll:
 		p := Poll{Client: d.int(), Partition: d.partition()}
 		p.Start, p.End = d.span()
-		p.Records = d.records(v.Poll != nil)
+		p.Records, p.Keys = d.records(v.Poll != nil)
 		visit(d, v.Poll, p)
 	case tagSeek:
 		visit(d, v.Seek, Seek{Client: d.int(), Partition: d.partition()})
 	case tagCorrupt:
 		visit(d, v.Corrupt, Corrupt{Partition: d.partition(), Offset: d.int()})
 	case tagFinal:
-		visit(d, v.Final, Final{Partition: d.partition(), Records: d.records(v.Final != nil)})
+		f := Final{Partition: d.partition()}
+		f.Records, f.Keys = d.records(v.Final != nil)
+		visit(d, v.Final, f)
 	case tagFinalEnd:
 		visit(d, v.FinalEnd, FinalEnd{Partition: d.partition(), Count: d.int()})
 	case tagBounds:
 		b := Bounds{Partition: d.partition()}
 		b.Since, b.Time = d.span()
-		b.LogStart, b.LastStable, b.HighWatermark = d.int(), d.int(), d.int()
+		b.LogStart = d.int()
+		b.LastStable = d.int()
+		b.HighWatermark = d.int()
 		visit(d, v.Bounds, b)
 	case tagCommit:
 		c := Commit{Group: d.text(), Partition: d.partition(), Offset: d.int(), Outcome: d.outcome(), Txn: d.int()}
@@ -61,9 +85,12 @@ func (d *decoder) operation(tag byte, v *Visitor) {
 		c.Start, c.End = d.span()
 		visit(d, v.Committed, c)
 	case tagProcessed:
-		visit(d, v.Processed, Processed{Group: d.text(), Partition: d.partition(), Time: d.time(), Txn: d.int(), Records: d.records(v.Processed != nil)})
+		p := Processed{Group: d.text(), Partition: d.partition(), Time: d.time(), Txn: d.int()}
+		p.Records, _ = d.records(v.Processed != nil)
+		visit(d, v.Processed, p)
 	case tagReplicaLog:
-		visit(d, v.ReplicaLog, ReplicaLog{Partition: d.partition(), Node: d.int32(), From: d.int(), Below: d.int(), Spans: d.spans()})
+		l := ReplicaLog{Partition: d.partition(), Node: d.int32(), From: d.int(), Below: d.int(), Spans: d.spans()}
+		visit(d, v.ReplicaLog, l)
 	default:
 		d.fail()
 	}
@@ -78,8 +105,17 @@ func visit[Op any](d *decoder, fn func(Op), op Op) {
 func (d *decoder) send(tag byte, fn func(Send)) {
 	s := &d.last
 	if tag == tagSend {
-		s.Partition, s.Client, s.Outcome, s.Txn, s.Broker = d.partition(), d.int(), d.outcome(), d.int(), d.int32()
-		s.Sentinel, s.Error = d.flag(), d.text()
+		s.Partition = d.partition()
+		s.Client = d.int()
+		s.Outcome = d.outcome()
+		s.Txn = d.int()
+		s.Broker = d.int32()
+		s.Sentinel = d.flag()
+		s.Error = d.text()
+	}
+	s.Key = Key{}
+	if keys := d.keysOf(1); keys != nil {
+		s.Key = keys[0]
 	}
 	if fn == nil {
 		d.skip(5)
@@ -98,7 +134,8 @@ func (d *decoder) send(tag byte, fn func(Send)) {
 // skip passes over n varints, each of which ends in a byte below 0x80.
 func (d *decoder) skip(n int) {
 	for i, b := range d.rest {
-		if n -= int(^b >> 7); n == 0 {
+		n -= int(^b >> 7)
+		if n == 0 {
 			d.rest = d.rest[i+1:]
 			return
 		}
@@ -106,10 +143,14 @@ func (d *decoder) skip(n int) {
 	d.fail()
 }
 
-func (d *decoder) fail() { d.malformed, d.rest = true, nil }
+func (d *decoder) fail() {
+	d.malformed = true
+	d.rest = nil
+}
 
 func (d *decoder) int() int64 {
-	if len(d.rest) > 0 && d.rest[0] < 0x80 { // most fields are small steps
+	// Most fields are small differences, which take one byte.
+	if len(d.rest) > 0 && d.rest[0] < 0x80 {
 		zigzag := int64(d.rest[0])
 		d.rest = d.rest[1:]
 		return zigzag>>1 ^ -(zigzag & 1)
@@ -142,11 +183,14 @@ func (d *decoder) count() int {
 	return n
 }
 
-func (d *decoder) int32() int32         { return int32(d.int()) }
-func (d *decoder) flag() bool           { return d.upTo(1) == 1 }
-func (d *decoder) outcome() Outcome     { return Outcome(d.upTo(int(Refused))) }
-func (d *decoder) time() time.Duration  { return time.Duration(d.int()) }
-func (d *decoder) partition() Partition { return Partition{Topic: d.text(), Index: d.int32()} }
+func (d *decoder) int32() int32        { return int32(d.int()) }
+func (d *decoder) flag() bool          { return d.upTo(1) == 1 }
+func (d *decoder) outcome() Outcome    { return Outcome(d.upTo(int(Refused))) }
+func (d *decoder) time() time.Duration { return time.Duration(d.int()) }
+
+func (d *decoder) partition() Partition {
+	return Partition{Topic: d.text(), Index: d.int32(), Cluster: d.cluster}
+}
 
 func (d *decoder) span() (start, end time.Duration) {
 	start = d.time()
@@ -163,14 +207,38 @@ func (d *decoder) text() string {
 	return d.texts[number]
 }
 
-func (d *decoder) records(wanted bool) []Record {
-	n := d.upTo(maxRecords)
-	if n == 0 {
+func (d *decoder) readKeys() {
+	d.keys = d.keys[:0]
+	for range d.upTo(min(maxRecords, len(d.rest))) {
+		id := d.int()
+		if id == math.MinInt64 {
+			d.fail()
+		}
+		d.keys = append(d.keys, Key{ID: max(id, -id), Tombstone: id < 0})
+	}
+}
+
+// keysOf returns the keys of an operation with n records, or nil if it has none.
+func (d *decoder) keysOf(n int) []Key {
+	if len(d.keys) == 0 {
 		return nil
+	}
+	if len(d.keys) != n {
+		d.fail()
+	}
+	return d.keys
+}
+
+// records returns slices that are valid until the next operation. It skips the records unless they are wanted.
+func (d *decoder) records(wanted bool) ([]Record, []Key) {
+	n := d.upTo(maxRecords)
+	keys := d.keysOf(n)
+	if n == 0 {
+		return nil, nil
 	}
 	if !wanted {
 		d.skip(2 * n)
-		return nil
+		return nil, nil
 	}
 	d.buffer = slices.Grow(d.buffer[:0], n)[:n]
 	var last Record
@@ -179,7 +247,7 @@ func (d *decoder) records(wanted bool) []Record {
 		last.Value += d.int()
 		d.buffer[i] = last
 	}
-	return d.buffer
+	return d.buffer, keys
 }
 
 func (d *decoder) spans() []Span {

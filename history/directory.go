@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"hash/crc32"
 	"io"
 	"io/fs"
@@ -15,7 +14,7 @@ import (
 	"github.com/ackproof/ackproof/internal/atomicfile"
 )
 
-// The contents of a run directory.
+// These are the contents of a run directory.
 const (
 	runFile    = "run.json"
 	opsFile    = "ops.bin"
@@ -25,7 +24,8 @@ const (
 	ScenarioFile = "scenario.yaml"
 )
 
-// IsRunDir is also true of a directory that may not be read, so that opening it says so and no run is passed over.
+// IsRunDir says whether dir holds a run. It is also true if permission to look is denied,
+// so that opening the run reports the error and no run is silently left out.
 func IsRunDir(dir string) bool {
 	_, err := os.Stat(filepath.Join(dir, runFile))
 	return err == nil || errors.Is(err, fs.ErrPermission)
@@ -33,7 +33,7 @@ func IsRunDir(dir string) bool {
 
 // SaveRun replaces dir's run.json atomically.
 func SaveRun(dir string, run Run) error {
-	run.Version = formatVersion
+	run.Version = latestVersion
 	text, err := json.MarshalIndent(run, "", "  ")
 	if err != nil {
 		return err
@@ -46,9 +46,11 @@ func SaveRun(dir string, run Run) error {
 
 // removeHistory removes what an earlier run left and the next one may not overwrite.
 func removeHistory(dir string) error {
-	if err := os.Remove(filepath.Join(dir, runFile)); errors.Is(err, fs.ErrNotExist) {
+	err := os.Remove(filepath.Join(dir, runFile))
+	if errors.Is(err, fs.ErrNotExist) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	logs, err := os.ReadDir(filepath.Join(dir, logsDir))
@@ -70,7 +72,8 @@ func Open(dir string) (*History, error) {
 	if run.Skipped != "" {
 		return h, nil
 	}
-	if h.ops, err = os.Open(filepath.Join(dir, opsFile)); err != nil {
+	h.ops, err = os.Open(filepath.Join(dir, opsFile))
+	if err != nil {
 		return nil, unreadable(filepath.Join(dir, opsFile), err, "copy the whole run directory")
 	}
 	if err := h.load(); err != nil {
@@ -88,9 +91,11 @@ func ReadRun(dir string) (*Run, error) {
 		return nil, unreadable(path, err, "name a run directory, which is the one that holds run.json")
 	}
 	// Another version may give the other fields other types.
-	var head struct{ Version int }
-	if err := json.Unmarshal(text, &head); err == nil && head.Version != formatVersion {
-		return nil, wrongVersion(path, head.Version)
+	var head struct{ Version int64 }
+	if json.Unmarshal(text, &head) == nil {
+		if err := checkVersion(path, head.Version); err != nil {
+			return nil, err
+		}
 	}
 	var run Run
 	if err := json.Unmarshal(text, &run); err != nil {
@@ -113,17 +118,23 @@ func (h *History) load() error {
 		return damaged(path, "it fails the checksum that was taken when the run ended")
 	}
 	h.Partial = !closed
+	number := 0
 	for line := range bytes.Lines(text) {
+		number++
 		if !bytes.HasSuffix(line, []byte("\n")) {
-			break // cut by a kill
+			break // The recorder was killed while it wrote this line.
 		}
-		var e Event
-		if err := json.Unmarshal(line, &e); err != nil {
+		var parsed eventLine
+		if err := json.Unmarshal(line, &parsed); err != nil {
 			bad := damaged(path, err.Error())
-			bad.Line = len(h.Events) + 1
+			bad.Line = number
 			return bad
 		}
-		h.addEvent(e)
+		if parsed.Client != nil {
+			h.setClient(*parsed.Client)
+		} else {
+			h.addEvent(parsed.Event)
+		}
 	}
 	return nil
 }
@@ -134,24 +145,24 @@ func (h *History) verifyOps() (closed bool, eventsChecksum uint32, err error) {
 	if err != nil {
 		return false, 0, err
 	}
-	file := io.NewSectionReader(h.ops, 0, info.Size())
-	blocks, err := newBlockReader(h.ops.Name(), file)
+	blocks, err := newBlockReader(h.ops.Name(), io.NewSectionReader(h.ops, 0, info.Size()))
 	if err != nil {
 		return false, 0, err
 	}
 	for {
-		h.opsBytes, _ = file.Seek(0, io.SeekCurrent)
+		h.opsBytes = blocks.position()
 		payload, err := blocks.next()
 		if errors.Is(err, io.EOF) || errors.Is(err, errCut) {
 			return false, 0, h.verifyCut(info.Size())
-		} else if err != nil {
+		}
+		if err != nil {
 			return false, 0, err
 		}
-		if eventsChecksum, closed = parseClosing(payload); closed {
+		if checksum, closing := parseClosing(payload); closing {
 			if _, err := blocks.next(); !errors.Is(err, io.EOF) {
 				return false, 0, damaged(h.ops.Name(), "it goes on after its closing block")
 			}
-			return true, eventsChecksum, nil
+			return true, checksum, nil
 		}
 	}
 }
@@ -170,13 +181,6 @@ func (h *History) verifyCut(size int64) error {
 		return damaged(h.ops.Name(), "bytes are missing before its closing block")
 	}
 	return nil
-}
-
-func unreadable(path string, err error, fix string) *InputError {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
-	}
-	return &InputError{File: path, Problem: fmt.Sprintf("cannot be read: %v", err), Fix: fix}
 }
 
 // closeRead closes a file that was only read, which can lose nothing.

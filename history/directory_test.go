@@ -14,10 +14,12 @@ import (
 func TestRunDirectoryKeepsEverything(t *testing.T) {
 	fresh := t.TempDir()
 	recordSample(t, fresh)
-	for _, dir := range []string{fresh, "testdata/run-v1"} {
+	for dir, version := range map[string]int{fresh: 2, "testdata/run-v1": 1} {
 		h := open(t, dir)
 		wantSample(t, h)
-		wantEqual(t, *h.Run, sampleRun)
+		want := sampleRun
+		want.Version = version
+		wantEqual(t, *h.Run, want)
 
 		var lines []string
 		for _, node := range []string{"broker-1", "silent"} {
@@ -91,8 +93,8 @@ func TestOpenSaysWhatIsWrong(t *testing.T) {
 		t.Errorf("an empty directory: %v", err)
 	}
 	dir, _, replace := sampleFile(t, runFile)
-	replace([]byte(`{"version":2,"name":[]}`))
-	if _, err := Open(dir); !isInputError(err, "version 2") {
+	replace([]byte(`{"version":3,"name":[]}`))
+	if _, err := Open(dir); !isInputError(err, "version 3") {
 		t.Errorf("a later version: %v", err)
 	}
 }
@@ -180,7 +182,10 @@ func TestFailedWriteIsReportedAndLeavesTheHistoryPartial(t *testing.T) {
 func sendInTurn(r *Recorder, n int64) {
 	at := time.Duration(n) * time.Microsecond
 	client := n / 200 % 4
-	r.Send(Send{Client: client, Partition: orders, Value: client<<40 | n, Start: at, End: at + 5*time.Millisecond, Outcome: Acked, Offset: n, Txn: None, Broker: 1})
+	r.Send(Send{
+		Client: client, Partition: orders, Value: client<<40 | n, Start: at, End: at + 5*time.Millisecond,
+		Outcome: Acked, Offset: n, Txn: None, Broker: 1,
+	})
 }
 
 func TestSendDoesNotAllocate(t *testing.T) {
@@ -190,6 +195,7 @@ func TestSendDoesNotAllocate(t *testing.T) {
 		for range 1000 {
 			n++
 			sendInTurn(r, n)
+			r.Send(Send{Partition: standby, Key: Key{ID: n}})
 		}
 	}), 0)
 	must(t, r.Close())

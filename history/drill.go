@@ -11,7 +11,7 @@ type Drill struct {
 	Steps     []DrillStep `json:"steps"`
 	// ObserveEvery is how often the observer looked, and so the resolution of a controller switch.
 	ObserveEvery time.Duration `json:"observe_every"`
-	// Refused lists why a safety rail ended the drill. If that was before its first step, Run.Skipped is set too.
+	// Refused lists why a safety check ended the drill. If that was before its first step, Run.Skipped is set too.
 	Refused []string `json:"refused,omitempty"`
 	// CleanupProof is what was seen after the drill. If Run.Cleanup is unverified, it says what to undo by hand.
 	CleanupProof []string `json:"cleanup_proof,omitempty"`
@@ -20,11 +20,13 @@ type Drill struct {
 // DrillMode is what a drill ran on, and who caused its faults.
 type DrillMode string
 
-// The modes of a drill.
 const (
-	OnLab      DrillMode = "lab"
-	OnExisting DrillMode = "existing" // through an agent on each host
-	ByHand     DrillMode = "manual"   // on an existing cluster, whose operator caused the faults
+	// OnLab is a drill on a cluster that ackproof started.
+	OnLab DrillMode = "lab"
+	// OnExisting is a drill on an attached cluster, through an agent on each host.
+	OnExisting DrillMode = "existing"
+	// ByHand is a drill on an attached cluster whose operator caused the faults.
+	ByHand DrillMode = "manual"
 )
 
 // DrillStep is one fault step of a drill. If it ran, a Fault has its name as Step.

@@ -25,6 +25,13 @@ const (
 	tagReplicaLog
 	// tagNextSend is a send that differs from the one before only in its value, offset and times.
 	tagNextSend
+
+	// The remaining tags are new in version 2. A history without clusters and keys has none of them.
+
+	// tagCluster names the cluster of the operations that follow it in the block.
+	tagCluster
+	// tagKeys holds the keys of the next operation's records. A tombstone is stored as its key's ID, negated.
+	tagKeys
 )
 
 const (
@@ -35,9 +42,10 @@ const (
 
 // encoder builds one block.
 type encoder struct {
-	block []byte
-	texts map[string]int64
-	last  Send
+	block   []byte
+	texts   map[string]int64
+	last    Send
+	cluster string
 }
 
 // reset starts a new block in buffer.
@@ -46,13 +54,25 @@ func (e *encoder) reset(buffer []byte) {
 		e.texts = map[string]int64{}
 	}
 	clear(e.texts)
-	e.block, e.last = slices.Grow(buffer[:0], headerBytes)[:headerBytes], Send{}
+	e.block = slices.Grow(buffer[:0], headerBytes)[:headerBytes]
+	e.last = Send{}
+	e.cluster = ""
 }
 
 func (e *encoder) empty() bool { return len(e.block) == headerBytes }
 func (e *encoder) full() bool  { return len(e.block) >= blockBytes }
 
 func (e *encoder) tag(t byte) { e.block = append(e.block, t) }
+
+// begin starts an operation in a cluster.
+func (e *encoder) begin(tag byte, cluster string) {
+	if cluster != e.cluster {
+		e.tag(tagCluster)
+		e.text(cluster)
+		e.cluster = cluster
+	}
+	e.tag(tag)
+}
 
 func (e *encoder) ints(values ...int64) {
 	block := e.block
@@ -106,34 +126,67 @@ func (e *encoder) records(records []Record) {
 	}
 }
 
-// inParts calls fn with records in parts of at most maxRecords, and once if there are none.
-func inParts(records []Record, fn func([]Record)) {
-	if len(records) == 0 {
-		fn(nil)
+// keys writes the keys of the next operation, unless none of its records has one.
+func (e *encoder) keys(keys ...Key) {
+	if !anyKey(keys) {
+		return
 	}
-	for part := range slices.Chunk(records, maxRecords) {
-		fn(part)
+	e.tag(tagKeys)
+	e.ints(int64(len(keys)))
+	for _, key := range keys {
+		if key.Tombstone {
+			e.ints(-key.ID)
+		} else {
+			e.ints(key.ID)
+		}
+	}
+}
+
+func anyKey(keys []Key) bool {
+	return slices.ContainsFunc(keys, func(key Key) bool { return key.ID != 0 })
+}
+
+// inParts calls fn with at most maxRecords records at a time, and once if there are none.
+// The keys of a part are nil, or as many as its records.
+func inParts(records []Record, keys []Key, fn func([]Record, []Key)) {
+	if len(keys) > 0 && len(keys) < len(records) {
+		keys = slices.Concat(keys, make([]Key, len(records)-len(keys)))
+	}
+	if len(records) == 0 {
+		fn(nil, nil)
+	}
+	for start := 0; start < len(records); start += maxRecords {
+		end := min(start+maxRecords, len(records))
+		if len(keys) == 0 {
+			fn(records[start:end], nil)
+		} else {
+			fn(records[start:end], keys[start:end])
+		}
 	}
 }
 
 func (e *encoder) send(s *Send) {
+	if s.Key.ID != 0 {
+		e.keys(s.Key)
+	}
 	last := &e.last
 	if s.Client == last.Client && s.Partition == last.Partition && s.Outcome == last.Outcome &&
 		s.Txn == last.Txn && s.Broker == last.Broker && s.Sentinel == last.Sentinel && s.Error == last.Error {
 		e.tag(tagNextSend)
 	} else {
-		e.tag(tagSend)
+		e.begin(tagSend, s.Partition.Cluster)
 		e.partition(s.Partition)
 		e.ints(s.Client, int64(s.Outcome), s.Txn, int64(s.Broker))
 		e.flag(s.Sentinel)
 		e.errorText(s.Error)
 	}
-	e.ints(s.Value-last.Value, s.Offset-last.Offset, int64(s.Start-last.Start), int64(s.End-last.End), int64(s.Late-last.Late))
+	e.ints(s.Value-last.Value, s.Offset-last.Offset,
+		int64(s.Start-last.Start), int64(s.End-last.End), int64(s.Late-last.Late))
 	*last = *s
 }
 
 func (e *encoder) failedAttempt(a FailedAttempt) {
-	e.tag(tagFailedAttempt)
+	e.begin(tagFailedAttempt, a.Cluster)
 	e.ints(int64(a.Time), int64(a.Broker))
 	e.errorText(a.Error)
 }
@@ -144,7 +197,8 @@ func (e *encoder) txn(t Txn) {
 }
 
 func (e *encoder) poll(p Poll) {
-	e.tag(tagPoll)
+	e.keys(p.Keys...)
+	e.begin(tagPoll, p.Partition.Cluster)
 	e.ints(p.Client)
 	e.partition(p.Partition)
 	e.span(p.Start, p.End)
@@ -152,38 +206,39 @@ func (e *encoder) poll(p Poll) {
 }
 
 func (e *encoder) seek(s Seek) {
-	e.tag(tagSeek)
+	e.begin(tagSeek, s.Partition.Cluster)
 	e.ints(s.Client)
 	e.partition(s.Partition)
 }
 
 func (e *encoder) corrupt(c Corrupt) {
-	e.tag(tagCorrupt)
+	e.begin(tagCorrupt, c.Partition.Cluster)
 	e.partition(c.Partition)
 	e.ints(c.Offset)
 }
 
 func (e *encoder) final(f Final) {
-	e.tag(tagFinal)
+	e.keys(f.Keys...)
+	e.begin(tagFinal, f.Partition.Cluster)
 	e.partition(f.Partition)
 	e.records(f.Records)
 }
 
 func (e *encoder) finalEnd(f FinalEnd) {
-	e.tag(tagFinalEnd)
+	e.begin(tagFinalEnd, f.Partition.Cluster)
 	e.partition(f.Partition)
 	e.ints(f.Count)
 }
 
 func (e *encoder) bounds(b Bounds) {
-	e.tag(tagBounds)
+	e.begin(tagBounds, b.Partition.Cluster)
 	e.partition(b.Partition)
 	e.span(b.Since, b.Time)
 	e.ints(b.LogStart, b.LastStable, b.HighWatermark)
 }
 
 func (e *encoder) commit(c Commit) {
-	e.tag(tagCommit)
+	e.begin(tagCommit, c.Partition.Cluster)
 	e.text(c.Group)
 	e.partition(c.Partition)
 	e.ints(c.Offset, int64(c.Outcome), c.Txn)
@@ -191,7 +246,7 @@ func (e *encoder) commit(c Commit) {
 }
 
 func (e *encoder) committed(c Committed) {
-	e.tag(tagCommitted)
+	e.begin(tagCommitted, c.Partition.Cluster)
 	e.text(c.Group)
 	e.partition(c.Partition)
 	e.ints(c.Offset)
@@ -200,7 +255,7 @@ func (e *encoder) committed(c Committed) {
 }
 
 func (e *encoder) processed(p Processed) {
-	e.tag(tagProcessed)
+	e.begin(tagProcessed, p.Partition.Cluster)
 	e.text(p.Group)
 	e.partition(p.Partition)
 	e.ints(int64(p.Time), p.Txn)
@@ -208,7 +263,7 @@ func (e *encoder) processed(p Processed) {
 }
 
 func (e *encoder) replicaLog(l ReplicaLog) {
-	e.tag(tagReplicaLog)
+	e.begin(tagReplicaLog, l.Partition.Cluster)
 	e.partition(l.Partition)
 	e.ints(int64(l.Node), l.From, l.Below, int64(len(l.Spans)))
 	for _, s := range l.Spans {

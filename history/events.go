@@ -11,7 +11,7 @@ import (
 type Event struct {
 	Time time.Duration `json:"time"`
 
-	// Fault is recorded again at each change. The last record with an ID is the whole truth.
+	// Fault is recorded again at each change. A record replaces the earlier ones with the same ID.
 	Fault *Fault `json:"fault,omitempty"`
 	// State is a change in a partition, from the freshest view that any broker gave.
 	State *PartitionState `json:"state,omitempty"`
@@ -33,20 +33,29 @@ type Event struct {
 	Unrecorded string `json:"unrecorded,omitempty"`
 }
 
+// eventLine is one line of the events file. It holds either an event or the description of a client.
+type eventLine struct {
+	Event
+	Client *Client `json:"client,omitempty"`
+}
+
 // Fault is one injected fault, with the evidence that it took hold and healed.
 type Fault struct {
-	ID      int      `json:"id"`
-	Kind    string   `json:"kind"`
-	Step    string   `json:"step,omitempty"` // its name in the scenario
+	ID   int    `json:"id"`
+	Kind string `json:"kind"`
+	// Step is the fault's name in the scenario.
+	Step    string   `json:"step,omitempty"`
 	Nodes   []string `json:"nodes"`
 	Summary string   `json:"summary"`
 	Effects []Effect `json:"effects,omitempty"`
 
 	Start time.Duration `json:"start"`
-	End   time.Duration `json:"end,omitempty"` // when it was undone; zero if it never was
+	// End is when the fault was undone, or zero if it never was.
+	End time.Duration `json:"end,omitempty"`
 
-	Proven    bool   `json:"proven"`
-	Proof     string `json:"proof,omitempty"` // the evidence, or why there is none
+	Proven bool `json:"proven"`
+	// Proof is the evidence that it took hold, or why there is none.
+	Proof     string `json:"proof,omitempty"`
 	Healed    bool   `json:"healed"`
 	HealProof string `json:"heal_proof,omitempty"`
 }
@@ -59,7 +68,7 @@ func (f Fault) Has(effects ...Effect) bool {
 // Effect is what a fault does to its nodes, in terms that do not depend on its kind.
 type Effect string
 
-// The effects of faults.
+// These are the effects that a fault can have.
 const (
 	StopsProcess     Effect = "stops-process"
 	PausesProcess    Effect = "pauses-process"
@@ -83,7 +92,8 @@ const (
 // PartitionState is a partition's leadership and replication, by node ID.
 type PartitionState struct {
 	Partition
-	Leader   int32   `json:"leader"` // None when the partition is offline
+	// Leader is None when the partition is offline.
+	Leader   int32   `json:"leader"`
 	Epoch    int32   `json:"epoch"`
 	Replicas []int32 `json:"replicas"`
 	ISR      []int32 `json:"isr"`
@@ -100,6 +110,8 @@ type View struct {
 type NodeState struct {
 	ID     int32      `json:"id"`
 	Status NodeStatus `json:"status"`
+	// Cluster is empty in a run with one cluster.
+	Cluster string `json:"cluster,omitempty"`
 }
 
 // NodeStatus says what happened to a node's process, or whether the observer can reach it.
@@ -117,10 +129,13 @@ const (
 
 // Controller is a change of the active controller.
 type Controller struct {
-	ID    int32 `json:"id"` // None when no controller claims to lead
+	// ID is None when no controller claims to lead.
+	ID    int32 `json:"id"`
 	Epoch int32 `json:"epoch"`
 	// Gap is how long before this the last controller was last seen to lead. It is zero if none ever was.
 	Gap time.Duration `json:"gap,omitempty"`
+	// Cluster is empty in a run with one cluster.
+	Cluster string `json:"cluster,omitempty"`
 }
 
 // Compaction says that the log cleaner was seen to have gone over all that the workload wrote to a partition.

@@ -12,20 +12,21 @@ import (
 )
 
 const (
-	exchangeVersion = 1
-	headerLine      = `{"type":"header","version":1}`
-	// extra starts the line types that version 1 lacks, so that they cannot clash with a user's own.
-	extra      = "ackproof."
+	headerLine = `{"type":"header","version":1}`
+	// extra starts the line types that only ackproof reads, so that they cannot clash with a user's own.
+	extra = "ackproof."
+	// maxIgnored is how many unknown line types are remembered.
 	maxIgnored = 8
 )
 
 var lineTypes = []string{
 	"header", "send", "txn", "poll", "seek", "final", "final-end",
-	extra + "workload", extra + "topic", extra + "given", extra + "event", extra + "failed-attempt", extra + "corrupt",
-	extra + "bounds", extra + "commit", extra + "committed", extra + "processed", extra + "replica-log",
+	extra + "workload", extra + "topic", extra + "given", extra + "client", extra + "event",
+	extra + "failed-attempt", extra + "corrupt", extra + "bounds", extra + "commit", extra + "committed",
+	extra + "processed", extra + "replica-log",
 }
 
-// The names of outcomes, by their value.
+// These are the names of the outcomes, by their value.
 var (
 	outcomeNames    = []string{Unknown: "unknown", Acked: "acked", Refused: "refused"}
 	txnOutcomeNames = []string{TxnUnknown: "unknown", TxnCommitted: "committed", TxnAborted: "aborted"}
@@ -49,7 +50,8 @@ func Read(name string, r io.Reader) (*History, error) {
 		s.history.Ignored = x.ignored
 		if len(x.ignored) > 0 {
 			// A misspelt "send" would otherwise show only as a phantom.
-			s.history.Limits = []string{fmt.Sprintf("Lines of the types %.40q: version 1 has no such types, so they were ignored.", x.ignored)}
+			const limit = "Lines of the types %.40q: version %d has no such types, so they were ignored."
+			s.history.Limits = []string{fmt.Sprintf(limit, x.ignored, x.version)}
 		}
 		return err
 	})
@@ -73,23 +75,35 @@ type exchangeReader struct {
 	object
 	history *History
 	visitor Visitor
-	started bool        // the header has been read
-	cut     *InputError // the last line was dropped
-	ignored []string    // some of the unknown line types, sorted
+	// started says that the header has been read, or that none is needed.
+	started bool
+	// version is that of the last header. Files that were joined have several.
+	version int64
+	// cut is set if the last line was dropped because it is incomplete.
+	cut *InputError
+	// ignored holds some of the unknown line types, sorted.
+	ignored []string
 
-	sent, ended valueSet
-	finished    map[Partition]bool
+	sentValues, endedTxns valueSet
+	endedReads            map[Partition]bool
+
+	recordBuffer []Record
+	keyBuffer    []Key
 }
 
 func newExchangeReader(h *History, v Visitor) *exchangeReader {
-	return &exchangeReader{history: h, visitor: v, sent: valueSet{}, ended: valueSet{}, finished: map[Partition]bool{}}
+	return &exchangeReader{
+		history: h, visitor: v, version: version1,
+		sentValues: valueSet{}, endedTxns: valueSet{}, endedReads: map[Partition]bool{},
+	}
 }
 
 func (x *exchangeReader) read(l line) error {
 	isObject := x.parse(l)
 	switch {
 	case !x.started && (!isObject || x.optionalText("type") != "header"):
-		return l.errorf("start the file with "+headerLine+", or use --format verifiable for the logs of Kafka's tools", "there is no header: the file starts with %.30q", l.text)
+		const fix = "start the file with " + headerLine + ", or use --format verifiable for the logs of Kafka's tools"
+		return l.errorf(fix, "there is no header: the file starts with %.30q", l.text)
 	case !isObject && !l.terminated && !json.Valid(l.text):
 		x.cut = l.errorf("let the writer finish its last line", "the last line is cut short")
 		return nil
@@ -97,43 +111,50 @@ func (x *exchangeReader) read(l line) error {
 		return l.errorf("write one whole JSON object on each line, and nothing else", "the line is not a JSON object")
 	}
 	x.readObject(x.string("type"))
-	if x.err != nil {
-		return x.err
+	return x.errorOrNil()
+}
+
+func (x *exchangeReader) readHeader() {
+	x.started = true
+	x.version = x.int("version")
+	if err := checkVersion(x.file, x.version); err != nil {
+		x.fail(err.Fix, "%s", err.Problem)
 	}
-	return nil
+	if x.flag("partial") {
+		x.history.Partial = true
+	}
 }
 
 func (x *exchangeReader) readObject(kind string) {
 	v := &x.visitor
 	switch kind {
 	case "header":
-		if version := x.int("version"); version != exchangeVersion {
-			x.fail("use a version of ackproof that reads it", "the format is version %d, and this ackproof reads version %d", version, exchangeVersion)
-		}
-		x.started = true
-		x.history.Partial = x.flag("partial") || x.history.Partial
+		x.readHeader()
 	case "send":
 		emit(x, v.Send, x.send())
 	case "txn":
 		t := Txn{ID: x.natural("id"), Outcome: TxnOutcome(x.oneOf("outcome", txnOutcomeNames))}
-		if !x.ended.add(t.ID) {
+		if !x.endedTxns.add(t.ID) {
 			x.fail("write one txn line for each transaction", "transaction %d has a second txn line", t.ID)
 		}
 		emit(x, v.Txn, t)
 	case "poll":
-		p := Poll{Client: x.int("client"), Partition: x.partition(), Records: x.records()}
+		p := Poll{Client: x.int("client"), Partition: x.partition()}
+		p.Records, p.Keys = x.records()
 		p.Start, p.End = x.interval("start", "end")
 		emit(x, v.Poll, p)
 	case "seek":
 		emit(x, v.Seek, Seek{Client: x.int("client"), Partition: x.partition()})
 	case "final":
-		emit(x, v.Final, Final{Partition: x.partition(), Records: x.records()})
+		f := Final{Partition: x.partition()}
+		f.Records, f.Keys = x.records()
+		emit(x, v.Final, f)
 	case "final-end":
 		f := FinalEnd{Partition: x.partition(), Count: x.natural("count")}
-		if x.finished[f.Partition] {
+		if x.endedReads[f.Partition] {
 			x.fail("write one final-end line for each partition", "%s has a second final-end line", f.Partition)
 		}
-		x.finished[f.Partition] = true
+		x.endedReads[f.Partition] = true
 		emit(x, v.FinalEnd, f)
 	default:
 		if kind, ok := strings.CutPrefix(kind, extra); ok {
@@ -147,8 +168,8 @@ func (x *exchangeReader) readObject(kind string) {
 // ignore passes over a line of an unknown type, unless that is one of ours in another spelling: to drop a "Send"
 // could hide a loss.
 func (x *exchangeReader) ignore(kind string) {
-	i, met := slices.BinarySearch(x.ignored, kind)
-	if met {
+	i, seen := slices.BinarySearch(x.ignored, kind)
+	if seen {
 		return
 	}
 	letters := bareLetters(kind)
@@ -176,16 +197,17 @@ func (x *exchangeReader) send() Send {
 	s := Send{
 		Client: x.int("client"), Partition: x.partition(), Value: x.natural("value"),
 		Outcome: x.outcome(), Txn: x.naturalOrNone("txn"), Sentinel: x.flag("sentinel"),
-		Offset: None, Broker: None,
+		Offset: None, Broker: None, Key: x.key(),
 	}
 	s.Start, s.End = x.interval("start", "end")
 	if s.Outcome == Acked {
 		s.Offset = x.naturalOrNone("offset")
 	}
-	if x.err == nil && !x.sent.add(s.Value) {
-		x.fail("give each write its own value, and write one line for it however often it was retried", "value %d has a second send", s.Value)
+	if x.err == nil && !x.sentValues.add(s.Value) {
+		const fix = "give each write its own value, and write one line for it however often it was retried"
+		x.fail(fix, "value %d has a second send", s.Value)
 	}
-	// Version 1 lacks these three, so a user's fields of the same names may hold anything.
+	// Only an export defines these three, so a user's fields of the same names may hold anything.
 	s.Error = x.optionalText("error")
 	if broker, ok := parseInt(x.raw("broker")); ok && broker >= 0 && broker <= math.MaxInt32 {
 		s.Broker = int32(broker)
@@ -198,37 +220,92 @@ func (x *exchangeReader) send() Send {
 
 func (x *exchangeReader) outcome() Outcome { return Outcome(x.oneOf("outcome", outcomeNames)) }
 
+// readExtra reads a line whose type starts with "ackproof.".
 func (x *exchangeReader) readExtra(kind string) {
-	v, h := &x.visitor, x.history
+	h := x.history
 	switch kind {
 	case "workload":
-		h.Workload = decodeField[Workload](&x.object, "workload")
+		h.Workload = Workload{}
+		decode(&x.object, kind, &h.Workload)
 	case "topic":
-		h.Topics = append(h.Topics, decodeField[Topic](&x.object, "topic"))
+		var topic Topic
+		decode(&x.object, kind, &topic)
+		h.Topics = append(h.Topics, topic)
 	case "given":
-		h.Given = append(h.Given, decodeField[Given](&x.object, "given"))
+		var setting Setting
+		decode(&x.object, kind, &setting)
+		h.Given = append(h.Given, setting)
 	case "event":
-		h.addEvent(decodeField[Event](&x.object, "event"))
+		var event Event
+		decode(&x.object, kind, &event)
+		h.addEvent(event)
+	case "client":
+		x.readClient()
+	default:
+		x.readExtraOperation(kind)
+	}
+}
+
+// readClient refuses a value that it does not know, since a misspelt isolation level would give false anomalies.
+func (x *exchangeReader) readClient() {
+	var identified struct{ ID *int64 }
+	decode(&x.object, "client", &identified)
+	if identified.ID == nil {
+		x.fail("add the number that its sends and polls have", `the field "client.id" is missing`)
+	}
+	var c Client
+	decode(&x.object, "client", &c)
+	wantOneOf := func(name, value string, choices ...string) {
+		if value != "" && !slices.Contains(choices, value) {
+			x.fail("make it one of "+strings.Join(choices, ", "), "%q is %.40q", name, value)
+		}
+	}
+	wantOneOf("client.acks", c.Acks, "0", "1", "all")
+	wantOneOf("client.isolation", string(c.Isolation), string(ReadCommitted), string(ReadUncommitted))
+	wantOneOf("client.commit", c.Commit, "auto", "manual", "transactional")
+	if _, seen := x.history.Clients[c.ID]; seen {
+		x.fail("write one line for each client", "client %d has a second %sclient line", c.ID, extra)
+	}
+	x.history.setClient(c)
+}
+
+func (x *exchangeReader) readExtraOperation(kind string) {
+	v := &x.visitor
+	switch kind {
 	case "failed-attempt":
-		emit(x, v.FailedAttempt, FailedAttempt{Time: x.time("time"), Broker: int32(x.int("broker")), Error: x.string("error")})
+		emit(x, v.FailedAttempt, FailedAttempt{
+			Time: x.time("time"), Broker: int32(x.int("broker")), Error: x.string("error"), Cluster: x.cluster(),
+		})
 	case "corrupt":
 		emit(x, v.Corrupt, Corrupt{Partition: x.partition(), Offset: x.natural("offset")})
 	case "bounds":
-		b := Bounds{Partition: x.partition(), LogStart: x.int("log_start"), LastStable: x.int("last_stable"), HighWatermark: x.int("high_watermark")}
+		b := Bounds{
+			Partition: x.partition(),
+			LogStart:  x.int("log_start"), LastStable: x.int("last_stable"), HighWatermark: x.int("high_watermark"),
+		}
 		b.Since, b.Time = x.interval("since", "time")
 		emit(x, v.Bounds, b)
 	case "commit":
-		c := Commit{Group: x.string("group"), Partition: x.partition(), Offset: x.int("offset"), Outcome: x.outcome(), Txn: x.naturalOrNone("txn")}
+		c := Commit{
+			Group: x.string("group"), Partition: x.partition(),
+			Offset: x.int("offset"), Outcome: x.outcome(), Txn: x.naturalOrNone("txn"),
+		}
 		c.Start, c.End = x.interval("start", "end")
 		emit(x, v.Commit, c)
 	case "committed":
-		c := Committed{Group: x.string("group"), Partition: x.partition(), Offset: x.naturalOrNone("offset"), Final: x.flag("final")}
+		c := Committed{
+			Group: x.string("group"), Partition: x.partition(), Offset: x.naturalOrNone("offset"), Final: x.flag("final"),
+		}
 		c.Start, c.End = x.interval("start", "end")
 		emit(x, v.Committed, c)
 	case "processed":
-		emit(x, v.Processed, Processed{Group: x.string("group"), Partition: x.partition(), Time: x.time("time"), Txn: x.naturalOrNone("txn"), Records: x.records()})
+		p := Processed{Group: x.string("group"), Partition: x.partition(), Time: x.time("time"), Txn: x.naturalOrNone("txn")}
+		p.Records, _ = x.records()
+		emit(x, v.Processed, p)
 	case "replica-log":
-		emit(x, v.ReplicaLog, ReplicaLog{Partition: x.partition(), Node: x.node("node"), From: x.int("from"), Below: x.int("below"), Spans: decodeField[[]Span](&x.object, "spans")})
+		l := ReplicaLog{Partition: x.partition(), Node: x.node("node"), From: x.int("from"), Below: x.int("below")}
+		decode(&x.object, "spans", &l.Spans)
+		emit(x, v.ReplicaLog, l)
 	default:
 		x.ignore(extra + kind)
 	}

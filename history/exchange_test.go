@@ -15,6 +15,7 @@ import (
 
 const (
 	header   = headerLine + "\n"
+	headerV2 = `{"type":"header","version":2}` + "\n"
 	sendLine = `{"type":"send","client":1,"topic":"t","partition":0,"value":17,"start":10,"end":20,"outcome":"acked","offset":16}` + "\n"
 )
 
@@ -75,7 +76,7 @@ func TestBadInputNamesItsLine(t *testing.T) {
 		{headerLine[:20], ":1: there is no header"},
 		{"\xff\xfe{\x00", ":1: the text is UTF-16"},
 		{headerLine + "\r" + sendLine, ":1: the lines end in CR alone"},
-		{`{"type":"header","version":2}`, ":1: the format is version 2"},
+		{`{"type":"header","version":3}`, ":1: the format is version 3"},
 		{`{"type":"header"}`, `:1: the field "version" is missing`},
 		{`{"type":"header","version":1,"partial":"true"}`, `"partial"`},
 		{header + "{}", `:2: the field "type" is missing`},

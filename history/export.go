@@ -6,26 +6,35 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"maps"
+	"slices"
 	"strconv"
 	"time"
 )
 
-// Export writes the history in the exchange format. What version 1 lacks goes out as line types
-// that start with "ackproof.", which Read understands and other readers ignore.
+// Export writes the history in the exchange format. It writes version 1 unless the history needs version 2.
+// What only ackproof needs goes out as line types that start with "ackproof.", which other readers ignore.
 func (h *History) Export(w io.Writer) error {
 	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
+	version, err := h.exportVersion(ctx)
+	if err != nil {
+		return err
+	}
 	x := &exporter{w: bufio.NewWriterSize(w, 256<<10), stop: stop, quoted: map[string][]byte{}}
 
-	x.begin("header").int("version", exchangeVersion).flag("partial", h.Partial).end()
+	x.begin("header").int("version", version).flag("partial", h.Partial).end()
 	if h.Run != nil || h.Workload.Kind != "" {
 		x.begin(extra+"workload").json("workload", h.Workload).end()
 	}
 	for _, topic := range h.Topics {
 		x.begin(extra+"topic").json("topic", topic).end()
 	}
-	for _, given := range h.Given {
-		x.begin(extra+"given").json("given", given).end()
+	for _, setting := range h.Given {
+		x.begin(extra+"given").json("given", setting).end()
+	}
+	for _, id := range slices.Sorted(maps.Keys(h.Clients)) {
+		x.begin(extra+"client").json("client", h.Clients[id]).end()
 	}
 	for _, event := range h.Events {
 		x.begin(extra+"event").json("event", event).end()
@@ -50,13 +59,15 @@ func (x *exporter) visitor() Visitor {
 			x.begin("txn").int("id", t.ID).text("outcome", txnOutcomeNames[t.Outcome]).end()
 		},
 		Poll: func(p Poll) {
-			x.begin("poll").int("client", p.Client).partition(p.Partition).interval(p.Start, p.End).records(p.Records).end()
+			x.begin("poll").int("client", p.Client).partition(p.Partition).interval(p.Start, p.End).
+				records(p.Records, p.Keys).end()
 		},
 		Seek:     func(s Seek) { x.begin("seek").int("client", s.Client).partition(s.Partition).end() },
-		Final:    func(f Final) { x.begin("final").partition(f.Partition).records(f.Records).end() },
+		Final:    func(f Final) { x.begin("final").partition(f.Partition).records(f.Records, f.Keys).end() },
 		FinalEnd: func(f FinalEnd) { x.begin("final-end").partition(f.Partition).int("count", f.Count).end() },
 		FailedAttempt: func(a FailedAttempt) {
-			x.begin(extra+"failed-attempt").int("time", int64(a.Time)).int("broker", int64(a.Broker)).text("error", a.Error).end()
+			x.begin(extra+"failed-attempt").cluster(a.Cluster).int("time", int64(a.Time)).int("broker", int64(a.Broker)).
+				text("error", a.Error).end()
 		},
 		Corrupt: func(c Corrupt) { x.begin(extra+"corrupt").partition(c.Partition).int("offset", c.Offset).end() },
 		Bounds: func(b Bounds) {
@@ -73,7 +84,7 @@ func (x *exporter) visitor() Visitor {
 		},
 		Processed: func(p Processed) {
 			x.begin(extra+"processed").text("group", p.Group).partition(p.Partition).int("time", int64(p.Time)).
-				unlessNone("txn", p.Txn).records(p.Records).end()
+				unlessNone("txn", p.Txn).records(p.Records, nil).end()
 		},
 		ReplicaLog: func(l ReplicaLog) {
 			x.begin(extra+"replica-log").partition(l.Partition).int("node", int64(l.Node)).
@@ -85,7 +96,11 @@ func (x *exporter) visitor() Visitor {
 func (x *exporter) send(s Send) {
 	x.begin("send").int("client", s.Client).partition(s.Partition).int("value", s.Value).
 		interval(s.Start, s.End).text("outcome", outcomeNames[s.Outcome]).
-		unlessNone("offset", s.Offset).unlessNone("txn", s.Txn).flag("sentinel", s.Sentinel).unlessNone("broker", int64(s.Broker))
+		unlessNone("offset", s.Offset).unlessNone("txn", s.Txn).flag("sentinel", s.Sentinel).
+		unlessNone("broker", int64(s.Broker))
+	if s.Key.ID != 0 {
+		x.int("key", s.Key.ID).flag("tombstone", s.Key.Tombstone)
+	}
 	if s.Late != 0 {
 		x.int("late", int64(s.Late))
 	}
@@ -96,7 +111,9 @@ func (x *exporter) send(s Send) {
 }
 
 func (x *exporter) begin(kind string) *exporter {
-	x.line = append(append(append(x.line[:0], `{"type":"`...), kind...), '"')
+	x.line = append(x.line[:0], `{"type":"`...)
+	x.line = append(x.line, kind...)
+	x.line = append(x.line, '"')
 	return x
 }
 
@@ -108,13 +125,16 @@ func (x *exporter) end() {
 	}
 }
 
-// key returns the line with a field's name added.
-func (x *exporter) key(name string) []byte {
-	return append(append(append(x.line, `,"`...), name...), `":`...)
+// withField returns the line with a field's name added.
+func (x *exporter) withField(name string) []byte {
+	line := x.line
+	line = append(line, `,"`...)
+	line = append(line, name...)
+	return append(line, `":`...)
 }
 
 func (x *exporter) int(name string, n int64) *exporter {
-	x.line = strconv.AppendInt(x.key(name), n, 10)
+	x.line = strconv.AppendInt(x.withField(name), n, 10)
 	return x
 }
 
@@ -127,7 +147,7 @@ func (x *exporter) unlessNone(name string, n int64) *exporter {
 
 func (x *exporter) flag(name string, set bool) *exporter {
 	if set {
-		x.line = append(x.key(name), "true"...)
+		x.line = append(x.withField(name), "true"...)
 	}
 	return x
 }
@@ -138,34 +158,48 @@ func (x *exporter) text(name, s string) *exporter {
 		if len(x.quoted) == remembered {
 			clear(x.quoted)
 		}
-		x.quoted[s], _ = json.Marshal(s) // a string always marshals
+		x.quoted[s], _ = json.Marshal(s) // A string always marshals.
 	}
-	x.line = append(x.key(name), x.quoted[s]...)
+	x.line = append(x.withField(name), x.quoted[s]...)
 	return x
 }
 
 func (x *exporter) json(name string, value any) *exporter {
 	text, err := json.Marshal(value)
-	x.line, x.err = append(x.key(name), text...), cmp.Or(x.err, err)
+	x.err = cmp.Or(x.err, err)
+	x.line = append(x.withField(name), text...)
 	return x
 }
 
+func (x *exporter) cluster(name string) *exporter {
+	if name == "" {
+		return x
+	}
+	return x.text("cluster", name)
+}
+
 func (x *exporter) partition(p Partition) *exporter {
-	return x.text("topic", p.Topic).int("partition", int64(p.Index))
+	return x.cluster(p.Cluster).text("topic", p.Topic).int("partition", int64(p.Index))
 }
 
 func (x *exporter) interval(start, end time.Duration) *exporter {
 	return x.int("start", int64(start)).int("end", int64(end))
 }
 
-func (x *exporter) records(records []Record) *exporter {
-	line := append(x.key("records"), '[')
+func (x *exporter) records(records []Record, keys []Key) *exporter {
+	line := append(x.withField("records"), '[')
 	for i, r := range records {
 		if i > 0 {
 			line = append(line, ',')
 		}
 		line = strconv.AppendInt(append(line, '['), r.Offset, 10)
 		line = strconv.AppendInt(append(line, ','), r.Value, 10)
+		if keys != nil && keys[i].ID != 0 {
+			line = strconv.AppendInt(append(line, ','), keys[i].ID, 10)
+			if keys[i].Tombstone {
+				line = append(line, ",true"...)
+			}
+		}
 		line = append(line, ']')
 	}
 	line = append(line, ']')

@@ -10,6 +10,9 @@ func FuzzRead(f *testing.F) {
 	for line := range strings.Lines(fileText(f, "testdata/exchange-v1.jsonl")) {
 		f.Add(header + line)
 	}
+	for line := range strings.Lines(fileText(f, "testdata/exchange-v2.jsonl")) {
+		f.Add(headerV2 + line)
+	}
 	f.Add(gzipped(f, header+sendLine))
 	f.Fuzz(func(t *testing.T, text string) {
 		h, err := Read("fuzz", strings.NewReader(text))
@@ -44,13 +47,15 @@ func FuzzReadVerifiable(f *testing.F) {
 	})
 }
 
-// FuzzDecode goes behind the checksums. A block that decodes must encode to one that decodes alike.
+// FuzzDecode bypasses the checksums. A block that decodes must encode to one that decodes alike.
 func FuzzDecode(f *testing.F) {
-	ops := fileText(f, "testdata/run-v1/ops.bin")[len(opsMagic)+1:]
-	for len(ops) > 0 {
-		end := headerBytes + int(ops[0]) + int(ops[1])<<8
-		f.Add([]byte(ops[headerBytes:end]))
-		ops = ops[end:]
+	for _, path := range []string{"testdata/run-v1/ops.bin", "testdata/run-v2/ops.bin"} {
+		ops := fileText(f, path)[len(opsMagic)+1:]
+		for len(ops) > 0 {
+			end := headerBytes + int(ops[0]) + int(ops[1])<<8
+			f.Add([]byte(ops[headerBytes:end]))
+			ops = ops[end:]
+		}
 	}
 	recode := func(payload []byte) ([]byte, bool) {
 		var s spool

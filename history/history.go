@@ -20,7 +20,9 @@ type History struct {
 	// Workload, Topics and Given are the Run's. A file has them only if it was exported from a run.
 	Workload Workload
 	Topics   []Topic
-	Given    []Given
+	Given    []Setting
+	// Clients holds the last description of each client, by ID. A client that was not described is absent.
+	Clients map[int64]Client
 	// Events are in the order in which they were recorded.
 	Events []Event
 	// Partial says that operations may be missing, because the recording was cut short.
@@ -32,14 +34,15 @@ type History struct {
 	// Ignored are some of the line types that a file has and the exchange format does not. Limits names them too.
 	Ignored []string
 
-	ops      *os.File // nil for a skipped run
+	// ops is nil for a skipped run.
+	ops      *os.File
 	opsBytes int64
 	// temporary says that ops is a file of our own that is still to be removed.
 	temporary bool
 }
 
 // Visitor receives operations from Scan. A nil field skips its kind.
-// A Records slice is valid only until the function returns.
+// A Records or Keys slice is valid only until the function returns.
 type Visitor struct {
 	Send          func(Send)
 	FailedAttempt func(FailedAttempt)
@@ -56,8 +59,12 @@ type Visitor struct {
 	ReplicaLog    func(ReplicaLog)
 }
 
-// Scan hands every operation to v, in the order of recording. Scans may be repeated, and may run side by side.
+// Scan passes every operation to v, in the order of recording. Scans may be repeated, and may run side by side.
 func (h *History) Scan(ctx context.Context, v Visitor) error {
+	return h.decodeAll(ctx, &decoder{}, v)
+}
+
+func (h *History) decodeAll(ctx context.Context, d *decoder, v Visitor) error {
 	if h.ops == nil {
 		return nil
 	}
@@ -65,12 +72,12 @@ func (h *History) Scan(ctx context.Context, v Visitor) error {
 	if err != nil {
 		return err
 	}
-	var d decoder
 	for ctx.Err() == nil {
 		payload, err := blocks.next()
-		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a file that shrank, not its end
+		if err == io.EOF { //nolint:errorlint // A wrapped EOF means that the file shrank.
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		if !d.decode(payload, &v) {
@@ -83,15 +90,15 @@ func (h *History) Scan(ctx context.Context, v Visitor) error {
 // Faults returns the last record of each fault, in the order in which the faults first appear.
 func (h *History) Faults() []Fault {
 	var faults []Fault
-	place := map[int]int{}
+	indexByID := map[int]int{}
 	for _, e := range h.Events {
 		if e.Fault == nil {
 			continue
 		}
-		if i, seen := place[e.Fault.ID]; seen {
+		if i, seen := indexByID[e.Fault.ID]; seen {
 			faults[i] = *e.Fault
 		} else {
-			place[e.Fault.ID] = len(faults)
+			indexByID[e.Fault.ID] = len(faults)
 			faults = append(faults, *e.Fault)
 		}
 	}

@@ -34,7 +34,8 @@ func (l line) errorf(fix, format string, args ...any) *InputError {
 func scanLines(name string, r io.Reader, fn func(line) error) error {
 	buffered := bufio.NewReaderSize(r, 256<<10)
 	var long []byte
-	for l := (line{file: name, number: 1}); ; l.number++ {
+	for number := 1; ; number++ {
+		l := line{file: name, number: number}
 		text, err := buffered.ReadSlice('\n')
 		if errors.Is(err, bufio.ErrBufferFull) {
 			long = append(long[:0], text...)
@@ -45,7 +46,8 @@ func scanLines(name string, r io.Reader, fn func(line) error) error {
 			text = long
 		}
 		if len(text) > maxLineBytes {
-			return l.errorf("spread the records over several lines", "the line is longer than the limit of %d MiB", maxLineBytes>>20)
+			return l.errorf("spread the records over several lines",
+				"the line is longer than the limit of %d MiB", maxLineBytes>>20)
 		}
 		if err != nil && !errors.Is(err, io.EOF) {
 			return unreadable(name, err, "check that the file is whole and readable")
@@ -54,7 +56,8 @@ func scanLines(name string, r io.Reader, fn func(line) error) error {
 			return l.errorf("save it as UTF-8", "the text is UTF-16")
 		}
 		// Any line may start with a byte order mark, since files get joined.
-		l.text, l.terminated = bytes.TrimSpace(bytes.TrimPrefix(text, byteOrderMark)), err == nil
+		l.text = bytes.TrimSpace(bytes.TrimPrefix(text, byteOrderMark))
+		l.terminated = err == nil
 		if bytes.Contains(l.text, []byte("}\r{")) {
 			return l.errorf("end each line with LF or CRLF", "the lines end in CR alone")
 		}
@@ -100,5 +103,9 @@ func scanCompressedLines(name string, r io.Reader, fn func(line) error) error {
 
 // isZstd also knows the skippable frame with which pzstd starts.
 func isZstd(magic []byte) bool {
-	return string(magic) == "\x28\xb5\x2f\xfd" || len(magic) == 4 && magic[0]&0xf0 == 0x50 && string(magic[1:]) == "\x2a\x4d\x18"
+	if len(magic) < 4 {
+		return false
+	}
+	skippable := magic[0]&0xf0 == 0x50 && string(magic[1:]) == "\x2a\x4d\x18"
+	return skippable || string(magic) == "\x28\xb5\x2f\xfd"
 }

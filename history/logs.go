@@ -15,22 +15,24 @@ import (
 	"time"
 )
 
-// logPath escapes the node's name, which so cannot lead out of the directory.
+// logPath escapes the node's name, so that it cannot lead out of the directory.
 func logPath(dir, node string) string {
 	return filepath.Join(dir, logsDir, url.PathEscape(node)+".log")
 }
 
 // logWriter keeps one file for each node. Each line starts with the run's clock, as in "12.345678s ".
 type logWriter struct {
-	dir   string
-	mu    sync.Mutex
-	files map[string]*logFile // nil once closed
+	dir string
+	mu  sync.Mutex
+	// files is nil once the writer is closed.
+	files map[string]*logFile
 	err   error
 }
 
 type logFile struct {
-	*bufio.Writer // keeps its first error until close
-	file          *os.File
+	// The writer keeps its first error until the file is closed.
+	*bufio.Writer
+	file *os.File
 }
 
 func (w *logWriter) write(node string, at time.Duration, text string) {
@@ -81,15 +83,18 @@ func (h *History) ScanLog(node string, fn func(at time.Duration, line string)) e
 	file, err := os.Open(logPath(h.Name, node))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	defer closeRead(file)
-	for r := bufio.NewReader(file); ; {
+	r := bufio.NewReader(file)
+	for {
 		line, err := r.ReadString('\n')
 		if errors.Is(err, io.EOF) {
-			return nil // an unterminated line was cut by a kill
-		} else if err != nil {
+			return nil // A last line without its end was cut by a kill.
+		}
+		if err != nil {
 			return err
 		}
 		clock, text, _ := strings.Cut(strings.TrimRight(line, "\r\n"), " ")

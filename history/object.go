@@ -3,6 +3,7 @@ package history
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -17,17 +18,20 @@ import (
 type object struct {
 	line
 	fields []field
-	err    *InputError // the first problem met since parse
+	// err is the first problem that was met since parse.
+	err *InputError
 
-	lastText map[string]string // by field, to save allocating the same string for each line
-	buffer   []Record
+	// lastText holds each field's last string, to save allocating the same one for each line.
+	lastText map[string]string
 }
 
 type field struct{ name, value []byte }
 
 // parse reports whether the line is a JSON object.
 func (o *object) parse(l line) bool {
-	o.line, o.fields, o.err = l, o.fields[:0], nil
+	o.line = l
+	o.fields = o.fields[:0]
+	o.err = nil
 	if l.text[0] != '{' || !json.Valid(l.text) {
 		return false
 	}
@@ -53,7 +57,8 @@ func skipSpace(text []byte) []byte {
 
 // cutValue splits valid JSON, from inside an object or array, at the delimiter that follows its first value.
 func cutValue(text []byte) (value, rest []byte) {
-	for i, depth := 0, 0; ; i++ {
+	depth := 0
+	for i := 0; ; i++ {
 		switch c := text[i]; c {
 		case '"':
 			for i++; text[i] != '"'; i++ {
@@ -83,7 +88,7 @@ func unquote(quoted []byte) []byte {
 		return quoted[1 : len(quoted)-1]
 	}
 	var s string
-	_ = json.Unmarshal(quoted, &s) // the whole line was validated
+	_ = json.Unmarshal(quoted, &s) // The whole line has been validated.
 	return []byte(s)
 }
 
@@ -91,7 +96,7 @@ func unquote(quoted []byte) []byte {
 func (o *object) raw(name string) []byte {
 	for i := len(o.fields) - 1; i >= 0; i-- {
 		if f := &o.fields[i]; string(f.name) == name {
-			if f.value[0] == 'n' {
+			if string(f.value) == "null" {
 				return nil
 			}
 			return f.value
@@ -199,66 +204,48 @@ func (o *object) oneOf(name string, choices []string) int {
 	return max(i, 0)
 }
 
-func (o *object) topic() string {
-	const maxTopicBytes = 249 // Kafka's own limit
-	topic := o.string("topic")
-	if topic == "" || len(topic) > maxTopicBytes {
-		o.wrong("topic", o.raw("topic"), "a name of 1 to 249 bytes")
+// name reads the name of a topic or a cluster.
+func (o *object) name(field string) string {
+	const maxBytes = 249 // This is Kafka's own limit for a topic.
+	name := o.string(field)
+	if name == "" || len(name) > maxBytes {
+		o.wrong(field, o.raw(field), "a name of 1 to 249 bytes")
 	}
-	return topic
+	return name
 }
 
 func (o *object) partition() Partition {
-	return Partition{Topic: o.topic(), Index: int32(o.between("partition", 0, math.MaxInt32))}
+	return Partition{Topic: o.name("topic"), Index: int32(o.between("partition", 0, math.MaxInt32))}
 }
 
 func (o *object) interval(from, to string) (start, end time.Duration) {
-	if start, end = o.time(from), o.time(to); end < start {
+	start = o.time(from)
+	end = o.time(to)
+	if end < start {
 		o.fail("take both times from one monotonic clock", "%q (%d) is below %q (%d)", to, end, from, start)
 	}
 	return start, end
 }
 
-// records returns a slice that is valid until the next call.
-func (o *object) records() []Record {
-	const want = "a list of [offset, value] pairs of non-negative 63-bit integers"
-	raw := o.required("records")
-	if raw == nil || raw[0] != '[' {
-		o.wrong("records", raw, want)
+// decode reads a field that holds one of our own types.
+func decode[T any](o *object, name string, into *T) {
+	raw := o.required(name)
+	if raw == nil {
+		return
+	}
+	err := json.Unmarshal(raw, into)
+	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		path := strings.TrimSuffix(name+"."+mistyped.Field, ".")
+		o.fail("give it the type that `ackproof export` writes", "%q cannot be this %s", path, mistyped.Value)
+	} else if err != nil {
+		o.fail("export the run again", "%q does not parse: %v", name, err)
+	}
+}
+
+// errorOrNil returns the first problem on the line as an error.
+func (o *object) errorOrNil() error {
+	if o.err == nil {
 		return nil
 	}
-	o.buffer = o.buffer[:0]
-	for rest := skipSpace(raw[1:]); rest[0] != ']'; {
-		var pair []byte
-		if pair, rest = cutValue(rest); rest[0] == ',' {
-			rest = skipSpace(rest[1:])
-		}
-		record, ok := parsePair(pair)
-		if !ok {
-			o.wrong("records["+strconv.Itoa(len(o.buffer))+"]", pair, "an [offset, value] pair of non-negative 63-bit integers")
-			return nil
-		}
-		o.buffer = append(o.buffer, record)
-	}
-	return o.buffer
-}
-
-func parsePair(pair []byte) (Record, bool) {
-	if pair[0] != '[' {
-		return Record{}, false
-	}
-	first, second, _ := bytes.Cut(pair[1:len(pair)-1], []byte(","))
-	offset, offsetOK := parseInt(bytes.TrimSpace(first))
-	value, valueOK := parseInt(bytes.TrimSpace(second))
-	return Record{Offset: offset, Value: value}, offsetOK && valueOK && offset >= 0 && value >= 0
-}
-
-// decodeField reads a field that holds one of our own types.
-func decodeField[T any](o *object, name string) (value T) {
-	if raw := o.required(name); raw != nil {
-		if err := json.Unmarshal(raw, &value); err != nil {
-			o.fail("export the run again", "%q does not parse: %v", name, err)
-		}
-	}
-	return value
+	return o.err
 }

@@ -16,13 +16,29 @@ const None = -1
 type Partition struct {
 	Topic string `json:"topic"`
 	Index int32  `json:"partition"`
+	// Cluster tells apart topics of the same name in different clusters. A run with one cluster leaves it empty.
+	Cluster string `json:"cluster,omitempty"`
 }
 
-func (p Partition) String() string { return fmt.Sprintf("%s-%d", p.Topic, p.Index) }
+// String returns a name such as "orders-0", or "standby/orders-0" in a named cluster.
+func (p Partition) String() string {
+	if p.Cluster == "" {
+		return fmt.Sprintf("%s-%d", p.Topic, p.Index)
+	}
+	return fmt.Sprintf("%s/%s-%d", p.Cluster, p.Topic, p.Index)
+}
 
-// Compare orders partitions by topic, then by index.
+// Compare orders partitions by cluster, then by topic, then by index.
 func (p Partition) Compare(q Partition) int {
-	return cmp.Or(cmp.Compare(p.Topic, q.Topic), cmp.Compare(p.Index, q.Index))
+	return cmp.Or(cmp.Compare(p.Cluster, q.Cluster), cmp.Compare(p.Topic, q.Topic), cmp.Compare(p.Index, q.Index))
+}
+
+// Key describes a record's key. The zero Key stands for a record that has none.
+type Key struct {
+	// ID is a positive number that stands for the key's bytes. Records have the same ID if their keys are equal.
+	ID int64
+	// Tombstone says that the record deletes its key. It has no payload, so its value must travel in a header.
+	Tombstone bool
 }
 
 // Outcome is what a client knows of a write or an offset commit.
@@ -38,7 +54,7 @@ const (
 // TxnOutcome is what a client knows of a transaction.
 type TxnOutcome uint8
 
-// The outcomes of a transaction.
+// These are the outcomes of a transaction.
 const (
 	TxnUnknown TxnOutcome = iota
 	TxnCommitted
@@ -52,14 +68,20 @@ type Send struct {
 	Value      int64
 	Start, End time.Duration
 	Outcome    Outcome
-	Offset     int64 // None unless the write was acknowledged with an offset
-	Txn        int64 // None outside a transaction
-	Broker     int32 // the node that acknowledged it, or None
-	Sentinel   bool
+	// Offset is None unless the write was acknowledged with an offset.
+	Offset int64
+	// Txn is None outside a transaction.
+	Txn int64
+	// Broker is the node that acknowledged the write, or None.
+	Broker int32
+	// Sentinel marks the last write to a partition, at which the final read stops.
+	Sentinel bool
 	// Late is how long after its place in the workload's schedule the write was handed over.
 	// Latency includes it, or a stall that blocks the producer would vanish from the percentiles.
-	Late  time.Duration
-	Error string // why it was not acknowledged: a Kafka error code's name, or a short client reason
+	Late time.Duration
+	// Error is why it was not acknowledged: the name of a Kafka error code, or the client's own short reason.
+	Error string
+	Key   Key
 }
 
 // FailedAttempt is one request that a broker rejected or never answered. The client may have retried it.
@@ -67,6 +89,8 @@ type FailedAttempt struct {
 	Time   time.Duration
 	Broker int32
 	Error  string
+	// Cluster is the cluster of the broker.
+	Cluster string
 }
 
 // Txn is the end of a transaction.
@@ -80,12 +104,15 @@ type Record struct {
 	Offset, Value int64
 }
 
-// Poll is what one consumer received from one partition at once, read committed.
+// Poll is what one consumer received from one partition at once.
+// It holds only committed records, unless the Client is recorded as ReadUncommitted.
 type Poll struct {
 	Client     int64
 	Partition  Partition
 	Start, End time.Duration
 	Records    []Record
+	// Keys holds the key of each record, in the same order. It is nil if no record has a key.
+	Keys []Key
 }
 
 // Seek says that a consumer's next record need not follow its last: a rebalance, a restart or a reset.
@@ -104,6 +131,8 @@ type Corrupt struct {
 type Final struct {
 	Partition Partition
 	Records   []Record
+	// Keys holds the key of each record, in the same order. It is nil if no record has a key.
+	Keys []Key
 }
 
 // FinalEnd says that the final read reached the sentinel after Count records.
@@ -127,16 +156,19 @@ type Commit struct {
 	Offset     int64
 	Start, End time.Duration
 	Outcome    Outcome
-	Txn        int64 // None, or the transaction on whose outcome the commit depends
+	// Txn is None, or the transaction on whose outcome the commit depends.
+	Txn int64
 }
 
 // Committed is the coordinator's answer when asked for a group's offset.
 type Committed struct {
-	Group      string
-	Partition  Partition
-	Offset     int64 // None when the group has no offset
+	Group     string
+	Partition Partition
+	// Offset is None when the group has no offset.
+	Offset     int64
 	Start, End time.Duration
-	Final      bool // asked after healing, with every member stopped
+	// Final says that the coordinator was asked after healing, with every member stopped.
+	Final bool
 }
 
 // Processed says that a member of a group finished its work on some records.

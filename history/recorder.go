@@ -26,12 +26,14 @@ type Recorder struct {
 	sealed  chan []byte
 	spare   chan []byte
 
-	ops     *os.File
-	blocks  *blockWriter
-	written chan error // the first error of writeBlocks, once it has ended
+	ops    *os.File
+	blocks *blockWriter
+	// written receives the first error of writeBlocks, once that has ended.
+	written chan error
 
-	eventsMu       sync.Mutex
-	events         *os.File // nil once closed
+	eventsMu sync.Mutex
+	// events is nil once the recorder is closed.
+	events         *os.File
 	eventsChecksum uint32
 	eventsErr      error
 
@@ -59,7 +61,7 @@ func Create(dir string, run Run) (*Recorder, error) {
 	}
 	blocks, err := newBlockWriter(ops)
 	if err == nil {
-		// Last, so that a directory with a run.json always opens.
+		// This comes last, so that a directory with a run.json always opens.
 		err = SaveRun(dir, run)
 	}
 	if err != nil {
@@ -108,8 +110,8 @@ func (r *Recorder) Txn(t Txn) { r.record(func() { r.encoder.txn(t) }) }
 
 // Poll records what a consumer received. One client's polls and seeks must be recorded in their order.
 func (r *Recorder) Poll(p Poll) {
-	inParts(p.Records, func(part []Record) {
-		p.Records = part
+	inParts(p.Records, p.Keys, func(records []Record, keys []Key) {
+		p.Records, p.Keys = records, keys
 		r.record(func() { r.encoder.poll(p) })
 	})
 }
@@ -122,8 +124,8 @@ func (r *Recorder) Corrupt(c Corrupt) { r.record(func() { r.encoder.corrupt(c) }
 
 // Final records a part of the final read.
 func (r *Recorder) Final(f Final) {
-	inParts(f.Records, func(part []Record) {
-		f.Records = part
+	inParts(f.Records, f.Keys, func(records []Record, keys []Key) {
+		f.Records, f.Keys = records, keys
 		r.record(func() { r.encoder.final(f) })
 	})
 }
@@ -142,8 +144,8 @@ func (r *Recorder) Committed(c Committed) { r.record(func() { r.encoder.committe
 
 // Processed records finished work.
 func (r *Recorder) Processed(p Processed) {
-	inParts(p.Records, func(part []Record) {
-		p.Records = part
+	inParts(p.Records, nil, func(records []Record, _ []Key) {
+		p.Records = records
 		r.record(func() { r.encoder.processed(p) })
 	})
 }
@@ -152,7 +154,12 @@ func (r *Recorder) Processed(p Processed) {
 func (r *Recorder) ReplicaLog(l ReplicaLog) { r.record(func() { r.encoder.replicaLog(l) }) }
 
 // Event records an event, and writes it at once.
-func (r *Recorder) Event(e Event) {
+func (r *Recorder) Event(e Event) { r.writeEvent(eventLine{Event: e}) }
+
+// Client records what a client is, and writes it at once. It replaces any earlier record with the same ID.
+func (r *Recorder) Client(c Client) { r.writeEvent(eventLine{Client: &c}) }
+
+func (r *Recorder) writeEvent(e eventLine) {
 	line, err := json.Marshal(e)
 	line = append(line, '\n')
 	r.eventsMu.Lock()
@@ -185,7 +192,7 @@ func (r *Recorder) record(encode func()) {
 	}
 }
 
-// seal hands the current block to writeBlocks. The caller holds mu.
+// seal passes the current block to writeBlocks. The caller holds mu.
 func (r *Recorder) seal() {
 	if !r.encoder.empty() {
 		r.sealed <- r.encoder.block
@@ -236,7 +243,8 @@ func (r *Recorder) finish() error {
 	if err == nil {
 		err = r.blocks.write(closingBlock(r.eventsChecksum))
 	}
-	if err = errors.Join(err, r.ops.Close(), r.logs.close()); err != nil {
+	err = errors.Join(err, r.ops.Close(), r.logs.close())
+	if err != nil {
 		return fmt.Errorf("save the history: %w", err)
 	}
 	return nil

@@ -8,14 +8,16 @@ import (
 
 // Run describes a run: what was asked, of which cluster, and what was expected. It is saved as run.json.
 type Run struct {
-	Version     int       `json:"version"` // of the run directory's format; set when it is saved
-	Name        string    `json:"name"`
-	Description string    `json:"description,omitempty"`
-	Tool        string    `json:"tool"` // the version of ackproof
-	Kafka       string    `json:"kafka"`
-	Runtime     string    `json:"runtime"`
-	Seed        int64     `json:"seed"`
-	Started     time.Time `json:"started"`
+	// Version is that of the run directory's format. SaveRun sets it.
+	Version     int    `json:"version"`
+	Name        string `json:"name"`
+	Description string `json:"description,omitempty"`
+	// Tool is the version of ackproof.
+	Tool    string    `json:"tool"`
+	Kafka   string    `json:"kafka"`
+	Runtime string    `json:"runtime"`
+	Seed    int64     `json:"seed"`
+	Started time.Time `json:"started"`
 	// Replay is the command that runs this again, as arguments. It is to be run in the run directory,
 	// which holds the scenario as scenario.yaml.
 	Replay []string `json:"replay,omitempty"`
@@ -28,20 +30,22 @@ type Run struct {
 	// MissingFacility names what the scenario's faults need of the kernel, if it was skipped for the lack of that.
 	MissingFacility string `json:"missing_facility,omitempty"`
 
-	Expect []string `json:"expect,omitempty"` // anomalies that must appear
-	Allow  []string `json:"allow,omitempty"`  // anomalies that may appear
+	// Expect lists the anomalies that must appear, and Allow those that may.
+	Expect []string `json:"expect,omitempty"`
+	Allow  []string `json:"allow,omitempty"`
 	// AllowKnown says that a failure does not count if recorded defects of Kafka wholly account for it.
 	AllowKnown bool `json:"allow_known,omitempty"`
 
-	Nodes    []Node           `json:"nodes,omitempty"`
-	Topics   []Topic          `json:"topics,omitempty"` // the workload's own; others in the events are bystanders
+	Nodes []Node `json:"nodes,omitempty"`
+	// Topics are those of the workload. The events may also name other topics, which were only watched.
+	Topics   []Topic          `json:"topics,omitempty"`
 	Features map[string]int16 `json:"features,omitempty"`
 	Workload Workload         `json:"workload"`
 	// LabSettings are the short timers and JVM flags that the lab used in place of Kafka's defaults.
 	LabSettings []string `json:"lab_settings,omitempty"`
 
 	// Given lists every key of the user's configuration files.
-	Given []Given `json:"given,omitempty"`
+	Given []Setting `json:"given,omitempty"`
 	// UpgradedTo is the version that the cluster ran at the end, if that is not Kafka.
 	UpgradedTo string `json:"upgraded_to,omitempty"`
 	// Changed is how Effective differed at the end of the run.
@@ -57,7 +61,7 @@ type Run struct {
 // Cleanup says whether the lab was seen to be gone. It is empty if the run died before it could look.
 type Cleanup string
 
-// The results of cleaning up.
+// These are the results of cleaning up.
 const (
 	CleanupVerified   Cleanup = "verified"
 	CleanupUnverified Cleanup = "unverified"
@@ -65,28 +69,37 @@ const (
 
 // Node is one Kafka or ZooKeeper process.
 type Node struct {
-	ID         int32  `json:"id"`
-	Name       string `json:"name"`
-	Broker     bool   `json:"broker"`
-	Controller bool   `json:"controller"` // of a KRaft quorum; with ZooKeeper, any broker may be the controller
+	ID     int32  `json:"id"`
+	Name   string `json:"name"`
+	Broker bool   `json:"broker"`
+	// Controller marks a member of a KRaft quorum. With ZooKeeper, any broker may be the controller.
+	Controller bool   `json:"controller"`
 	ZooKeeper  bool   `json:"zookeeper,omitempty"`
 	Rack       string `json:"rack,omitempty"`
 	// Config is every effective setting, read back from a broker. Secrets are left out.
 	Config map[string]string `json:"config,omitempty"`
+	// Cluster is empty in a run with one cluster.
+	Cluster string `json:"cluster,omitempty"`
 }
 
 // Topic is a topic as it was created, with every effective setting read back from the cluster.
 type Topic struct {
-	Name     string            `json:"name"`
-	Replicas [][]int32         `json:"replicas"` // by partition
+	Name string `json:"name"`
+	// Replicas holds the node IDs of each partition.
+	Replicas [][]int32         `json:"replicas"`
 	Config   map[string]string `json:"config"`
+	// Cluster is empty in a run with one cluster.
+	Cluster string `json:"cluster,omitempty"`
 }
 
 // Workload is what the clients did, as far as judging and explaining need it.
 type Workload struct {
-	Kind        string `json:"kind"`   // append, group, transaction, pipeline, java or command
-	Client      string `json:"client"` // the library or program that wrote
-	Acks        string `json:"acks"`   // 0, 1 or all
+	// Kind is append, group, transaction, pipeline, java or command.
+	Kind string `json:"kind"`
+	// Client is the library or program that wrote.
+	Client string `json:"client"`
+	// Acks is "0", "1" or "all".
+	Acks        string `json:"acks"`
 	Idempotence bool   `json:"idempotence"`
 	// Commit is how a group commits: "auto" or "manual", which is after processing.
 	Commit string `json:"commit,omitempty"`
@@ -97,7 +110,8 @@ type Workload struct {
 	// StartsUnknown says that the client does not report when it starts a write. Each Send.Start is then
 	// only a lower bound that keeps the client's order, and says nothing of latency.
 	StartsUnknown bool `json:"starts_unknown,omitempty"`
-	// RecordBytes is the size of the largest record's key and value, if known. It bounds what retention.bytes can excuse.
+	// RecordBytes is the size of the largest record's key and value, if known.
+	// It bounds what retention.bytes can excuse.
 	RecordBytes int `json:"record_bytes,omitempty"`
 	// UniqueKeys says that no two records share a key, so that compaction can remove none.
 	UniqueKeys bool `json:"unique_keys,omitempty"`
@@ -118,16 +132,19 @@ type Cell struct {
 
 // Plan is the whole job that a run was part of, so that a merged report can tell what is missing.
 type Plan struct {
-	Suite   string   `json:"suite,omitempty"`
-	Entries []string `json:"entries"` // the name of every run in every shard, in order
+	Suite string `json:"suite,omitempty"`
+	// Entries holds the name of every run in every shard, in order.
+	Entries []string `json:"entries"`
 	// Setup is a digest of the job's Kafka and settings, which tells its shards from those of a job with the same runs.
-	Setup  string `json:"setup,omitempty"`
-	Shard  int    `json:"shard"` // from 1
-	Shards int    `json:"shards"`
+	Setup string `json:"setup,omitempty"`
+	// Shard counts from 1.
+	Shard  int `json:"shard"`
+	Shards int `json:"shards"`
 	// RepeatOf is the name shared by the runs of one scenario under --repeat, whose own names end in a number.
 	RepeatOf string `json:"repeat_of,omitempty"`
 	// Side is "before" or "after" in a comparison, and Compared the name that both sides' runs of a case share.
 	Side     string `json:"side,omitempty"`
 	Compared string `json:"compared,omitempty"`
-	Strict   bool   `json:"strict,omitempty"` // a skipped run makes the job inconclusive
+	// Strict says that a skipped run makes the job inconclusive.
+	Strict bool `json:"strict,omitempty"`
 }

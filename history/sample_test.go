@@ -83,24 +83,28 @@ func create(t testing.TB, dir string) *Recorder {
 	return r
 }
 
-// recordSample seals a block after the sends, so that the file has a middle.
+// record seals a block after the sends, so that the file has more than one.
+func (o operations) record(r *Recorder) {
+	each(o.Sends, r.Send)
+	r.record(r.seal)
+	each(o.Attempts, r.FailedAttempt)
+	each(o.Txns, r.Txn)
+	each(o.Polls, r.Poll)
+	each(o.Seeks, r.Seek)
+	each(o.Corrupt, r.Corrupt)
+	each(o.Finals, r.Final)
+	each(o.Ends, r.FinalEnd)
+	each(o.Bounds, r.Bounds)
+	each(o.Commits, r.Commit)
+	each(o.Answers, r.Committed)
+	each(o.Processed, r.Processed)
+	each(o.Replicas, r.ReplicaLog)
+}
+
 func recordSample(t testing.TB, dir string) {
 	t.Helper()
 	r := create(t, dir)
-	each(sample.Sends, r.Send)
-	r.record(r.seal)
-	each(sample.Attempts, r.FailedAttempt)
-	each(sample.Txns, r.Txn)
-	each(sample.Polls, r.Poll)
-	each(sample.Seeks, r.Seek)
-	each(sample.Corrupt, r.Corrupt)
-	each(sample.Finals, r.Final)
-	each(sample.Ends, r.FinalEnd)
-	each(sample.Bounds, r.Bounds)
-	each(sample.Commits, r.Commit)
-	each(sample.Answers, r.Committed)
-	each(sample.Processed, r.Processed)
-	each(sample.Replicas, r.ReplicaLog)
+	sample.record(r)
 	each(sampleEvents, r.Event)
 	r.Log("broker-1", 1500*time.Millisecond, "ERROR boom\n\tat Kafka.main\n")
 	must(t, r.Close())
@@ -114,9 +118,18 @@ func scanAll(t testing.TB, h *History) operations {
 	must(t, h.Scan(t.Context(), Visitor{
 		Send: into(&o.Sends), FailedAttempt: into(&o.Attempts), Txn: into(&o.Txns), Seek: into(&o.Seeks), Corrupt: into(&o.Corrupt),
 		FinalEnd: into(&o.Ends), Bounds: into(&o.Bounds), Commit: into(&o.Commits), Committed: into(&o.Answers), ReplicaLog: into(&o.Replicas),
-		Poll:      func(p Poll) { p.Records = slices.Clone(p.Records); o.Polls = append(o.Polls, p) },
-		Final:     func(f Final) { f.Records = slices.Clone(f.Records); o.Finals = append(o.Finals, f) },
-		Processed: func(p Processed) { p.Records = slices.Clone(p.Records); o.Processed = append(o.Processed, p) },
+		Poll: func(p Poll) {
+			p.Records, p.Keys = slices.Clone(p.Records), slices.Clone(p.Keys)
+			o.Polls = append(o.Polls, p)
+		},
+		Final: func(f Final) {
+			f.Records, f.Keys = slices.Clone(f.Records), slices.Clone(f.Keys)
+			o.Finals = append(o.Finals, f)
+		},
+		Processed: func(p Processed) {
+			p.Records = slices.Clone(p.Records)
+			o.Processed = append(o.Processed, p)
+		},
 	}))
 	return o
 }

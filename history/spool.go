@@ -22,11 +22,13 @@ func spooled(name string, fill func(*spool) error) (*History, error) {
 		return nil, fmt.Errorf("make room to read %s: %w", name, err)
 	}
 	// Where an open file can be removed, not even a kill leaves it behind.
-	h := &History{Name: name, ops: file, temporary: os.Remove(file.Name()) != nil}
+	removeErr := os.Remove(file.Name())
+	h := &History{Name: name, ops: file, temporary: removeErr != nil}
 	s := &spool{history: h}
 	s.reset(nil)
 	s.blocks, s.err = newBlockWriter(file)
-	if err = fill(s); err == nil {
+	err = fill(s)
+	if err == nil {
 		s.flush()
 		err = s.err
 	}
@@ -45,7 +47,10 @@ func spooled(name string, fill func(*spool) error) (*History, error) {
 // visitor stores each operation that it is given.
 func (s *spool) visitor() Visitor {
 	return Visitor{
-		Send:          func(op Send) { s.send(&op); s.flushIfFull() },
+		Send: func(op Send) {
+			s.send(&op)
+			s.flushIfFull()
+		},
 		FailedAttempt: storing(s, s.failedAttempt),
 		Txn:           storing(s, s.txn),
 		Seek:          storing(s, s.seek),
@@ -56,19 +61,34 @@ func (s *spool) visitor() Visitor {
 		Committed:     storing(s, s.committed),
 		ReplicaLog:    storing(s, s.replicaLog),
 		Poll: func(op Poll) {
-			inParts(op.Records, func(part []Record) { op.Records = part; s.poll(op); s.flushIfFull() })
+			inParts(op.Records, op.Keys, func(records []Record, keys []Key) {
+				op.Records, op.Keys = records, keys
+				s.poll(op)
+				s.flushIfFull()
+			})
 		},
 		Final: func(op Final) {
-			inParts(op.Records, func(part []Record) { op.Records = part; s.final(op); s.flushIfFull() })
+			inParts(op.Records, op.Keys, func(records []Record, keys []Key) {
+				op.Records, op.Keys = records, keys
+				s.final(op)
+				s.flushIfFull()
+			})
 		},
 		Processed: func(op Processed) {
-			inParts(op.Records, func(part []Record) { op.Records = part; s.processed(op); s.flushIfFull() })
+			inParts(op.Records, nil, func(records []Record, _ []Key) {
+				op.Records = records
+				s.processed(op)
+				s.flushIfFull()
+			})
 		},
 	}
 }
 
 func storing[Op any](s *spool, encode func(Op)) func(Op) {
-	return func(op Op) { encode(op); s.flushIfFull() }
+	return func(op Op) {
+		encode(op)
+		s.flushIfFull()
+	}
 }
 
 func (s *spool) flushIfFull() {

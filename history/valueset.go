@@ -7,7 +7,8 @@ func (s valueSet) has(value int64) bool { return s[value>>6]&(1<<(value&63)) != 
 
 // add reports whether value is new.
 func (s valueSet) add(value int64) bool {
-	word, bit := s[value>>6], uint64(1)<<(value&63)
+	word := s[value>>6]
+	bit := uint64(1) << (value & 63)
 	s[value>>6] = word | bit
 	return word&bit == 0
 }

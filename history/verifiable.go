@@ -21,7 +21,7 @@ func ReadVerifiable(paths ...string) (*History, error) {
 	return spooled(strings.Join(paths, ", "), func(s *spool) error {
 		v := &verifiableReader{
 			history: s.history, store: s.visitor(),
-			producers: map[producerKey]*producer{}, taken: map[int64]*producer{},
+			producers: map[producerKey]*producer{}, byNumber: map[int64]*producer{},
 			partitions: map[Partition]*verifiablePartition{}, logged: valueSet{}, failed: map[int64]VerifiableSend{},
 		}
 		for _, path := range paths {
@@ -30,7 +30,11 @@ func ReadVerifiable(paths ...string) (*History, error) {
 			}
 		}
 		if len(v.logged) == 0 {
-			return &InputError{File: s.history.Name, Problem: "there is no write of VerifiableProducer", Fix: "name the producer's log too"}
+			return &InputError{
+				File:    s.history.Name,
+				Problem: "there is no write of VerifiableProducer",
+				Fix:     "name the producer's log too",
+			}
 		}
 		v.finish()
 		return nil
@@ -43,24 +47,29 @@ type verifiableReader struct {
 	store   Visitor
 
 	producers  map[producerKey]*producer
-	taken      map[int64]*producer // by number
+	byNumber   map[int64]*producer
 	partitions map[Partition]*verifiablePartition
 	logged     valueSet
 	// failed are the writes whose partition is known only if a consumer read them.
 	failed map[int64]VerifiableSend
 
-	unclosed  bool  // a producer's log does not account for every write that it sent
-	garbled   bool  // a line that may have held a record could not be read
-	cut       bool  // a consumer's log ends in mid-line
-	consumers int   // logs
-	foreign   int64 // records that no producer's log can account for
+	// unclosed says that a producer's log does not account for every write that it sent.
+	unclosed bool
+	// garbled says that a line which may have held a record could not be read.
+	garbled bool
+	// cut says that a consumer's log ends in the middle of a line.
+	cut          bool
+	consumerLogs int
+	// foreign counts the records that no producer's log can account for.
+	foreign int64
 }
 
-// A producer is known by the values that it writes.
+// producerKey identifies a producer by the values that it writes.
 type producerKey struct{ topic, prefix string }
 
 type producer struct {
-	number int64 // its client, and the high bits of its values
+	// number is the producer's client, and the high bits of its values.
+	number int64
 	hasLog bool
 }
 
@@ -79,7 +88,8 @@ func (v *verifiableReader) readFile(path string) error {
 	file := os.Stdin
 	if path != "-" {
 		var err error
-		if file, err = os.Open(path); err != nil {
+		file, err = os.Open(path)
+		if err != nil {
 			return unreadable(path, err, "name the logs of VerifiableProducer and VerifiableConsumer")
 		}
 		defer closeRead(file)
@@ -90,15 +100,27 @@ func (v *verifiableReader) readFile(path string) error {
 	}
 	switch {
 	case counts.events == 0:
-		return &InputError{File: path, Problem: "no line is an event of VerifiableProducer or VerifiableConsumer", Fix: "save the tool's standard output"}
+		return &InputError{
+			File:    path,
+			Problem: "no line is an event of VerifiableProducer or VerifiableConsumer",
+			Fix:     "save the tool's standard output",
+		}
 	case counts.consumed > 0 && counts.records == 0:
-		return &InputError{File: path, Problem: "the consumer did not print its records", Fix: "run VerifiableConsumer with --verbose"}
+		return &InputError{
+			File:    path,
+			Problem: "the consumer did not print its records",
+			Fix:     "run VerifiableConsumer with --verbose",
+		}
 	}
 	if counts.sends == 0 || counts.records > 0 {
-		v.consumers, v.cut = v.consumers+1, v.cut || counts.cut
+		v.consumerLogs++
+		v.cut = v.cut || counts.cut
 	}
-	// What a cut last line held lies past everything else in its file, so it leaves a hole only among other consumers' records.
-	v.garbled = v.garbled || v.cut && v.consumers > 1
+	// The record on a cut last line comes after all others in its file.
+	// So it can be missing from the middle of the final read only if another consumer read further.
+	if v.cut && v.consumerLogs > 1 {
+		v.garbled = true
+	}
 	v.unclosed = v.unclosed || counts.sends != counts.sent
 	return nil
 }
@@ -106,8 +128,10 @@ func (v *verifiableReader) readFile(path string) error {
 func (v *verifiableReader) read(l line, counts *fileCounts) error {
 	event, garbled := parseVerifiable(&v.object, l)
 	if garbled {
-		v.garbled, counts.cut = v.garbled || l.terminated, !l.terminated
-		v.history.addEvent(Event{Code: reason.InputNotRead, Doubt: fmt.Sprintf("Line %d of %s is cut or garbled.", l.number, l.file)})
+		v.garbled = v.garbled || l.terminated
+		counts.cut = !l.terminated
+		doubt := fmt.Sprintf("Line %d of %s is cut or garbled.", l.number, l.file)
+		v.history.addEvent(Event{Code: reason.InputNotRead, Doubt: doubt})
 		v.unclosed = true
 	}
 	if event == "" {
@@ -126,10 +150,7 @@ func (v *verifiableReader) read(l line, counts *fileCounts) error {
 	case eventRecordsConsumed:
 		counts.consumed += v.natural("count")
 	}
-	if v.err != nil {
-		return v.err
-	}
-	return nil
+	return v.errorOrNil()
 }
 
 func (v *verifiableReader) readSend(event string) {
@@ -138,7 +159,8 @@ func (v *verifiableReader) readSend(event string) {
 	p.hasLog = true
 	send.Value |= p.number << sequenceBits
 	if v.err == nil && !v.logged.add(send.Value) {
-		v.fail("give each producer its own --value-prefix, and name each log once", "value %s was already sent to %s", v.raw("value"), send.Partition.Topic)
+		v.fail("give each producer its own --value-prefix, and name each log once",
+			"value %s was already sent to %s", v.raw("value"), send.Partition.Topic)
 	}
 	if v.err != nil {
 		return
@@ -147,22 +169,27 @@ func (v *verifiableReader) readSend(event string) {
 		v.failed[send.Value] = send
 		return
 	}
-	if log := v.log(send.Partition); send.Acked {
-		log.lowestAcked, log.highestAcked = min(log.lowestAcked, send.Offset), max(log.highestAcked, send.Offset)
+	log := v.log(send.Partition)
+	if send.Acked {
+		log.lowestAcked = min(log.lowestAcked, send.Offset)
+		log.highestAcked = max(log.highestAcked, send.Offset)
 	}
 	v.storeSend(send)
 }
 
 func (v *verifiableReader) readRecord() {
-	partition, offset := v.partition(), v.natural("offset")
+	partition := v.partition()
+	offset := v.natural("offset")
 	prefix, sequence, ok := splitVerifiableValue(v.optionalText("value"))
 	if !ok {
-		// No VerifiableProducer wrote this. Its place stands in for its value.
-		prefix, sequence = "in "+partition.String(), offset&(1<<sequenceBits-1)
+		// No VerifiableProducer wrote this. Its partition and offset stand in for its value.
+		prefix = "in " + partition.String()
+		sequence = offset & (1<<sequenceBits - 1)
 	}
-	if value := v.producer(producerKey{partition.Topic, prefix}).number<<sequenceBits | sequence; v.err == nil {
+	p := v.producer(producerKey{partition.Topic, prefix})
+	if v.err == nil {
 		log := v.log(partition)
-		log.records = append(log.records, Record{Offset: offset, Value: value})
+		log.records = append(log.records, Record{Offset: offset, Value: p.number<<sequenceBits | sequence})
 	}
 }
 
@@ -176,13 +203,15 @@ func (v *verifiableReader) producer(key producerKey) *producer {
 		v.fail("check fewer logs at once", "there are over %d value prefixes", maxProducers)
 	}
 	number, err := strconv.ParseInt(cmp.Or(key.prefix, "0"), 10, 64)
-	if err != nil || number < 0 || number > maxPrefix || v.taken[number] != nil {
-		for number = maxPrefix - int64(len(v.producers)); v.taken[number] != nil; {
+	if err != nil || number < 0 || number > maxPrefix || v.byNumber[number] != nil {
+		number = maxPrefix - int64(len(v.producers))
+		for v.byNumber[number] != nil {
 			number--
 		}
 	}
 	p := &producer{number: number}
-	v.producers[key], v.taken[number] = p, p
+	v.producers[key] = p
+	v.byNumber[number] = p
 	return p
 }
 
@@ -211,8 +240,10 @@ func (v *verifiableReader) finish() {
 	h.Untimed = true
 	h.Limits = []string{
 		"realtime-order and linearizability: the logs do not say when a write started.",
-		"vanished-read, poll-rewind and poll-skip: the consumer's records are the final read, so nothing is left to compare with it.",
-		"aborted-read and torn-transaction: the producer uses no transactions, and an error never proves that a write was refused.",
+		"vanished-read, poll-rewind and poll-skip: the consumer's records are the final read, " +
+			"so nothing is left to compare with it.",
+		"aborted-read and torn-transaction: the producer uses no transactions, " +
+			"and an error never proves that a write was refused.",
 		"corrupt: the values carry no checksum.",
 		"lost-commit and unprocessed: the logs do not hold the coordinator's answers.",
 		"hanging-transaction and replica-divergence: the logs hold nothing from the brokers.",
@@ -229,18 +260,20 @@ func (v *verifiableReader) finish() {
 		v.storeSend(send)
 	}
 	if v.unclosed {
-		h.Limits = append(h.Limits, "phantom: a producer's log has no closing tool_data line that accounts for every write.")
+		h.Limits = append(h.Limits,
+			"phantom: a producer's log has no closing tool_data line that accounts for every write.")
 	}
 	if v.foreign > 0 {
-		doubt := fmt.Sprintf("No producer's log accounts for %d of the values read: a log is missing, or the topic was not empty.", v.foreign)
-		h.addEvent(Event{Code: reason.InputNotRead, Doubt: doubt})
+		const doubt = "No producer's log accounts for %d of the values read: a log is missing, or the topic was not empty."
+		h.addEvent(Event{Code: reason.InputNotRead, Doubt: fmt.Sprintf(doubt, v.foreign)})
 	}
 }
 
 func (v *verifiableReader) finishPartition(p Partition, log *verifiablePartition) {
 	lowest, highest := int64(math.MaxInt64), int64(None)
 	for _, r := range log.records {
-		lowest, highest = min(lowest, r.Offset), max(highest, r.Offset)
+		lowest = min(lowest, r.Offset)
+		highest = max(highest, r.Offset)
 		v.accountFor(p, r.Value)
 	}
 	v.store.Final(Final{Partition: p, Records: log.records})
@@ -250,7 +283,8 @@ func (v *verifiableReader) finishPartition(p Partition, log *verifiablePartition
 	v.store.FinalEnd(FinalEnd{Partition: p, Count: int64(len(log.records))})
 	if lowest > log.lowestAcked {
 		v.history.Limits = append(v.history.Limits, fmt.Sprintf(
-			"Where the consumer started: its first record of %s is at offset %d, and acknowledged writes below that count as lost.", p, lowest))
+			"Where the consumer started: its first record of %s is at offset %d, "+
+				"and acknowledged writes below that count as lost.", p, lowest))
 	}
 }
 
@@ -262,8 +296,8 @@ func (v *verifiableReader) accountFor(p Partition, value int64) {
 		v.storeSend(send)
 		return
 	}
-	hasLog := v.taken[value>>sequenceBits].hasLog
-	if v.logged.has(value) || hasLog && !v.unclosed {
+	hasLog := v.byNumber[value>>sequenceBits].hasLog
+	if v.logged.has(value) || (hasLog && !v.unclosed) {
 		return
 	}
 	if !hasLog {

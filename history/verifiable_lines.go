@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// The events of Kafka's VerifiableProducer and VerifiableConsumer that matter here.
+// These are the events of Kafka's VerifiableProducer and VerifiableConsumer that matter here.
 const (
 	eventSendSuccess     = "producer_send_success"
 	eventSendError       = "producer_send_error"
@@ -31,8 +31,9 @@ type VerifiableSend struct {
 	Acked bool
 	// Partition has the Index None after an error: the tool does not print it.
 	Partition Partition
-	Offset    int64 // None unless Acked
-	Error     string
+	// Offset is None unless the write was acknowledged.
+	Offset int64
+	Error  string
 }
 
 // ScanVerifiableProducer streams the output of Kafka's VerifiableProducer, skipping the logger's lines.
@@ -59,10 +60,7 @@ func ScanVerifiableProducer(r io.Reader, fn func(VerifiableSend)) (sent int64, e
 		default:
 			return nil
 		}
-		if o.err != nil {
-			return o.err
-		}
-		return nil
+		return o.errorOrNil()
 	})
 	return sent, err
 }
@@ -74,7 +72,8 @@ func parseVerifiable(o *object, l line) (event string, garbled bool) {
 	whole := l.text
 	for _, opening := range []string{`{`, `{"timestamp"`} {
 		if start := bytes.Index(whole, []byte(opening)); start >= 0 {
-			if l.text = whole[start:]; o.parse(l) {
+			l.text = whole[start:]
+			if o.parse(l) {
 				return o.optionalText("name"), false
 			}
 		}
@@ -95,13 +94,15 @@ func readVerifiableSend(o *object, event string) (send VerifiableSend, prefix st
 	}
 	send = VerifiableSend{Value: sequence, Offset: None}
 	if event == eventSendError {
-		send.Partition = Partition{Topic: o.topic(), Index: None}
-		exception := o.optionalText("exception") // as in "class org.apache.kafka.common.errors.TimeoutException"
+		send.Partition = Partition{Topic: o.name("topic"), Index: None}
+		// The field holds text such as "class org.apache.kafka.common.errors.TimeoutException".
+		exception := o.optionalText("exception")
 		send.Error = exception[strings.LastIndexAny(exception, ". ")+1:]
 		return send, prefix
 	}
 	o.required("offset")
-	send.Partition, send.Offset = o.partition(), o.naturalOrNone("offset")
+	send.Partition = o.partition()
+	send.Offset = o.naturalOrNone("offset")
 	send.Acked = send.Offset != None
 	return send, prefix
 }
@@ -111,7 +112,8 @@ func splitVerifiableValue(value string) (prefix string, sequence int64, ok bool)
 		if _, err := strconv.ParseInt(before, 10, 64); err != nil {
 			return "", 0, false
 		}
-		prefix, value = before, after
+		prefix = before
+		value = after
 	}
 	n, err := strconv.ParseUint(value, 10, sequenceBits)
 	return prefix, int64(n), err == nil

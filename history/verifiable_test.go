@@ -22,9 +22,9 @@ func TestScanVerifiableProducer(t *testing.T) {
 	must(t, err)
 	wantEqual(t, sent, 3)
 	wantEqual(t, sends, []VerifiableSend{
-		{Value: 3 << 40, Acked: true, Partition: Partition{"t", 1}},
-		{Value: 3<<40 | 1, Partition: Partition{"t", None}, Offset: None, Error: "NotLeaderOrFollowerException"},
-		{Value: 3<<40 | 2, Acked: true, Partition: Partition{"t", 1}, Offset: 2},
+		{Value: 3 << 40, Acked: true, Partition: Partition{Topic: "t", Index: 1}},
+		{Value: 3<<40 | 1, Partition: Partition{Topic: "t", Index: None}, Offset: None, Error: "NotLeaderOrFollowerException"},
+		{Value: 3<<40 | 2, Acked: true, Partition: Partition{Topic: "t", Index: 1}, Offset: 2},
 	})
 
 	sends = nil
@@ -32,7 +32,7 @@ func TestScanVerifiableProducer(t *testing.T) {
 	sent, err = ScanVerifiableProducer(strings.NewReader(killed), into(&sends))
 	must(t, err)
 	wantEqual(t, sent, None)
-	wantEqual(t, sends, []VerifiableSend{{Partition: Partition{"t", 1}, Offset: None}})
+	wantEqual(t, sends, []VerifiableSend{{Partition: Partition{Topic: "t", Index: 1}, Offset: None}})
 }
 
 func TestReadVerifiable(t *testing.T) {
@@ -40,8 +40,8 @@ func TestReadVerifiable(t *testing.T) {
 	for _, consumer := range []string{consumerLog, writeLog(t, gzipped(t, stamped))} {
 		h, err := ReadVerifiable(consumer, producerLog)
 		must(t, err)
-		ops, p := scanAll(t, h), Partition{"t", 1}
-		wantEqual(t, ops.Finals, []Final{{p, []Record{{0, 3 << 40}, {1, 3<<40 | 1}, {2, 3<<40 | 2}}}})
+		ops, p := scanAll(t, h), Partition{Topic: "t", Index: 1}
+		wantEqual(t, ops.Finals, []Final{{Partition: p, Records: []Record{{0, 3 << 40}, {1, 3<<40 | 1}, {2, 3<<40 | 2}}}})
 		wantEqual(t, ops.Ends, []FinalEnd{{p, 3}})
 		wantEqual(t, ops.Sends[2], Send{
 			Client: 3, Partition: p, Value: 3<<40 | 1, Start: 1, End: 1 << 40, Offset: None, Txn: None, Broker: None, Error: "NotLeaderOrFollowerException",

@@ -1,7 +1,6 @@
 package workloads
 
 import (
-	"slices"
 	"testing"
 
 	"github.com/ackproof/ackproof/history"
@@ -11,8 +10,6 @@ func TestEveryClientThatWroteIsRecordedWithItsNames(t *testing.T) {
 	for _, kind := range []string{Append, Transaction, Pipeline} {
 		t.Run(kind, func(t *testing.T) {
 			_, saved := startRig(t, func(s *Spec) { s.Kind, s.Members = kind, 1 }).judge()
-			producers, err := saved.Producers()
-			must(t, err)
 			transactionalIDs := map[int64]string{}
 			must(t, saved.Scan(t.Context(), history.Visitor{Send: func(s history.Send) {
 				if s.Outcome != history.Acked || s.Sentinel {
@@ -27,11 +24,9 @@ func TestEveryClientThatWroteIsRecordedWithItsNames(t *testing.T) {
 				t.Fatal("no client wrote")
 			}
 			for client, transactionalID := range transactionalIDs {
-				named := slices.ContainsFunc(producers, func(p history.Producer) bool {
-					return p.Client == client && p.ID >= 0 && p.TransactionalID == transactionalID
-				})
-				if !named {
-					t.Errorf("client %d is not recorded with an ID and %q: %+v", client, transactionalID, producers)
+				recorded := saved.Clients[client]
+				if len(recorded.ProducerIDs) == 0 || recorded.TransactionalID != transactionalID {
+					t.Errorf("client %d is not recorded with an ID and %q: %+v", client, transactionalID, recorded)
 				}
 			}
 		})

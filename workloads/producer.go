@@ -22,7 +22,7 @@ type producer struct {
 	sent     int64
 	open     sync.WaitGroup // writes with no outcome yet
 	// names are what the brokers call this client in their logs.
-	names history.Producer
+	names history.Client
 
 	// Writes are used again, so that a write costs no allocation. The sender takes all the spent ones at once.
 	spare []*write
@@ -45,7 +45,7 @@ func (w *Workload) newProducer(topic string) *producer {
 	return &producer{
 		w: w, id: id, topic: topic, keyed: w.needsKeys(), attempts: attempts{w: w},
 		random: rand.New(rand.NewPCG(uint64(w.env.Seed), uint64(id))),
-		names:  history.Producer{Client: id, ID: history.None},
+		names:  history.Client{ID: id},
 	}
 }
 

@@ -71,9 +71,8 @@ func (e *evidence) rejectedClient(r rejection, taken map[int64]int64) (client in
 		}
 	}
 	for _, client := range clients {
-		if len(e.producers) > 0 {
-			named := func(p history.Producer) bool { return p.Client == client && p.ID == r.producer }
-			if slices.ContainsFunc(e.producers, named) && counts[client] <= r.records {
+		if e.producersRecorded {
+			if slices.Contains(e.Clients[client].ProducerIDs, r.producer) && counts[client] <= r.records {
 				return client, true
 			}
 		} else if counts[client] == r.records && canPair(taken, r.producer, client) {

@@ -15,7 +15,8 @@ import (
 type evidence struct {
 	*history.History
 	logs
-	producers []history.Producer
+	// producersRecorded says that the run recorded the IDs by which the brokers know its clients.
+	producersRecorded bool
 	// pending are the writes outside transactions that were unanswered at some rejection.
 	pending []history.Send
 	// transactions are those with writes, in the order in which they started.
@@ -44,15 +45,16 @@ type transaction struct {
 }
 
 func readEvidence(ctx context.Context, h *history.History, found logs) (*evidence, error) {
-	producers, err := h.Producers()
-	if err != nil {
-		return nil, err
-	}
 	e := &evidence{
-		History: h, logs: found, producers: producers,
+		History: h, logs: found,
 		offsets: map[int64][]int64{}, complete: map[history.Partition]bool{},
 		bounds: map[history.Partition]history.Bounds{}, processedBy: map[located][]*transaction{},
 		finalCommit: map[history.Partition]int64{},
+	}
+	for _, c := range h.Clients {
+		if len(c.ProducerIDs) > 0 || c.TransactionalID != "" {
+			e.producersRecorded = true
+		}
 	}
 	byID := map[int64]*transaction{}
 	txn := func(id int64) *transaction {
@@ -62,7 +64,7 @@ func readEvidence(ctx context.Context, h *history.History, found logs) (*evidenc
 		return byID[id]
 	}
 	sentTo := map[int64]history.Partition{}
-	err = h.Scan(ctx, history.Visitor{
+	err := h.Scan(ctx, history.Visitor{
 		Send: func(s history.Send) {
 			if s.Txn != history.None {
 				txn(s.Txn).writes = append(txn(s.Txn).writes, s)
@@ -109,14 +111,10 @@ func readEvidence(ctx context.Context, h *history.History, found logs) (*evidenc
 // orderTransactions sorts the transactions that have writes, and links each to its producer's next one.
 func (e *evidence) orderTransactions(all []*transaction) {
 	e.transactions = slices.DeleteFunc(all, func(t *transaction) bool { return len(t.writes) == 0 })
-	names := map[int64]string{}
-	for _, p := range e.producers {
-		names[p.Client] = p.TransactionalID
-	}
 	for _, t := range e.transactions {
 		slices.SortStableFunc(t.writes, func(a, b history.Send) int { return cmp.Compare(a.Start, b.Start) })
 		t.client = t.writes[0].Client
-		t.transactionalID = names[t.client]
+		t.transactionalID = e.Clients[t.client].TransactionalID
 	}
 	slices.SortFunc(e.transactions, func(a, b *transaction) int {
 		return cmp.Or(cmp.Compare(a.writes[0].Start, b.writes[0].Start), cmp.Compare(a.id, b.id))

@@ -108,7 +108,7 @@ func TestRecordedProducersMustBeTheOnesInTheLog(t *testing.T) {
 	naming := func(id int64, transactionalID string) edit {
 		return edit{more: func(r *history.Recorder, _ history.Send) {
 			for client := range int64(1000) {
-				r.Producer(0, history.Producer{Client: client, ID: id, TransactionalID: transactionalID})
+				r.Client(history.Client{ID: client, ProducerIDs: []int64{id}, TransactionalID: transactionalID})
 			}
 		}}
 	}

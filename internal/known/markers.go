@@ -172,7 +172,7 @@ func (e *evidence) committed(t *transaction) bool {
 // mayBeNamed says whether a transactional ID can be the transaction's. If the run did not record its producers,
 // the ID must be one that the workload gives them.
 func (e *evidence) mayBeNamed(t *transaction, transactionalID string) bool {
-	if len(e.producers) > 0 {
+	if e.producersRecorded {
 		return t.transactionalID == transactionalID
 	}
 	if len(e.Topics) == 0 {
@@ -186,7 +186,7 @@ func (e *evidence) mayBeNamed(t *transaction, transactionalID string) bool {
 
 // mayBeCoordinatedBy says whether a partition of the transaction log can be the one that holds the transaction.
 func (e *evidence) mayBeCoordinatedBy(t *transaction, partition int64) bool {
-	if len(e.producers) == 0 {
+	if !e.producersRecorded {
 		return true
 	}
 	for _, node := range e.Run.Nodes {

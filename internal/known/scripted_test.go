@@ -31,8 +31,8 @@ func newScript(t *testing.T) *script {
 		Workload: history.Workload{Acks: "all", Idempotence: true, TransactionDeadline: time.Second},
 	})
 	must(t, err)
-	s.Producer(0, history.Producer{Client: 1, ID: 70})
-	s.Producer(0, history.Producer{Client: 2, ID: 71, TransactionalID: "copier"})
+	s.Client(history.Client{ID: 1, ProducerIDs: []int64{70}})
+	s.Client(history.Client{ID: 2, ProducerIDs: []int64{71}, TransactionalID: "copier"})
 	return s
 }
 

@@ -6,16 +6,17 @@ import (
 	"strconv"
 )
 
-// Given is one key of the user's configuration files, and what became of it.
-type Given struct {
-	Key   string `json:"key"`
-	Value string `json:"value"` // masked, unless the key is known to be harmless
+// Setting is one key of the user's configuration files, and what became of it.
+type Setting struct {
+	Key string `json:"key"`
+	// Value is masked, unless the key is known to be harmless.
+	Value string `json:"value"`
 	File  string `json:"file"`
 	Line  int    `json:"line"`
 	// For lists whom it was meant for: broker, controller, topic, producer or consumer.
-	For    []string    `json:"for"`
-	Status GivenStatus `json:"status"`
-	Why    string      `json:"why,omitempty"`
+	For    []string      `json:"for"`
+	Status SettingStatus `json:"status"`
+	Why    string        `json:"why,omitempty"`
 	// AtStart and AtEnd are the effective values, read back from the cluster. Each is empty if the key was not
 	// in force at that time, or its value could not be read.
 	AtStart string `json:"at_start,omitempty"`
@@ -24,24 +25,31 @@ type Given struct {
 	Differs bool `json:"differs,omitempty"`
 }
 
-// GivenStatus is what became of a Given.
-type GivenStatus string
+// SettingStatus is what became of a Setting.
+type SettingStatus string
 
-// Only an Applied key is in force.
 const (
-	Applied     GivenStatus = "applied"
-	Replaced    GivenStatus = "replaced"    // by the lab's own addresses, paths and lack of security
-	Overridden  GivenStatus = "overridden"  // by a flag, a later line, or what the scenario fixes
-	UnknownKey  GivenStatus = "unknown"     // to this version of Kafka
-	Unresolved  GivenStatus = "unresolved"  // a placeholder with no value
-	Unread      GivenStatus = "unread"      // a part of a file that was passed over; with a key, no run can pass
-	Unsupported GivenStatus = "unsupported" // a client setting that ackproof's clients do not take
+	// Applied is the only status of a setting that is in force.
+	Applied SettingStatus = "applied"
+	// Replaced means that the lab used its own address or path, or left out security.
+	Replaced SettingStatus = "replaced"
+	// Overridden means that a flag, a later line or the scenario decided the value.
+	Overridden SettingStatus = "overridden"
+	// UnknownKey means that this version of Kafka has no such setting.
+	UnknownKey SettingStatus = "unknown"
+	// Unresolved means that the value is a placeholder that nothing fills.
+	Unresolved SettingStatus = "unresolved"
+	// Unread marks a part of a file that was not read. If it has a key, no run can pass.
+	Unread SettingStatus = "unread"
+	// Unsupported marks a client setting that ackproof's clients do not take.
+	Unsupported SettingStatus = "unsupported"
 )
 
 // Change is an effective setting or feature level that differs between two moments, or two clusters.
 type Change struct {
-	Key    string `json:"key"`
-	Before string `json:"before"` // empty if there was no such setting
+	Key string `json:"key"`
+	// Before is empty if there was no such setting.
+	Before string `json:"before"`
 	After  string `json:"after"`
 }
 
@@ -51,13 +59,13 @@ func Changes(before, after map[string]string) (changes []Change) {
 	slices.Sort(keys)
 	for _, key := range slices.Compact(keys) {
 		if before[key] != after[key] {
-			changes = append(changes, Change{key, before[key], after[key]})
+			changes = append(changes, Change{Key: key, Before: before[key], After: after[key]})
 		}
 	}
 	return changes
 }
 
-// labKeys differ from lab to lab, and mean nothing.
+// labKeys differ from lab to lab, so a change in them says nothing about Kafka.
 var labKeys = []string{"log.dirs", "advertised.listeners"}
 
 // Effective is all that was read back from the cluster: the first broker's settings, and those of the

@@ -1,0 +1,41 @@
+package history
+
+// Client says what one client is and how it is set up. A field is empty if it is not known or does not apply.
+type Client struct {
+	// ID is the number that the client's sends, polls and seeks carry.
+	ID int64 `json:"id"`
+	// Software and Version name the client library, such as "librdkafka" and "2.16.0".
+	Software string `json:"software,omitempty"`
+	Version  string `json:"version,omitempty"`
+	// ClientID is its client.id setting.
+	ClientID string `json:"client_id,omitempty"`
+
+	// Acks is "0", "1" or "all" for a producer. Idempotence is known only if Acks is.
+	Acks        string `json:"acks,omitempty"`
+	Idempotence bool   `json:"idempotence,omitempty"`
+	// ProducerIDs are the IDs that the brokers gave it, oldest first.
+	ProducerIDs     []int64 `json:"producer_ids,omitempty"`
+	TransactionalID string  `json:"transactional_id,omitempty"`
+
+	// Isolation is a consumer's isolation.level. If it is not known, the client is taken to read committed records.
+	Isolation Isolation `json:"isolation,omitempty"`
+	// Commit is how a member of a group commits its offsets: "auto", "manual" or "transactional".
+	Commit string `json:"commit,omitempty"`
+}
+
+// Isolation says whether a consumer receives the records of open and aborted transactions.
+type Isolation string
+
+// These are the values of Kafka's isolation.level.
+const (
+	ReadCommitted   Isolation = "read_committed"
+	ReadUncommitted Isolation = "read_uncommitted"
+)
+
+// setClient adds a client, or replaces an earlier record of it.
+func (h *History) setClient(c Client) {
+	if h.Clients == nil {
+		h.Clients = map[int64]Client{}
+	}
+	h.Clients[c.ID] = c
+}
