@@ -1,131 +1,193 @@
 package suite
 
 import (
+	"context"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
+	"testing/synctest"
 
-	"github.com/ackproof/ackproof/broker/dist"
 	"github.com/ackproof/ackproof/harness/scenario"
+	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/fake"
+	"github.com/ackproof/ackproof/reports"
 )
 
-type silent struct{}
+type noProgress struct{}
 
-func (silent) Doing(string, func() string) {}
-func (silent) Note(string)                 {}
+func (noProgress) Doing(string, func() string) {}
+func (noProgress) Note(string)                 {}
 
-func named(t *testing.T, names ...string) (scenarios []*scenario.Scenario) {
+// newJob has a scenario of each name. Each kills the leader for a second, on a fake testbed.
+func newJob(t *testing.T, names ...string) Job {
 	t.Helper()
+	job := Job{Shard: 1, Shards: 1, Repeat: 1, Seed: 40, Out: t.TempDir(), Testbed: &fake.Testbed{}}
 	for _, name := range names {
-		s, err := scenario.Parse("x.yaml", []byte("name: '"+name+"'\nsteps: [{sleep: 1s}]"), scenario.Overrides{})
+		text := fmt.Appendf(nil, "name: %q\nsteps: [{fault: kill, for: 1s}]", name)
+		s, err := scenario.Parse("test.yaml", text, scenario.Overrides{})
 		if err != nil {
 			t.Fatal(err)
 		}
-		scenarios = append(scenarios, s)
+		job.Scenarios = append(job.Scenarios, s)
 	}
-	return scenarios
+	return job
 }
 
-func slotsOf(job Job) (names, dirs []string) {
-	for _, u := range job.plan() {
-		for _, slot := range u.slots {
-			names, dirs = append(names, slot.Name), append(dirs, slot.Dir)
+func testbedOf(job Job) *fake.Testbed { return job.Testbed.(*fake.Testbed) }
+
+func mustRun(t *testing.T, job Job) reports.Result {
+	t.Helper()
+	var result reports.Result
+	synctest.Test(t, func(t *testing.T) {
+		var err error
+		result, err = job.Run(t.Context(), noProgress{})
+		if err != nil {
+			t.Fatal(err)
 		}
-	}
-	return names, dirs
+	})
+	return result
 }
 
-func TestShardsCoverEachRunOnce(t *testing.T) {
-	for _, suite := range Names() {
-		members, _ := Members(suite)
-		job := Job{Shard: 1, Shards: 1, Repeat: 2}
-		for _, name := range members {
-			s, err := scenario.Load(name, scenario.Overrides{})
-			if err != nil {
-				t.Fatal(err)
-			}
-			job.Scenarios = append(job.Scenarios, s)
+// wantEntries takes each entry as its name, and then its verdict or "missing".
+func wantEntries(t *testing.T, result reports.Result, want ...string) {
+	t.Helper()
+	var got []string
+	for _, entry := range result.Scenarios {
+		if entry.Missing {
+			got = append(got, entry.Name+" missing")
+		} else {
+			got = append(got, fmt.Sprintf("%s %s", entry.Name, entry.Verdict))
 		}
-		whole, _ := slotsOf(job)
-		var sharded []string
-		for job.Shard, job.Shards = 1, 3; job.Shard <= 3; job.Shard++ {
-			names, _ := slotsOf(job)
-			if sharded = append(sharded, names...); !slices.Equal(job.plan()[0].slots[0].Plan.Entries, whole) {
-				t.Errorf("%s: shard %d has another plan", suite, job.Shard)
-			}
-		}
-		if !slices.Equal(slices.Sorted(slices.Values(sharded)), slices.Sorted(slices.Values(whole))) {
-			t.Errorf("%s: the shards run %v, want %v", suite, sharded, whole)
-		}
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
 
-func TestNamesStayInsideTheOutputDirectory(t *testing.T) {
-	names, dirs := slotsOf(Job{Scenarios: named(t, "../../etc", "A b", "a.b", "a.b", "日本", "earlier"), Shard: 1, Shards: 1, Repeat: 1, Out: "out"})
-	if want := []string{"out/etc", "out/a-b", "out/a-b-2", "out/a-b-3", "out/scenario", "out/earlier-2"}; !slices.Equal(dirs, want) {
-		t.Errorf("got %v, want %v", dirs, want)
-	}
-	if names[0] != "../../etc" || names[3] != "a.b-2" {
-		t.Errorf("got %v", names)
+func wantClusters(t *testing.T, job Job, want int) {
+	t.Helper()
+	if removed := len(testbedOf(job).Log("close")); removed != want {
+		t.Errorf("%d clusters were removed, want %d: %q", removed, want, testbedOf(job).Log())
 	}
 }
 
-func TestEarlierResultsAreKept(t *testing.T) {
-	out := t.TempDir()
-	put := func(path string) {
-		if path = filepath.Join(out, path); os.MkdirAll(filepath.Dir(path), 0o755) != nil || os.WriteFile(path, nil, 0o644) != nil {
-			t.Fatal("cannot write", path)
-		}
-	}
-	job := Job{Scenarios: named(t, "mine"), Shard: 1, Shards: 1, Repeat: 1, Out: out}
-	for _, path := range []string{"result.json", "other/run.json", "notes.txt", "mine/thesis.tex"} {
-		put(path)
-	}
-	if MakeRoom(out, nil, dirsOf(job.plan()), silent{}) == nil || !exists(filepath.Join(out, "result.json")) {
-		t.Fatal("a folder that is not a run did not stop the job before anything moved")
-	}
-	put("mine/run.json")
-	if err := MakeRoom(out, nil, dirsOf(job.plan()), silent{}); err != nil {
+func savedDescription(t *testing.T, job Job, name string) *history.Run {
+	t.Helper()
+	h, err := history.Open(filepath.Join(job.Out, name))
+	if err != nil {
 		t.Fatal(err)
 	}
-	for path, want := range map[string]bool{"notes.txt": true, "earlier/1/result.json": true, "earlier/1/mine/thesis.tex": true, "earlier/1/other": true, "mine": false} {
-		if exists(filepath.Join(out, path)) != want {
-			t.Errorf("%s exists: %t", path, !want)
+	defer h.Close()
+	return h.Run
+}
+
+func TestRepeatsShareAClusterAndTakeTheNextSeed(t *testing.T) {
+	job := newJob(t, "a", "b")
+	job.Repeat = 2
+	result := mustRun(t, job)
+	wantEntries(t, result, "a-1 pass", "a-2 pass", "b-1 pass", "b-2 pass")
+	wantClusters(t, job, 1)
+	if result.ExitCode() != 0 || result.Cleanup != history.CleanupVerified {
+		t.Errorf("the exit code is %d, and the clean-up is %q", result.ExitCode(), result.Cleanup)
+	}
+	for name, want := range map[string]int64{"a-1": 40, "a-2": 41, "b-1": 40, "b-2": 41} {
+		if run := savedDescription(t, job, name); run.Seed != want || run.Plan.RepeatOf != name[:1] {
+			t.Errorf("%s has the seed %d, and repeats %q", name, run.Seed, run.Plan.RepeatOf)
 		}
 	}
 }
 
-func TestOnlyShardsOfOneJobShareASetup(t *testing.T) {
-	setup := func(shard int, overrides scenario.Overrides) string {
-		s, err := scenario.Load("retry-duplicates", overrides)
-		if err != nil {
-			t.Fatal(err)
+func TestAShardRunsItsShareAndSavesTheWholePlan(t *testing.T) {
+	job := newJob(t, "a", "b", "c")
+	job.Shards = 2
+	result := mustRun(t, job)
+	wantEntries(t, result, "a pass", "c pass")
+	if planned := savedDescription(t, job, "c").Plan.Entries; !slices.Equal(planned, []string{"a", "b", "c"}) {
+		t.Errorf("the saved plan is %q", planned)
+	}
+}
+
+func TestTheSidesOfAComparisonTakeTurnsOnNewClusters(t *testing.T) {
+	job := newJob(t, "a")
+	job.After = newJob(t, "a").Scenarios
+	job.Repeat = 2
+	wantEntries(t, mustRun(t, job), "before-a-1 pass", "after-a-1 pass", "after-a-2 pass", "before-a-2 pass")
+	wantClusters(t, job, 4)
+	before := savedDescription(t, job, "before-a-2")
+	after := savedDescription(t, job, "after-a-2")
+	if before.Seed != after.Seed || after.Plan.Side != "after" || after.Plan.Compared != "a" {
+		t.Errorf("the seeds are %d and %d, and the plan is %+v", before.Seed, after.Seed, after.Plan)
+	}
+}
+
+func TestAFailureDoesNotStopTheJob(t *testing.T) {
+	job := newJob(t, "a", "b")
+	testbedOf(job).LostWrites = 1
+	wantEntries(t, mustRun(t, job), "a fail", "b fail")
+}
+
+func TestAnUnfitScenarioIsSkippedWithoutACluster(t *testing.T) {
+	job := newJob(t, "a")
+	job.Unfit = map[*scenario.Scenario]string{job.Scenarios[0]: "it needs more brokers"}
+	wantEntries(t, mustRun(t, job), "a skipped")
+	wantClusters(t, job, 0)
+}
+
+func TestLeftoversCountAgainstEveryRunOnTheCluster(t *testing.T) {
+	job := newJob(t, "a", "b")
+	testbedOf(job).Errors = map[string]error{"close": errors.New("a container is left")}
+	result := mustRun(t, job)
+	if result.ExitCode() == 0 || result.Cleanup != history.CleanupUnverified {
+		t.Errorf("the exit code is %d, and the clean-up is %q", result.ExitCode(), result.Cleanup)
+	}
+	for _, name := range []string{"a", "b"} {
+		if cleanup := savedDescription(t, job, name).Cleanup; cleanup != history.CleanupUnverified {
+			t.Errorf("the clean-up of %s is saved as %q", name, cleanup)
 		}
-		return Job{Scenarios: []*scenario.Scenario{s}, Repeat: 2, Shard: shard, Shards: 2, Seed: int64(shard)}.plan()[0].slots[0].Plan.Setup
 	}
-	first := setup(1, scenario.Overrides{})
-	if setup(2, scenario.Overrides{}) != first {
-		t.Error("two shards of one job differ")
-	}
-	for _, other := range []scenario.Overrides{{Kafka: dist.Source{Version: "3.9.2"}}, {Acks: "1"}, {MinISR: 1}, {Timed: true}} {
-		if setup(2, other) == first {
-			t.Errorf("%+v is taken for the same job", other)
+}
+
+func TestAnInterruptedJobJudgesWhatItHasAndCannotPass(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx, interrupt := context.WithCancel(t.Context())
+		defer interrupt()
+		job := newJob(t, "a", "b", "c")
+		bed := testbedOf(job)
+		bed.OnAction = func(string) {
+			if len(bed.Log("kill")) == 2 {
+				interrupt()
+			}
 		}
-	}
+		result, err := job.Run(ctx, noProgress{})
+		if err != nil || result.ExitCode() == 0 {
+			t.Fatalf("the exit code is %d, and the error is %v", result.ExitCode(), err)
+		}
+		wantEntries(t, result, "a pass", "b inconclusive", "c missing")
+		wantClusters(t, job, 1)
+	})
 }
 
 func TestWhatWasFoundStandsWhenAJobCannotGoOn(t *testing.T) {
-	job := Job{Scenarios: named(t, "a", "b"), Repeat: 1, Shard: 1, Shards: 1, Out: t.TempDir()}
-	job.Unfit = map[*scenario.Scenario]string{job.Scenarios[0]: "it needs no cluster", job.Scenarios[1]: "nor does this"}
-	result, err := job.Run(t.Context(), blocking{filepath.Join(job.Out, "b")})
-	if err != nil || len(result.Scenarios) != 2 || result.Scenarios[0].Missing || !result.Scenarios[1].Missing {
-		t.Errorf("got %+v, %v", result, err)
+	job := newJob(t, "a", "b", "c")
+	testbedOf(job).OnAction = func(string) {
+		// A file takes the place of the second run's directory.
+		if err := os.WriteFile(filepath.Join(job.Out, "b"), nil, 0o600); err != nil {
+			t.Error(err)
+		}
 	}
+	wantEntries(t, mustRun(t, job), "a pass", "b missing", "c missing")
 }
 
-// blocking puts a file where a run's directory is to be, once the job has begun.
-type blocking struct{ dir string }
-
-func (blocking) Doing(string, func() string) {}
-func (b blocking) Note(string)               { _ = os.WriteFile(b.dir, nil, 0o600) }
+func TestAllowKnownIsSavedWithEachRun(t *testing.T) {
+	job := newJob(t, "a")
+	job.AllowKnown = true
+	mustRun(t, job)
+	run := savedDescription(t, job, "a")
+	if !run.AllowKnown || !strings.HasSuffix(strings.Join(run.Replay, " "), " --allow-known") {
+		t.Errorf("got %+v", run)
+	}
+}

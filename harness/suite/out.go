@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 
 	"github.com/ackproof/ackproof/harness"
 	"github.com/ackproof/ackproof/history"
@@ -18,7 +19,7 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// Vacant keeps a folder of the user's from being taken for a run's.
+// Vacant returns an error if anything is at dir, so that a folder of the user's is not taken for a run directory.
 func Vacant(dir string) error {
 	if exists(dir) {
 		return fmt.Errorf("%s is in the way, and is not a run directory; choose another --out", dir)
@@ -40,31 +41,43 @@ func makeRoom(out string, names, runDirs []string, progress harness.Progress) er
 	if err != nil && !errors.Is(err, os.ErrNotExist) {
 		return fmt.Errorf("--out must name a folder: %w", err)
 	}
+	resultNames := slices.Concat(reports.Files(), compare.Files(), names)
 	var earlier []string
 	for _, entry := range entries {
-		name := entry.Name()
-		if slices.Contains(slices.Concat(reports.Files(), compare.Files(), names), name) || history.IsRunDir(filepath.Join(out, name)) {
-			earlier = append(earlier, name)
+		if slices.Contains(resultNames, entry.Name()) || history.IsRunDir(filepath.Join(out, entry.Name())) {
+			earlier = append(earlier, entry.Name())
 		}
 	}
 	for _, dir := range runDirs {
-		if err := Vacant(dir); err != nil && !slices.Contains(earlier, filepath.Base(dir)) {
+		if slices.Contains(earlier, filepath.Base(dir)) {
+			continue
+		}
+		if err := Vacant(dir); err != nil {
 			return err
 		}
 	}
 	if len(earlier) == 0 {
 		return os.MkdirAll(out, 0o755)
 	}
-	var aside string
-	for n := 1; aside == "" || exists(aside); n++ {
-		aside = filepath.Join(out, reports.EarlierDir, fmt.Sprint(n))
+	archive := nextArchiveDir(out)
+	if err := os.MkdirAll(archive, 0o755); err != nil {
+		return err
 	}
-	err = os.MkdirAll(aside, 0o755)
-	for i := 0; i < len(earlier) && err == nil; i++ {
-		err = os.Rename(filepath.Join(out, earlier[i]), filepath.Join(aside, earlier[i]))
+	for _, name := range earlier {
+		if err := os.Rename(filepath.Join(out, name), filepath.Join(archive, name)); err != nil {
+			return err
+		}
 	}
-	if err == nil {
-		progress.Note("moved the earlier results to " + aside)
+	progress.Note("moved the earlier results to " + archive)
+	return nil
+}
+
+// nextArchiveDir returns the first of earlier/1, earlier/2 and so on that does not exist.
+func nextArchiveDir(out string) string {
+	for n := 1; ; n++ {
+		dir := filepath.Join(out, reports.EarlierDir, strconv.Itoa(n))
+		if !exists(dir) {
+			return dir
+		}
 	}
-	return err
 }

@@ -1,4 +1,4 @@
-// Package suite is many runs as one job: suites, shards, repeats and the durability matrix.
+// Package suite runs many scenarios as one job, with shards, repeats and the two sides of a comparison.
 package suite
 
 import (
@@ -12,8 +12,9 @@ import (
 var (
 	core     = []string{"leader-kill", "leader-isolate", "iptables-drop", "disk-stall"}
 	controls = []string{
-		"acks1-isolated-leader", "retry-duplicates", "auto-commit-loss", "restart-duplicates", "skipped-marker", "unclean-election", "min-isr1-disk-loss",
-		"last-replica-standing", "power-loss-all", "late-end-txn", "late-produce", "rack-loss", "forgotten-partition",
+		"acks1-isolated-leader", "retry-duplicates", "auto-commit-loss", "restart-duplicates", "skipped-marker",
+		"unclean-election", "min-isr1-disk-loss", "last-replica-standing", "power-loss-all",
+		"late-end-txn", "late-produce", "rack-loss", "forgotten-partition",
 	}
 	nightly = []string{
 		"leader-kill", "leader-isolate", "iptables-drop", "acks1-isolated-leader",
@@ -36,21 +37,22 @@ func Compared() []string { return []string{"throughput", "leader-isolate"} }
 
 // Members lists the scenarios of a suite.
 func Members(suite string) ([]string, error) {
-	var pairs []string
+	var controlsAndTwins []string
 	for _, control := range controls {
-		pairs = append(pairs, control, control+"-safe")
+		controlsAndTwins = append(controlsAndTwins, control, control+"-safe")
 	}
 	switch suite {
 	case "core":
 		return slices.Clone(core), nil
 	case "controls":
-		return pairs, nil
+		return controlsAndTwins, nil
 	case "nightly":
 		return slices.Clone(nightly), nil
 	case "all":
 		var all []string
-		for _, name := range slices.Concat(nightly, pairs, scenario.Builtins()) {
-			if !slices.Contains(all, name) && name != "drill" { // it has a command of its own
+		for _, name := range slices.Concat(nightly, controlsAndTwins, scenario.Builtins()) {
+			// The drill has a command of its own.
+			if !slices.Contains(all, name) && name != "drill" {
 				all = append(all, name)
 			}
 		}
@@ -59,19 +61,10 @@ func Members(suite string) ([]string, error) {
 	return nil, fmt.Errorf("unknown suite %q; %s", suite, scenario.Suggest(suite, Names()))
 }
 
-// LeftOut says why a member does not belong to the suite on a ZooKeeper cluster, or returns nothing.
+// LeftOut says why a member does not belong to the suite on a ZooKeeper cluster, or returns an empty string.
 func LeftOut(suite, member string, zooKeeper bool) string {
 	if suite == "nightly" && member == "quorum-loss" && zooKeeper {
 		return "quorum-loss is left out of the nightly suite: it is about KRaft's quorum, and this cluster has ZooKeeper."
 	}
 	return ""
-}
-
-// Planned lists the scenario of each of this shard's runs, in order.
-func (j Job) Planned() []*scenario.Scenario {
-	var planned []*scenario.Scenario
-	for _, u := range j.plan() {
-		planned = append(planned, u.scenario)
-	}
-	return planned
 }

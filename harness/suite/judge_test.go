@@ -12,10 +12,11 @@ import (
 	"github.com/ackproof/ackproof/history"
 )
 
-// savedRun has one acknowledged write, and a complete final read of the given records.
+// savedRun saves a run with one acknowledged write, and a complete final read of the given records.
 func savedRun(t *testing.T, run history.Run, read ...history.Record) harness.Slot {
 	t.Helper()
-	dir, p := t.TempDir(), history.Partition{Topic: "orders"}
+	dir := t.TempDir()
+	p := history.Partition{Topic: "orders"}
 	r, err := history.Create(dir, run)
 	if err != nil {
 		t.Fatal(err)
@@ -46,24 +47,5 @@ func TestARunThatWasNotSavedWholeShowsItsLossAndCannotPass(t *testing.T) {
 	}
 	if e := entries[1]; e.Verdict != checker.Inconclusive || !strings.Contains(e.Reasons[0], "no space left") {
 		t.Errorf("got %s", e.Headline())
-	}
-}
-
-func TestAllowKnownIsSavedWithEachRun(t *testing.T) {
-	job := Job{Scenarios: named(t, "a"), Repeat: 1, Shard: 1, Shards: 1, Out: t.TempDir(), AllowKnown: true}
-	slots := job.plan()[0].slots
-	runner := harness.Runner{Progress: silent{}}
-	if err := runner.Skip(job.Scenarios[0], slots, "it needs no cluster"); err != nil {
-		t.Fatal(err)
-	}
-	h, err := history.Open(slots[0].Dir)
-	if err != nil {
-		t.Fatal(err)
-	}
-	if !h.Run.AllowKnown || !strings.HasSuffix(strings.Join(h.Run.Replay, " "), " --allow-known") {
-		t.Errorf("got %+v", h.Run)
-	}
-	if err := h.Close(); err != nil {
-		t.Fatal(err)
 	}
 }
