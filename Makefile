@@ -13,7 +13,10 @@ GO_BUILD := go build -ldflags '-s -w -X github.com/ackproof/ackproof/internal/ho
 # Nodes are Linux, so every other system needs Linux builds beside its own, to serve as the agent.
 AGENTS := $(if $(filter linux,$(shell go env GOOS)),,amd64 arm64)
 
-.PHONY: run build test test-long lint bench nightly install dist
+# These packages are tested without a cluster.
+UNIT = $$(go list ./... | grep -v -e /e2e -e /examples)
+
+.PHONY: run build test test-race test-cluster test-long lint bench nightly install dist
 
 run: build
 	@bin/ackproof run $(ARGS)
@@ -22,10 +25,22 @@ build:
 	$(GO_BUILD) -o bin/ackproof ./cmd/ackproof
 	@for arch in $(AGENTS); do GOOS=linux GOARCH=$$arch $(GO_BUILD) -o bin/ackproof-linux-$$arch ./cmd/ackproof || exit; done
 
-# The cluster tests come last and alone: a build beside them would starve the brokers.
+# The tests that need no cluster, and then the main job on real Kafka. That runs alone, since a build beside it would
+# starve the brokers.
 test: build
-	go test $$(go list ./... | grep -v -e /e2e -e /examples)
-	go test -p 1 -count=1 -v -timeout 40m ./e2e ./examples
+	go test $(UNIT)
+	go test -count=1 -v -run '^TestDemo$$' ./e2e
+
+test-race:
+	CGO_ENABLED=1 go test -race $(UNIT)
+
+# The other tests on real Kafka.
+test-cluster: build
+	go test -p 1 -count=1 -v -timeout 40m -skip '^TestDemo$$' ./e2e ./examples
+
+# The cluster tests on both runtimes, and those that are too slow for every change.
+test-long: build
+	go test -tags nightly -count=1 -v -timeout 150m ./e2e
 
 lint:
 	go run $(GOLANGCI_LINT) run
@@ -36,10 +51,6 @@ bench: build
 
 nightly: build
 	bin/ackproof run --suite all --strict $(ARGS)
-
-# The tests that are too slow for every change.
-test-long: build
-	go test -tags nightly -count=1 -v -timeout 40m -run '^TestLong' ./e2e
 
 install: build
 	install -d '$(DESTDIR)$(PREFIX)/bin'

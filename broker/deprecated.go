@@ -6,8 +6,6 @@ import (
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kgo"
-
-	"github.com/ackproof/ackproof/internal/backend"
 )
 
 // Seeds are the brokers' addresses, for a client that uses Dial.
@@ -44,15 +42,4 @@ func (c *Cluster) WhileSound(ctx context.Context) (context.Context, context.Canc
 // Deprecated: The cluster has a method for each request that ackproof makes.
 func (c *Cluster) Ask(ctx context.Context, fn func(via *Node) error) error {
 	return askAny(ctx, c.Brokers(), fn)
-}
-
-// RunTool runs one of Kafka's classes on a lab's node, and passes on what it prints.
-//
-// Deprecated: Use Cluster.StartClient, which leaves the Kafka nodes alone.
-func (n *Node) RunTool(ctx context.Context, onLine func(string), class string, args ...string) error {
-	node, inLab := n.nodeBackend.(*labNode)
-	if !inLab {
-		return backend.ErrLabOnly
-	}
-	return node.runTool(ctx, onLine, class, args...)
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/backend"
 	"github.com/ackproof/ackproof/internal/wire"
 )
 
@@ -154,7 +155,15 @@ func (n *labNode) Threads(ctx context.Context) (wire.ProcessState, error) {
 	return wire.Inspect.Call(ctx, n.agent, p.pid)
 }
 
-// runTool runs one of Kafka's classes in the node's folder, and passes on what it prints.
+// RunTool runs one of Kafka's classes in the folder of a lab's node, and passes on what it prints.
+func (n *Node) RunTool(ctx context.Context, onLine func(string), class string, args ...string) error {
+	node, inLab := n.nodeBackend.(*labNode)
+	if !inLab {
+		return backend.ErrLabOnly
+	}
+	return node.runTool(ctx, onLine, class, args...)
+}
+
 func (n *labNode) runTool(ctx context.Context, onLine func(string), class string, args ...string) error {
 	p, err := n.machine.spawn(ctx, n.owner.javaCommand(n.machine, n.installed(), class, args...), onLine)
 	if err != nil {

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"bufio"
 	"errors"
 	"os"
 	"path/filepath"
@@ -39,11 +40,15 @@ func awaitFault(t *testing.T, p *process, runDir string) {
 
 func TestKillLeavesNothing(t *testing.T) {
 	moments := map[string]string{"start-up": endlessStall, "disk stall": endlessStall, "partition": endlessPartition}
-	onEachRuntime(t, func(t *testing.T, runtime string) {
+	if !everyVariant {
+		delete(moments, "partition")
+	}
+	onRuntimes(t, "docker", func(t *testing.T, runtime string) {
 		for moment, scenario := range moments {
 			t.Run(moment, func(t *testing.T) {
 				p, runDir := startEndless(t, runtime, scenario)
-				if p.awaitOutput("starting Kafka"); moment != "start-up" {
+				p.awaitOutput("starting Kafka")
+				if moment != "start-up" {
 					awaitFault(t, p, runDir)
 				} else {
 					awaitThat(t, time.Minute, "the janitor and the first agent are there", func() bool { return len(processesOf(p.Process.Pid)) >= 2 })
@@ -51,7 +56,7 @@ func TestKillLeavesNothing(t *testing.T) {
 				must(t, p.Process.Kill())
 				eventually(t, 30*time.Second, func() error { return leftovers(t, runtime, p.Process.Pid) })
 				saved := start(t, ackproof("check", "--json", runDir)).wantExit(4).result().Scenarios[0]
-				if len(saved.Anomalies) > 0 || moment != "start-up" && saved.Writes.Acked == 0 {
+				if len(saved.Anomalies) > 0 || (moment != "start-up" && saved.Writes.Acked == 0) {
 					t.Errorf("the saved part reads as %+v", saved)
 				}
 			})
@@ -59,26 +64,56 @@ func TestKillLeavesNothing(t *testing.T) {
 	})
 }
 
-func TestInterruptHealsAndSaves(t *testing.T) {
-	onEachRuntime(t, func(t *testing.T, runtime string) {
-		p, runDir := startEndless(t, runtime, endlessStall)
-		awaitFault(t, p, runDir)
-		signal, code := syscall.SIGINT, 130
-		if runtime == "namespace" {
-			signal, code = syscall.SIGTERM, 143
-		}
-		must(t, p.Process.Signal(signal))
-		p.wantExit(code)
-		must(t, leftovers(t, runtime, p.Process.Pid))
-		saved := start(t, ackproof("check", "--json", runDir)).wantExit(4).result().Scenarios[0]
-		if wantReason(t, saved, "inconclusive", "interrupted"); saved.Writes.Acked == 0 || len(saved.Anomalies) > 0 {
-			t.Errorf("the saved run reads as %+v", saved)
+func TestASignalHealsAndSaves(t *testing.T) {
+	signals := []syscall.Signal{syscall.SIGHUP}
+	if everyVariant {
+		signals = append(signals, syscall.SIGINT, syscall.SIGTERM)
+	}
+	onRuntimes(t, "namespace", func(t *testing.T, runtime string) {
+		for _, signal := range signals {
+			p, runDir := startEndless(t, runtime, endlessStall)
+			awaitFault(t, p, runDir)
+			must(t, p.Process.Signal(signal))
+			p.wantExit(128 + int(signal))
+			must(t, leftovers(t, runtime, p.Process.Pid))
+			wantSavedAsInterrupted(t, runDir)
 		}
 	})
 }
 
+// Ctrl-C under tee ends the reader of the output too, so every later line that ackproof prints fails.
+func TestLosingTheReaderOfItsOutputHealsAndSaves(t *testing.T) {
+	runtime, out := anyRuntime(t), t.TempDir()
+	cmd := ackproof("run", writeFile(t, "endless.yaml", endlessStall), "--runtime", runtime, "--out", out)
+	output, err := cmd.StderrPipe()
+	must(t, err)
+	cmd.Stdout = cmd.Stderr
+	must(t, cmd.Start())
+	for lines := bufio.NewScanner(output); lines.Scan(); {
+		if strings.Contains(lines.Text(), "holding it") {
+			break
+		}
+	}
+	must(t, output.Close())
+	if err := cmd.Wait(); cmd.ProcessState.ExitCode() != 128+int(syscall.SIGPIPE) {
+		t.Errorf("it ended with %v", err)
+	}
+	must(t, leftovers(t, runtime, cmd.Process.Pid))
+	wantSavedAsInterrupted(t, filepath.Join(out, "endless"))
+}
+
+func wantSavedAsInterrupted(t *testing.T, runDir string) {
+	t.Helper()
+	checked := start(t, ackproof("check", "--json", runDir)).wantExit(4).result()
+	saved := checked.Scenarios[0]
+	wantReason(t, saved, "inconclusive", "interrupted")
+	if saved.Writes.Acked == 0 || len(saved.Anomalies) > 0 || checked.Cleanup != "verified" {
+		t.Errorf("the saved run reads as %+v", checked)
+	}
+}
+
 func TestCleanFreesAFrozenNodeAndSparesALiveRun(t *testing.T) {
-	onEachRuntime(t, func(t *testing.T, runtime string) {
+	onRuntimes(t, "docker", func(t *testing.T, runtime string) {
 		if os.Geteuid() != 0 {
 			skip(t, "killing the agents needs root")
 		}
@@ -101,7 +136,7 @@ func TestCleanFreesAFrozenNodeAndSparesALiveRun(t *testing.T) {
 		if err := leftovers(t, runtime, p.Process.Pid); err == nil || !strings.Contains(err.Error(), "backing_file") {
 			t.Fatalf("the frozen disk went by itself, so this shows nothing: %v", err)
 		}
-		// The lab that this one starts is ended at once: only its first words matter.
+		// The lab that this one starts is ended at once: only its first lines matter.
 		next, _ := startEndless(t, runtime, endlessPartition)
 		next.awaitOutput("`ackproof clean` removes")
 		must(t, next.Process.Signal(syscall.SIGTERM))
@@ -109,21 +144,4 @@ func TestCleanFreesAFrozenNodeAndSparesALiveRun(t *testing.T) {
 		start(t, ackproof("clean")).wantExit(0)
 		must(t, leftovers(t, runtime, p.Process.Pid))
 	})
-}
-
-func TestSilentHarnessLosesItsLease(t *testing.T) {
-	runtime := anyRuntime(t)
-	p, runDir := startEndless(t, runtime, endlessStall)
-	awaitFault(t, p, runDir)
-	must(t, p.Process.Signal(syscall.SIGSTOP))
-	defer p.Process.Signal(syscall.SIGCONT) //nolint:errcheck // in case the test stops early
-	eventually(t, 30*time.Second, func() error {
-		if len(processesOf(p.Process.Pid)) > 1 { // all but the janitor
-			return errors.New("the nodes are still there")
-		}
-		return nil
-	})
-	must(t, p.Process.Signal(syscall.SIGCONT))
-	p.wantExit(4)
-	must(t, leftovers(t, runtime, p.Process.Pid))
 }

@@ -13,7 +13,7 @@ func TestLongEveryStepOfTheDrill(t *testing.T) {
 		"ZooKeeper":             {"3.9.2", []string{"broker", "broker", "broker", "zookeeper"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			d := newDrilled(t, cluster.version, cluster.roles...)
+			d := newDrillTarget(t, cluster.version, cluster.roles...)
 			p := d.run(t, "--steps", "all", "--hold", "11s,controller-kill=10s,hard-kill=10s,isolation=10s")
 			r := p.wantExit(3).result()
 			t.Log(p.stderr.String())

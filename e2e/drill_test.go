@@ -49,25 +49,25 @@ func TestLabDrillFindsThePortDropAndTheDuplicates(t *testing.T) {
 	must(t, leftovers(t, anyRuntime(t), p.Process.Pid))
 }
 
-// drilled is an estate with an inventory.
-type drilled struct {
-	*estate
+// drillTarget is an existing cluster with an inventory.
+type drillTarget struct {
+	*existingCluster
 	inventory string
 }
 
-func newDrilled(t *testing.T, version string, roles ...string) drilled {
-	e := newEstate(t, version, roles...)
+func newDrillTarget(t *testing.T, version string, roles ...string) drillTarget {
+	e := newExistingCluster(t, version, roles...)
 	for _, h := range e.hosts {
 		h.shell(t, "nft 'add table ip foreign; add chain ip foreign in { type filter hook input priority 0; }; add rule ip foreign in tcp dport 7777 drop'")
 	}
-	return drilled{e, e.inventory(t)}
+	return drillTarget{e, e.inventory(t)}
 }
 
-func (d drilled) run(t testing.TB, args ...string) *process {
+func (d drillTarget) run(t testing.TB, args ...string) *process {
 	return d.drill(t, append([]string{"--json", "--out", t.TempDir(), "--inventory", d.inventory, "--confirm-cluster-id", d.clusterID, "--allow-blackout"}, args...)...)
 }
 
-func (d drilled) pids(t testing.TB) (pids []string) {
+func (d drillTarget) pids(t testing.TB) (pids []string) {
 	for _, h := range d.hosts {
 		pids = append(pids, h.kafka(t))
 	}
@@ -75,7 +75,7 @@ func (d drilled) pids(t testing.TB) (pids []string) {
 }
 
 // wantClean looks for itself, and does not ask ackproof.
-func (d drilled) wantClean(t testing.TB) {
+func (d drillTarget) wantClean(t testing.TB) {
 	t.Helper()
 	d.awaitTopic(t, "ackproof-drill", false)
 	for _, h := range d.hosts {
@@ -91,28 +91,28 @@ func (d drilled) wantClean(t testing.TB) {
 	}
 }
 
-var struckNode = regexp.MustCompile(`(?:fault: |now )[^\n]*?(?:broker|controller)-(\d+)`)
+var targetNode = regexp.MustCompile(`(?:fault: |now )[^\n]*?(?:broker|controller)-(\d+)`)
 
-// struck waits until the drill holds a fault, or asks for one, and returns its host.
-func (d drilled) struck(p *process, said string) *estateHost {
-	p.awaitOutput(said)
-	found := struckNode.FindAllStringSubmatch(p.output(), -1)
+// awaitTarget waits until the drill holds a fault, or asks for one, and returns its host.
+func (d drillTarget) awaitTarget(p *process, prompt string) *sshHost {
+	p.awaitOutput(prompt)
+	found := targetNode.FindAllStringSubmatch(p.output(), -1)
 	id, _ := strconv.Atoi(found[len(found)-1][1])
 	return d.hosts[id]
 }
 
-func (d drilled) awaitRuleGone(t testing.TB, h *estateHost, within time.Duration) {
+func (d drillTarget) awaitRuleGone(t testing.TB, h *sshHost, within time.Duration) {
 	t.Helper()
 	awaitThat(t, within, "the rule is gone", func() bool { return !h.hasOurRule(t) })
 }
 
-func (d drilled) heal(t testing.TB) {
+func (d drillTarget) heal(t testing.TB) {
 	t.Helper()
 	d.drill(t, "--heal", "--inventory", d.inventory).wantExit(0)
 	d.wantClean(t)
 }
 
-func (d drilled) wantRefused(t *testing.T, reason string, args ...string) {
+func (d drillTarget) wantRefused(t *testing.T, reason string, args ...string) {
 	t.Helper()
 	before := d.pids(t)
 	p := d.run(t, args...).wantExit(5)
@@ -129,22 +129,27 @@ func wantNoSecret(t testing.TB, where string, content []byte) {
 }
 
 func TestDrillOnAnExistingCluster(t *testing.T) {
-	d := newDrilled(t, "", "broker,controller", "broker,controller", "broker,controller")
-	for _, part := range []struct {
+	d := newDrillTarget(t, "", "broker,controller", "broker,controller", "broker,controller")
+	type part struct {
 		name string
 		test func(*testing.T)
-	}{
-		{"refusals", d.testRefusals}, {"through ssh", d.testThroughSSH}, {"manual", d.testManual},
-		{"harness killed", d.testHarnessKilled}, {"agent killed", d.testAgentKilled}, {"silent line", d.testSilentLine},
-		{"second broker dies", d.testSecondBrokerDies},
-	} {
+	}
+	parts := []part{{"refusals", d.testRefusals}, {"through ssh", d.testThroughSSH}, {"harness killed", d.testHarnessKilled}}
+	if everyVariant {
+		parts = append(parts,
+			part{"manual", d.testManual},
+			part{"agent killed", d.testAgentKilled},
+			part{"silent connection", d.testSilentConnection},
+			part{"second broker dies", d.testSecondBrokerDies})
+	}
+	for _, part := range parts {
 		if !t.Run(part.name, part.test) {
 			return
 		}
 	}
 }
 
-func (d drilled) testRefusals(t *testing.T) {
+func (d drillTarget) testRefusals(t *testing.T) {
 	plan := d.drill(t, "--plan", "--inventory", d.inventory).wantExit(0).output()
 	for _, wanted := range []string{d.clusterID, "orders", "Undo: delete that table", "DescribeConfigs", "--allow-blackout"} {
 		if !strings.Contains(plan, wanted) {
@@ -162,7 +167,8 @@ func (d drilled) testRefusals(t *testing.T) {
 	before := d.pids(t)
 	broken := writeFile(t, "broken.yaml", strings.ReplaceAll(string(listed), "stop: kill", "stop: no-such-command"))
 	r := d.run(t, "--inventory", broken, "--steps", "graceful-stop,hard-kill").wantExit(4).result()
-	if wantReason(t, r.Scenarios[0], "inconclusive", "no-such-command: not found"); !slices.Equal(before, d.pids(t)) {
+	wantReason(t, r.Scenarios[0], "inconclusive", "no-such-command: not found")
+	if !slices.Equal(before, d.pids(t)) {
 		t.Error("it went on to the kill")
 	}
 	d.wantClean(t)
@@ -175,7 +181,7 @@ func (d drilled) testRefusals(t *testing.T) {
 	keep := kadm.NewACLs().Deny("User:drill").DenyHosts("*").Topics("ackproof-drill").Operations(kadm.OpDelete).ResourcePatternType(kadm.ACLPatternLiteral)
 	_, err = d.admin.CreateACLs(t.Context(), keep)
 	must(t, err)
-	d.createTopic(t, "after-the-acl", 3) // every broker has the ACL once it has this
+	d.createTopic(t, "after-the-acl", 3) // Every broker has the ACL once it has this topic.
 	d.wantRefused(t, "ACLs hide 1 topic")
 	d.wantRefused(t, "on the topic ackproof-drill; grant Delete.")
 	_, err = d.admin.DeleteACLs(t.Context(), keep)
@@ -186,11 +192,11 @@ func (d drilled) testRefusals(t *testing.T) {
 	d.wantClean(t)
 }
 
-func (d drilled) testThroughSSH(t *testing.T) {
+func (d drillTarget) testThroughSSH(t *testing.T) {
 	out := t.TempDir()
 	p := d.run(t, "--out", out, "--config", d.dir+"/client.properties", "--ticket", "CHG-1", "--steps", "preferred-election,lost-reply,port-drop,controller-stop",
 		"--hold", "4s,controller-stop=1s", "--budget", "port-drop:partition-unavailable=3s")
-	if !d.struck(p, "holding it for 4s").hasOurRule(t) {
+	if !d.awaitTarget(p, "holding it for 4s").hasOurRule(t) {
 		t.Error("the host has no rule of ours")
 	}
 	wantNoSecret(t, "the process list", []byte(shell(t, "cat /proc/[0-9]*/cmdline 2>/dev/null || true")))
@@ -208,15 +214,15 @@ func (d drilled) testThroughSSH(t *testing.T) {
 	shell(t, "cd "+out+"; sha256sum --quiet -c SHA256SUMS; grep -q CHG-1 evidence.html")
 	wantNoSecret(t, "the output", []byte(p.output()))
 	must(t, filepath.WalkDir(out, func(path string, _ fs.DirEntry, err error) error {
-		content, _ := os.ReadFile(path) // a folder has none
+		content, _ := os.ReadFile(path) // A folder has no content.
 		wantNoSecret(t, path, content)
 		return err
 	}))
 }
 
-func (d drilled) testManual(t *testing.T) {
+func (d drillTarget) testManual(t *testing.T) {
 	p := d.drill(t, "--manual", "--json", "--out", t.TempDir(), "--confirm-cluster-id", d.clusterID, "--steps", "graceful-stop", "--hold", "graceful-stop=1s")
-	h := d.struck(p, "now stop")
+	h := d.awaitTarget(p, "now stop")
 	h.signal(t, "TERM")
 	p.awaitOutput("now start")
 	awaitThat(t, time.Minute, "Kafka has exited", func() bool { return h.kafka(t) == "" })
@@ -231,9 +237,9 @@ func (d drilled) testManual(t *testing.T) {
 	d.wantClean(t)
 }
 
-func (d drilled) testHarnessKilled(t *testing.T) {
+func (d drillTarget) testHarnessKilled(t *testing.T) {
 	p := d.run(t, "--steps", "port-drop")
-	h := d.struck(p, "holding it")
+	h := d.awaitTarget(p, "holding it")
 	must(t, p.Process.Kill())
 	d.awaitRuleGone(t, h, 5*time.Second)
 	d.heal(t)
@@ -253,10 +259,10 @@ func (d drilled) testHarnessKilled(t *testing.T) {
 	d.heal(t)
 }
 
-func (d drilled) testAgentKilled(t *testing.T) {
+func (d drillTarget) testAgentKilled(t *testing.T) {
 	p := d.run(t, "--steps", "hard-kill", "--hold", "hard-kill=5m")
-	h := d.struck(p, "holding it")
-	must(t, p.Process.Signal(syscall.SIGSTOP)) // so that it cannot help
+	h := d.awaitTarget(p, "holding it")
+	must(t, p.Process.Signal(syscall.SIGSTOP)) // The harness must not be able to help.
 	h.shell(t, "pkill -9 -f 'agent --att[a]ched'")
 	awaitThat(t, 10*time.Second, "Kafka runs", func() bool { return h.kafka(t) != "" })
 	must(t, p.Process.Signal(syscall.SIGCONT))
@@ -265,21 +271,22 @@ func (d drilled) testAgentKilled(t *testing.T) {
 	d.wantClean(t)
 }
 
-func (d drilled) testSilentLine(t *testing.T) {
+func (d drillTarget) testSilentConnection(t *testing.T) {
 	p := d.run(t, "--steps", "port-drop")
-	h := d.struck(p, "holding it")
-	d.atDesk(t, "nft 'add table ip hush; add chain ip hush out { type filter hook output priority 0; }; add rule ip hush out ip daddr "+h.address+" tcp dport 22 drop'")
+	h := d.awaitTarget(p, "holding it")
+	d.onWorkstation(t, "nft 'add table ip hush; add chain ip hush out { type filter hook output priority 0; }; add rule ip hush out ip daddr "+h.address+" tcp dport 22 drop'")
 	d.awaitRuleGone(t, h, 20*time.Second)
-	if p.wantExit(6); p.result().Cleanup != "unverified" || !strings.Contains(p.output(), "nft delete table") {
+	p.wantExit(6)
+	if p.result().Cleanup != "unverified" || !strings.Contains(p.output(), "nft delete table") {
 		t.Errorf("it does not say how to undo by hand:\n%s", p.output())
 	}
-	d.atDesk(t, "nft delete table ip hush")
+	d.onWorkstation(t, "nft delete table ip hush")
 	d.heal(t)
 }
 
-func (d drilled) testSecondBrokerDies(t *testing.T) {
+func (d drillTarget) testSecondBrokerDies(t *testing.T) {
 	p := d.run(t, "--steps", "port-drop,controller-stop")
-	h := d.struck(p, "drop inbound")
+	h := d.awaitTarget(p, "drop inbound")
 	p.awaitOutput("holding it for 5m")
 	other := d.hosts[(h.id+1)%len(d.hosts)]
 	other.signal(t, "KILL")

@@ -73,8 +73,8 @@ func TestImportIsJudgedAndItsTwinImportsTheSame(t *testing.T) {
 			Brokers, Topics []string
 		}
 	}
-	said := start(t, ackproof("lint", "--json", first)).wantExit(1).stdout.String()
-	must(t, json.Unmarshal([]byte(said), &linted))
+	printed := start(t, ackproof("lint", "--json", first)).wantExit(1).stdout.String()
+	must(t, json.Unmarshal([]byte(printed), &linted))
 	var losses []string
 	for _, f := range linted.Findings {
 		if f.Risk == "loss" {
@@ -82,7 +82,7 @@ func TestImportIsJudgedAndItsTwinImportsTheSame(t *testing.T) {
 		}
 	}
 	if !slices.Contains(losses, "min-isr[2] []") || !slices.Contains(losses, "unclean-election[] [unsafe]") || linted.Kafka != "3.9.2" {
-		t.Errorf("lint missed the override, the topic or the version:\n%s", said)
+		t.Errorf("lint missed the override, the topic or the version:\n%s", printed)
 	}
 
 	bootstrap, down = upFor(t, "--config", first)

@@ -1,6 +1,6 @@
 //go:build linux
 
-// Package e2e tests the ackproof binary on real Kafka, on each runtime that this machine has.
+// Package e2e tests the ackproof binary on real Kafka. The build tag nightly adds the long tests.
 // With ACKPROOF_NO_SKIP=1, a test that cannot run fails.
 package e2e
 
@@ -31,7 +31,9 @@ import (
 var (
 	binary  string
 	skipped []string
-	openers = map[string]func(context.Context) (broker.Runtime, error){"docker": docker.Open, "namespace": namespace.Open}
+	// everyVariant is set among the long tests.
+	everyVariant bool
+	openers      = map[string]func(context.Context) (broker.Runtime, error){"docker": docker.Open, "namespace": namespace.Open}
 )
 
 func TestMain(m *testing.M) {
@@ -41,7 +43,7 @@ func TestMain(m *testing.M) {
 		os.Exit(1)
 	}
 	log.SetDefault(log.NewNoopLogger())
-	_ = os.Unsetenv("GITHUB_STEP_SUMMARY") // these runs are not the job's results
+	_ = os.Unsetenv("GITHUB_STEP_SUMMARY") // These runs are not the CI job's own results.
 	code := m.Run()
 	for _, line := range skipped {
 		fmt.Println("SKIPPED", line)
@@ -74,8 +76,12 @@ func needProgram(t testing.TB, name string) {
 	}
 }
 
-func onEachRuntime(t *testing.T, test func(t *testing.T, runtime string)) {
+// onRuntimes runs a test on the usual runtime, and among the long tests on the other too.
+func onRuntimes(t *testing.T, usual string, test func(t *testing.T, runtime string)) {
 	for _, name := range []string{"docker", "namespace"} {
+		if name != usual && !everyVariant {
+			continue
+		}
 		t.Run(name, func(t *testing.T) {
 			needRuntime(t, name)
 			test(t, name)
@@ -116,19 +122,19 @@ func awaitThat(t testing.TB, limit time.Duration, what string, holds func() bool
 	})
 }
 
-// text is a process's output, which can be read while it runs.
-type text struct {
+// liveOutput is a process's output, which can be read while it runs.
+type liveOutput struct {
 	mu     sync.Mutex
 	buffer bytes.Buffer
 }
 
-func (o *text) Write(p []byte) (int, error) {
+func (o *liveOutput) Write(p []byte) (int, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	return o.buffer.Write(p)
 }
 
-func (o *text) String() string {
+func (o *liveOutput) String() string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	return o.buffer.String()
@@ -137,7 +143,7 @@ func (o *text) String() string {
 type process struct {
 	*exec.Cmd
 	t              testing.TB
-	stdout, stderr text
+	stdout, stderr liveOutput
 	exited         chan struct{}
 }
 
@@ -198,7 +204,7 @@ type result struct {
 
 type entry struct {
 	Name, Verdict, Dir, Kafka, Runtime string
-	Reasons                            []string
+	Reasons, Known                     []string
 	Effective                          map[string]string
 	Writes                             struct{ Acked, Refused, Unknown int64 }
 	Anomalies                          map[string]int64

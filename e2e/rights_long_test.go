@@ -25,7 +25,7 @@ func TestLongDrillWithOrdinaryRights(t *testing.T) {
 	for _, program := range []string{"sudo", "setpriv", "keytool"} {
 		needProgram(t, program)
 	}
-	d := newDrilled(t, "", "broker,controller", "broker,controller", "broker,controller")
+	d := newDrillTarget(t, "", "broker,controller", "broker,controller", "broker,controller")
 	d.makeClientStores(t)
 	d.addUsers(t)
 	d.restartAsKafka(t)
@@ -34,7 +34,7 @@ func TestLongDrillWithOrdinaryRights(t *testing.T) {
 	t.Run("Kafka's own user", d.testKafkasOwnUser)
 }
 
-func (d drilled) makeClientStores(t *testing.T) {
+func (d drillTarget) makeClientStores(t *testing.T) {
 	shell(t, fmt.Sprintf(`cd %s
 sed -n '/BEGIN CERT/,$p' broker.pem >ca.pem
 keytool -importcert -noprompt -file ca.pem -keystore trust.jks -storetype JKS -storepass %[2]s
@@ -51,7 +51,7 @@ keytool -importkeystore -srckeystore key.jks -srcstorepass %[2]s -destkeystore k
 }
 
 // addUsers changes each host's own view of /etc, and not this machine's.
-func (d drilled) addUsers(t *testing.T) {
+func (d drillTarget) addUsers(t *testing.T) {
 	shell(t, fmt.Sprintf(`cd %s
 { cat /etc/passwd; echo 'kafka:*:%s:%[2]s::/:/bin/sh'; echo 'oncall:*:4002:4002::/:/bin/sh'; } >passwd
 printf 'Defaults !fqdn, use_pty, secure_path=/usr/sbin:/usr/bin:/sbin:/bin\noncall ALL=(root) NOPASSWD: ALL\n' >sudoers
@@ -62,7 +62,7 @@ chmod 755 . ..; chmod 644 passwd hosts key.pub broker.pem drill.pem; chmod 440 s
 }
 
 // restartAsKafka also adds a listener for mutual TLS, and the other SASL mechanisms.
-func (d drilled) restartAsKafka(t *testing.T) {
+func (d drillTarget) restartAsKafka(t *testing.T) {
 	kafka, err := dist.Local(t.Context(), dist.Source{}, func(string) {})
 	must(t, err)
 	for _, h := range d.hosts {
@@ -88,16 +88,16 @@ func startAsKafka(dir string) string {
 	return fmt.Sprintf("setpriv --reuid %s --regid %[1]s --clear-groups sh %s/start", kafkaUID, dir)
 }
 
-// reachedBy is the estate with another inventory.
-func (d drilled) reachedBy(t *testing.T, node func(h *estateHost) string) drilled {
+// reachedBy is the same cluster with another inventory.
+func (d drillTarget) reachedBy(t *testing.T, node func(h *sshHost) string) drillTarget {
 	inventory := "version: 1\ncluster-id: " + d.clusterID + "\nnodes:\n"
 	for _, h := range d.hosts {
 		inventory += fmt.Sprintf("  - {id: %d, stop: kill $(cat %s/pid), dir: %[2]s/agent, %s}\n", h.id, h.dir, node(h))
 	}
-	return drilled{d.estate, writeFile(t, "inventory.yaml", inventory)}
+	return drillTarget{d.existingCluster, writeFile(t, "inventory.yaml", inventory)}
 }
 
-func (d drilled) testLogins(t *testing.T) {
+func (d drillTarget) testLogins(t *testing.T) {
 	const plain = "security.protocol=SASL_SSL\nsasl.mechanism=PLAIN\nssl.truststore.location=DIR/trust.jks\n" +
 		`sasl.jaas.config=org.apache.kafka.common.security.plain.PlainLoginModule required username="drill" password=`
 	const mutual = "security.protocol=SSL\nssl.keystore.password=" + storePassword + "\nssl.truststore.location=DIR/"
@@ -128,8 +128,8 @@ func (d drilled) testLogins(t *testing.T) {
 	}
 }
 
-func (d drilled) testSudo(t *testing.T) {
-	d = d.reachedBy(t, func(h *estateHost) string {
+func (d drillTarget) testSudo(t *testing.T) {
+	d = d.reachedBy(t, func(h *sshHost) string {
 		return fmt.Sprintf("prefix: ssh -F %s/ssh_config -l oncall %s sudo -n, start: %s", d.dir, h.address, startAsKafka(h.dir))
 	})
 	r := d.run(t, "--steps", "graceful-stop,port-drop", "--hold", "2s", "--budget", "port-drop:partition-unavailable=1s").wantExit(3).result()
@@ -139,31 +139,32 @@ func (d drilled) testSudo(t *testing.T) {
 
 	// The watchdog outlives sudo and the login.
 	p := d.run(t, "--steps", "hard-kill", "--hold", "hard-kill=5m")
-	h := d.struck(p, "holding it")
+	h := d.awaitTarget(p, "holding it")
 	must(t, p.Process.Kill())
 	awaitThat(t, 30*time.Second, "Kafka runs", func() bool { return h.kafka(t) != "" })
 	d.awaitHealthy(t)
 	d.heal(t)
 	for _, h := range d.hosts {
-		if strangers := h.shell(t, "find "+h.dir+" ! -uid "+kafkaUID); strangers != "" {
-			t.Errorf("Kafka's user no longer owns %s", strangers)
+		if others := h.shell(t, "find "+h.dir+" ! -uid "+kafkaUID); others != "" {
+			t.Errorf("Kafka's user no longer owns %s", others)
 		}
 	}
 }
 
-func (d drilled) testKafkasOwnUser(t *testing.T) {
-	d = d.reachedBy(t, func(h *estateHost) string {
+func (d drillTarget) testKafkasOwnUser(t *testing.T) {
+	d = d.reachedBy(t, func(h *sshHost) string {
 		return fmt.Sprintf("prefix: ssh -F %s/ssh_config -l kafka %s, start: sh %s/start, agent: /run/ackproof", d.dir, h.address, h.dir)
 	})
 	d.wantRefused(t, "root", "--steps", "graceful-stop,port-drop")
 	before := d.pids(t)
 	r := d.run(t, "--steps", "graceful-stop,controller-stop", "--hold", "1s", "--budget", "controller-switch=10s").wantExit(0).result()
-	if wantCheckpoint(t, r, "", "no-loss", "pass"); slices.Equal(before, d.pids(t)) {
+	wantCheckpoint(t, r, "", "no-loss", "pass")
+	if slices.Equal(before, d.pids(t)) {
 		t.Error("no broker was restarted")
 	}
 	d.wantClean(t)
 
-	d = d.reachedBy(t, func(h *estateHost) string {
+	d = d.reachedBy(t, func(h *sshHost) string {
 		return fmt.Sprintf("prefix: ssh -F %s/ssh_config -l oncall %s, start: sh %s/start, agent: /run/ackproof", d.dir, h.address, h.dir)
 	})
 	d.wantRefused(t, "may not read", "--steps", "graceful-stop")

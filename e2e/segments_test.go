@@ -76,7 +76,7 @@ func (l loaded) awaitAcks(t testing.TB, more int64) {
 	})
 }
 
-// Kafka's own tool reads the brokers' files, so neither our consumers nor our checker are taken at their word.
+// Kafka's own tool reads the brokers' files, so neither our consumers nor our checker are trusted.
 func TestLostWritesAreAbsentFromTheBrokersFiles(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
 	defer cancel()

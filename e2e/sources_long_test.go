@@ -41,7 +41,8 @@ func TestLongImages(t *testing.T) {
 			demo := ackproof("run", "--json", "--out", t.TempDir(), "--image", lookAlike(t, tag, layout[0], layout[1]))
 			demo.Env = append(os.Environ(), "ACKPROOF_CACHE="+t.TempDir())
 			r := start(t, demo).wantExit(0).result()
-			if wantDemo(t, r); r.Scenarios[0].Kafka != dist.DefaultVersion {
+			wantDemo(t, r)
+			if r.Scenarios[0].Kafka != dist.DefaultVersion {
 				t.Errorf("the image's Kafka was taken for %q", r.Scenarios[0].Kafka)
 			}
 		})
@@ -90,10 +91,28 @@ func forgetImages(t *testing.T) {
 	}
 	before := list()
 	t.Cleanup(func() {
-		for _, image := range list() { // newest first, so each goes before its parent
+		for _, image := range list() { // The newest is first, so each goes before its parent.
 			if !slices.Contains(before, image) {
 				_ = exec.Command("docker", "rmi", image).Run()
 			}
 		}
 	})
+}
+
+func TestLongAnotherModuleImportsIt(t *testing.T) {
+	on := anyRuntime(t)
+	source, err := filepath.Abs("..")
+	must(t, err)
+	module := filepath.Dir(writeFile(t, "app_test.go", `package app
+import ("testing"; "github.com/ackproof/ackproof")
+func TestLongDemo(t *testing.T) {
+	results := ackproof.Run(t, "demo", ackproof.Options{Kafka: ackproof.Kafka{Runtime: "`+on+`", Required: true}})
+	t.Log("control lost writes:", results[0].Anomalies["lost-write"] > 0)
+}`))
+	output := start(t, inDir(module, exec.Command("sh", "-ec", `go mod init example.com/app
+		go mod edit -require github.com/ackproof/ackproof@v0.0.0 -replace "github.com/ackproof/ackproof=$1"
+		cp "$1/go.sum" .; go test -mod=mod -v .`, "sh", source))).wantExit(0).output()
+	if !strings.Contains(output, "control lost writes: true") {
+		t.Errorf("the demo did not run:\n%s", output)
+	}
 }

@@ -11,6 +11,8 @@ jobs:
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # The API is compared with an earlier commit.
       - uses: actions/setup-go@v5
         with:
           go-version-file: go.mod

@@ -39,9 +39,11 @@ jobs:
 
   long-tests:
     runs-on: ubuntu-24.04
-    timeout-minutes: 45
+    timeout-minutes: 180
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # The API is compared with an earlier commit.
       - uses: actions/setup-go@v5
         with:
           go-version-file: go.mod

@@ -29,7 +29,7 @@ import (
 	"software.sslmate.com/src/go-pkcs12"
 
 	"github.com/ackproof/ackproof/broker/dist"
-	words "github.com/ackproof/ackproof/internal/text"
+	"github.com/ackproof/ackproof/internal/text"
 )
 
 const (
@@ -37,25 +37,25 @@ const (
 	storePassword = "store-s3cret-0xB2"
 )
 
-// estate is a cluster that ackproof did not start: real Kafka with SASL_SSL, SCRAM and ACLs, on hosts that run sshd.
-// Its hosts and the operator's desk are namespaces, on a network that this machine's own cannot reach.
-type estate struct {
-	dir       string
-	desk      int // a process in the operator's network namespace
-	hosts     []*estateHost
-	client    *kgo.Client
-	admin     *kadm.Client
-	clusterID string
+// existingCluster is a cluster that ackproof did not start: real Kafka with SASL_SSL, SCRAM and ACLs, on hosts that run sshd.
+// Its hosts and the operator's workstation are namespaces, on a network that this machine's own cannot reach.
+type existingCluster struct {
+	dir         string
+	workstation int // This is a process in the operator's network namespace.
+	hosts       []*sshHost
+	client      *kgo.Client
+	admin       *kadm.Client
+	clusterID   string
 }
 
-type estateHost struct {
+type sshHost struct {
 	id           int
-	roles        string // as process.roles has them, or "zookeeper"
+	roles        string // These are as in process.roles, or "zookeeper".
 	address, dir string
 	sshd         int
 }
 
-func (h *estateHost) isBroker() bool { return strings.HasPrefix(h.roles, "broker") }
+func (h *sshHost) isBroker() bool { return strings.HasPrefix(h.roles, "broker") }
 
 func shell(t testing.TB, command string) string {
 	t.Helper()
@@ -66,14 +66,14 @@ func shell(t testing.TB, command string) string {
 	return strings.TrimSpace(string(output))
 }
 
-func (h *estateHost) shell(t testing.TB, command string) string {
+func (h *sshHost) shell(t testing.TB, command string) string {
 	t.Helper()
-	return shell(t, words.Shell("nsenter", "-t", strconv.Itoa(h.sshd), "-n", "-p", "-m", "sh", "-ec", command))
+	return shell(t, text.Shell("nsenter", "-t", strconv.Itoa(h.sshd), "-n", "-p", "-m", "sh", "-ec", command))
 }
 
-func (e *estate) atDesk(t testing.TB, command string) {
+func (e *existingCluster) onWorkstation(t testing.TB, command string) {
 	t.Helper()
-	shell(t, words.Shell("nsenter", "-t", strconv.Itoa(e.desk), "-n", "sh", "-ec", command))
+	shell(t, text.Shell("nsenter", "-t", strconv.Itoa(e.workstation), "-n", "sh", "-ec", command))
 }
 
 // isolated starts a command in namespaces of its own, and returns when it has printed a line.
@@ -89,28 +89,28 @@ func isolated(t testing.TB, command string) int {
 	return cmd.Process.Pid
 }
 
-// newEstate takes each host's roles. Node IDs start at 0, which a lab's never do.
-func newEstate(t *testing.T, version string, roles ...string) *estate {
+// newExistingCluster takes each host's roles. Node IDs start at 0, which a lab's never do.
+func newExistingCluster(t *testing.T, version string, roles ...string) *existingCluster {
 	needRuntime(t, "namespace")
 	for _, program := range []string{"/usr/sbin/sshd", "ssh", "ssh-keygen", "ip", "nsenter", "nft"} {
 		needProgram(t, program)
 	}
 	kafka, err := dist.Local(t.Context(), dist.Source{Version: version}, func(string) {})
 	must(t, err)
-	e := &estate{dir: t.TempDir(), desk: isolated(t, "sleep 3600")}
-	e.atDesk(t, "ip link add hub type bridge; ip addr add 10.77.0.1/24 dev hub; ip link set hub up")
+	e := &existingCluster{dir: t.TempDir(), workstation: isolated(t, "sleep 3600")}
+	e.onWorkstation(t, "ip link add hub type bridge; ip addr add 10.77.0.1/24 dev hub; ip link set hub up")
 	shell(t, "cd "+e.dir+"; ssh-keygen -q -t ed25519 -N '' -f key; ssh-keygen -q -t ed25519 -N '' -f host-key")
 	e.write(t, "sshd_config", "HostKey %[1]s/host-key\nAuthorizedKeysFile %[1]s/key.pub\nStrictModes no\nUsePAM no\nPidFile none\n", e.dir)
 	e.write(t, "ssh_config", "User root\nIdentityFile %s/key\nStrictHostKeyChecking no\nUserKnownHostsFile /dev/null\nLogLevel ERROR\nConnectTimeout 3\n", e.dir)
 	for id, role := range roles {
-		h := &estateHost{id: id, roles: role, address: fmt.Sprintf("10.77.0.%d", 10+id), dir: filepath.Join(e.dir, strconv.Itoa(id))}
+		h := &sshHost{id: id, roles: role, address: fmt.Sprintf("10.77.0.%d", 10+id), dir: filepath.Join(e.dir, strconv.Itoa(id))}
 		h.sshd = isolated(t, "timeout 3600 /usr/sbin/sshd -D -f "+e.dir+"/sshd_config")
-		e.atDesk(t, fmt.Sprintf("ip link add port%d type veth peer name eth0 netns %d; ip link set port%[1]d master hub up", id, h.sshd))
+		e.onWorkstation(t, fmt.Sprintf("ip link add port%d type veth peer name eth0 netns %d; ip link set port%[1]d master hub up", id, h.sshd))
 		h.shell(t, "mkdir "+h.dir+"; ip addr add "+h.address+"/24 dev eth0; ip link set eth0 up")
 		e.hosts = append(e.hosts, h)
 	}
 	e.makeCertificate(t)
-	java := words.Shell(kafka.Java, "-Xmx400m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-Djdk.net.hosts.file="+e.dir+"/hosts",
+	java := text.Shell(kafka.Java, "-Xmx400m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-Djdk.net.hosts.file="+e.dir+"/hosts",
 		"-cp", strings.Join(kafka.Jars, ":"))
 	name, err := os.Hostname()
 	must(t, err)
@@ -126,17 +126,17 @@ func newEstate(t *testing.T, version string, roles ...string) *estate {
 	return e
 }
 
-func (e *estate) write(t testing.TB, name, format string, values ...any) string {
+func (e *existingCluster) write(t testing.TB, name, format string, values ...any) string {
 	path := filepath.Join(e.dir, name)
 	must(t, os.WriteFile(path, fmt.Appendf(nil, format, values...), 0o600))
 	return path
 }
 
-func (e *estate) makeCertificate(t testing.TB) {
+func (e *existingCluster) makeCertificate(t testing.TB) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	must(t, err)
 	template := &x509.Certificate{NotAfter: time.Now().Add(time.Hour), IsCA: true, BasicConstraintsValid: true}
-	template.Subject.CommonName = "estate"
+	template.Subject.CommonName = "existing"
 	for _, h := range e.hosts {
 		template.IPAddresses = append(template.IPAddresses, net.ParseIP(h.address))
 	}
@@ -157,7 +157,7 @@ ssl.truststore.password=%s
 `, scramPassword, e.write(t, "trust.p12", "%s", store), storePassword)
 }
 
-func (e *estate) install(t testing.TB, h *estateHost, java string) {
+func (e *existingCluster) install(t testing.TB, h *sshHost, java string) {
 	var voters, listeners []string
 	for _, other := range e.hosts {
 		if strings.HasSuffix(other.roles, "controller") {
@@ -182,7 +182,8 @@ ssl.keystore.location=../broker.pem
 	if strings.HasSuffix(h.roles, "controller") {
 		listeners = append(listeners, "QUORUM://"+h.address+":9194")
 	}
-	switch config += "listeners=" + strings.Join(listeners, ",") + "\n"; {
+	config += "listeners=" + strings.Join(listeners, ",") + "\n"
+	switch {
 	case h.roles == "zookeeper":
 		class, config = "org.apache.zookeeper.server.ZooKeeperServerMain", "dataDir=data\nclientPort=2181\ntickTime=500\nadmin.enableServer=false\n"
 	case voters == nil:
@@ -198,38 +199,38 @@ ssl.keystore.location=../broker.pem
 	switch {
 	case voters == nil:
 	case h.id == 0:
-		h.shell(t, "cd "+h.dir+"; "+java+" kafka.tools.StorageTool format --config server.properties --cluster-id EstateEstateEstate000w")
-	default: // a JVM less
+		h.shell(t, "cd "+h.dir+"; "+java+" kafka.tools.StorageTool format --config server.properties --cluster-id ExistingExisting00000w")
+	default: // Copying saves the start of a JVM.
 		h.shell(t, fmt.Sprintf("cd %s; cp -r ../0/data .; sed -i '/^directory.id/d; s/^node.id=.*/node.id=%d/' data/meta.properties", h.dir, h.id))
 	}
 }
 
-func (h *estateHost) start(t testing.TB) { h.shell(t, "sh "+h.dir+"/start") }
+func (h *sshHost) start(t testing.TB) { h.shell(t, "sh "+h.dir+"/start") }
 
-func (h *estateHost) signal(t testing.TB, signal string) {
+func (h *sshHost) signal(t testing.TB, signal string) {
 	h.shell(t, "kill -"+signal+" $(cat "+h.dir+"/pid)")
 }
 
 // kafka is the PID of the host's running Kafka, or empty.
-func (h *estateHost) kafka(t testing.TB) string { return h.shell(t, "pgrep -x java -r R,S,D || true") }
+func (h *sshHost) kafka(t testing.TB) string { return h.shell(t, "pgrep -x java -r R,S,D || true") }
 
-func (h *estateHost) hasOurRule(t testing.TB) bool {
+func (h *sshHost) hasOurRule(t testing.TB) bool {
 	return strings.Contains(h.shell(t, "nft list tables"), "ackproof")
 }
 
 // connect gives the test a super user's client, on the brokers' own listener.
-func (e *estate) connect(t testing.TB) {
+func (e *existingCluster) connect(t testing.TB) {
 	dial := func(ctx context.Context, network, address string) (conn net.Conn, err error) {
 		dialled := make(chan struct{})
 		go func() {
 			defer close(dialled)
-			runtime.LockOSThread() // for good, so that the thread ends with the goroutine
-			var desk netns.NsHandle
-			if desk, err = netns.GetFromPid(e.desk); err != nil {
+			runtime.LockOSThread() // It is never unlocked, so the thread ends with the goroutine.
+			var workstation netns.NsHandle
+			if workstation, err = netns.GetFromPid(e.workstation); err != nil {
 				return
 			}
-			defer desk.Close() //nolint:errcheck // only entered
-			if err = netns.Set(desk); err == nil {
+			defer workstation.Close() //nolint:errcheck // Nothing was written to it.
+			if err = netns.Set(workstation); err == nil {
 				conn, err = (&net.Dialer{Timeout: time.Second}).DialContext(ctx, network, address)
 			}
 		}()
@@ -243,7 +244,7 @@ func (e *estate) connect(t testing.TB) {
 	e.awaitHealthy(t)
 }
 
-func (e *estate) addresses(port int) (all []string) {
+func (e *existingCluster) addresses(port int) (all []string) {
 	for _, h := range e.hosts {
 		if h.isBroker() {
 			all = append(all, fmt.Sprint(h.address, ":", port))
@@ -253,7 +254,7 @@ func (e *estate) addresses(port int) (all []string) {
 }
 
 // awaitHealthy asks every broker. The others go on listing one that was killed, in every ISR, until it is fenced.
-func (e *estate) awaitHealthy(t testing.TB) {
+func (e *existingCluster) awaitHealthy(t testing.TB) {
 	t.Helper()
 	eventually(t, 2*time.Minute, func() (err error) {
 		time.Sleep(200 * time.Millisecond)
@@ -266,12 +267,13 @@ func (e *estate) awaitHealthy(t testing.TB) {
 	})
 }
 
-func (e *estate) healthAsSeenBy(ctx context.Context, h *estateHost) error {
+func (e *existingCluster) healthAsSeenBy(ctx context.Context, h *sshHost) error {
 	metadata, err := kmsg.NewPtrMetadataRequest().RequestWith(ctx, e.client.Broker(h.id))
 	if err != nil {
 		return fmt.Errorf("broker %d: %w", h.id, err)
 	}
-	if e.clusterID = *metadata.ClusterID; len(metadata.Brokers) < len(e.addresses(0)) {
+	e.clusterID = *metadata.ClusterID
+	if len(metadata.Brokers) < len(e.addresses(0)) {
 		return fmt.Errorf("broker %d sees only %d brokers", h.id, len(metadata.Brokers))
 	}
 	for _, topic := range metadata.Topics {
@@ -285,7 +287,7 @@ func (e *estate) healthAsSeenBy(ctx context.Context, h *estateHost) error {
 }
 
 // grant gives the drill's user the rights that docs/drill.md lists, and no others.
-func (e *estate) grant(t testing.TB) {
+func (e *existingCluster) grant(t testing.TB) {
 	users, err := e.admin.AlterUserSCRAMs(t.Context(), nil, []kadm.UpsertSCRAM{{User: "drill", Mechanism: kadm.ScramSha512, Iterations: 4096, Password: scramPassword}})
 	must(t, err)
 	must(t, users.Error())
@@ -303,7 +305,7 @@ func (e *estate) grant(t testing.TB) {
 	e.createTopic(t, "orders", 3)
 }
 
-func (e *estate) createTopic(t testing.TB, name string, replicas int16) {
+func (e *existingCluster) createTopic(t testing.TB, name string, replicas int16) {
 	_, err := e.admin.CreateTopic(t.Context(), 3, replicas, map[string]*string{"min.insync.replicas": new(strconv.Itoa(min(2, int(replicas))))}, name)
 	must(t, err)
 	e.awaitTopic(t, name, true)
@@ -311,7 +313,7 @@ func (e *estate) createTopic(t testing.TB, name string, replicas int16) {
 }
 
 // awaitTopic waits until every broker agrees.
-func (e *estate) awaitTopic(t testing.TB, name string, exists bool) {
+func (e *existingCluster) awaitTopic(t testing.TB, name string, exists bool) {
 	t.Helper()
 	eventually(t, 30*time.Second, func() error {
 		folders, err := e.admin.DescribeAllLogDirs(t.Context(), nil)
@@ -324,15 +326,15 @@ func (e *estate) awaitTopic(t testing.TB, name string, exists bool) {
 	})
 }
 
-// drill starts ackproof at the operator's desk.
-func (e *estate) drill(t testing.TB, args ...string) *process {
+// drill starts ackproof on the operator's workstation.
+func (e *existingCluster) drill(t testing.TB, args ...string) *process {
 	return start(t, exec.Command("nsenter", append([]string{
-		"-t", strconv.Itoa(e.desk), "-n", binary, "drill", "--bootstrap", strings.Join(e.addresses(9192), ","), "--command-config", e.dir + "/client.properties",
+		"-t", strconv.Itoa(e.workstation), "-n", binary, "drill", "--bootstrap", strings.Join(e.addresses(9192), ","), "--command-config", e.dir + "/client.properties",
 	}, args...)...))
 }
 
-// inventory is the draft that ackproof makes, with this estate's commands.
-func (e *estate) inventory(t testing.TB) string {
+// inventory is the draft that ackproof makes, with this cluster's commands.
+func (e *existingCluster) inventory(t testing.TB) string {
 	draft := e.drill(t, "--init").wantExit(0).stdout.String()
 	for _, h := range e.hosts {
 		guess := fmt.Sprintf("prefix: \"ssh -o BatchMode=yes %s sudo -n\"\n", h.address)

@@ -1,0 +1,5 @@
+//go:build linux && nightly
+
+package e2e
+
+func init() { everyVariant = true }
