@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/backend"
 )
 
 // A broker answers this replica ID from its own log, whether or not it leads.
@@ -25,7 +26,7 @@ var (
 	errEmptyAnswer = errors.New("an empty answer")
 )
 
-func (n *kafkaNode) Offsets(ctx context.Context, p history.Partition) (Offsets, error) {
+func (n *kafkaNode) Offsets(ctx context.Context, p history.Partition) (backend.Offsets, error) {
 	const latest = -1
 	request := kmsg.NewPtrListOffsetsRequest()
 	request.ReplicaID = debuggingReplica
@@ -37,17 +38,18 @@ func (n *kafkaNode) Offsets(ctx context.Context, p history.Partition) (Offsets, 
 	}}
 	reply, err := request.RequestWith(ctx, n)
 	if err != nil {
-		return Offsets{}, err
+		return backend.Offsets{}, err
 	}
 	if len(reply.Topics) != 1 || len(reply.Topics[0].Partitions) != 1 {
-		return Offsets{}, errEmptyAnswer
+		return backend.Offsets{}, errEmptyAnswer
 	}
 	end := reply.Topics[0].Partitions[0]
 	if err := kerr.ErrorForCode(end.ErrorCode); err != nil {
-		return Offsets{}, err
+		return backend.Offsets{}, err
 	}
 	fetched, err := n.fetch(ctx, p, end.Offset)
-	return Offsets{LogStart: fetched.LogStartOffset, HighWatermark: fetched.HighWatermark, LogEnd: end.Offset}, err
+	offsets := backend.Offsets{LogStart: fetched.LogStartOffset, HighWatermark: fetched.HighWatermark, LogEnd: end.Offset}
+	return offsets, err
 }
 
 func (n *kafkaNode) EpochEnd(ctx context.Context, p history.Partition, epoch int32) (int64, error) {

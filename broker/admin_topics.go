@@ -10,13 +10,44 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/backend"
 )
 
-func (c *kafkaCluster) CreateTopics(ctx context.Context, specs ...TopicSpec) ([]history.Topic, error) {
+// TopicSpec is a topic to create: on the given Replicas, or else where Kafka puts it.
+type TopicSpec backend.TopicSpec
+
+// Request is the topic as a CreateTopics request names it.
+func (t TopicSpec) Request() kmsg.CreateTopicsRequestTopic {
+	topic := kmsg.CreateTopicsRequestTopic{
+		Topic:             t.Name,
+		NumPartitions:     int32(t.Partitions),
+		ReplicationFactor: int16(t.Replication),
+	}
+	for i, replicas := range t.Replicas {
+		topic.NumPartitions, topic.ReplicationFactor = -1, -1
+		assignment := kmsg.CreateTopicsRequestTopicReplicaAssignment{Partition: int32(i), Replicas: replicas}
+		topic.ReplicaAssignment = append(topic.ReplicaAssignment, assignment)
+	}
+	for key, value := range t.Config {
+		topic.Configs = append(topic.Configs, kmsg.CreateTopicsRequestTopicConfig{Name: key, Value: &value})
+	}
+	return topic
+}
+
+// CreateTopics waits until a broker knows the topics, and returns them with their effective settings.
+func (c *Cluster) CreateTopics(ctx context.Context, specs ...TopicSpec) ([]history.Topic, error) {
+	var converted []backend.TopicSpec
+	for _, spec := range specs {
+		converted = append(converted, backend.TopicSpec(spec))
+	}
+	return c.clusterBackend.CreateTopics(ctx, converted...)
+}
+
+func (c *kafkaCluster) CreateTopics(ctx context.Context, specs ...backend.TopicSpec) ([]history.Topic, error) {
 	request := kmsg.NewPtrCreateTopicsRequest()
 	request.TimeoutMillis = int32(requestTimeout.Milliseconds())
 	for _, spec := range specs {
-		request.Topics = append(request.Topics, spec.Request())
+		request.Topics = append(request.Topics, TopicSpec(spec).Request())
 	}
 	attempts := 0
 	err := askAny(ctx, c.brokers(), func(via *kafkaNode) error {
@@ -39,7 +70,7 @@ func (c *kafkaCluster) CreateTopics(ctx context.Context, specs ...TopicSpec) ([]
 	return c.describeTopics(ctx, specs)
 }
 
-func (c *kafkaCluster) describeTopics(ctx context.Context, specs []TopicSpec) ([]history.Topic, error) {
+func (c *kafkaCluster) describeTopics(ctx context.Context, specs []backend.TopicSpec) ([]history.Topic, error) {
 	var topics []history.Topic
 	for _, spec := range specs {
 		topic, err := c.DescribeTopic(ctx, spec.Name)

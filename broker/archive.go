@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/ackproof/ackproof/broker/dist"
+	"github.com/ackproof/ackproof/internal/backend"
 	"github.com/ackproof/ackproof/internal/host"
 	"github.com/ackproof/ackproof/internal/wire"
 )
@@ -42,7 +43,7 @@ func (l *Lab) recordArchive(ctx context.Context, path string) (err error) {
 	}
 	first, second := c.labNodes[0], c.labNodes[1]
 	for _, n := range []*labNode{second, first} {
-		if _, err := n.Down(ctx, Terminate); err != nil {
+		if _, err := n.Down(ctx, backend.Terminate); err != nil {
 			return err
 		}
 	}
@@ -56,7 +57,8 @@ func (l *Lab) recordArchive(ctx context.Context, path string) (err error) {
 // serveClients makes the brokers load the classes that a run needs.
 func (c *labCluster) serveClients(ctx context.Context) error {
 	const topic = "training"
-	if _, err := c.CreateTopics(ctx, TopicSpec{Name: topic, Replicas: [][]int32{{1, 2}, {2, 1}}}); err != nil {
+	spec := backend.TopicSpec{Name: topic, Replicas: [][]int32{{1, 2}, {2, 1}}}
+	if _, err := c.CreateTopics(ctx, spec); err != nil {
 		return err
 	}
 	client, err := kgo.NewClient(c.connection.Options(

@@ -109,7 +109,7 @@ func (c *attachedCluster) Start(context.Context) error { return nil }
 func (c *attachedCluster) ClusterID() string { return "" }
 
 // CreateTopics only describes the topics. A drill creates its own before it attaches, to claim the cluster.
-func (c *attachedCluster) CreateTopics(ctx context.Context, specs ...TopicSpec) ([]history.Topic, error) {
+func (c *attachedCluster) CreateTopics(ctx context.Context, specs ...backend.TopicSpec) ([]history.Topic, error) {
 	return c.describeTopics(ctx, specs)
 }
 
@@ -123,9 +123,9 @@ func (c *attachedCluster) Close() error {
 func (n *attachedNode) Running() bool { return !n.stopped.Load() }
 
 // Down is never cut short, or the Up could overtake it.
-func (n *attachedNode) Down(ctx context.Context, how Ending) (int, error) {
+func (n *attachedNode) Down(ctx context.Context, how backend.Ending) (int, error) {
 	n.stopped.Store(true)
-	request := wire.Stopping{Kill: how == Kill}
+	request := wire.Stopping{Kill: how == backend.Kill}
 	if request.Kill {
 		request.Rest = n.host.Rest
 	}

@@ -16,15 +16,11 @@ import (
 	"github.com/ackproof/ackproof/internal/clock"
 )
 
-type (
-	// Journal receives what happens to a cluster, and stamps it with its own clock.
-	Journal = backend.Journal
-	// TopicSpec is a topic to create.
-	TopicSpec = backend.TopicSpec
+// Journal receives what happens to a cluster, and stamps it with its own clock.
+type Journal interface{ backend.Journal }
 
-	// The alias keeps the embedded field private, while its methods are Cluster's own.
-	clusterBackend = backend.Cluster
-)
+// The alias keeps the embedded field private, while its methods are Cluster's own.
+type clusterBackend = backend.Cluster
 
 // Discard is a Journal that keeps nothing.
 type Discard struct{}
@@ -84,6 +80,9 @@ func (c *Cluster) BrokersAt(address string) []*Node {
 	}
 	return []*Node{c.nodes[i]}
 }
+
+// Follow sends what happens from now on to another journal, starting with the present state.
+func (c *Cluster) Follow(journal Journal) { c.clusterBackend.Follow(journal) }
 
 // Bootstrap lists the brokers' addresses on 127.0.0.1, which any client can use. It needs Spec.Loopback.
 func (c *Cluster) Bootstrap() []string { return c.Connection().Loopback }

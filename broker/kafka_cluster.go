@@ -81,7 +81,7 @@ func (c *kafkaCluster) Connection() backend.Connection { return c.connection }
 
 func (c *kafkaCluster) Failed() context.Context { return c.failed }
 
-func (c *kafkaCluster) Follow(journal Journal) {
+func (c *kafkaCluster) Follow(journal backend.Journal) {
 	c.journalMu.Lock()
 	c.journal = journal
 	c.journalMu.Unlock()

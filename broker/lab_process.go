@@ -61,7 +61,7 @@ func (n *labNode) Running() bool {
 	return n.process.running()
 }
 
-func (n *labNode) Down(ctx context.Context, how Ending) (int, error) {
+func (n *labNode) Down(ctx context.Context, how backend.Ending) (int, error) {
 	n.mu.Lock()
 	n.downs++
 	n.stopping = true
@@ -70,7 +70,7 @@ func (n *labNode) Down(ctx context.Context, how Ending) (int, error) {
 	if !p.running() {
 		return history.None, nil
 	}
-	if how == Terminate {
+	if how == backend.Terminate {
 		stopping, cancel := context.WithTimeout(ctx, stopTimeout)
 		defer cancel()
 		// A paused process acts on the signal only when it goes on.

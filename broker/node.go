@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"context"
 	"errors"
 	"net/netip"
 
@@ -9,21 +10,20 @@ import (
 	"github.com/ackproof/ackproof/internal/wire"
 )
 
-type (
-	// Offsets are the bounds of one replica's log.
-	Offsets = backend.Offsets
-	// Ending is a way to end Kafka's process.
-	Ending = backend.Ending
+// Offsets are the bounds of one replica's log.
+type Offsets backend.Offsets
 
-	// The alias keeps the embedded field private, while its methods are Node's own.
-	nodeBackend = backend.Node
-)
+// Ending is a way to end Kafka's process.
+type Ending backend.Ending
 
 // Terminate turns into Kill after a minute, as under an init system.
 const (
-	Kill      = backend.Kill
-	Terminate = backend.Terminate
+	Kill      = Ending(backend.Kill)
+	Terminate = Ending(backend.Terminate)
 )
+
+// The alias keeps the embedded field private, while its methods are Node's own.
+type nodeBackend = backend.Node
 
 // ExitUnseen is the exit code of a process that is not the agent's child.
 const ExitUnseen = -2
@@ -47,6 +47,18 @@ type Node struct {
 	Agent *wire.Client
 	// Deprecated: Use Attached and Ports.
 	Host *Host
+}
+
+// Down ends Kafka and returns its exit code, or None if it was not running.
+// It stays down until every Down has had its Up, whatever Down returned.
+func (n *Node) Down(ctx context.Context, how Ending) (int, error) {
+	return n.nodeBackend.Down(ctx, backend.Ending(how))
+}
+
+// Offsets asks a broker about its own replica, whether or not it leads.
+func (n *Node) Offsets(ctx context.Context, p history.Partition) (Offsets, error) {
+	offsets, err := n.nodeBackend.Offsets(ctx, p)
+	return Offsets(offsets), err
 }
 
 // Port is where the node's main role listens in a lab.

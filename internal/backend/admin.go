@@ -4,8 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kmsg"
-
 	"github.com/ackproof/ackproof/history"
 )
 
@@ -48,22 +46,4 @@ type TopicSpec struct {
 	Replicas                [][]int32
 	Partitions, Replication int
 	Config                  map[string]string
-}
-
-// Request is the topic as a CreateTopics request names it.
-func (t TopicSpec) Request() kmsg.CreateTopicsRequestTopic {
-	topic := kmsg.CreateTopicsRequestTopic{
-		Topic:             t.Name,
-		NumPartitions:     int32(t.Partitions),
-		ReplicationFactor: int16(t.Replication),
-	}
-	for i, replicas := range t.Replicas {
-		topic.NumPartitions, topic.ReplicationFactor = -1, -1
-		assignment := kmsg.CreateTopicsRequestTopicReplicaAssignment{Partition: int32(i), Replicas: replicas}
-		topic.ReplicaAssignment = append(topic.ReplicaAssignment, assignment)
-	}
-	for key, value := range t.Config {
-		topic.Configs = append(topic.Configs, kmsg.CreateTopicsRequestTopicConfig{Name: key, Value: &value})
-	}
-	return topic
 }

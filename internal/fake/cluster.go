@@ -103,7 +103,7 @@ func (c *Cluster) Connection() backend.Connection {
 var errNoProtocol = errors.New("the fake cluster speaks no protocol")
 
 // Follow changes the journal.
-func (c *Cluster) Follow(journal broker.Journal) {
+func (c *Cluster) Follow(journal backend.Journal) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.journal = journal
