@@ -16,6 +16,7 @@ import (
 	"github.com/ackproof/ackproof/harness/scenario"
 	"github.com/ackproof/ackproof/harness/suite"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/testbed"
 	"github.com/ackproof/ackproof/reports"
 )
 
@@ -33,6 +34,8 @@ type Drill struct {
 	Out              string
 	// Runtime is a lab's.
 	Runtime string
+	// Testbed, if set, starts a lab's cluster and workload in place of containers. Tests use it.
+	Testbed testbed.Testbed
 	// Target is nil for a lab.
 	Target *Target
 	// Pause, if any, is asked before each step.
@@ -87,7 +90,7 @@ func (d Drill) Run(ctx context.Context, progress harness.Progress) (_ reports.Re
 	}
 	var cleanup history.Cleanup
 	runner := &harness.Runner{
-		Runtime: d.Runtime, Seed: d.Seed, Progress: progress, Warden: s,
+		Runtime: d.Runtime, Testbed: d.Testbed, Seed: d.Seed, Progress: progress, Warden: s,
 		Drill:   hook.Drill{MaxRate: rateLimit(s.scenario.Cases[0].Workload)},
 		Cleaned: func(_ string, seen history.Cleanup) { cleanup = seen },
 	}
