@@ -19,7 +19,7 @@ func Anomalies(h *history.History, result checker.Result) ([]Story, error) {
 			story.Detail = weakenedSettings(a.Settings)
 		}
 		if len(a.Evidence) > 0 {
-			if err := story.follow(h, a, stories); err != nil {
+			if err := story.addEvidence(h, a, stories); err != nil {
 				return nil, err
 			}
 		}
@@ -40,36 +40,40 @@ func failingFirst(anomalies []checker.Anomaly) []checker.Anomaly {
 	return append(failing, allowed...)
 }
 
-func (story *Story) follow(h *history.History, a checker.Anomaly, earlier []Story) error {
+// addEvidence fills in the story from the partition that has the most findings.
+func (story *Story) addEvidence(h *history.History, a checker.Anomaly, earlier []Story) error {
 	e := slices.MaxFunc(a.Evidence, func(a, b checker.Evidence) int { return cmp.Compare(a.Count, b.Count) })
-	story.Partition, story.Detail = e.Partition, detail(a, e)
+	story.Partition = e.Partition
+	story.Detail = detail(a, e)
 	// A loss in another partition has its own leaders and log lines.
-	told := func(other Story) bool {
+	sameCause := func(other Story) bool {
 		return other.Why == story.Why && (other.Partition == e.Partition || !droppedFromLog(a))
 	}
 	// Where no cause is known, two anomalies cannot be said to share one.
-	if i := slices.IndexFunc(earlier, told); i >= 0 && a.Cause.Class != checker.SettingsUnknown {
+	i := slices.IndexFunc(earlier, sameCause)
+	if i >= 0 && a.Cause.Class != checker.SettingsUnknown {
 		story.SameAs = earlier[i].Kind
 		return nil
 	}
 	if h.Run == nil {
 		if len(earlier) == 0 {
-			story.lacks("A history file holds no faults, cluster states or broker logs, so it cannot show how this came about.")
+			story.addMissing("A history file holds no faults, cluster states or broker logs, " +
+				"so it cannot show how this came about.")
 		}
 		return nil
 	}
-	s, err := newScene(h, e.Partition)
+	tl, err := newTimeline(h, e.Partition)
 	if err != nil {
 		return err
 	}
-	known, err := tellDefect(story, h, a.Cause)
+	isKnownDefect, err := describeDefect(story, h, a.Cause)
 	if err != nil {
 		return err
 	}
-	if droppedFromLog(a) && e.Acked > 0 && !known {
-		s.tellLoss(story, e)
+	if droppedFromLog(a) && e.Acked > 0 && !isKnownDefect {
+		tl.describeLoss(story, e)
 	} else {
-		s.tellCircumstances(story, e)
+		tl.describeCircumstances(story, e)
 	}
 	return nil
 }
@@ -80,19 +84,20 @@ func droppedFromLog(a checker.Anomaly) bool {
 	return (a.Kind == checker.LostWrite || a.Kind == checker.VanishedRead) && a.Cause.Setting != transactionVersion
 }
 
-// tellCircumstances is for anomalies whose moment is not known. It tells what happened without linking it up.
-func (s *scene) tellCircumstances(story *Story, e checker.Evidence) {
+// describeCircumstances lists the acknowledgements, faults and elections around an anomaly whose time is not known.
+func (tl *timeline) describeCircumstances(story *Story, e checker.Evidence) {
 	for _, acks := range acknowledgements(e) {
-		s.tellAcks(story, acks)
+		tl.describeAcks(story, acks)
 	}
-	faults := s.faults
-	if near := s.faultsDuring(e.FirstAck, e.LastAck); len(faults) > maxFaults && len(near) > 0 && e.Acked > 0 {
+	faults := tl.faults
+	near := tl.faultsDuring(e.FirstAck, e.LastAck)
+	if len(faults) > maxFaults && len(near) > 0 && e.Acked > 0 {
 		faults = near
 	}
-	s.tellFaults(story, faults, math.MaxInt64)
+	tl.describeFaults(story, faults, math.MaxInt64)
 	if len(faults) == 0 {
-		story.lacks("The run injected no fault.")
+		story.addMissing("The run injected no fault.")
 		return
 	}
-	s.tellElections(story, faults[0].Start, math.MaxInt64)
+	tl.describeElections(story, faults[0].Start, math.MaxInt64)
 }

@@ -11,8 +11,8 @@ import (
 
 const transactionVersion = "transaction.version"
 
-// defectWords says, for each known defect, what the broker's line shows and how the defect works.
-var defectWords = map[string]struct{ logged, mechanism string }{
+// defectTexts say, for each known defect, what the broker's line shows and how the defect works.
+var defectTexts = map[string]struct{ logged, mechanism string }{
 	known.SkippedMarker: {
 		"skipped a transaction's marker:",
 		"a coordinator skips a transaction's marker for a partition that has no leader at that moment (KAFKA-20734), " +
@@ -30,20 +30,21 @@ var defectWords = map[string]struct{ logged, mechanism string }{
 	},
 }
 
-// tellDefect says whether the run holds the evidence of a known defect that leads to the story's anomaly.
-func tellDefect(story *Story, h *history.History, cause checker.Cause) (bool, error) {
-	fits := " The log fits a known defect: "
+// describeDefect names a known defect that leads to the story's anomaly, and says whether the run has evidence of one.
+func describeDefect(story *Story, h *history.History, cause checker.Cause) (bool, error) {
+	preamble := " The log fits a known defect: "
 	if cause.Setting == transactionVersion { // A late request and these defects leave the same history.
-		fits = " But the log also fits a known defect that version 2 does not cure: "
+		preamble = " But the log also fits a known defect that version 2 does not cure: "
 	} else if cause.Class != checker.BrokenPromise {
 		return false, nil
 	}
 	incidents, err := known.Find(context.Background(), h)
 	for _, incident := range incidents {
 		if slices.Contains(incident.Kinds, story.Kind) && slices.Contains(incident.Partitions, story.Partition) {
-			words, line := defectWords[incident.Defect], incident.Line
-			story.tell(line.Time, LogStep, line.Node+" "+words.logged, quoted(line.Text))
-			story.Why += fits + words.mechanism + "."
+			texts := defectTexts[incident.Defect]
+			line := incident.Line
+			story.addStep(line.Time, LogStep, line.Node+" "+texts.logged, quoted(line.Text))
+			story.Why += preamble + texts.mechanism + "."
 			return true, nil
 		}
 	}

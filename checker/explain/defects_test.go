@@ -7,6 +7,11 @@ import (
 	"github.com/ackproof/ackproof/history"
 )
 
+// without drops the log lines that hold a phrase.
+func without(phrase string) func(string) bool {
+	return func(line string) bool { return !strings.Contains(line, phrase) }
+}
+
 // The runs are from Kafka 4.4.0.
 func TestAKnownDefectIsNamedOnlyFromTheLog(t *testing.T) {
 	for name, c := range map[string]struct{ logged, defect string }{
@@ -16,18 +21,20 @@ func TestAKnownDefectIsNamedOnlyFromTheLog(t *testing.T) {
 		"restart-duplicates":  {"Out of order sequence number", "remembers only each producer's last batch"},
 	} {
 		dir := "testdata/defects/" + name
-		says(t, told(anomalies(t, open(t, dir))[0]), "Kafka broke its promise", c.logged, c.defect, "not: No broker logged a truncation")
-		silent := edit{log: func(line string) bool { return !strings.Contains(line, c.logged) }}.apply(t, dir)
-		says(t, told(anomalies(t, silent)[0]), "not: known defect")
+		wantText(t, textOf(anomalies(t, open(t, dir))[0]), "Kafka broke its promise", c.logged, c.defect,
+			"not: No broker logged a truncation")
+		silent := edit{log: without(c.logged)}.apply(t, dir)
+		wantText(t, textOf(anomalies(t, silent)[0]), "not: known defect")
 	}
-	follower := edit{log: func(line string) bool { return !strings.Contains(line, "Leader __transaction_state") }}.apply(t, "testdata/defects/forgotten-partition")
-	says(t, told(anomalies(t, follower)[0]), "not: known defect")
+	follower := edit{log: without("Leader __transaction_state")}.apply(t, "testdata/defects/forgotten-partition")
+	wantText(t, textOf(anomalies(t, follower)[0]), "not: known defect")
 }
 
 func TestAnOldTransactionVersionDoesNotHideAKnownDefect(t *testing.T) {
 	const dir = "testdata/defects/forgotten-partition"
 	old := edit{run: func(run *history.Run) { run.Features["transaction.version"] = 0 }}
-	says(t, told(anomalies(t, old.apply(t, dir))[0]), "below transaction version 2", "version 2 does not cure", "acts on records that are not yet replicated")
-	old.log = func(line string) bool { return !strings.Contains(line, "Truncating to offset") }
-	says(t, told(anomalies(t, old.apply(t, dir))[0]), "below transaction version 2", "not: known defect")
+	wantText(t, textOf(anomalies(t, old.apply(t, dir))[0]), "below transaction version 2", "version 2 does not cure",
+		"acts on records that are not yet replicated")
+	old.log = without("Truncating to offset")
+	wantText(t, textOf(anomalies(t, old.apply(t, dir))[0]), "below transaction version 2", "not: known defect")
 }

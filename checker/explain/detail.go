@@ -10,6 +10,8 @@ import (
 	"github.com/ackproof/ackproof/history"
 )
 
+const shownRanges = 3
+
 func title(a checker.Anomaly) string {
 	verb := "were"
 	if a.Count == 1 {
@@ -45,31 +47,34 @@ func detail(a checker.Anomaly, e checker.Evidence) string {
 }
 
 func offsetsOf(e checker.Evidence) string {
-	const shown = 3
 	var spans []string
-	covered, word := int64(0), "Offset "
-	for _, r := range e.Ranges[:min(len(e.Ranges), shown)] {
+	var covered int64
+	noun := "Offset "
+	for _, r := range e.Ranges[:min(len(e.Ranges), shownRanges)] {
 		if r.FirstOffset == history.None {
 			continue
 		}
 		span := strconv.FormatInt(r.FirstOffset, 10)
 		if r.LastOffset != r.FirstOffset {
 			span += " to " + strconv.FormatInt(r.LastOffset, 10)
+			noun = "Offsets "
 		}
-		if spans, covered = append(spans, span), covered+r.Count; len(spans) > 1 || r.LastOffset != r.FirstOffset {
-			word = "Offsets "
-		}
+		spans = append(spans, span)
+		covered += r.Count
 	}
 	if len(spans) == 0 {
 		return ""
 	}
 	if covered < e.Count {
-		spans, word = append(spans, number(e.Count-covered)+" more"), "Offsets "
+		spans = append(spans, number(e.Count-covered)+" more")
 	}
-	return word + listed(spans)
+	if len(spans) > 1 {
+		noun = "Offsets "
+	}
+	return noun + listed(spans)
 }
 
-// example returns "" where the place says it all, or the evidence has no second record.
+// example spells out the first finding. It returns "" if the evidence holds nothing more than its offsets.
 func example(kind string, e checker.Evidence) string {
 	r := e.Ranges[0]
 	first, other := record(r.FirstValue, r.FirstOffset), record(r.OtherValue, r.OtherOffset)
@@ -82,16 +87,19 @@ func example(kind string, e checker.Evidence) string {
 		}
 		return "A consumer read " + first + ", a write that had been refused."
 	case checker.HangingTransaction:
-		return fmt.Sprintf("The last stable offset stayed at %d, so read-committed consumers get nothing from there on.", r.FirstOffset)
+		return fmt.Sprintf("The last stable offset stayed at %d, so read-committed consumers get nothing from there on.",
+			r.FirstOffset)
 	case checker.ReplicaDivergence:
-		return "By node ID, the replicas whose logs are equal are " + strings.ReplaceAll(fmt.Sprint(e.Replicas), " ", ", ") + "."
+		return "By node ID, the replicas whose logs are equal are " +
+			strings.ReplaceAll(fmt.Sprint(e.Replicas), " ", ", ") + "."
 	}
 	if r.OtherOffset == history.None {
 		return ""
 	}
 	switch kind {
 	case checker.Duplicate:
-		return fmt.Sprintf("Value %d was seen at offsets %d and %d.", r.FirstValue, min(r.FirstOffset, r.OtherOffset), max(r.FirstOffset, r.OtherOffset))
+		return fmt.Sprintf("Value %d was seen at offsets %d and %d.",
+			r.FirstValue, min(r.FirstOffset, r.OtherOffset), max(r.FirstOffset, r.OtherOffset))
 	case checker.OffsetConflict:
 		return fmt.Sprintf("Offset %d was given to both value %d and value %d.", r.FirstOffset, r.FirstValue, r.OtherValue)
 	case checker.Reorder:
@@ -103,7 +111,8 @@ func example(kind string, e checker.Evidence) string {
 	case checker.TornTransaction:
 		return fmt.Sprintf("Of transaction %d, %s can be read and %s cannot.", r.Txn, other, first)
 	case checker.LostCommit:
-		return fmt.Sprintf("The commit of offset %d was acknowledged, and the group's offset was later %d.", r.FirstOffset, r.OtherOffset)
+		return fmt.Sprintf("The commit of offset %d was acknowledged, and the group's offset was later %d.",
+			r.FirstOffset, r.OtherOffset)
 	case checker.Unprocessed:
 		return fmt.Sprintf("The group committed offset %d, so no member will be given these again.", r.OtherOffset)
 	}
@@ -119,9 +128,9 @@ func record(value, offset int64) string {
 
 func weakenedSettings(settings []history.Given) string {
 	var sentences []string
-	for _, g := range settings {
+	for _, s := range settings {
 		sentences = append(sentences, fmt.Sprintf("%s:%d asks for %s=%s; it was %s at the start and %s at the end.",
-			g.File, g.Line, g.Key, g.Value, cmp.Or(g.AtStart, "not read"), cmp.Or(g.AtEnd, "not read")))
+			s.File, s.Line, s.Key, s.Value, cmp.Or(s.AtStart, "not read"), cmp.Or(s.AtEnd, "not read")))
 	}
 	return strings.Join(sentences, " ")
 }

@@ -3,7 +3,6 @@ package explain
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/ackproof/ackproof/history"
@@ -15,18 +14,21 @@ func (o *outage) reasons() []string {
 	if first.PartitionState == nil {
 		return nil
 	}
-	leader, clients := o.leaderKept(first.Leader), ""
+	leader := o.leaderKept(first.Leader)
+	var clients string
 	if elected := o.elections(o.From, o.To+observerLag); len(elected) > 0 {
-		leader, clients = o.failover(first.Leader, elected[0]), o.afterFailover(elected)
+		leader = o.failover(first.Leader, elected[0])
+		clients = o.afterFailover(elected)
 	}
 	reasons := []string{o.awaitedFollower(first), leader, o.leaderless(), o.belowMinISR(), o.noController(), clients}
-	if reasons = slices.DeleteFunc(reasons, func(reason string) bool { return reason == "" }); len(reasons) == 0 {
+	reasons = slices.DeleteFunc(reasons, func(reason string) bool { return reason == "" })
+	if len(reasons) == 0 {
 		return []string{o.clientsHeld()}
 	}
 	return reasons
 }
 
-// clientsHeld explains a partition that was sound while its clients waited for something else.
+// clientsHeld explains a partition that was healthy while its clients waited for something else.
 func (o *outage) clientsHeld() string {
 	for _, f := range o.faultsDuring(o.From, o.To) {
 		if f.Proven && f.Has(history.DelaysRequest, history.DropsReply) {
@@ -34,8 +36,10 @@ func (o *outage) clientsHeld() string {
 		}
 	}
 	for _, n := range o.Run.Nodes {
-		if plight := o.plight(n.ID, o.To); plight != "" && n.Broker && transactional(o.History) {
-			return "A transaction also waits for its coordinator and its other partitions, and " + n.Name + " " + plight + "."
+		effect := o.faultEffect(n.ID, o.To)
+		if effect != "" && n.Broker && transactional(o.History) {
+			return "A transaction also waits for its coordinator and its other partitions, and " +
+				n.Name + " " + effect + "."
 		}
 	}
 	return ""
@@ -44,8 +48,8 @@ func (o *outage) clientsHeld() string {
 // minor says that a time is too small a part of the outage to count as a reason for it.
 func (o *outage) minor(d time.Duration) bool { return d <= max(observerLag, o.Length()/10) }
 
-// struckAt returns when a node first came under a fault in the gap, or else the gap's end.
-func (o *outage) struckAt(node int32) time.Duration {
+// firstFaultAt returns when a node first came under a fault in the gap, or else the gap's end.
+func (o *outage) firstFaultAt(node int32) time.Duration {
 	at := o.To
 	for _, f := range o.faultsDuring(o.From, o.To) {
 		if f.Proven && slices.Contains(f.Nodes, o.name(node)) {
@@ -55,80 +59,85 @@ func (o *outage) struckAt(node int32) time.Duration {
 	return at
 }
 
-func (o *outage) under(node int32, effects ...history.Effect) bool {
-	return o.struck(node, o.From, o.To, effects...)
+// hadFaultInGap says that a node was under a proven fault with one of the effects, at some time in the gap.
+func (o *outage) hadFaultInGap(node int32, effects ...history.Effect) bool {
+	return o.hadFault(node, o.From, o.To, effects...)
 }
 
-// timer returns " (name=value)", or "" if the run did not record the setting.
-func (o *outage) timer(node int32, key string) string {
+// settingInBrackets returns " (name=value)", or "" if the run did not record the setting.
+func (o *outage) settingInBrackets(node int32, key string) string {
 	if value := o.node(node).Config[key]; value != "" {
 		return " (" + key + "=" + value + ")"
 	}
 	return ""
 }
 
-// plight says what a fault did to a node by a time, as it would follow the node's name.
-func (o *outage) plight(node int32, until time.Duration) string {
+// faultEffect says what a fault did to a node by a time, in words that follow the node's name.
+func (o *outage) faultEffect(node int32, until time.Duration) string {
 	switch {
-	case o.struck(node, o.From, until, history.FailsDisk):
+	case o.hadFault(node, o.From, until, history.FailsDisk):
 		return "had a failed disk"
-	case o.struck(node, o.From, until, history.StopsProcess):
+	case o.hadFault(node, o.From, until, history.StopsProcess):
 		return "went down"
-	case o.struck(node, o.From, until, history.PausesProcess):
+	case o.hadFault(node, o.From, until, history.PausesProcess):
 		return "was paused"
-	case o.struck(node, o.From, until, history.CutsReplication, history.CutsController):
+	case o.hadFault(node, o.From, until, history.CutsReplication, history.CutsController):
 		return "was cut off"
-	case o.struck(node, o.From, until, history.StallsDisk):
+	case o.hadFault(node, o.From, until, history.StallsDisk):
 		return "had a stalled disk"
-	case o.struck(node, o.From, until, history.SlowsNetwork):
+	case o.hadFault(node, o.From, until, history.SlowsNetwork):
 		return "had a slow network"
 	}
 	return ""
 }
 
 func (o *outage) failover(old int32, next term) string {
-	plight, struck := o.plight(old, next.at), o.struckAt(old)
-	took := lasting(next.at - struck)
+	effect := o.faultEffect(old, next.at)
+	took := formatDuration(next.at - o.firstFaultAt(old))
 	switch {
-	case plight == "":
-		return fmt.Sprintf("%s took over as leader %s into the outage.", o.name(next.node), lasting(next.at-o.From))
+	case effect == "":
+		return fmt.Sprintf("%s took over as leader %s into the outage.", o.name(next.node), formatDuration(next.at-o.From))
 	case next.node == old:
-		return fmt.Sprintf("The leader, %s, %s, and led again after %s.", o.name(old), plight, took)
+		return fmt.Sprintf("The leader, %s, %s, and led again after %s.", o.name(old), effect, took)
 	case o.fenced(old, next.at-time.Second, next.at+observerLag):
 		return fmt.Sprintf("The leader, %s, %s. %s took over after %s, once the old leader's session had timed out%s.",
-			o.name(old), plight, o.name(next.node), took, o.timer(old, kraftSession))
+			o.name(old), effect, o.name(next.node), took, o.settingInBrackets(old, kraftSession))
 	}
-	return fmt.Sprintf("The leader, %s, %s, and %s took over after %s.", o.name(old), plight, o.name(next.node), took)
+	return fmt.Sprintf("The leader, %s, %s, and %s took over after %s.", o.name(old), effect, o.name(next.node), took)
 }
 
 // afterFailover accounts for an outage that went on after its first election.
 func (o *outage) afterFailover(elected []term) string {
 	last := elected[len(elected)-1]
-	switch rest := o.To - last.at; {
+	rest := o.To - last.at
+	switch {
 	case len(elected) > 1:
-		return fmt.Sprintf("After %s, %s led from %s into the outage.", counted(int64(len(elected)-1), "more election"), o.name(last.node), lasting(last.at-o.From))
+		return fmt.Sprintf("After %s, %s led from %s into the outage.",
+			counted(int64(len(elected)-1), "more election"), o.name(last.node), formatDuration(last.at-o.From))
 	case rest >= time.Second && !o.Open && o.belowMinISR() == "":
-		return fmt.Sprintf("The next acknowledgement came %s after that election.", lasting(rest))
+		return fmt.Sprintf("The next acknowledgement came %s after that election.", formatDuration(rest))
 	}
 	return ""
 }
 
-// heartbeats says that a controller went on hearing from a broker.
-func (o *outage) heartbeats(broker int32) bool {
-	return !o.silenced(broker) && !o.fenced(broker, o.From, o.To) && o.noController() == ""
+// keptHeartbeat says that a controller went on hearing from a broker.
+func (o *outage) keptHeartbeat(broker int32) bool {
+	return !o.lostHeartbeat(broker) && !o.fenced(broker, o.From, o.To) && o.noController() == ""
 }
 
 // leaderKept explains a leader that could not serve and was not replaced.
 func (o *outage) leaderKept(leader int32) string {
-	name, heartbeats := o.name(leader), o.heartbeats(leader)
-	switch plight := o.plight(leader, o.To); {
-	case heartbeats && o.under(leader, history.CutsClients):
-		return "Clients were cut off from the leader, " + name + ", but it kept its heartbeat. The controller goes by heartbeats alone, so it elected no other."
-	case heartbeats && o.under(leader, history.StallsDisk):
-		return "The disk of the leader, " + name + ", was frozen, but it kept its heartbeat. The controller goes by heartbeats alone, so it elected no other."
-	case plight != "":
-		return "The leader, " + name + ", " + plight + ", and no other was elected in that time."
-	case o.under(leader, history.CutsClients):
+	const noElection = ", but it kept its heartbeat. The controller goes by heartbeats alone, so it elected no other."
+	name := o.name(leader)
+	effect := o.faultEffect(leader, o.To)
+	switch {
+	case o.keptHeartbeat(leader) && o.hadFaultInGap(leader, history.CutsClients):
+		return "Clients were cut off from the leader, " + name + noElection
+	case o.keptHeartbeat(leader) && o.hadFaultInGap(leader, history.StallsDisk):
+		return "The disk of the leader, " + name + ", was frozen" + noElection
+	case effect != "":
+		return "The leader, " + name + ", " + effect + ", and no other was elected in that time."
+	case o.hadFaultInGap(leader, history.CutsClients):
 		return "Clients were cut off from the leader, " + name + ", and no other was elected in that time."
 	}
 	return ""
@@ -153,7 +162,7 @@ func (o *outage) leaderless() string {
 	if o.minor(offline) {
 		return ""
 	}
-	text := "The partition was seen without a leader for " + lasting(offline)
+	text := "The partition was seen without a leader for " + formatDuration(offline)
 	if o.topicSetting("unclean.leader.election.enable") == "false" {
 		text += ": with unclean election off, Kafka waits for a replica that was in sync"
 	}
@@ -161,18 +170,19 @@ func (o *outage) leaderless() string {
 }
 
 func (o *outage) belowMinISR() string {
-	minISR, _ := strconv.Atoi(o.topicSetting("min.insync.replicas")) // zero, if unknown, matches no ISR
+	minISR := o.minISR()
 	below := o.timeIn(func(st state) bool { return st.Leader != history.None && len(st.ISR) < minISR })
 	if o.Workload.Acks != "all" || o.minor(below) {
 		return ""
 	}
-	return fmt.Sprintf("For %s the ISR was smaller than min.insync.replicas=%d, and then Kafka refuses acks=all writes.", lasting(below), minISR)
+	return fmt.Sprintf("For %s the ISR was smaller than min.insync.replicas=%d, and then Kafka refuses acks=all writes.",
+		formatDuration(below), minISR)
 }
 
 // controllerAt returns the last controller that was seen to lead by a time, or None.
-func (s *scene) controllerAt(at time.Duration) int32 {
+func (tl *timeline) controllerAt(at time.Duration) int32 {
 	last := int32(history.None)
-	for _, e := range s.Events {
+	for _, e := range tl.Events {
 		if e.Controller != nil && e.Controller.ID != history.None && e.Time <= at {
 			last = e.Controller.ID
 		}
@@ -182,17 +192,20 @@ func (s *scene) controllerAt(at time.Duration) int32 {
 
 func (o *outage) noController() string {
 	// The observer is a client, so it loses sight of a controller that only clients are cut off from.
-	if last := o.controllerAt(o.To); o.under(last, history.CutsClients) && !o.silenced(last) {
+	last := o.controllerAt(o.To)
+	if o.hadFaultInGap(last, history.CutsClients) && !o.lostHeartbeat(last) {
 		return ""
 	}
-	since, total := time.Duration(history.None), time.Duration(0)
+	var total time.Duration
+	since := time.Duration(history.None)
 	for _, e := range o.Events {
 		switch {
 		case e.Controller == nil || e.Time > o.To:
 		case e.Controller.ID == history.None && since == history.None:
 			since = max(e.Time, o.From)
 		case e.Controller.ID != history.None && since != history.None:
-			since, total = history.None, total+max(e.Time-since, 0)
+			total += max(e.Time-since, 0)
+			since = history.None
 		}
 	}
 	if since != history.None {
@@ -201,20 +214,23 @@ func (o *outage) noController() string {
 	if total < o.Length()/2 {
 		return ""
 	}
-	return "For " + lasting(total) + " no controller was seen to be active, and without one neither the leader nor the ISR can change."
+	return "For " + formatDuration(total) + " no controller was seen to be active, " +
+		"and without one neither the leader nor the ISR can change."
 }
 
-// A follower that left the ISR sooner than this, as one that stops gracefully does, kept nobody waiting.
+// noticeable is the shortest wait that counts as a cause. A follower that stops gracefully leaves the ISR sooner.
 const noticeable = 500 * time.Millisecond
 
-// awaited returns the in-sync follower that a sound leader was waiting for when the outage began.
+// awaited returns the in-sync follower that a healthy leader was waiting for when the outage began.
 func (o *outage) awaited(first state) (follower int32, found bool) {
-	sound := o.struckAt(first.Leader)
-	if o.Workload.Acks != "all" || first.Leader == history.None || sound-o.From < noticeable {
+	leaderHealthyFor := o.firstFaultAt(first.Leader) - o.From
+	if o.Workload.Acks != "all" || first.Leader == history.None || leaderHealthyFor < noticeable {
 		return history.None, false
 	}
+	soon := o.From + noticeable
 	for _, follower := range first.ISR {
-		if follower != first.Leader && o.plight(follower, o.From+noticeable) != "" && slices.Contains(o.stateAt(o.From+noticeable).ISR, follower) {
+		stillInSync := slices.Contains(o.stateAt(soon).ISR, follower)
+		if follower != first.Leader && stillInSync && o.faultEffect(follower, soon) != "" {
 			return follower, true
 		}
 	}
@@ -226,14 +242,16 @@ func (o *outage) awaitedFollower(first state) string {
 	if !found {
 		return ""
 	}
-	text := fmt.Sprintf("With acks=all the leader waits for every in-sync replica, and %s %s.", o.name(follower), o.plight(follower, o.From+noticeable))
-	switch evicted := !slices.Contains(o.stateAt(o.To+observerLag).ISR, follower); {
+	text := fmt.Sprintf("With acks=all the leader waits for every in-sync replica, and %s %s.",
+		o.name(follower), o.faultEffect(follower, o.From+noticeable))
+	evicted := !slices.Contains(o.stateAt(o.To+observerLag).ISR, follower)
+	switch {
 	case evicted && o.fenced(follower, o.From, o.To+observerLag):
-		return text + " It left the ISR when its session timed out" + o.timer(follower, kraftSession) + "."
-	case evicted && o.silenced(follower) && o.Run.Drill != nil:
-		return text + " It then left the ISR." // a drill may have no log that shows its session ending
+		return text + " It left the ISR when its session timed out" + o.settingInBrackets(follower, kraftSession) + "."
+	case evicted && o.lostHeartbeat(follower) && o.Run.Drill != nil:
+		return text + " It then left the ISR." // A drill may have no log that shows the session ending.
 	case evicted:
-		return text + " It then left the ISR" + o.timer(first.Leader, "replica.lag.time.max.ms") + "."
+		return text + " It then left the ISR" + o.settingInBrackets(first.Leader, "replica.lag.time.max.ms") + "."
 	}
 	return text
 }

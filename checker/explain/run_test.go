@@ -39,19 +39,22 @@ func anomalies(t *testing.T, h *history.History) []explain.Story {
 	return stories
 }
 
-// told is all the words of a story.
-func told(s explain.Story) string {
-	words := []string{s.Title, s.Detail}
+// textOf joins all the text of a story.
+func textOf(s explain.Story) string {
+	lines := []string{s.Title, s.Detail}
 	for _, step := range s.Steps {
-		words = append(words, step.Text, step.Log)
+		lines = append(lines, step.Text, step.Log)
 	}
-	return strings.Join(append(append(words, s.Missing...), s.Why), "\n")
+	lines = append(lines, s.Missing...)
+	return strings.Join(append(lines, s.Why), "\n")
 }
 
-func says(t *testing.T, text string, phrases ...string) {
+// wantText checks that the text has each phrase, and lacks each one that starts with "not: ".
+func wantText(t *testing.T, text string, phrases ...string) {
 	t.Helper()
 	for _, phrase := range phrases {
-		if unwanted, negated := strings.CutPrefix(phrase, "not: "); strings.Contains(text, unwanted) == negated {
+		bare, negated := strings.CutPrefix(phrase, "not: ")
+		if strings.Contains(text, bare) == negated {
 			t.Errorf("want %q in:\n%s", phrase, text)
 		}
 	}
@@ -69,7 +72,8 @@ type edit struct {
 
 func (e edit) apply(t *testing.T, from string) *history.History {
 	t.Helper()
-	h, dir := open(t, from), t.TempDir()
+	h := open(t, from)
+	dir := t.TempDir()
 	old := h.Run.Topics[0].Name
 	if e.topic == "" {
 		e.topic = old
@@ -79,14 +83,16 @@ func (e edit) apply(t *testing.T, from string) *history.History {
 			p.Topic = e.topic
 		}
 	}
-	if h.Run.Topics[0].Name = e.topic; e.run != nil {
+	h.Run.Topics[0].Name = e.topic
+	if e.run != nil {
 		e.run(h.Run)
 	}
 	r, err := history.Create(dir, *h.Run)
 	must(t, err)
 	must(t, h.Scan(t.Context(), history.Visitor{
 		Send: func(s history.Send) {
-			if rename(&s.Partition); e.send != nil {
+			rename(&s.Partition)
+			if e.send != nil {
 				e.send(&s)
 			}
 			r.Send(s)

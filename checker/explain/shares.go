@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -28,19 +27,19 @@ func Shares(h *history.History, gap Gap) []Share {
 	if h.Run == nil {
 		return nil
 	}
-	s := &scene{History: h, partition: gap.Partition, faults: h.Faults()}
-	s.readStates()
-	o := &outage{Gap: gap, scene: s}
+	tl := &timeline{History: h, partition: gap.Partition, faults: h.Faults()}
+	tl.readStates()
+	o := &outage{Gap: gap, timeline: tl}
 	return o.shares(o.parts())
 }
 
-// part is a stretch of an outage with one cause. Its fault is zero if it has none.
+// part is a stretch of an outage with one cause. If no fault caused it, the fault's ID is zero.
 type part struct {
 	from, to time.Duration
 	fault    history.Fault
 }
 
-// How directly a fault keeps a partition from acknowledging. Of two faults in force, the higher takes the blame.
+// These rank how directly a fault blocks a partition. Of two faults in force, the higher takes the blame.
 const (
 	blocksNothing = iota
 	blocksIndirectly
@@ -49,20 +48,21 @@ const (
 	endsLeader
 )
 
+// blockage ranks how directly a fault blocks the partition at a time.
 func (o *outage) blockage(f history.Fault, at time.Duration) int {
-	if !f.Proven || at < f.Start || f.End != 0 && f.End <= at {
+	if !f.Proven || at < f.Start || (f.End != 0 && f.End <= at) {
 		return blocksNothing
 	}
-	hits := func(node int32) bool { return slices.Contains(f.Nodes, o.name(node)) }
+	targets := func(node int32) bool { return slices.Contains(f.Nodes, o.name(node)) }
 	silences := f.Has(history.StopsProcess, history.PausesProcess, history.CutsController, history.FailsDisk)
 	stalls := f.Has(history.StallsDisk, history.CutsReplication)
 	leader := o.lastLeader(at)
 	state := o.stateAt(at)
-	awaited := state.PartitionState != nil && o.Workload.Acks == "all" && slices.ContainsFunc(state.ISR, hits)
+	awaited := state.PartitionState != nil && o.Workload.Acks == "all" && slices.ContainsFunc(state.ISR, targets)
 	switch {
-	case hits(leader) && silences:
+	case targets(leader) && silences:
 		return endsLeader
-	case hits(leader) && (stalls || f.Has(history.CutsClients)):
+	case targets(leader) && (stalls || f.Has(history.CutsClients)):
 		return blocksLeader
 	case awaited && (silences || stalls):
 		return blocksIndirectly
@@ -71,9 +71,9 @@ func (o *outage) blockage(f history.Fault, at time.Duration) int {
 }
 
 // lastLeader returns the last broker that was seen to lead by a time, or None.
-func (s *scene) lastLeader(at time.Duration) int32 {
+func (tl *timeline) lastLeader(at time.Duration) int32 {
 	last := int32(history.None)
-	for _, st := range s.states {
+	for _, st := range tl.states {
 		if st.at <= at && st.Leader != history.None {
 			last = st.Leader
 		}
@@ -81,8 +81,8 @@ func (s *scene) lastLeader(at time.Duration) int32 {
 	return last
 }
 
-// parts looks at every moment at which a fault or the partition changed. A fault keeps the blame until another
-// blocks the partition more directly.
+// parts splits the outage by cause. It looks at every moment at which a fault or the partition changed.
+// A fault keeps the blame until another blocks the partition more directly.
 func (o *outage) parts() []part {
 	faults := o.faultsDuring(o.From, o.To)
 	moments := []time.Duration{o.From}
@@ -106,7 +106,7 @@ func (o *outage) parts() []part {
 		}
 		switch {
 		case blamed.ID == last.fault.ID:
-		case at-last.from < observerLag: // too short to measure, as between two faults that start together
+		case at-last.from < observerLag: // This is too short to measure, as when two faults start together.
 			last.fault = blamed
 		case o.To-at >= observerLag:
 			last.to = at
@@ -118,7 +118,7 @@ func (o *outage) parts() []part {
 
 // isSplit says that more than one fault caused the outage.
 func isSplit(parts []part) bool {
-	return len(parts) > 2 || len(parts) == 2 && parts[0].fault.ID != 0
+	return len(parts) > 2 || (len(parts) == 2 && parts[0].fault.ID != 0)
 }
 
 func (o *outage) shares(parts []part) []Share {
@@ -142,14 +142,14 @@ func (o *outage) untilHealed(p part) bool {
 		return false
 	}
 	outlasts := func(f history.Fault) bool { return healed+noticeable < f.End && f.End < o.To }
-	if slices.ContainsFunc(o.faults, outlasts) { // either heal may be the one that mattered
+	if slices.ContainsFunc(o.faults, outlasts) { // Either heal may be the one that mattered.
 		return false
 	}
 	changed := slices.ContainsFunc(o.states, func(st state) bool { return p.from < st.at && st.at <= o.To+observerLag })
 	switch {
-	case healed > o.To: // the end is recorded once the undo returns, and writes can resume just before that
+	case healed > o.To: // The end is recorded once the undo returns, and writes can resume just before that.
 		return !changed && healed-o.To < noticeable
-	case o.lastLeader(o.To+observerLag) != o.lastLeader(p.from): // a failover long after the heal took its own time
+	case o.lastLeader(o.To+observerLag) != o.lastLeader(p.from): // A failover long after the heal took its own time.
 		return o.To-healed < healed-p.from
 	}
 	return true
@@ -166,19 +166,19 @@ func (o *outage) justRecovered(f history.Fault) bool {
 	if st.PartitionState == nil || f.End-st.at > clientLag {
 		return false
 	}
-	minISR, _ := strconv.Atoi(o.topicSetting("min.insync.replicas")) // zero, if unknown, fits any ISR
-	return st.Leader != history.None && len(st.ISR) >= minISR && o.blockage(f, lastMoment) == blocksNothing
+	return st.Leader != history.None && len(st.ISR) >= o.minISR() && o.blockage(f, lastMoment) == blocksNothing
 }
 
 // during returns a part as an outage of its own, which knows only of that part's fault.
 func (o *outage) during(p part) *outage {
-	s := *o.scene
-	s.faults = []history.Fault{p.fault}
+	tl := *o.timeline
+	tl.faults = []history.Fault{p.fault}
 	if p.to != o.To {
-		s.terms = slices.DeleteFunc(slices.Clone(s.terms), func(t term) bool { return t.at > p.to })
+		tl.terms = slices.DeleteFunc(slices.Clone(tl.terms), func(t term) bool { return t.at > p.to })
 	}
 	// A part that is not the last is open, because no acknowledgement ended it.
-	return &outage{Gap: Gap{Partition: o.Partition, From: p.from, To: p.to, Open: o.Open || p.to != o.To}, scene: &s}
+	gap := Gap{Partition: o.Partition, From: p.from, To: p.to, Open: o.Open || p.to != o.To}
+	return &outage{Gap: gap, timeline: &tl}
 }
 
 // mainPart returns the longest part of a split outage, and otherwise the whole.
@@ -208,13 +208,13 @@ func (o *outage) why(parts []part) string {
 	why := cmp.Or(strings.Join(sentences, " "), "The recorded evidence does not show why.")
 	if last := parts[len(parts)-1]; o.untilHealed(last) {
 		why += " The partition did not recover until healed: writes resumed only when the fault was undone, after " +
-			lasting(last.fault.End-last.fault.Start) + "."
+			formatDuration(last.fault.End-last.fault.Start) + "."
 	}
 	return why
 }
 
 func (p part) sentence(index int) string {
-	length := lasting(p.to - p.from)
+	length := formatDuration(p.to - p.from)
 	name := cmp.Or(p.fault.Summary, p.fault.Kind)
 	switch {
 	case p.fault.ID == 0:

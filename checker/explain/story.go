@@ -13,7 +13,7 @@ import (
 
 // Story is one anomaly or outage. Its texts may quote users and brokers, so whoever shows them must escape them.
 type Story struct {
-	// Kind is the anomaly's, or OutageKind.
+	// Kind is the anomaly's kind, or OutageKind.
 	Kind  string `json:"kind"`
 	Title string `json:"title"`
 	// Detail says where the records are, and gives an example.
@@ -50,7 +50,7 @@ type Step struct {
 // StepKind says where a step's evidence comes from.
 type StepKind string
 
-// The sources of evidence.
+// These are the sources of evidence.
 const (
 	FaultStep   StepKind = "fault"
 	ClientStep  StepKind = "client"
@@ -66,17 +66,18 @@ type Term struct {
 	ISR   []string `json:"isr,omitempty"`
 }
 
-// tell adds a step after those of the same time or earlier, unless it has been told.
-func (s *Story) tell(at time.Duration, kind StepKind, text, log string) {
+// addStep adds a step after those of the same time or earlier, unless the story has it already.
+func (story *Story) addStep(at time.Duration, kind StepKind, text, log string) {
 	step := Step{Seconds: inSeconds(at), Kind: kind, Text: text, Log: log}
-	if !slices.Contains(s.Steps, step) {
-		s.Steps = append(s.Steps, step)
-		slices.SortStableFunc(s.Steps, func(a, b Step) int { return cmp.Compare(a.Seconds, b.Seconds) })
+	if !slices.Contains(story.Steps, step) {
+		story.Steps = append(story.Steps, step)
+		slices.SortStableFunc(story.Steps, func(a, b Step) int { return cmp.Compare(a.Seconds, b.Seconds) })
 	}
 }
 
-func (s *Story) lacks(format string, args ...any) {
-	if sentence := fmt.Sprintf(format, args...); !slices.Contains(s.Missing, sentence) {
-		s.Missing = append(s.Missing, sentence)
+// addMissing notes, once, that the run does not hold some evidence.
+func (story *Story) addMissing(format string, args ...any) {
+	if sentence := fmt.Sprintf(format, args...); !slices.Contains(story.Missing, sentence) {
+		story.Missing = append(story.Missing, sentence)
 	}
 }

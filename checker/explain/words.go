@@ -6,9 +6,14 @@ import (
 	"github.com/ackproof/ackproof/internal/text"
 )
 
-var number, counted, listed = text.Number, text.Counted[int64], text.Listed
+// These have local names because the package has many variables that are called text.
+var (
+	number  = text.Number
+	counted = text.Counted[int64]
+	listed  = text.Listed
+)
 
-func lasting(d time.Duration) string { return text.Seconds(max(d, time.Millisecond).Seconds()) }
+func formatDuration(d time.Duration) string { return text.Seconds(max(d, time.Millisecond).Seconds()) }
 
 // clipped bounds what a broker or a client wrote.
-func clipped(words string) string { return text.Clip(words, 303) }
+func clipped(s string) string { return text.Clip(s, 303) }
