@@ -48,6 +48,9 @@ func Diagnose(
 
 // remedy picks the advice that fits the outage. Its Why has only what the outage's story leaves out.
 func (o *outage) remedy(budget time.Duration) Remedy {
+	if o.mostlyPaused() {
+		return Remedy{Fix: "Run it again on a machine that has CPU to spare and does not sleep."}
+	}
 	first := o.stateAt(o.From)
 	if first.PartitionState == nil {
 		return Remedy{Fix: noRemedy}

@@ -12,22 +12,25 @@ import (
 
 // Share is the part of an outage that one fault caused. It includes the recovery from that fault.
 type Share struct {
-	// Fault is the fault's ID, which counts from 1. It is zero for time before any fault that can block writes.
+	// Fault is the fault's ID, which counts from 1. It is zero for time that no fault explains.
 	Fault   int     `json:"fault"`
 	Kind    string  `json:"kind,omitempty"`
 	Summary string  `json:"summary,omitempty"`
 	Start   float64 `json:"start_seconds"`
 	Seconds float64 `json:"seconds"`
+	// PausedSeconds is time within this share in which the harness did not run. Seconds leaves it out.
+	PausedSeconds float64 `json:"harness_paused_seconds,omitempty"`
 	// UntilHealed says that writes resumed only once the fault was undone, so Seconds is no time of Kafka's own.
 	UntilHealed bool `json:"until_healed,omitempty"`
 }
 
-// Shares splits a gap among the faults that caused it, in order of time. It is empty if no fault explains the gap.
+// Shares splits a gap among the faults that caused it, in order of time.
+// It is empty if neither a fault nor a pause of the harness explains any of the gap.
 func Shares(h *history.History, gap Gap) []Share {
 	if h.Run == nil {
 		return nil
 	}
-	tl := &timeline{History: h, partition: gap.Partition, faults: h.Faults()}
+	tl := &timeline{History: h, partition: gap.Partition, faults: h.Faults(), pauses: pausesOf(h)}
 	tl.readStates()
 	o := &outage{Gap: gap, timeline: tl}
 	return o.shares(o.parts())
@@ -84,6 +87,10 @@ func (tl *timeline) lastLeader(at time.Duration) int32 {
 // parts splits the outage by cause. It looks at every moment at which a fault or the partition changed.
 // A fault keeps the blame until another blocks the partition more directly.
 func (o *outage) parts() []part {
+	parts := []part{{from: o.From, to: o.To}}
+	if o.mostlyPaused() {
+		return parts
+	}
 	faults := o.faultsDuring(o.From, o.To)
 	moments := []time.Duration{o.From}
 	for _, f := range faults {
@@ -95,7 +102,6 @@ func (o *outage) parts() []part {
 	moments = slices.DeleteFunc(moments, func(at time.Duration) bool { return at < o.From || at >= o.To })
 	slices.Sort(moments)
 
-	parts := []part{{from: o.From, to: o.To}}
 	for _, at := range moments {
 		last := &parts[len(parts)-1]
 		blamed := last.fault
@@ -122,14 +128,16 @@ func isSplit(parts []part) bool {
 }
 
 func (o *outage) shares(parts []part) []Share {
-	if parts[len(parts)-1].fault.ID == 0 {
+	if parts[len(parts)-1].fault.ID == 0 && o.timePaused(o.From, o.To) == 0 {
 		return nil
 	}
 	var shares []Share
 	for _, p := range parts {
+		paused := o.timePaused(p.from, p.to)
 		shares = append(shares, Share{
 			Fault: p.fault.ID, Kind: p.fault.Kind, Summary: p.fault.Summary,
-			Start: inSeconds(p.from), Seconds: inSeconds(p.to - p.from), UntilHealed: o.untilHealed(p),
+			Start: inSeconds(p.from), Seconds: inSeconds(p.to - p.from - paused), PausedSeconds: inSeconds(paused),
+			UntilHealed: o.untilHealed(p),
 		})
 	}
 	return shares
@@ -193,10 +201,13 @@ func (o *outage) mainPart() *outage {
 
 // why gives the reasons for an outage, part by part if several faults caused it.
 func (o *outage) why(parts []part) string {
+	if o.mostlyPaused() {
+		return o.pauseSentence()
+	}
 	var sentences []string
 	if isSplit(parts) {
 		for i, p := range parts {
-			sentences = append(sentences, p.sentence(i))
+			sentences = append(sentences, p.sentence(i, o.timePaused(p.from, p.to)))
 			if p.fault.ID != 0 {
 				sentences = append(sentences, o.during(p).reasons()...)
 			}
@@ -210,11 +221,11 @@ func (o *outage) why(parts []part) string {
 		why += " The partition did not recover until healed: writes resumed only when the fault was undone, after " +
 			formatDuration(last.fault.End-last.fault.Start) + "."
 	}
-	return why
+	return strings.TrimSpace(why + " " + o.pauseSentence())
 }
 
-func (p part) sentence(index int) string {
-	length := formatDuration(p.to - p.from)
+func (p part) sentence(index int, paused time.Duration) string {
+	length := formatDuration(p.to - p.from - paused)
 	name := cmp.Or(p.fault.Summary, p.fault.Kind)
 	switch {
 	case p.fault.ID == 0:

@@ -14,6 +14,7 @@ type timeline struct {
 	*history.History
 	partition history.Partition
 	faults    []history.Fault
+	pauses    []pause
 	states    []state
 	// terms are sorted by epoch.
 	terms []term
@@ -35,7 +36,7 @@ type term struct {
 }
 
 func newTimeline(h *history.History, p history.Partition) (*timeline, error) {
-	tl := &timeline{History: h, partition: p, faults: h.Faults()}
+	tl := &timeline{History: h, partition: p, faults: h.Faults(), pauses: pausesOf(h)}
 	if err := tl.readLogs(); err != nil {
 		return nil, err
 	}
