@@ -8,7 +8,7 @@ import (
 	"github.com/ackproof/ackproof/internal/atomicfile"
 )
 
-func TestAWriteLeavesNoDraftWhetherOrNotItWorks(t *testing.T) {
+func TestAWriteLeavesNoTemporaryFileWhetherOrNotItWorks(t *testing.T) {
 	dir := t.TempDir()
 	file, folder := filepath.Join(dir, "file"), filepath.Join(dir, "folder")
 	if err := os.Mkdir(folder, 0o755); err != nil {

@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// Sleep returns false if ctx ended first.
+// Sleep waits for d, and returns false if ctx ended first.
 func Sleep(ctx context.Context, d time.Duration) bool {
 	select {
 	case <-ctx.Done():

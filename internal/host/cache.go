@@ -61,7 +61,8 @@ func Cached(ctx context.Context, name string, fill func(dir string) error) (stri
 	if err != nil {
 		return "", err
 	}
-	if err = errors.Join(os.Chmod(partial, 0o755), fill(partial)); err == nil {
+	err = errors.Join(os.Chmod(partial, 0o755), fill(partial))
+	if err == nil {
 		err = os.Rename(partial, dir)
 	}
 	return dir, errors.Join(err, os.RemoveAll(partial))
@@ -90,21 +91,21 @@ func lock(ctx context.Context, path string) (unlock func(), err error) {
 	}
 }
 
-// Key is a short name for a list of facts.
-func Key(facts ...string) string {
-	sum := sha256.Sum256([]byte(strings.Join(facts, "\x00")))
+// Key is a short hash of its parts.
+func Key(parts ...string) string {
+	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
 	return hex.EncodeToString(sum[:8])
 }
 
 // FileKey changes when any of the files is replaced.
 func FileKey(paths ...string) string {
-	var facts []string
+	var parts []string
 	for _, path := range paths {
 		if info, err := os.Stat(path); err == nil {
-			facts = append(facts, fmt.Sprint(path, info.Size(), info.ModTime().UnixNano()))
+			parts = append(parts, fmt.Sprint(path, info.Size(), info.ModTime().UnixNano()))
 		}
 	}
-	return Key(facts...)
+	return Key(parts...)
 }
 
 func exists(path string) bool {

@@ -2,38 +2,16 @@ package host
 
 import (
 	"context"
-	"debug/elf"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"runtime/debug"
 	"strings"
 	"sync"
 )
-
-const module = "github.com/ackproof/ackproof"
-
-// version is set by the Makefile.
-var version string
-
-// Version is the version of ackproof.
-func Version() string {
-	if version != "" {
-		return version
-	}
-	if info, ok := debug.ReadBuildInfo(); ok {
-		for _, m := range append(info.Deps, &info.Main) {
-			if m.Path == module && m.Replace == nil && strings.HasPrefix(m.Version, "v") {
-				return m.Version
-			}
-		}
-	}
-	return "devel"
-}
 
 // Agent returns an ackproof executable that runs on a Linux node of that architecture.
 func Agent(ctx context.Context, arch string) (string, error) {
@@ -54,15 +32,6 @@ func Self(ctx context.Context) (string, error) {
 	return executable(ctx, runtime.GOOS, runtime.GOARCH)
 }
 
-func runsHere(path string) bool {
-	file, err := elf.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close() //nolint:errcheck // only read from
-	return file.Machine == map[string]elf.Machine{"amd64": elf.EM_X86_64, "arm64": elf.EM_AARCH64}[runtime.GOARCH]
-}
-
 func isAckproof() bool {
 	info, ok := debug.ReadBuildInfo()
 	return ok && info.Path == module+"/cmd/ackproof"
@@ -76,8 +45,9 @@ func executable(ctx context.Context, goos, arch string) (string, error) {
 	if err == nil && isAckproof() && goos == runtime.GOOS && arch == runtime.GOARCH {
 		return self, nil
 	}
-	name := fmt.Sprintf("ackproof-%s-%s", goos, arch)
-	if beside := filepath.Join(filepath.Dir(self), name); err == nil && exists(beside) {
+	name := executableName(goos, arch)
+	beside := filepath.Join(filepath.Dir(self), name)
+	if err == nil && exists(beside) {
 		return beside, nil
 	}
 	built, err := build(ctx, goos, arch)
@@ -88,7 +58,9 @@ func executable(ctx context.Context, goos, arch string) (string, error) {
 	return built, nil
 }
 
-// builds remembers what this process has already brought up to date.
+func executableName(goos, arch string) string { return "ackproof-" + goos + "-" + arch }
+
+// builds holds the paths of the executables that this process has already built.
 var builds = struct {
 	sync.Mutex
 	done map[string]bool
@@ -103,7 +75,7 @@ func build(ctx context.Context, goos, arch string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	path := filepath.Join(cache, "builds", Key(source), fmt.Sprintf("ackproof-%s-%s", goos, arch))
+	path := filepath.Join(cache, "builds", Key(source), executableName(goos, arch))
 	builds.Lock()
 	defer builds.Unlock()
 	if builds.done[path] {
@@ -114,8 +86,9 @@ func build(ctx context.Context, goos, arch string) (string, error) {
 		return "", err
 	}
 	defer unlock()
-	// Built in our own module, so that it does not matter what the caller's go.sum lists.
-	cmd := exec.CommandContext(ctx, "go", "build", "-C", source, "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", path, "./cmd/ackproof")
+	// The build runs in ackproof's own module, so that it does not matter what the caller's go.sum lists.
+	cmd := exec.CommandContext(ctx, "go", "build", "-C", source,
+		"-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", path, "./cmd/ackproof")
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOWORK=off", "GOFLAGS=", "GOOS="+goos, "GOARCH="+arch)
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("go build: %w\n%s", err, output)
@@ -132,8 +105,8 @@ func sourceDir(ctx context.Context) (string, error) {
 	}
 	// The path was trimmed, or the module cache was emptied since.
 	queries := []string{module}
-	if published := module + "@" + Version(); strings.HasPrefix(Version(), "v") &&
-		exec.CommandContext(ctx, "go", "mod", "download", published).Run() == nil {
+	published := module + "@" + Version()
+	if strings.HasPrefix(Version(), "v") && exec.CommandContext(ctx, "go", "mod", "download", published).Run() == nil {
 		queries = []string{published, module}
 	}
 	for _, query := range queries {
@@ -143,37 +116,4 @@ func sourceDir(ctx context.Context) (string, error) {
 		}
 	}
 	return "", errors.New("ackproof's source was not found")
-}
-
-var libraryPath = regexp.MustCompile(`(?m)(?:^\s*|=> )(/.*) \(0x`)
-
-// Libraries lists the shared libraries, loader included, that the ELF files need on this machine.
-func Libraries(ctx context.Context, files ...string) ([]string, error) {
-	// ldd fails if any one file is static, and still reports the others.
-	output, err := exec.CommandContext(ctx, "ldd", files...).Output()
-	var paths []string
-	for _, found := range libraryPath.FindAllSubmatch(output, -1) {
-		paths = append(paths, string(found[1]))
-	}
-	if len(paths) == 0 {
-		return nil, errors.Join(fmt.Errorf("ldd names no library for %s", files[0]), err)
-	}
-	return paths, nil
-}
-
-// Loader returns the dynamic loader that an ELF file names, or nothing if the file is static.
-func Loader(path string) (string, error) {
-	file, err := elf.Open(path)
-	if err != nil {
-		return "", fmt.Errorf("%s is not a Linux executable: %w", path, err)
-	}
-	defer file.Close() //nolint:errcheck // only read from
-	for _, segment := range file.Progs {
-		if segment.Type == elf.PT_INTERP {
-			name := make([]byte, segment.Filesz)
-			_, err := segment.ReadAt(name, 0)
-			return strings.TrimRight(string(name), "\x00"), err
-		}
-	}
-	return "", nil
 }

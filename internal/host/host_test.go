@@ -58,7 +58,7 @@ func TestOwnerOf(t *testing.T) {
 	for lab, want := range map[string]Owner{
 		mine:                                   OwnerAlive,
 		with(1, fmt.Sprint(ended.Process.Pid)): OwnerDead,
-		with(2, "1"):                           OwnerDead, // the PID was used again
+		with(2, "1"):                           OwnerDead, // Another process has the PID now.
 		with(0, "elsewh"):                      OwnerElsewhere,
 		"nonsense":                             OwnerElsewhere,
 	} {

@@ -15,7 +15,7 @@ func NewLabID() string {
 	return fmt.Sprintf("%s-%d-%s-%s", machine(), os.Getpid(), started, strings.ToLower(rand.Text()[:4]))
 }
 
-// Owner is what can be told about the process that made a lab.
+// Owner is the state of the process that made a lab.
 type Owner int
 
 // The owner of a lab made on another machine, against a shared engine, is OwnerElsewhere.
@@ -28,25 +28,27 @@ const (
 // OwnerOf says whether the process that made a lab still runs. The start time guards against a reused PID.
 func OwnerOf(lab string) Owner {
 	parts := strings.Split(lab, "-")
-	if len(parts) != 4 || parts[0] != machine() {
+	if len(parts) != 4 {
 		return OwnerElsewhere
 	}
-	pid, err := strconv.Atoi(parts[1])
-	if err != nil {
+	ownerMachine, ownerPID, ownerStarted := parts[0], parts[1], parts[2]
+	pid, err := strconv.Atoi(ownerPID)
+	if err != nil || ownerMachine != machine() {
 		return OwnerElsewhere
 	}
-	if started, running := startTime(pid); running && (started == parts[2] || started == hidden) {
+	started, running := startTime(pid)
+	if running && (started == ownerStarted || started == unknownStartTime) {
 		return OwnerAlive
 	}
 	return OwnerDead
 }
 
-// hidden is the start time of a process that exists but that this user may not look at.
-const hidden = "0"
+// unknownStartTime stands for the start time of a process that is gone, or that this user may not look at.
+const unknownStartTime = "0"
 
-// machine tells apart places where one PID means different processes.
+// machine identifies this host and PID namespace, within which a PID means one process.
 func machine() string {
 	name, _ := os.Hostname()
-	pids, _ := os.Readlink("/proc/self/ns/pid")
-	return Key(name, pids)[:6]
+	pidNamespace, _ := os.Readlink("/proc/self/ns/pid")
+	return Key(name, pidNamespace)[:6]
 }

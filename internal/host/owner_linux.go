@@ -12,12 +12,13 @@ import (
 func startTime(pid int) (started string, running bool) {
 	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
 	if err != nil {
-		return hidden, errors.Is(unix.Kill(pid, 0), unix.EPERM)
+		return unknownStartTime, errors.Is(unix.Kill(pid, 0), unix.EPERM)
 	}
-	const state, start = 0, 19 // counted from after the name, which may hold spaces
+	// The fields are counted from the end of the name, which may hold spaces.
+	const state, start = 0, 19
 	fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
 	if len(fields) <= start {
-		return hidden, false
+		return unknownStartTime, false
 	}
 	return fields[start], fields[state] != "Z"
 }

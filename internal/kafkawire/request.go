@@ -9,6 +9,13 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
+// A frame starts with its size. In a reply the correlation ID comes next.
+const (
+	sizePrefix      = 4
+	correlationSize = 4
+	replyHeader     = sizePrefix + correlationSize
+)
+
 // Request is one request frame. It is valid only during the Write that carries it.
 type Request struct {
 	Key         kmsg.Key
@@ -16,7 +23,8 @@ type Request struct {
 	Correlation int32
 	ClientID    string
 
-	rest []byte // the header's tags, then the body
+	// rest holds the header's tagged fields and then the body.
+	rest []byte
 }
 
 // ParseRequest reads a frame's header. franz-go writes each frame, size first, in one Write.
@@ -28,7 +36,7 @@ func ParseRequest(frame []byte) (request Request, ok bool) {
 		request.ClientID = *id
 	}
 	request.rest = r.Src
-	return request, r.Ok() && int(size) == len(frame)-4
+	return request, r.Ok() && int(size) == len(frame)-sizePrefix
 }
 
 // Decode returns the request's body.
@@ -43,7 +51,6 @@ func (q Request) Decode() (kmsg.Request, error) {
 
 // DecodeReply returns the body of the answer to this request, given without its size.
 func (q Request) DecodeReply(reply []byte) (kmsg.Response, error) {
-	const correlationSize = 4
 	body := q.Key.Response()
 	if body == nil || len(reply) < correlationSize {
 		return nil, errors.New("no reply")

@@ -20,23 +20,25 @@ func Tap(conn net.Conn, watch func(Request) OnReply) net.Conn {
 	return &tap{Conn: conn, watch: watch, pending: map[int32]OnReply{}}
 }
 
-const replyHeader = 8 // the size, then the correlation ID
-
 type tap struct {
 	net.Conn
 	watch func(Request) OnReply
 
-	mu      sync.Mutex
-	pending map[int32]OnReply // nil once closed
+	mu sync.Mutex
+	// pending holds the watched requests by correlation ID. It is nil once the connection is closed.
+	pending map[int32]OnReply
 
-	frame   []byte // the reply being read: its header, and the rest if it is watched
-	missing int    // how much of it is still to come, once its header is known
+	// frame holds the header of the reply that is being read, and its body too if the reply is watched.
+	frame   []byte
 	watched bool
+	// missing counts the bytes of that reply that are still to come, once its header is known.
+	missing int
 }
 
 func (t *tap) Write(frame []byte) (int, error) {
 	if request, ok := ParseRequest(frame); ok {
-		if onReply := t.watch(request); onReply != nil && !t.expect(request.Correlation, onReply) {
+		onReply := t.watch(request)
+		if onReply != nil && !t.expect(request.Correlation, onReply) {
 			onReply(nil)
 		}
 	}
@@ -55,12 +57,14 @@ func (t *tap) expect(correlation int32, onReply OnReply) (open bool) {
 func (t *tap) Read(p []byte) (int, error) {
 	n, err := t.Conn.Read(p)
 	for rest := p[:n]; len(rest) > 0; {
-		if rest = t.consume(rest); len(t.frame) < replyHeader || t.missing > 0 {
+		rest = t.consume(rest)
+		if len(t.frame) < replyHeader || t.missing > 0 {
 			continue
 		}
-		reply := t.frame[4:]
+		onReply := t.take(t.correlation())
+		reply := t.frame[sizePrefix:]
 		t.frame = t.frame[:0]
-		if onReply := t.take(int32(binary.BigEndian.Uint32(reply))); onReply != nil && !onReply(reply) {
+		if onReply != nil && !onReply(reply) {
 			_ = t.Close()
 			return 0, ErrReset
 		}
@@ -72,20 +76,25 @@ func (t *tap) Read(p []byte) (int, error) {
 func (t *tap) consume(data []byte) []byte {
 	if len(t.frame) < replyHeader {
 		n := min(len(data), replyHeader-len(t.frame))
-		if t.frame = append(t.frame, data[:n]...); len(t.frame) == replyHeader {
-			t.missing = max(0, int(binary.BigEndian.Uint32(t.frame))-4)
+		t.frame = append(t.frame, data[:n]...)
+		if len(t.frame) == replyHeader {
+			t.missing = max(0, int(binary.BigEndian.Uint32(t.frame))-correlationSize)
 			t.mu.Lock()
-			t.watched = t.pending[int32(binary.BigEndian.Uint32(t.frame[4:]))] != nil
+			t.watched = t.pending[t.correlation()] != nil
 			t.mu.Unlock()
 		}
 		return data[n:]
 	}
 	n := min(len(data), t.missing)
-	if t.missing -= n; t.watched {
+	t.missing -= n
+	if t.watched {
 		t.frame = append(t.frame, data[:n]...)
 	}
 	return data[n:]
 }
+
+// correlation returns the ID in the header of the current reply.
+func (t *tap) correlation() int32 { return int32(binary.BigEndian.Uint32(t.frame[sizePrefix:])) }
 
 func (t *tap) take(correlation int32) OnReply {
 	t.mu.Lock()

@@ -23,11 +23,13 @@ func (scriptedConn) Write(p []byte) (int, error)  { return len(p), nil }
 func (scriptedConn) Close() error                 { return nil }
 
 func reply(correlation int32, code int16) []byte {
-	body := (&kmsg.EndTxnResponse{Version: 3, ErrorCode: code}).AppendTo(append(binary.BigEndian.AppendUint32(nil, uint32(correlation)), 0))
+	const noTags = 0
+	header := append(binary.BigEndian.AppendUint32(nil, uint32(correlation)), noTags)
+	body := (&kmsg.EndTxnResponse{Version: 3, ErrorCode: code}).AppendTo(header)
 	return append(binary.BigEndian.AppendUint32(nil, uint32(len(body))), body...)
 }
 
-// tapped has sent four requests, and watches all but the second.
+// tapped returns a connection that has sent four requests, and watches all but the second.
 func tapped(replies []byte, onReply func(Request, []byte) bool) net.Conn {
 	conn := Tap(scriptedConn{replies: bytes.NewReader(replies)}, func(request Request) OnReply {
 		if request.Correlation == 2 {
@@ -35,8 +37,9 @@ func tapped(replies []byte, onReply func(Request, []byte) bool) net.Conn {
 		}
 		return func(reply []byte) bool { return onReply(request, reply) }
 	})
+	formatter := kmsg.NewRequestFormatter(kmsg.FormatterClientID("me"))
 	for correlation := range int32(4) {
-		_, _ = conn.Write(kmsg.NewRequestFormatter(kmsg.FormatterClientID("me")).AppendRequest(nil, &kmsg.EndTxnRequest{Version: 3}, correlation+1))
+		_, _ = conn.Write(formatter.AppendRequest(nil, &kmsg.EndTxnRequest{Version: 3}, correlation+1))
 	}
 	return conn
 }
