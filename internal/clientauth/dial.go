@@ -31,7 +31,7 @@ func (s Settings) Dial(ctx context.Context, network, address string) (net.Conn, 
 	config := s.TLS.Clone()
 	config.ServerName = cmp.Or(config.ServerName, host)
 	if !config.InsecureSkipVerify {
-		config.InsecureSkipVerify = true // Go's check gives way to Java's
+		config.InsecureSkipVerify = true // Go's check is replaced by one that accepts what Java does.
 		config.VerifyConnection = func(state tls.ConnectionState) error {
 			if err := verifyChain(state.PeerCertificates, config.RootCAs); err != nil {
 				return err
@@ -47,7 +47,7 @@ func (s Settings) Dial(ctx context.Context, network, address string) (net.Conn, 
 	return secured, nil
 }
 
-// verifyChain uses the system's roots if roots is nil. crypto/tls never passes an empty chain to a client.
+// verifyChain uses the system's roots if roots is nil. The tls package never passes an empty chain to a client.
 func verifyChain(chain []*x509.Certificate, roots *x509.CertPool) error {
 	if _, err := chain[0].Verify(x509.VerifyOptions{Roots: roots, Intermediates: poolOf(chain[1:])}); err != nil {
 		return fmt.Errorf("the broker's certificate is not trusted: %w", err)
@@ -82,7 +82,7 @@ func (s Settings) Options(dialTimeout time.Duration) []kgo.Opt {
 	}))
 }
 
-// Login is for a client that has a dialer of its own, built on Dial.
+// Login returns only the SASL options, for a client that has a dialer of its own, built on Dial.
 func (s Settings) Login() []kgo.Opt {
 	if s.SASL == nil {
 		return nil

@@ -63,7 +63,7 @@ func serve(t *testing.T, config *tls.Config) string {
 	return port
 }
 
-// greeting returns what the server said, or why it said nothing.
+// greeting returns what the server sent, or the error.
 func greeting(t *testing.T, s Settings, address string) string {
 	t.Helper()
 	conn, err := s.Dial(t.Context(), "tcp4", address)
@@ -71,41 +71,45 @@ func greeting(t *testing.T, s Settings, address string) string {
 		return err.Error()
 	}
 	defer conn.Close()
-	said, err := io.ReadAll(conn)
+	received, err := io.ReadAll(conn)
 	if err != nil {
 		return err.Error()
 	}
-	return string(said)
+	return string(received)
 }
 
 func TestBrokerIsVerified(t *testing.T) {
 	named := func(name string) pkix.Name { return pkix.Name{CommonName: name} }
 	ca := issue(t, x509.Certificate{Subject: named("ca"), IsCA: true}, nil)
 	intermediate := issue(t, x509.Certificate{Subject: named("intermediate"), IsCA: true}, &ca)
-	trust := trustInlineKey + "=" + continued(string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: ca.Leaf.Raw})))
+	caPEM := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: ca.Leaf.Raw})
+	trust := trustInlineKey + "=" + continued(string(caPEM))
 	anyHost := trust + hostCheckKey + "=\n"
 	local := x509.Certificate{IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}}
 	other := x509.Certificate{Subject: named("localhost"), DNSNames: []string{"other.test"}}
 	expired := x509.Certificate{NotAfter: time.Now().Add(-time.Hour)}
+	withDNSName := issue(t, x509.Certificate{DNSNames: []string{"localhost"}}, &ca)
+	withCommonName := func(name string) tls.Certificate { return issue(t, x509.Certificate{Subject: named(name)}, &ca) }
 	for name, c := range map[string]struct {
 		broker           tls.Certificate
 		host, file, want string
 	}{
-		"address":                  {issue(t, local, &intermediate), "127.0.0.1", trust, "anonymous"},
-		"DNS name":                 {issue(t, x509.Certificate{DNSNames: []string{"localhost"}}, &ca), "localhost", trust, "anonymous"},
-		"common name":              {issue(t, x509.Certificate{Subject: named("localhost")}, &ca), "localhost", trust, "anonymous"},
-		"wrong common name":        {issue(t, x509.Certificate{Subject: named("other")}, &ca), "localhost", trust, "not localhost"},
-		"address as a common name": {issue(t, x509.Certificate{Subject: named("127.0.0.1")}, &ca), "127.0.0.1", trust, "use SANs"},
-		"DNS names come first":     {issue(t, other, &ca), "localhost", trust + hostCheckKey + "=HTTPS", "not localhost"},
-		"stranger":                 {issue(t, local, nil), "127.0.0.1", trust, "not trusted"},
-		"system roots":             {issue(t, local, &ca), "127.0.0.1", "", "not trusted"},
-		"no host check":            {issue(t, other, &intermediate), "127.0.0.1", anyHost, "anonymous"},
-		"no host check, stranger":  {issue(t, local, nil), "127.0.0.1", anyHost, "not trusted"},
-		"no host check, expired":   {issue(t, expired, &ca), "127.0.0.1", anyHost, "expired"},
+		"address":                    {issue(t, local, &intermediate), "127.0.0.1", trust, "anonymous"},
+		"DNS name":                   {withDNSName, "localhost", trust, "anonymous"},
+		"common name":                {withCommonName("localhost"), "localhost", trust, "anonymous"},
+		"wrong common name":          {withCommonName("other"), "localhost", trust, "not localhost"},
+		"address as a common name":   {withCommonName("127.0.0.1"), "127.0.0.1", trust, "use SANs"},
+		"DNS names come first":       {issue(t, other, &ca), "localhost", trust + hostCheckKey + "=HTTPS", "not localhost"},
+		"self-signed":                {issue(t, local, nil), "127.0.0.1", trust, "not trusted"},
+		"system roots":               {issue(t, local, &ca), "127.0.0.1", "", "not trusted"},
+		"no host check":              {issue(t, other, &intermediate), "127.0.0.1", anyHost, "anonymous"},
+		"no host check, self-signed": {issue(t, local, nil), "127.0.0.1", anyHost, "not trusted"},
+		"no host check, expired":     {issue(t, expired, &ca), "127.0.0.1", anyHost, "expired"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			port := serve(t, &tls.Config{Certificates: []tls.Certificate{c.broker}})
-			if got := greeting(t, mustRead(t, "security.protocol=SSL\n"+c.file), c.host+":"+port); !strings.Contains(got, c.want) {
+			got := greeting(t, mustRead(t, "security.protocol=SSL\n"+c.file), c.host+":"+port)
+			if !strings.Contains(got, c.want) {
 				t.Errorf("got %q, want %q", got, c.want)
 			}
 		})
@@ -118,7 +122,8 @@ func TestSilentServerEndsWithTheContext(t *testing.T) {
 	defer listener.Close()
 	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 	defer cancel()
-	if _, err := mustRead(t, "security.protocol=SSL").Dial(ctx, "tcp", listener.Addr().String()); !errors.Is(err, context.DeadlineExceeded) {
+	_, err = mustRead(t, "security.protocol=SSL").Dial(ctx, "tcp", listener.Addr().String())
+	if !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("got %v", err)
 	}
 }

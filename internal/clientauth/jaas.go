@@ -12,11 +12,15 @@ type login struct {
 	delegationToken bool
 }
 
-const jaasGap = `(?:\s|/\*.*?\*/|//.*)*` // spaces and comments
+// jaasGap matches spaces and comments.
+const jaasGap = `(?:\s|/\*.*?\*/|//.*)*`
+
+// jaasValue matches a value in double quotes, in single quotes, or bare.
+const jaasValue = `"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[^\s;="'“”‘’]+`
 
 var (
 	jaasModule = regexp.MustCompile(`^` + jaasGap + `[\w.$]+\s+(?i:required|requisite|sufficient|optional)`)
-	jaasOption = regexp.MustCompile(`^` + jaasGap + `([\w.$-]+)\s*=\s*("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[^\s;="'“”‘’]+)`)
+	jaasOption = regexp.MustCompile(`^` + jaasGap + `([\w.$-]+)\s*=\s*(` + jaasValue + `)`)
 	jaasEnd    = regexp.MustCompile(`^` + jaasGap + `;?` + jaasGap + `$`)
 	jaasEscape = regexp.MustCompile(`\\([0-3][0-7]{2}|[0-7]{1,2}|.)`)
 )
@@ -35,9 +39,11 @@ func parseJAAS(config string) (login, error) {
 	for rest := config[len(module):]; !jaasEnd.MatchString(rest); {
 		option := jaasOption.FindStringSubmatch(rest)
 		if option == nil {
-			return login{}, errors.New("has an option that is not name=value in straight quotes, or text after its semicolon")
+			return login{}, errors.New("has an option that is not name=value in straight quotes, " +
+				"or text after its semicolon")
 		}
-		switch value := unquoteJAAS(option[2]); option[1] {
+		name, value := option[1], unquoteJAAS(option[2])
+		switch name {
 		case "username":
 			l.user = value
 		case "password":

@@ -16,8 +16,9 @@ import (
 // jksEntry is a trusted certificate, or a key with its chain. JKS is read here because keystore-go allocates whatever
 // lengths a damaged file names, and cannot open a store without its password.
 type jksEntry struct {
-	sealedKey []byte // nil for a trusted certificate
-	chain     [][]byte
+	// encryptedKey is nil for a trusted certificate.
+	encryptedKey []byte
+	chain        [][]byte
 }
 
 // jksReader takes big-endian fields off a store. Past the end it returns nothing, and remembers that.
@@ -26,10 +27,13 @@ type jksReader struct {
 	damaged bool
 }
 
-func (r *jksReader) take(size uint64) (field []byte) {
-	if r.damaged = r.damaged || size > uint64(len(r.rest)); !r.damaged {
-		field, r.rest = r.rest[:size], r.rest[size:]
+func (r *jksReader) take(size uint64) []byte {
+	if r.damaged || size > uint64(len(r.rest)) {
+		r.damaged = true
+		return nil
 	}
+	field := r.rest[:size]
+	r.rest = r.rest[size:]
 	return field
 }
 
@@ -42,17 +46,18 @@ func (r *jksReader) number(size uint64) (n uint64) {
 
 func (r *jksReader) entry() (entry jksEntry) {
 	const keyTag, certificateTag = 1, 2
-	tag, certificates := r.number(4), uint64(1)
-	r.take(r.number(2)) // alias
-	r.take(8)           // date
+	tag := r.number(4)
+	r.take(r.number(2)) // Skip the alias.
+	r.take(8)           // Skip the date.
+	certificates := uint64(1)
 	if tag == keyTag {
-		entry.sealedKey = r.take(r.number(4))
+		entry.encryptedKey = r.take(r.number(4))
 		certificates = r.number(4)
 	} else if tag != certificateTag {
 		r.damaged = true
 	}
 	for ; certificates > 0 && !r.damaged; certificates-- {
-		r.take(r.number(2)) // "X.509"
+		r.take(r.number(2)) // Skip the certificate's type, which is always X.509.
 		entry.chain = append(entry.chain, r.take(r.number(4)))
 	}
 	return entry
@@ -61,7 +66,7 @@ func (r *jksReader) entry() (entry jksEntry) {
 // readJKS checks the store's digest only if there is a password, as Java does.
 func readJKS(data []byte, password, passwordKey string) ([]jksEntry, error) {
 	r := jksReader{rest: data}
-	r.take(8) // magic and version
+	r.take(8) // Skip the magic number and the version.
 	var entries []jksEntry
 	for count := r.number(4); count > 0 && !r.damaged; count-- {
 		entries = append(entries, r.entry())
@@ -71,7 +76,7 @@ func readJKS(data []byte, password, passwordKey string) ([]jksEntry, error) {
 	if r.damaged {
 		return nil, errors.New("is a damaged JKS file; copy it again")
 	}
-	const salt = "Mighty Aphrodite" // fixed by the format
+	const salt = "Mighty Aphrodite" // The format fixes this text.
 	if password != "" && !bytes.Equal(digest, jksDigest(password, []byte(salt), body)) {
 		return nil, wrongPassword(passwordKey)
 	}
@@ -112,7 +117,7 @@ func jksIdentities(data []byte, storePassword, keyPassword string) ([]tls.Certif
 	}
 	var identities []tls.Certificate
 	for _, entry := range entries {
-		if entry.sealedKey == nil {
+		if entry.encryptedKey == nil {
 			continue
 		}
 		pair, err := entry.identity(keyPassword)
@@ -128,7 +133,7 @@ func jksIdentities(data []byte, storePassword, keyPassword string) ([]tls.Certif
 }
 
 func (e jksEntry) identity(password string) ([]tls.Certificate, error) {
-	der, err := unsealJKSKey(e.sealedKey, password)
+	der, err := decryptJKSKey(e.encryptedKey, password)
 	if err != nil {
 		return nil, err
 	}
@@ -143,14 +148,17 @@ func (e jksEntry) identity(password string) ([]tls.Certificate, error) {
 	return identity(key, certificates)
 }
 
-// unsealJKSKey takes a salt, the key XORed with a chain of digests that starts from the salt, and the key's digest.
-func unsealJKSKey(sealed []byte, password string) ([]byte, error) {
+// decryptJKSKey reads data that has three parts: a salt, the key XORed with a chain of digests that starts from the
+// salt, and the key's digest.
+func decryptJKSKey(der []byte, password string) ([]byte, error) {
 	var encrypted encryptedKey
-	if _, err := asn1.Unmarshal(sealed, &encrypted); err != nil || len(encrypted.Data) < 2*sha1.Size {
+	if _, err := asn1.Unmarshal(der, &encrypted); err != nil || len(encrypted.Data) < 2*sha1.Size {
 		return nil, errKeyKind
 	}
 	end := len(encrypted.Data) - sha1.Size
-	pad, key, digest := encrypted.Data[:sha1.Size], slices.Clone(encrypted.Data[sha1.Size:end]), encrypted.Data[end:]
+	pad := encrypted.Data[:sha1.Size]
+	key := slices.Clone(encrypted.Data[sha1.Size:end])
+	digest := encrypted.Data[end:]
 	for part := range slices.Chunk(key, sha1.Size) {
 		pad = jksDigest(password, pad)
 		subtle.XORBytes(part, part, pad)

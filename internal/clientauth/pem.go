@@ -42,7 +42,8 @@ func pemCertificates(text string) ([]*x509.Certificate, error) {
 }
 
 func missingBlock(kind string) error {
-	return errors.New("has no " + kind + " block from BEGIN to END; in a properties file, end each of its lines but the last with a backslash")
+	return errors.New("has no " + kind + " block from BEGIN to END; " +
+		"in a properties file, end each of its lines but the last with a backslash")
 }
 
 func pemIdentity(text, password string, certificates []*x509.Certificate) ([]tls.Certificate, error) {
@@ -77,7 +78,7 @@ func pemKey(kind, body, password string) (key crypto.PrivateKey, err error) {
 		key, err = x509.ParsePKCS8PrivateKey(der)
 	}
 	if err != nil {
-		return nil, errKeyKind // the parser's own error may quote bytes of the key
+		return nil, errKeyKind // The parser's own error may quote bytes of the key.
 	}
 	return key, nil
 }

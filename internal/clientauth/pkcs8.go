@@ -20,7 +20,8 @@ var (
 	oidPBES2         = asn1.ObjectIdentifier{1, 2, 840, 113549, 1, 5, 13}
 	oidSHA1TripleDES = asn1.ObjectIdentifier{1, 2, 840, 113549, 1, 12, 1, 3}
 
-	errKeyCipher = errors.New("has a key that is encrypted in a way that ackproof does not support; convert it with openssl pkcs8 -topk8")
+	errKeyCipher = errors.New("has a key that is encrypted in a way that ackproof does not support; " +
+		"convert it with openssl pkcs8 -topk8")
 )
 
 // encryptedKey is PKCS#8's EncryptedPrivateKeyInfo.
@@ -34,7 +35,8 @@ func decryptPKCS8(der []byte, password string) (crypto.PrivateKey, error) {
 	if _, err := asn1.Unmarshal(der, &encrypted); err != nil || len(encrypted.Data)%des.BlockSize != 0 {
 		return nil, errKeyKind
 	}
-	switch scheme := encrypted.Scheme; {
+	scheme := encrypted.Scheme
+	switch {
 	case password == "":
 		return nil, errors.New("has an encrypted key; set " + keyPasswordKey)
 	case scheme.Algorithm.Equal(oidSHA1TripleDES):
@@ -46,7 +48,7 @@ func decryptPKCS8(der []byte, password string) (crypto.PrivateKey, error) {
 	switch {
 	case err == nil:
 		return key, nil
-	case strings.Contains(err.Error(), "unsupported"): // the library has no error values
+	case strings.Contains(err.Error(), "unsupported"): // The library has no error values.
 		return nil, errKeyCipher
 	default:
 		return nil, errKeyPassword
@@ -55,35 +57,35 @@ func decryptPKCS8(der []byte, password string) (crypto.PrivateKey, error) {
 
 // decryptTripleDES handles openssl's PBE-SHA1-3DES, a scheme that Kafka's clients read and the library does not.
 func decryptTripleDES(parameters, data []byte, password string) (crypto.PrivateKey, error) {
-	var stretch keyStretch
-	if _, err := asn1.Unmarshal(parameters, &stretch); err != nil {
+	var pbe pbeParameters
+	if _, err := asn1.Unmarshal(parameters, &pbe); err != nil {
 		return nil, errKeyKind
 	}
 	const forKey, forIV = 1, 2
-	block, err := des.NewTripleDESCipher(stretch.derive(password, forKey, 24))
+	block, err := des.NewTripleDESCipher(pbe.derive(password, forKey, 24))
 	if err != nil {
 		return nil, errKeyKind
 	}
-	cipher.NewCBCDecrypter(block, stretch.derive(password, forIV, des.BlockSize)).CryptBlocks(data, data)
-	key, err := x509.ParsePKCS8PrivateKey(data) // it ignores the padding
+	cipher.NewCBCDecrypter(block, pbe.derive(password, forIV, des.BlockSize)).CryptBlocks(data, data)
+	key, err := x509.ParsePKCS8PrivateKey(data) // The parser ignores the padding.
 	if err != nil {
 		return nil, errKeyPassword
 	}
 	return key, nil
 }
 
-type keyStretch struct {
+type pbeParameters struct {
 	Salt       []byte
 	Iterations int
 }
 
 // derive is the key derivation of RFC 7292, appendix B.2, with SHA-1.
-func (k keyStretch) derive(password string, purpose byte, size int) []byte {
-	input := slices.Concat(fillBlocks(k.Salt), fillBlocks(append(utf16Bytes(password), 0, 0)))
+func (p pbeParameters) derive(password string, purpose byte, size int) []byte {
+	input := slices.Concat(fillBlocks(p.Salt), fillBlocks(append(utf16Bytes(password), 0, 0)))
 	var derived []byte
 	for len(derived) < size {
 		digest := sha1.Sum(append(bytes.Repeat([]byte{purpose}, sha1.BlockSize), input...))
-		for range k.Iterations - 1 {
+		for range p.Iterations - 1 {
 			digest = sha1.Sum(digest[:])
 		}
 		derived = append(derived, digest[:]...)
@@ -92,7 +94,8 @@ func (k keyStretch) derive(password string, purpose byte, size int) []byte {
 			carry := 1
 			for i := range slices.Backward(block) {
 				carry += int(block[i]) + int(addend[i])
-				block[i], carry = byte(carry), carry>>8
+				block[i] = byte(carry)
+				carry >>= 8
 			}
 		}
 	}

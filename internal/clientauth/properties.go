@@ -55,7 +55,8 @@ func (p properties) mistake(key, problem string) error {
 func (p properties) refusePlaceholders(keys ...string) error {
 	for _, key := range keys {
 		if placeholder.MatchString(p.value(key)) {
-			return p.mistake(key, key+" has a ${...} placeholder, and ackproof runs no config providers; give a copy of the file with the value itself")
+			return p.mistake(key, key+" has a ${...} placeholder, and ackproof runs no config providers; "+
+				"give a copy of the file with the value itself")
 		}
 	}
 	return nil
@@ -67,11 +68,13 @@ func (p properties) choice(key string, supported ...string) (string, error) {
 		return "", err
 	}
 	value := p.value(key)
-	if upper := strings.ToUpper(value); value == "" || slices.Contains(supported, upper) {
+	upper := strings.ToUpper(value)
+	if value == "" || slices.Contains(supported, upper) {
 		return upper, nil
 	}
 	if !showable.MatchString(value) {
-		return "", p.mistake(key, fmt.Sprintf("%s takes one word, with no quotes and no comment after it; ackproof supports %s", key, text.Listed(supported)))
+		return "", p.mistake(key, key+" takes one word, with no quotes and no comment after it; "+
+			"ackproof supports "+text.Listed(supported))
 	}
 	return "", p.mistake(key, fmt.Sprintf("%s is %s; ackproof supports only %s", key, value, text.Listed(supported)))
 }

@@ -19,7 +19,8 @@ func (p properties) mechanism() (mechanism sasl.Mechanism, user string, err erro
 		return nil, "", err
 	}
 	if name == "" {
-		return nil, "", p.mistake(protocolKey, mechanismKey+" is not set, which means GSSAPI; ackproof supports only "+text.Listed(mechanisms))
+		return nil, "", p.mistake(protocolKey,
+			mechanismKey+" is not set, which means GSSAPI; ackproof supports only "+text.Listed(mechanisms))
 	}
 	if err := p.refusePlaceholders(jaasKey); err != nil {
 		return nil, "", err
@@ -30,8 +31,9 @@ func (p properties) mechanism() (mechanism sasl.Mechanism, user string, err erro
 		if name == "PLAIN" {
 			module = "plain.PlainLoginModule"
 		}
-		return nil, "", p.mistake(jaasKey, fmt.Sprintf(`%s %v; write it as org.apache.kafka.common.security.%s required username="..." password="..."; `+
-			"and end each line that continues with a backslash", jaasKey, err, module))
+		example := "org.apache.kafka.common.security." + module + ` required username="..." password="...";`
+		return nil, "", p.mistake(jaasKey,
+			fmt.Sprintf("%s %v; write it as %s and end each line that continues with a backslash", jaasKey, err, example))
 	}
 	if name == "PLAIN" {
 		return plain.Auth{User: login.user, Pass: login.password}.AsMechanism(), login.user, nil

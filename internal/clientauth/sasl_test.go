@@ -12,13 +12,16 @@ import (
 func TestLogin(t *testing.T) {
 	for _, mechanism := range mechanisms {
 		t.Run(mechanism, func(t *testing.T) {
-			cluster, err := kfake.NewCluster(kfake.NumBrokers(1), kfake.TLS(mutualTLS(t)), kfake.EnableSASL(), kfake.Superuser(mechanism, "drill", `a "secret"`))
+			cluster, err := kfake.NewCluster(kfake.NumBrokers(1), kfake.TLS(mutualTLS(t)),
+				kfake.EnableSASL(), kfake.Superuser(mechanism, "drill", `a "secret"`))
 			check(t, err)
 			defer cluster.Close()
 			for password, accepted := range map[string]bool{`a \\"secret\\"`: true, "wrong-secret": false} {
-				s := mustRead(t, "security.protocol=SASL_SSL\n"+trustStore("trust.jks", "")+keyStore("client.p12", "store-secret")+
-					"sasl.mechanism="+mechanism+"\nsasl.jaas.config=Module required \\\n  username=\"drill\" \\\n  password=\""+password+`";`)
-				if shown := fmt.Sprintf("%v %+v %#v %+v", s, &s, s, struct{ s Settings }{s}); strings.Contains(shown, "secret") || !strings.HasSuffix(s.Summary, " as drill") {
+				stores := trustStore("trust.jks", "") + keyStore("client.p12", "store-secret")
+				jaas := "sasl.jaas.config=Module required \\\n  username=\"drill\" \\\n  password=\"" + password + `";`
+				s := mustRead(t, "security.protocol=SASL_SSL\n"+stores+"sasl.mechanism="+mechanism+"\n"+jaas)
+				shown := fmt.Sprintf("%v %+v %#v %+v", s, &s, s, struct{ s Settings }{s})
+				if strings.Contains(shown, "secret") || !strings.HasSuffix(s.Summary, " as drill") {
 					t.Errorf("got %s", shown)
 				}
 				client, err := kgo.NewClient(kgo.SeedBrokers(cluster.ListenAddrs()...), kgo.Dialer(s.Dial), kgo.SASL(s.SASL))

@@ -14,8 +14,10 @@ import (
 
 // Settings is how a client connects. The zero Settings speak PLAINTEXT.
 type Settings struct {
-	TLS  *tls.Config    // nil for PLAINTEXT and SASL_PLAINTEXT
-	SASL sasl.Mechanism // nil if none
+	// TLS is nil for PLAINTEXT and SASL_PLAINTEXT.
+	TLS *tls.Config
+	// SASL is nil for PLAINTEXT and SSL.
+	SASL sasl.Mechanism
 	// Summary names the protocol, mechanism and user, with no secret, as in "SASL_SSL, SCRAM-SHA-512 as drill".
 	Summary string
 }

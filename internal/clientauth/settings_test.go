@@ -44,7 +44,8 @@ func TestProtocols(t *testing.T) {
 		"\ufeffsecurity.protocol : sasl_ssl \r\n sasl.mechanism scram-sha-512\r\n" + jaas: "SASL_SSL, SCRAM-SHA-512 as drill",
 	} {
 		s := mustRead(t, file)
-		if s.Summary != want || (s.TLS != nil) != strings.Contains(want, "SSL") || (s.SASL != nil) != strings.Contains(want, "SASL") {
+		wantTLS, wantSASL := strings.Contains(want, "SSL"), strings.Contains(want, "SASL")
+		if s.Summary != want || (s.TLS != nil) != wantTLS || (s.SASL != nil) != wantSASL {
 			t.Errorf("got %#v, want %s", s, want)
 		}
 	}
@@ -58,6 +59,7 @@ func TestMistakesNameTheLineAndNoSecret(t *testing.T) {
 		jaas  = plain + "sasl.jaas.config=Module required "
 	)
 	huge := write(t, strings.Repeat("#", maxStoreSize+1))
+	caAsChain := chainInlineKey + "=" + continued(fixture(t, "ca.pem"))
 	for _, c := range []struct {
 		file string
 		line int
@@ -97,12 +99,14 @@ func TestMistakesNameTheLineAndNoSecret(t *testing.T) {
 		{ssl + inlineKey(t, "key-aes.pem"), 2, "set ssl.key.password"},
 		{ssl + inlineKey(t, "key-aes.pem") + "ssl.key.password=wrong-secret", 2, "check ssl.key.password"},
 		{ssl + inlineKey(t, "key-3des.pem") + "ssl.key.password=wrong-secret", 2, "check ssl.key.password"},
-		{ssl + inlineKey(t, "client.pem") + chainInlineKey + "=" + continued(fixture(t, "ca.pem")), 2, "none of the certificates"},
+		{ssl + inlineKey(t, "client.pem") + caAsChain, 2, "none of the certificates"},
 	} {
 		_, err := Read(write(t, c.file))
 		got, ok := errors.AsType[*kafkaconf.Error](err)
-		if !ok || got.Line != c.line || !strings.Contains(got.Problem, c.want) || strings.Contains(got.Problem, "secret") || strings.Contains(got.Problem, "-----") {
+		if !ok || got.Line != c.line || !strings.Contains(got.Problem, c.want) {
 			t.Errorf("got %v, want line %d: %s", err, c.line, c.want)
+		} else if strings.Contains(got.Problem, "secret") || strings.Contains(got.Problem, "-----") {
+			t.Errorf("the error shows a secret: %v", err)
 		}
 	}
 }

@@ -17,7 +17,7 @@ import (
 // maxStoreSize is about twenty times a bundle of all public roots.
 const maxStoreSize = 4 << 20
 
-// The errors of a store are predicates, to which badSource gives the subject.
+// The errors of a store have no subject. badSource puts the setting and its value before them.
 var (
 	errFormat        = errors.New("is not a JKS, PKCS12 or PEM file; convert it to one of them")
 	errNoCertificate = errors.New("holds no certificate")
@@ -39,19 +39,27 @@ func (p properties) locate(path string) string {
 }
 
 func readStore(path string) ([]byte, error) {
-	var data []byte
 	file, err := os.Open(path)
-	if err == nil {
-		defer file.Close() //nolint:errcheck // only read from
-		data, err = io.ReadAll(io.LimitReader(file, maxStoreSize+1))
+	if err != nil {
+		return nil, unreadable(err)
 	}
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return nil, fmt.Errorf("cannot be read: %w", pathErr.Err)
+	defer file.Close() //nolint:errcheck // It was only read.
+	data, err := io.ReadAll(io.LimitReader(file, maxStoreSize+1))
+	if err != nil {
+		return nil, unreadable(err)
 	}
 	if len(data) > maxStoreSize {
 		return nil, errors.New("is larger than 4 MiB, the limit for a store")
 	}
-	return data, err
+	return data, nil
+}
+
+// unreadable leaves the path out, because a stray backslash may have joined it to the password on the next line.
+func unreadable(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	return fmt.Errorf("cannot be read: %w", err)
 }
 
 func isJKS(data []byte) bool { return bytes.HasPrefix(data, []byte{0xfe, 0xed, 0xfe, 0xed}) }
@@ -66,6 +74,7 @@ func trustedInStore(path, password string) (certificates []*x509.Certificate, er
 	data, err := readStore(path)
 	switch {
 	case err != nil:
+		return nil, err
 	case isJKS(data):
 		certificates, err = jksTrusted(data, password)
 	case isPKCS12(data):
@@ -82,7 +91,8 @@ func trustedInStore(path, password string) (certificates []*x509.Certificate, er
 }
 
 func identitiesInStore(path, storePassword, keyPassword string) ([]tls.Certificate, error) {
-	switch data, err := readStore(path); {
+	data, err := readStore(path)
+	switch {
 	case err != nil:
 		return nil, err
 	case isJKS(data):
@@ -107,7 +117,10 @@ func identity(key crypto.PrivateKey, certificates []*x509.Certificate) ([]tls.Ce
 		return nil, errKeyKind
 	}
 	public, ok := signer.Public().(interface{ Equal(crypto.PublicKey) bool })
-	own := slices.IndexFunc(certificates, func(c *x509.Certificate) bool { return ok && public.Equal(c.PublicKey) })
+	if !ok {
+		return nil, errKeyKind
+	}
+	own := slices.IndexFunc(certificates, func(c *x509.Certificate) bool { return public.Equal(c.PublicKey) })
 	if own < 0 {
 		return nil, errors.New("has a key that belongs to none of the certificates")
 	}

@@ -35,25 +35,29 @@ func inlineKey(t *testing.T, name string) string {
 // mutualTLS is a broker's side, which demands a certificate from the fixtures' CA.
 func mutualTLS(t *testing.T) *tls.Config {
 	broker := mustRead(t, "security.protocol=SSL\n"+trustStore("ca.pem", "")+keyStore("broker.p12", "store-secret")).TLS
-	return &tls.Config{Certificates: broker.Certificates, ClientCAs: broker.RootCAs, ClientAuth: tls.RequireAndVerifyClientCert}
+	return &tls.Config{
+		Certificates: broker.Certificates, ClientCAs: broker.RootCAs, ClientAuth: tls.RequireAndVerifyClientCert,
+	}
 }
 
 func TestStoresCompleteMutualTLS(t *testing.T) {
 	address := "127.0.0.1:" + serve(t, mutualTLS(t))
 	const keyPassword = keyPasswordKey + "=key-secret\n"
 	ca, client := trustStore("ca.pem", ""), keyStore("client.pem", "")
+	pkcs12Stores := trustStore("trust.p12", "store-secret") + keyStore("client.p12", "store-secret")
+	caOnOneLine := strings.NewReplacer("\r", "", "\n", `\n`).Replace(fixture(t, "ca.pem"))
 	for name, file := range map[string]string{
 		"PEM files":           ca + client + "ssl.truststore.type=pem\nssl.keystore.type=PEM",
 		"JKS":                 trustStore("trust.jks", "store-secret") + keyStore("client.jks", "store-secret") + keyPassword,
 		"JKS, no password":    trustStore("trust.jks", "") + client,
-		"PKCS12 named JKS":    trustStore("trust.p12", "store-secret") + keyStore("client.p12", "store-secret") + "ssl.keystore.type=JKS",
+		"PKCS12 named JKS":    pkcs12Stores + "ssl.keystore.type=JKS",
 		"one PKCS12 for both": trustStore("both.p12", "store-secret") + keyStore("both.p12", "store-secret"),
 		"openssl":             ca + keyStore("openssl.p12", "store-secret"),
 		"old openssl":         ca + keyStore("openssl-legacy.p12", "store-secret"),
 		"inline":              trustInlineKey + "=" + continued(fixture(t, "ca.pem")) + inlineKey(t, "client.pem"),
 		"inline, AES":         ca + inlineKey(t, "key-aes.pem") + keyPassword,
 		"inline, 3DES":        ca + inlineKey(t, "key-3des.pem") + keyPassword,
-		`inline with \n`:      trustInlineKey + "=" + strings.NewReplacer("\r", "", "\n", `\n`).Replace(fixture(t, "ca.pem")) + "\n" + client,
+		`inline with \n`:      trustInlineKey + "=" + caOnOneLine + "\n" + client,
 	} {
 		t.Run(name, func(t *testing.T) {
 			if got := greeting(t, mustRead(t, "security.protocol=SSL\n"+file), address); got != "client" {

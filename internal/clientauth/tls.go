@@ -27,22 +27,28 @@ func (p properties) tlsConfig() (*tls.Config, error) {
 	if config.Certificates, err = p.identities(); err != nil {
 		return nil, err
 	}
-	switch hostCheck, set := kafkaconf.Last(p.settings, hostCheckKey); {
+	hostCheck, set := kafkaconf.Last(p.settings, hostCheckKey)
+	switch {
 	case set && hostCheck.Value == "":
-		config.InsecureSkipVerify = true // Go has one switch for the name and the chain, so the chain is checked here
-		config.VerifyConnection = func(state tls.ConnectionState) error { return verifyChain(state.PeerCertificates, config.RootCAs) }
+		// Go has one switch for the name and the chain, so the chain is checked here.
+		config.InsecureSkipVerify = true
+		config.VerifyConnection = func(state tls.ConnectionState) error {
+			return verifyChain(state.PeerCertificates, config.RootCAs)
+		}
 	case set && !strings.EqualFold(hostCheck.Value, "https"):
-		return nil, p.mistake(hostCheckKey, hostCheckKey+" takes https, or nothing at all after the = to turn off the host name check")
+		return nil, p.mistake(hostCheckKey,
+			hostCheckKey+" takes https, or nothing at all after the = to turn off the host name check")
 	}
 	return config, nil
 }
 
-// roots returns nil for the system's.
+// roots returns the trusted certificates, or nil if the system's are to be used.
 func (p properties) roots() (*x509.CertPool, error) {
 	var certificates []*x509.Certificate
 	var err error
 	source := trustLocationKey
-	switch location, inline := p.value(trustLocationKey), p.value(trustInlineKey); {
+	location, inline := p.value(trustLocationKey), p.value(trustInlineKey)
+	switch {
 	case location == "" && inline == "":
 		return nil, nil
 	case location != "" && inline != "":
@@ -61,7 +67,8 @@ func (p properties) roots() (*x509.CertPool, error) {
 
 // identities returns what the client may show to a broker that asks for a certificate.
 func (p properties) identities() ([]tls.Certificate, error) {
-	switch location, key, chain := p.value(storeLocationKey), p.value(keyInlineKey), p.value(chainInlineKey); {
+	location, key, chain := p.value(storeLocationKey), p.value(keyInlineKey), p.value(chainInlineKey)
+	switch {
 	case location == "" && key == "" && chain == "":
 		return nil, nil
 	case key == "" && chain != "":
@@ -70,7 +77,8 @@ func (p properties) identities() ([]tls.Certificate, error) {
 		return nil, p.bothSet(storeLocationKey, keyInlineKey)
 	case location != "":
 		storePassword := p.value(storePasswordKey)
-		identities, err := identitiesInStore(p.locate(location), storePassword, cmp.Or(p.value(keyPasswordKey), storePassword))
+		keyPassword := cmp.Or(p.value(keyPasswordKey), storePassword)
+		identities, err := identitiesInStore(p.locate(location), storePassword, keyPassword)
 		return identities, p.badSource(storeLocationKey, err)
 	case chain == "":
 		return nil, p.mistake(keyInlineKey, keyInlineKey+" needs "+chainInlineKey+" too")
