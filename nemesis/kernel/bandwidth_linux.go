@@ -22,24 +22,26 @@ type rateCap struct {
 }
 
 func (c *rateCaps) apply(rate uint64) (*rateCap, error) {
-	if err := shape(slices.Min(append(c.rates, rate))); err != nil {
+	if err := setRate(slices.Min(append(c.rates, rate))); err != nil {
 		return nil, err
 	}
 	c.rates = append(c.rates, rate)
 	return &rateCap{c, rate}, nil
 }
 
-func shape(rate uint64) error {
+func setRate(rate uint64) error {
 	link, err := netlink.LinkByName(Device)
 	if err != nil {
 		return err
 	}
-	burst := max(uint32(rate/50), 4<<10) // 20 ms of traffic, and never less than a packet
+	burst := max(uint32(rate/50), 4<<10) // A burst is 20 ms of traffic, and never less than a packet.
 	err = netlink.QdiscReplace(&netlink.Tbf{
-		QdiscAttrs: netlink.QdiscAttrs{LinkIndex: link.Attrs().Index, Handle: netlink.MakeHandle(1, 0), Parent: netlink.HANDLE_ROOT},
-		Rate:       rate,
-		Buffer:     netlink.Xmittime(rate, burst),
-		Limit:      10 * burst,
+		QdiscAttrs: netlink.QdiscAttrs{
+			LinkIndex: link.Attrs().Index, Handle: netlink.MakeHandle(1, 0), Parent: netlink.HANDLE_ROOT,
+		},
+		Rate:   rate,
+		Buffer: netlink.Xmittime(rate, burst),
+		Limit:  10 * burst,
 	})
 	if err != nil {
 		return fmt.Errorf("the kernel refused a tbf qdisc: %w", err)
@@ -47,7 +49,7 @@ func shape(rate uint64) error {
 	return nil
 }
 
-func shaper() (netlink.Qdisc, error) {
+func findTokenBucket() (netlink.Qdisc, error) {
 	link, err := netlink.LinkByName(Device)
 	if err != nil {
 		return nil, err
@@ -60,7 +62,7 @@ func shaper() (netlink.Qdisc, error) {
 }
 
 func (*rateCap) measure() (wire.Evidence, error) {
-	qdisc, err := shaper()
+	qdisc, err := findTokenBucket()
 	if err != nil {
 		return wire.Evidence{}, err
 	}
@@ -73,10 +75,11 @@ func (*rateCap) measure() (wire.Evidence, error) {
 
 func (c *rateCap) undo() error {
 	i := slices.Index(c.all.rates, c.rate)
-	if c.all.rates = slices.Delete(c.all.rates, i, i+1); len(c.all.rates) > 0 {
-		return shape(slices.Min(c.all.rates))
+	c.all.rates = slices.Delete(c.all.rates, i, i+1)
+	if len(c.all.rates) > 0 {
+		return setRate(slices.Min(c.all.rates))
 	}
-	qdisc, err := shaper()
+	qdisc, err := findTokenBucket()
 	if err != nil {
 		return err
 	}

@@ -15,6 +15,12 @@ import (
 
 const maxHeldPackets = 1 << 16
 
+// A callback of nfqueue returns one of these.
+const (
+	keepReading = 0
+	stopReading = 1
+)
+
 // delay holds packets in a netfilter queue, which works on kernels without netem. Jitter keeps their order.
 type delay struct {
 	rules  *firewall
@@ -35,24 +41,29 @@ func queueOf(fault wire.Fault) uint16 { return uint16(fault.ID) }
 
 func applyDelay(fault wire.Fault) (*delay, error) {
 	queue, err := nfqueue.Open(&nfqueue.Config{
-		NfQueue: queueOf(fault), MaxQueueLen: maxHeldPackets, Copymode: nfqueue.NfQnlCopyMeta, Flags: nfqueue.NfQaCfgFlagGSO,
+		NfQueue:     queueOf(fault),
+		MaxQueueLen: maxHeldPackets,
+		Copymode:    nfqueue.NfQnlCopyMeta,
+		Flags:       nfqueue.NfQaCfgFlagGSO,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("open a netfilter queue: %w", err)
 	}
-	_ = queue.Con.SetReadBuffer(8 << 20) // a smaller buffer still works, but loses packets in a burst
+	_ = queue.Con.SetReadBuffer(8 << 20) // A smaller buffer still works, but loses packets in a burst.
 	ctx, cancel := context.WithCancel(context.Background())
 	d := &delay{queue: queue, cancel: cancel, done: make(chan struct{})}
 	held := make(chan heldPacket, maxHeldPackets)
-	err = queue.RegisterWithErrorFunc(ctx, func(packet nfqueue.Attribute) int {
+	onPacket := func(packet nfqueue.Attribute) int {
 		held <- heldPacket{*packet.PacketID, time.Now()}
-		return 0
-	}, func(error) int {
+		return keepReading
+	}
+	onError := func(error) int {
 		if ctx.Err() != nil {
-			return 1
+			return stopReading
 		}
-		return 0
-	})
+		return keepReading
+	}
+	err = queue.RegisterWithErrorFunc(ctx, onPacket, onError)
 	if err == nil {
 		d.rules, err = applyFirewall(fault)
 	}
@@ -70,7 +81,8 @@ func (d *delay) release(ctx context.Context, held <-chan heldPacket, fault wire.
 	for {
 		select {
 		case packet := <-held:
-			due := packet.arrived.Add(fault.Delay + time.Duration(random.Int64N(int64(fault.Jitter)+1)))
+			jitter := time.Duration(random.Int64N(int64(fault.Jitter) + 1))
+			due := packet.arrived.Add(fault.Delay + jitter)
 			select {
 			case <-time.After(time.Until(due)):
 			case <-ctx.Done():

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 
@@ -16,38 +15,44 @@ import (
 	"github.com/ackproof/ackproof/internal/wire"
 )
 
-// From linux/fs.h and ext4.h.
+// These ioctl requests and the flags of fsShutdown are from linux/fs.h and ext4.h.
 const (
-	fiFreeze      = 0xc0045877
-	fiThaw        = 0xc0045878
-	fsShutdown    = 0x8004587d
-	shutdownFlush = 0
-	shutdownDrop  = 2
+	fiFreeze        = 0xc0045877
+	fiThaw          = 0xc0045878
+	fsShutdown      = 0x8004587d
+	shutdownFlush   = 0
+	shutdownNoFlush = 2
 )
 
 var (
 	errNoDisk = errors.New("this node has no disk of its own")
-	canary    = bytes.Repeat([]byte("ackproof"), 1024)
+	// canary is written without a sync just before a power loss. That it is gone afterwards proves the fault.
+	canary = bytes.Repeat([]byte("ackproof"), 1024)
 )
 
 // Disk is where Kafka's data lies: a plain folder, or after wire.Mount an ext4 file system of its own.
 type Disk struct {
 	dir, lab string
 
-	mu     sync.Mutex
-	loop   *os.File
-	stalls int // how many faults want it frozen
+	mu   sync.Mutex
+	loop *os.File
+	// stalls counts the faults that need the disk frozen.
+	stalls int
 	frozen bool
-	dead   bool // it fails all I/O until it is mounted again
+	// failed is set while the disk fails all I/O, which it does until it is mounted again.
+	failed bool
+	// closed is set by Thaw, after which the disk is never frozen again.
 	closed bool
-	litter []string // files to remove once it is mounted again
+	// removeOnRemount lists the files that could not be removed because the disk had failed.
+	removeOnRemount []string
 }
 
 // NewDisk returns the disk of the node whose folder is dir.
 func NewDisk(dir, lab string) *Disk { return &Disk{dir: dir, lab: lab} }
 
-func (d *Disk) data() string { return filepath.Join(d.dir, wire.DataDir) }
-func (d *Disk) root() string { return filepath.Dir(d.data()) }
+func (d *Disk) data() string       { return filepath.Join(d.dir, wire.DataDir) }
+func (d *Disk) root() string       { return filepath.Dir(d.data()) }
+func (d *Disk) canaryPath() string { return filepath.Join(d.root(), "canary") }
 
 // Do carries out an operation and reports on the disk afterwards.
 func (d *Disk) Do(op wire.DiskOp) (report wire.DiskReport, err error) {
@@ -64,20 +69,17 @@ func (d *Disk) Do(op wire.DiskOp) (report wire.DiskReport, err error) {
 			err = d.create()
 		case wire.PowerOff:
 			report.LogBytes = d.logBytes()
-			_ = os.WriteFile(filepath.Join(d.root(), "canary"), canary, 0o600) // a full or dead disk loses it too
-			return d.shutDown(shutdownDrop)
+			_ = os.WriteFile(d.canaryPath(), canary, 0o600) // If the disk is full or has failed, it is lost too.
+			return d.shutDown(shutdownNoFlush)
 		case wire.Break:
 			err = d.shutDown(shutdownFlush)
 		case wire.Remount:
-			if err = d.remount(); err == nil {
-				kept, _ := os.ReadFile(filepath.Join(d.root(), "canary"))
-				report.CanaryLost = !bytes.Equal(kept, canary)
-				err = os.RemoveAll(filepath.Join(d.root(), "canary"))
-			}
+			report.CanaryLost, err = d.remountAndCheckCanary()
 		case wire.Wipe:
 			err = d.wipe()
 		}
-		report.LogBytes, report.WriteError = d.logBytes(), d.tryWrite()
+		report.LogBytes = d.logBytes()
+		report.WriteError = d.tryWrite()
 		return err
 	})
 	return report, err
@@ -104,7 +106,8 @@ func (d *Disk) WhileThawed(fn func() error) error {
 }
 
 func (d *Disk) setFrozen(frozen bool) error {
-	if frozen = frozen && !d.dead && !d.closed; frozen == d.frozen {
+	frozen = frozen && !d.failed && !d.closed
+	if frozen == d.frozen {
 		return nil
 	}
 	request := uint(fiThaw)
@@ -123,11 +126,11 @@ func (d *Disk) create() error {
 	if err != nil {
 		return err
 	}
-	defer image.Close() //nolint:errcheck // the loop device has its own reference
+	defer image.Close() //nolint:errcheck // The loop device has its own reference.
 	if err := errors.Join(writeBlank(image), os.MkdirAll(d.root(), 0o755)); err != nil {
 		return err
 	}
-	loop, err := attach(image)
+	loop, err := attachLoop(image)
 	if err != nil {
 		return err
 	}
@@ -139,13 +142,13 @@ func (d *Disk) create() error {
 }
 
 func (d *Disk) shutDown(how int) error {
-	if d.dead {
+	if d.failed {
 		return nil
 	}
 	if err := ioctl(d.root(), fsShutdown, how); err != nil {
 		return fmt.Errorf("shut the file system down: %w", err)
 	}
-	d.dead = true
+	d.failed = true
 	return nil
 }
 
@@ -157,46 +160,20 @@ func (d *Disk) remount() error {
 		return fmt.Errorf("mount the disk again: %w", err)
 	}
 	var err error
-	for _, path := range d.litter {
+	for _, path := range d.removeOnRemount {
 		err = errors.Join(err, os.RemoveAll(path))
 	}
-	d.dead, d.litter = false, nil
+	d.failed = false
+	d.removeOnRemount = nil
 	return err
 }
 
-// formatted are the files that formatting writes. Newer versions of Kafka keep the bootstrap checkpoint in the
-// folder of the metadata log.
-var formatted = []string{
-	"meta.properties",
-	"bootstrap.checkpoint",
-	"__cluster_metadata-0/00000000000000000000-0000000000.checkpoint",
-}
-
-// wipe keeps what formatting wrote, so that the node comes back under its old identity and feature levels.
-func (d *Disk) wipe() error {
-	return errors.Join(removeAllBut(d.data(), formatted), d.Sync())
-}
-
-// removeAllBut empties a folder, apart from the files at the kept paths below it.
-func removeAllBut(dir string, kept []string) error {
-	entries, err := os.ReadDir(dir)
-	for _, entry := range entries {
-		path := filepath.Join(dir, entry.Name())
-		var keptInside []string
-		for _, name := range kept {
-			inside, found := strings.CutPrefix(name, entry.Name()+"/")
-			if _, missing := os.Stat(filepath.Join(path, inside)); found && missing == nil {
-				keptInside = append(keptInside, inside)
-			}
-		}
-		switch {
-		case keptInside != nil:
-			err = errors.Join(err, removeAllBut(path, keptInside))
-		case !slices.Contains(kept, entry.Name()):
-			err = errors.Join(err, os.RemoveAll(path))
-		}
+func (d *Disk) remountAndCheckCanary() (lost bool, err error) {
+	if err := d.remount(); err != nil {
+		return false, err
 	}
-	return err
+	kept, _ := os.ReadFile(d.canaryPath())
+	return !bytes.Equal(kept, canary), os.RemoveAll(d.canaryPath())
 }
 
 // Sync makes what the agent wrote survive a power loss.
@@ -212,7 +189,7 @@ func (d *Disk) Sync() error {
 }
 
 func (d *Disk) logBytes() (total int64) {
-	// Files come and go under a live broker, and a dead disk lists none: count what can be seen.
+	// Files come and go under a live broker, and a failed disk lists none, so errors are ignored.
 	_ = filepath.WalkDir(d.data(), func(path string, entry fs.DirEntry, _ error) error {
 		if strings.HasSuffix(path, ".log") {
 			if info, err := entry.Info(); err == nil {
@@ -250,7 +227,7 @@ func (d *Disk) Unmount() error {
 	if d.loop == nil {
 		return nil
 	}
-	_ = d.shutDown(shutdownDrop) // only saves writing back data that nobody will read
+	_ = d.shutDown(shutdownNoFlush) // This only saves writing back data that nobody will read.
 	err := errors.Join(unix.Unmount(d.root(), unix.MNT_DETACH), d.loop.Close())
 	d.loop = nil
 	return err

@@ -10,8 +10,8 @@ import (
 	"github.com/ackproof/ackproof/internal/wire"
 )
 
-// applied is a fault that is in force.
-type applied interface {
+// activeFault is a fault that is in force.
+type activeFault interface {
 	measure() (wire.Evidence, error)
 	undo() error
 }
@@ -21,7 +21,7 @@ type Faults struct {
 	Disk *Disk
 
 	mu     sync.Mutex
-	active map[int]applied
+	active map[int]activeFault
 	caps   rateCaps
 }
 
@@ -32,18 +32,18 @@ func (f *Faults) Apply(fault wire.Fault) (err error) {
 	if f.active[fault.ID] != nil {
 		return fmt.Errorf("fault %d is already in force", fault.ID)
 	}
-	var made applied
+	var active activeFault
 	switch {
 	case fault.Delay > 0:
-		made, err = applyDelay(fault)
+		active, err = applyDelay(fault)
 	case len(fault.Rules) > 0:
-		made, err = applyFirewall(fault)
+		active, err = applyFirewall(fault)
 	case fault.Rate > 0:
-		made, err = f.caps.apply(fault.Rate)
+		active, err = f.caps.apply(fault.Rate)
 	case fault.Stall != nil:
-		made, err = f.Disk.stall(*fault.Stall)
+		active, err = f.Disk.stall(*fault.Stall)
 	case fault.Fill:
-		made, err = f.Disk.fill(fault.ID)
+		active, err = f.Disk.fill(fault.ID)
 	default:
 		err = errors.New("the fault is empty")
 	}
@@ -51,9 +51,9 @@ func (f *Faults) Apply(fault wire.Fault) (err error) {
 		return err
 	}
 	if f.active == nil {
-		f.active = map[int]applied{}
+		f.active = map[int]activeFault{}
 	}
-	f.active[fault.ID] = made
+	f.active[fault.ID] = active
 	return nil
 }
 

@@ -11,20 +11,21 @@ import (
 	"github.com/ackproof/ackproof/internal/wire"
 )
 
-// ballast takes all the free space of the disk. It is allocated but never written, so it costs the host nothing.
-type ballast struct {
+// filler is a file that takes all the free space of the disk. It is allocated but never written, so it costs the
+// host nothing.
+type filler struct {
 	disk     *Disk
 	path     string
 	evidence wire.Evidence
 }
 
-func (d *Disk) fill(id int) (*ballast, error) {
-	b := &ballast{disk: d, path: filepath.Join(d.root(), fmt.Sprintf("ballast-%d", id))}
-	return b, d.WhileThawed(func() error {
+func (d *Disk) fill(id int) (*filler, error) {
+	f := &filler{disk: d, path: filepath.Join(d.root(), fmt.Sprintf("filler-%d", id))}
+	return f, d.WhileThawed(func() error {
 		if d.loop == nil {
-			return errNoDisk // never fill the host's own disk
+			return errNoDisk // The host's own disk must never be filled.
 		}
-		file, err := os.Create(b.path)
+		file, err := os.Create(f.path)
 		if err != nil {
 			return err
 		}
@@ -36,19 +37,21 @@ func (d *Disk) fill(id int) (*ballast, error) {
 				chunk /= 2
 			}
 		}
-		// Tried now: a broker that dies of the full disk gives a little room back.
-		b.evidence.WriteError = d.tryWrite()
+		// The test write comes at once, because a broker that dies of the full disk frees a little space.
+		f.evidence.WriteError = d.tryWrite()
 		return file.Close()
 	})
 }
 
-func (b *ballast) measure() (wire.Evidence, error) { return b.evidence, nil }
+func (f *filler) measure() (wire.Evidence, error) { return f.evidence, nil }
 
-func (b *ballast) undo() error {
-	return b.disk.WhileThawed(func() error {
-		if b.disk.dead {
-			b.disk.litter = append(b.disk.litter, b.path)
-		} else if err := os.Remove(b.path); !errors.Is(err, os.ErrNotExist) {
+func (f *filler) undo() error {
+	return f.disk.WhileThawed(func() error {
+		if f.disk.failed {
+			f.disk.removeOnRemount = append(f.disk.removeOnRemount, f.path)
+			return nil
+		}
+		if err := os.Remove(f.path); !errors.Is(err, os.ErrNotExist) {
 			return err
 		}
 		return nil

@@ -3,6 +3,7 @@ package kernel
 import (
 	"encoding/binary"
 	"fmt"
+	"math"
 	"net/netip"
 
 	"github.com/google/nftables"
@@ -17,7 +18,8 @@ import (
 type firewall struct{ table *nftables.Table }
 
 func applyFirewall(fault wire.Fault) (*firewall, error) {
-	return addTable(&nftables.Table{Family: nftables.TableFamilyIPv4, Name: fmt.Sprintf("ackproof-%d", fault.ID)}, fault)
+	table := &nftables.Table{Family: nftables.TableFamilyIPv4, Name: fmt.Sprintf("ackproof-%d", fault.ID)}
+	return addTable(table, fault)
 }
 
 func addTable(table *nftables.Table, fault wire.Fault) (*firewall, error) {
@@ -56,21 +58,26 @@ func orAny[T comparable](values []T) []T {
 }
 
 func match(rule wire.Rule, peer netip.Addr, port uint16) []expr.Any {
-	const sourceAddress, destinationAddress, destinationPort = 12, 16, 2 // offsets in the IP and TCP headers
-	device, peerAt := expr.MetaKeyIIFNAME, uint32(sourceAddress)
+	// These are offsets in the IP and TCP headers.
+	const sourceAddress, destinationAddress, destinationPort = 12, 16, 2
+	device := expr.MetaKeyIIFNAME
+	peerOffset := uint32(sourceAddress)
 	if rule.Outbound {
-		device, peerAt = expr.MetaKeyOIFNAME, destinationAddress
+		device = expr.MetaKeyOIFNAME
+		peerOffset = destinationAddress
 	}
 	exprs := []expr.Any{
 		&expr.Meta{Key: expr.MetaKeyL4PROTO, Register: 1},
 		&expr.Cmp{Register: 1, Data: []byte{unix.IPPROTO_TCP}},
 	}
 	if !rule.Loopback {
-		exprs = append(exprs, &expr.Meta{Key: device, Register: 1}, &expr.Cmp{Op: expr.CmpOpNeq, Register: 1, Data: []byte("lo\x00")})
+		exprs = append(exprs,
+			&expr.Meta{Key: device, Register: 1},
+			&expr.Cmp{Op: expr.CmpOpNeq, Register: 1, Data: []byte("lo\x00")})
 	}
 	if peer.IsValid() {
 		exprs = append(exprs,
-			&expr.Payload{DestRegister: 1, Base: expr.PayloadBaseNetworkHeader, Offset: peerAt, Len: 4},
+			&expr.Payload{DestRegister: 1, Base: expr.PayloadBaseNetworkHeader, Offset: peerOffset, Len: 4},
 			&expr.Cmp{Register: 1, Data: peer.AsSlice()})
 	}
 	if port != 0 {
@@ -79,9 +86,10 @@ func match(rule wire.Rule, peer netip.Addr, port uint16) []expr.Any {
 			&expr.Cmp{Register: 1, Data: binary.BigEndian.AppendUint16(nil, port)})
 	}
 	if rule.Percent > 0 {
+		threshold := uint32(uint64(rule.Percent) * math.MaxUint32 / 100)
 		exprs = append(exprs,
 			&expr.Meta{Key: expr.MetaKeyPRANDOM, Register: 1},
-			&expr.Cmp{Op: expr.CmpOpLte, Register: 1, Data: binary.BigEndian.AppendUint32(nil, uint32(uint64(rule.Percent)*(1<<32-1)/100))})
+			&expr.Cmp{Op: expr.CmpOpLte, Register: 1, Data: binary.BigEndian.AppendUint32(nil, threshold)})
 	}
 	return exprs
 }

@@ -10,14 +10,15 @@ import (
 	"github.com/ackproof/ackproof/internal/wire"
 )
 
-// HostTable is a firewall table on a host that is not ours. It is known by its name alone, so that any process can remove it.
+// HostTable is a firewall table on an attached host. It is known by its name alone, so that any process can remove it.
 type HostTable string
 
 // Apply covers IPv6 too, where the kernel has the inet family. The rules must name no peers.
 func (t HostTable) Apply(rules []wire.Rule) (err error) {
 	for _, family := range []nftables.TableFamily{nftables.TableFamilyINet, nftables.TableFamilyIPv4} {
-		if _, err = addTable(&nftables.Table{Family: family, Name: string(t)}, wire.Fault{Rules: rules}); err == nil {
-			break
+		_, err = addTable(&nftables.Table{Family: family, Name: string(t)}, wire.Fault{Rules: rules})
+		if err == nil {
+			return nil
 		}
 	}
 	return err
@@ -32,13 +33,13 @@ func (t HostTable) Measure() (wire.Evidence, error) {
 	return firewall{table}.measure()
 }
 
-// Exists fails where the firewall cannot be read.
+// Exists says whether the table is there. It fails where the firewall cannot be read.
 func (t HostTable) Exists() (bool, error) {
 	table, err := t.find()
 	return table != nil, err
 }
 
-// Remove says whether there was a table to remove.
+// Remove deletes the table, and says whether there was one.
 func (t HostTable) Remove() (bool, error) {
 	table, err := t.find()
 	if table == nil {

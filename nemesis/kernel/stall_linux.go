@@ -16,9 +16,10 @@ type stall struct {
 	stop chan struct{}
 	done chan error
 
-	mu           sync.Mutex
-	evidence     wire.Evidence
-	writingSince time.Time // zero while no trial write is waiting
+	mu       sync.Mutex
+	evidence wire.Evidence
+	// writingSince is zero while no test write is waiting.
+	writingSince time.Time
 }
 
 func (d *Disk) stall(spec wire.Stall) (*stall, error) {
@@ -60,7 +61,8 @@ func (s *stall) freeze() error {
 // timeWrite uses mkdir, which waits for the thaw as any write does but opens nothing that would block an unmount.
 func (s *stall) timeWrite() {
 	path := filepath.Join(s.disk.root(), "stalled")
-	_, _ = os.Mkdir(path, 0o700), os.Remove(path)
+	_ = os.Mkdir(path, 0o700)
+	_ = os.Remove(path)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.evidence.Held = max(s.evidence.Held, time.Since(s.writingSince))
@@ -74,8 +76,11 @@ func (s *stall) cycle(spec wire.Stall) error {
 	}
 	for {
 		stopped := s.sleep(spec.For)
-		if err := s.disk.addStalls(-1); err != nil || stopped || s.sleep(spec.Every-spec.For) {
+		if err := s.disk.addStalls(-1); err != nil {
 			return err
+		}
+		if stopped || s.sleep(spec.Every-spec.For) {
+			return nil
 		}
 		if err := s.freeze(); err != nil {
 			return err

@@ -1,5 +1,5 @@
 // Command mkblank writes the empty file system that a lab node starts from. Nodes have no mkfs,
-// so the blocks that are not zero are saved: gzip of the size, then of offset and block, in turn.
+// so the blocks that are not zero are saved. The output is the gzip of the size, and then of each offset and block.
 package main
 
 import (

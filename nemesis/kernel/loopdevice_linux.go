@@ -10,12 +10,20 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/ackproof/ackproof/internal/wire"
+)
+
+// Linux fixes these device numbers.
+const (
+	loopMajor        = 7
+	loopControlMajor = 10
+	loopControlMinor = 237
 )
 
 //go:embed blank.ext4.gz
@@ -32,8 +40,9 @@ func writeBlank(image *os.File) error {
 		return err
 	}
 	const offsetSize, blockSize = 8, 4096
-	for rest := saved[offsetSize:]; len(rest) > 0; rest = rest[offsetSize+blockSize:] {
-		if _, err := image.WriteAt(rest[offsetSize:][:blockSize], int64(binary.BigEndian.Uint64(rest))); err != nil {
+	for record := range slices.Chunk(saved[offsetSize:], offsetSize+blockSize) {
+		offset := int64(binary.BigEndian.Uint64(record))
+		if _, err := image.WriteAt(record[offsetSize:], offset); err != nil {
 			return err
 		}
 	}
@@ -42,7 +51,8 @@ func writeBlank(image *os.File) error {
 
 // openDevice opens a device by number. A container's /dev has no loop devices, so the node is made first.
 func openDevice(path string, kind, major, minor uint32) (*os.File, error) {
-	if err := unix.Mknod(path, kind|0o600, int(unix.Mkdev(major, minor))); err != nil && !errors.Is(err, unix.EEXIST) {
+	err := unix.Mknod(path, kind|0o600, int(unix.Mkdev(major, minor)))
+	if err != nil && !errors.Is(err, unix.EEXIST) {
 		return nil, fmt.Errorf("make %s: %w", path, err)
 	}
 	return os.OpenFile(path, os.O_RDWR, 0)
@@ -50,7 +60,6 @@ func openDevice(path string, kind, major, minor uint32) (*os.File, error) {
 
 // openLoop asks sysfs for the minor number, which is not the device's index where loops can have partitions.
 func openLoop(name string) (*os.File, error) {
-	const loopMajor = 7
 	numbers, err := os.ReadFile(filepath.Join("/sys/block", name, "dev"))
 	if err != nil {
 		return nil, err
@@ -62,13 +71,13 @@ func openLoop(name string) (*os.File, error) {
 	return openDevice("/dev/"+name, unix.S_IFBLK, loopMajor, uint32(minor))
 }
 
-// attach puts image on a free loop device, which the kernel frees when its last user has gone.
-func attach(image *os.File) (*os.File, error) {
-	control, err := openDevice("/dev/loop-control", unix.S_IFCHR, 10, 237)
+// attachLoop puts image on a free loop device, which the kernel frees when its last user has gone.
+func attachLoop(image *os.File) (*os.File, error) {
+	control, err := openDevice("/dev/loop-control", unix.S_IFCHR, loopControlMajor, loopControlMinor)
 	if err != nil {
 		return nil, err
 	}
-	defer control.Close() //nolint:errcheck // nothing was written
+	defer control.Close() //nolint:errcheck // Nothing was written.
 	for range 100 {
 		free, err := unix.IoctlRetInt(int(control.Fd()), unix.LOOP_CTL_GET_FREE)
 		if err != nil {
@@ -79,11 +88,12 @@ func attach(image *os.File) (*os.File, error) {
 			return nil, err
 		}
 		config := unix.LoopConfig{Fd: uint32(image.Fd()), Info: unix.LoopInfo64{Flags: unix.LO_FLAGS_AUTOCLEAR}}
-		if err = unix.IoctlLoopConfigure(int(loop.Fd()), &config); err == nil {
+		err = unix.IoctlLoopConfigure(int(loop.Fd()), &config)
+		if err == nil {
 			return loop, nil
 		}
 		_ = loop.Close()
-		if !errors.Is(err, unix.EBUSY) { // busy: another node took it first
+		if !errors.Is(err, unix.EBUSY) { // EBUSY means that another node took the device first.
 			return nil, fmt.Errorf("attach %s: %w", loop.Name(), err)
 		}
 	}
@@ -92,27 +102,28 @@ func attach(image *os.File) (*os.File, error) {
 
 // Rescue thaws the disks that a dead lab left frozen, which lets its processes die and its loop devices go.
 // It must run in a mount namespace of its own.
-func Rescue(lab, scratch string) (err error) {
+func Rescue(lab, mountPoint string) (err error) {
 	for name, owner := range wire.LabDisks() {
 		if owner == lab {
-			err = errors.Join(err, thawDevice(name, scratch))
+			err = errors.Join(err, thawDevice(name, mountPoint))
 		}
 	}
 	return err
 }
 
-func thawDevice(name, at string) error {
+func thawDevice(name, mountPoint string) error {
 	loop, err := openLoop(name)
 	if err != nil {
 		return err
 	}
-	defer loop.Close() //nolint:errcheck // nothing was written
+	defer loop.Close() //nolint:errcheck // Nothing was written.
 	// A second mount shares the frozen superblock, and so gives a handle on it.
-	if err := unix.Mount(loop.Name(), at, "ext4", 0, ""); err != nil {
+	if err := unix.Mount(loop.Name(), mountPoint, "ext4", 0, ""); err != nil {
 		return fmt.Errorf("mount %s: %w", loop.Name(), err)
 	}
-	if err = ioctl(at, fiThaw, 0); errors.Is(err, unix.EINVAL) { // it was not frozen
+	err = ioctl(mountPoint, fiThaw, 0)
+	if errors.Is(err, unix.EINVAL) { // EINVAL means that the disk was not frozen.
 		err = nil
 	}
-	return errors.Join(err, unix.Unmount(at, 0))
+	return errors.Join(err, unix.Unmount(mountPoint, 0))
 }
