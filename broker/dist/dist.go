@@ -19,7 +19,8 @@ import (
 // DefaultVersion is the Kafka that runs when none is named.
 const DefaultVersion = "4.4.0"
 
-// The lab runs KRaft from FirstKRaft on, and ZooKeeper up to LastZooKeeper, its default there.
+// The lab can run KRaft from FirstKRaft on. LastZooKeeper is the newest Kafka that can use ZooKeeper, and the default
+// in that mode.
 const (
 	FirstKRaft    = "3.3"
 	LastZooKeeper = "3.9.2"
@@ -35,7 +36,7 @@ type Source struct {
 	Image   string
 }
 
-// Release is the version that the source asks for, if it asks for one.
+// Release is the version that the source asks for, or else the default.
 func (s Source) Release() string { return cmp.Or(s.Version, DefaultVersion) }
 
 // Flag is the source as a command line that works from any folder.
@@ -44,7 +45,7 @@ func (s Source) Flag() []string {
 	case s.Image != "":
 		return []string{"--image", s.Image}
 	case s.Home != "":
-		home, _ := filepath.Abs(s.Home) // it was found from here
+		home, _ := filepath.Abs(s.Home) // It fails only if the current folder is gone.
 		return []string{"--kafka-home", home}
 	}
 	return []string{"--kafka", s.Release()}
@@ -54,7 +55,8 @@ var versionShape = regexp.MustCompile(`^\d{1,2}\.\d{1,2}\.\d{1,3}(-[0-9A-Za-z.]+
 
 // Validate refuses a source that cannot work, without fetching anything.
 func (s Source) Validate() error {
-	if given := slices.DeleteFunc([]string{s.Version, s.Home, s.Image}, func(v string) bool { return v == "" }); len(given) > 1 {
+	fields := slices.DeleteFunc([]string{s.Version, s.Home, s.Image}, func(field string) bool { return field == "" })
+	if len(fields) > 1 {
 		return errors.New("give only one of --kafka, --kafka-home and --image")
 	}
 	if !versionShape.MatchString(s.Release()) {
@@ -80,7 +82,7 @@ type Kafka struct {
 }
 
 // Local returns Kafka as files on this machine, and fetches it through Maven the first time.
-func Local(ctx context.Context, source Source, say func(string)) (Kafka, error) {
+func Local(ctx context.Context, source Source, progress func(string)) (Kafka, error) {
 	if runtime.GOOS != "linux" {
 		return Kafka{}, fmt.Errorf("%w: nodes need a Linux Java", ErrNoToolchain)
 	}
@@ -97,26 +99,25 @@ func Local(ctx context.Context, source Source, say func(string)) (Kafka, error) 
 		return Kafka{}, err
 	}
 	if home == "" {
-		if home, err = fromMaven(ctx, version, say); err != nil {
-			return Kafka{}, err
-		}
+		return ForJava(ctx, version, java, progress)
 	}
-	return onJava(home, version, java)
+	return installation(home, version, java)
 }
 
 // ForJava fetches a version of Kafka that is to run on a Java that the nodes already have, so it works on any system.
-func ForJava(ctx context.Context, version, java string, say func(string)) (Kafka, error) {
-	home, err := fromMaven(ctx, version, say)
+func ForJava(ctx context.Context, version, java string, progress func(string)) (Kafka, error) {
+	home, err := fromMaven(ctx, version, progress)
 	if err != nil {
 		return Kafka{}, err
 	}
-	return onJava(home, version, java)
+	return installation(home, version, java)
 }
 
-func onJava(home, version, java string) (Kafka, error) {
+func installation(home, version, java string) (Kafka, error) {
 	jars, err := jarsIn(home)
 	modules := filepath.Join(java, "../../lib/modules")
-	return Kafka{Version: version, Java: java, Jars: jars, Key: host.FileKey(append(jars, java, modules)...)}, err
+	key := host.FileKey(append(jars, java, modules)...)
+	return Kafka{Version: version, Java: java, Jars: jars, Key: key}, err
 }
 
 func jarsIn(home string) ([]string, error) {

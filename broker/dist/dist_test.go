@@ -10,12 +10,16 @@ import (
 )
 
 func TestVersions(t *testing.T) {
-	for jar, want := range map[string]string{"kafka_2.13-4.4.0.jar": "4.4.0", "kafka_2.13-7.9.1-ccs.jar": "7.9.1-ccs", "kafka_2.13-4.4.0-test.jar": ""} {
+	for jar, want := range map[string]string{
+		"kafka_2.13-4.4.0.jar": "4.4.0", "kafka_2.13-7.9.1-ccs.jar": "7.9.1-ccs", "kafka_2.13-4.4.0-test.jar": "",
+	} {
 		if got := VersionOf([]string{"/libs/kafka-clients-1.0.0.jar", "/libs/" + jar}); got != want {
 			t.Errorf("%s: got %q, want %q", jar, got, want)
 		}
 	}
-	for version, want := range map[string]bool{"4.0.0": true, "10.1.0": true, "3.10.0": false, "7.9.1-ccs": false, "8.0.0-ccs": true} {
+	for version, want := range map[string]bool{
+		"4.0.0": true, "10.1.0": true, "3.10.0": false, "7.9.1-ccs": false, "8.0.0-ccs": true,
+	} {
 		if AtLeast(version, "4.0") != want {
 			t.Errorf("%s is at least 4.0: got %t", version, !want)
 		}
@@ -48,7 +52,8 @@ func TestBadSources(t *testing.T) {
 
 func fakeJava(t *testing.T, version string) {
 	home := t.TempDir()
-	err := errors.Join(os.Mkdir(filepath.Join(home, "bin"), 0o755), os.WriteFile(filepath.Join(home, "bin/java"), nil, 0o755),
+	err := errors.Join(os.Mkdir(filepath.Join(home, "bin"), 0o755),
+		os.WriteFile(filepath.Join(home, "bin/java"), nil, 0o755),
 		os.WriteFile(filepath.Join(home, "release"), []byte(`JAVA_VERSION="`+version+`"`), 0o644))
 	if err != nil {
 		t.Fatal(err)
@@ -62,9 +67,12 @@ func TestWhatIsMissingIsNamed(t *testing.T) {
 	}
 	t.Setenv("PATH", t.TempDir())
 	t.Setenv("ACKPROOF_CACHE", t.TempDir())
-	for java, want := range map[string]string{"1.8.0_392": "is Java 8", "11.0.2": "needs Java 17 or later", "21": "mvn is not on the PATH"} {
+	for java, want := range map[string]string{
+		"1.8.0_392": "is Java 8", "11.0.2": "needs Java 17 or later", "21": "mvn is not on the PATH",
+	} {
 		fakeJava(t, java)
-		if _, err := Local(t.Context(), Source{}, func(string) {}); !errors.Is(err, ErrNoToolchain) || !strings.Contains(err.Error(), want) {
+		_, err := Local(t.Context(), Source{}, func(string) {})
+		if !errors.Is(err, ErrNoToolchain) || !strings.Contains(err.Error(), want) {
 			t.Errorf("Java %s: got %v, want %s", java, err, want)
 		}
 	}

@@ -51,7 +51,7 @@ func javaHome(ctx context.Context, java string) (home string, major int) {
 	if resolved, err := filepath.EvalSymlinks(java); err == nil {
 		home = filepath.Join(resolved, "../..")
 	}
-	if major = majorOf(home); major > 0 {
+	if major := majorOf(home); major > 0 {
 		return home, major
 	}
 	settings, _ := exec.CommandContext(ctx, java, "-XshowSettings:properties", "-version").CombinedOutput()

@@ -13,24 +13,26 @@ import (
 )
 
 // fromMaven returns a folder laid out like a release. The user's own mvn resolves it, so their mirrors apply.
-func fromMaven(ctx context.Context, version string, say func(string)) (string, error) {
+func fromMaven(ctx context.Context, version string, progress func(string)) (string, error) {
 	return host.Cached(ctx, "kafka-"+version, func(dir string) error {
 		if _, err := exec.LookPath("mvn"); err != nil {
 			return fmt.Errorf("%w: Kafka %s is not in the cache, and mvn is not on the PATH", ErrNoToolchain, version)
 		}
-		say(fmt.Sprintf("fetching Kafka %s through Maven (once)", version))
+		progress(fmt.Sprintf("fetching Kafka %s through Maven (once)", version))
 		if err := os.WriteFile(filepath.Join(dir, "pom.xml"), []byte(pom(version)), 0o644); err != nil {
 			return err
 		}
 		cmd := exec.CommandContext(ctx, "mvn", "--batch-mode", "--quiet", "--strict-checksums",
 			"dependency:copy-dependencies", "-DincludeScope=runtime", "-DoutputDirectory=libs")
-		cmd.Dir, cmd.WaitDelay = dir, time.Second
+		cmd.Dir = dir
+		cmd.WaitDelay = time.Second
 		if output, err := cmd.CombinedOutput(); err != nil {
 			if ctx.Err() != nil {
 				return context.Cause(ctx)
 			}
 			first, _, _ := strings.Cut(strings.TrimSpace(string(output)), "\n")
-			return fmt.Errorf("mvn could not fetch Kafka %s; check the version and your Maven settings: %w\n%s", version, err, first)
+			return fmt.Errorf("mvn could not fetch Kafka %s; check the version and your Maven settings: %w\n%s",
+				version, err, first)
 		}
 		_, err := jarsIn(dir)
 		return err
@@ -50,7 +52,8 @@ func pom(version string) string {
 	var dependencies strings.Builder
 	for _, artefact := range artefacts {
 		parts := strings.Split(artefact, ":")
-		fmt.Fprintf(&dependencies, "<dependency><groupId>%s</groupId><artifactId>%s</artifactId><version>%s</version></dependency>\n",
+		fmt.Fprintf(&dependencies,
+			"<dependency><groupId>%s</groupId><artifactId>%s</artifactId><version>%s</version></dependency>\n",
 			parts[0], parts[1], parts[2])
 	}
 	return `<project><modelVersion>4.0.0</modelVersion>
