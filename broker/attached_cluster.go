@@ -125,9 +125,9 @@ func (n *attachedNode) Running() bool { return !n.stopped.Load() }
 // Down is never cut short, or the Up could overtake it.
 func (n *attachedNode) Down(ctx context.Context, how backend.Ending) (int, error) {
 	n.stopped.Store(true)
-	request := wire.Stopping{Kill: how == backend.Kill}
+	request := wire.StopRequest{Kill: how == backend.Kill}
 	if request.Kill {
-		request.Rest = n.host.Rest
+		request.MinDowntime = n.host.Rest
 	}
 	if _, err := wire.Stop.Call(context.WithoutCancel(ctx), n.agent, request); err != nil {
 		return history.None, err

@@ -11,12 +11,15 @@ import (
 const (
 	ClientPort      = 9092
 	ReplicationPort = 9093
-	ControllerPort  = 9094 // of a controller, or of a ZooKeeper server
-	LoopbackPort    = 9095 // clients of Spec.Loopback
+	// ControllerPort is also the client port of a ZooKeeper server.
+	ControllerPort = 9094
+	// LoopbackPort serves the clients of Spec.Loopback.
+	LoopbackPort = 9095
 )
 
 // shortTimers make failovers take seconds. None of them weakens a guarantee. Those of one group must fit
-// each other, so where the user's files set one, the others keep Kafka's defaults.
+// each other, so where the user's files set one, the others keep Kafka's defaults. An empty value is never set, and
+// only ties its key to the group.
 var shortTimers = []map[string]string{
 	{"broker.session.timeout.ms": "3000", "broker.heartbeat.interval.ms": "500"},
 	{"zookeeper.session.timeout.ms": "3000"},

@@ -12,7 +12,7 @@ import (
 	"github.com/ackproof/ackproof/internal/host"
 )
 
-// janitor is a detached process that removes what has no agent, such as the network, if this one dies.
+// janitor is a detached process. If ackproof dies, it removes what the lab's agents do not, such as the network.
 type janitor struct {
 	cmd  *exec.Cmd
 	pipe io.WriteCloser
@@ -69,16 +69,16 @@ func Janitor(pipe io.Reader, lab string, open func(context.Context) (Runtime, er
 func Sweep(runtime Runtime, lab string) (left []string, err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), 20*time.Second)
 	defer cancel()
-	var removal error
+	var removeErr error
 	for {
 		labs, err := runtime.Leftovers(ctx)
 		if err != nil || len(labs[lab]) == 0 {
 			return nil, err
 		}
 		left = labs[lab]
-		removal = runtime.Remove(ctx, lab)
+		removeErr = runtime.Remove(ctx, lab)
 		if !clock.Sleep(ctx, 100*time.Millisecond) {
-			return left, removal
+			return left, removeErr
 		}
 	}
 }

@@ -30,8 +30,8 @@ type installed struct {
 }
 
 // NewLab installs Kafka. The first time, that includes a short run that records which classes Kafka loads.
-func NewLab(ctx context.Context, runtime Runtime, source dist.Source, say func(string)) (*Lab, error) {
-	kafka, err := runtime.Install(ctx, source, say)
+func NewLab(ctx context.Context, runtime Runtime, source dist.Source, progress func(string)) (*Lab, error) {
+	kafka, err := runtime.Install(ctx, source, progress)
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +41,8 @@ func NewLab(ctx context.Context, runtime Runtime, source dist.Source, say func(s
 			return nil, err
 		}
 	}
-	if lab.java, err = lab.inspectJava(ctx); err != nil {
+	lab.java, err = lab.inspectJava(ctx)
+	if err != nil {
 		return nil, err
 	}
 	if err := lab.checkJava(lab.Version()); err != nil {
@@ -51,7 +52,7 @@ func NewLab(ctx context.Context, runtime Runtime, source dist.Source, say func(s
 		return lab, nil
 	}
 	dir, err := host.Cached(ctx, archiveName(kafka), func(dir string) error {
-		say("recording which classes Kafka loads, so that it starts faster (once)")
+		progress("recording which classes Kafka loads, so that it starts faster (once)")
 		return lab.recordArchive(ctx, filepath.Join(dir, archiveFile))
 	})
 	if err != nil {
@@ -100,16 +101,21 @@ func cachedJSON[T any](ctx context.Context, name string, produce func() (T, erro
 func (l *Lab) findKafkaInImage(ctx context.Context) error {
 	found, err := cachedJSON(ctx, "image-"+l.kafka.Key, func() (found wire.Installation, err error) {
 		err = l.withMachine(ctx, func(m *machine) (err error) {
-			found, err = wire.Find.Call(ctx, m.agent, wire.Nothing{})
+			found, err = wire.FindKafka.Call(ctx, m.agent, wire.Nothing{})
 			return err
 		})
 		return found, err
 	})
-	l.kafka.Java, l.kafka.Jars, l.kafka.Version = found.Java, found.Jars, dist.VersionOf(found.Jars)
-	if err == nil && !dist.AtLeast(l.kafka.Version, "2.8") {
+	if err != nil {
+		return err
+	}
+	l.kafka.Java = found.Java
+	l.kafka.Jars = found.Jars
+	l.kafka.Version = dist.VersionOf(found.Jars)
+	if !dist.AtLeast(l.kafka.Version, "2.8") {
 		return fmt.Errorf("the image holds Kafka %q, and the lab needs 2.8 or later", l.kafka.Version)
 	}
-	return err
+	return nil
 }
 
 // WithBareNodes calls fn with the nodes of a cluster on which Kafka has not been started, and then removes them.

@@ -30,8 +30,8 @@ func (e *environment) create(ctx context.Context, m *machine) error {
 	}
 	greeting, err := m.agent.Greet(ctx)
 	if err != nil {
-		if stderr, ok := stdio.(interface{ LastWords() string }); ok && stderr.LastWords() != "" {
-			return fmt.Errorf("the agent did not start: %s", stderr.LastWords())
+		if streams, ok := stdio.(*wire.Stdio); ok && streams.Stderr.String() != "" {
+			return fmt.Errorf("the agent did not start: %s", streams.Stderr.String())
 		}
 		return err
 	}
@@ -42,7 +42,8 @@ func (e *environment) create(ctx context.Context, m *machine) error {
 			e.fail(fmt.Errorf("%s's agent is gone, and with it the node and its faults: %w", m.name, err))
 		}
 	})
-	if m.address, err = wire.Join.Call(ctx, m.agent, wire.Joining{Hostname: m.name, Address: address}); err != nil {
+	m.address, err = wire.Join.Call(ctx, m.agent, wire.JoinRequest{Hostname: m.name, Address: address})
+	if err != nil {
 		return err
 	}
 	if !m.ownDisk {

@@ -31,7 +31,7 @@ func (o *observer) watchQuorumThroughBrokers() error {
 		}
 		o.cluster.background.Go(func() {
 			o.poll(func(ctx context.Context) {
-				vote, err := wire.Vote.Call(ctx, n.agent, wire.Nothing{})
+				vote, err := wire.QuorumState.Call(ctx, n.agent, wire.Nothing{})
 				o.sawQuorumStateFile(n, vote, err == nil)
 			})
 		})

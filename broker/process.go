@@ -53,7 +53,7 @@ func (m *machine) spawn(ctx context.Context, argv []string, onLine func(string))
 
 // Signal sends KILL, TERM, STOP or CONT.
 func (p *Process) Signal(ctx context.Context, signal string) error {
-	_, err := wire.Signal.Call(ctx, p.agent, wire.Signalling{PID: p.pid, Signal: signal})
+	_, err := wire.Signal.Call(ctx, p.agent, wire.SignalRequest{PID: p.pid, Signal: signal})
 	return err
 }
 
@@ -86,10 +86,10 @@ var errorLine = regexp.MustCompile(`^(ERROR|FATAL|Error|Exception|Caused by|[\w.
 
 // exitMessage is the lines that say why a process exited: its first errors, or failing that its last output.
 func (p *Process) exitMessage() string {
-	const most = 6
+	const maxLines = 6
 	lines := slices.DeleteFunc(slices.Clone(p.tail), func(line string) bool { return !errorLine.MatchString(line) })
 	if len(lines) == 0 {
-		lines = p.tail[max(0, len(p.tail)-most):]
+		lines = p.tail[max(0, len(p.tail)-maxLines):]
 	}
-	return "\n    " + strings.Join(lines[:min(most, len(lines))], "\n    ")
+	return "\n    " + strings.Join(lines[:min(maxLines, len(lines))], "\n    ")
 }

@@ -13,7 +13,7 @@ import (
 type Runtime interface {
 	Name() string
 	// Install makes Kafka and the agent available to nodes. For an image it fills in only the Key.
-	Install(ctx context.Context, source dist.Source, say func(string)) (dist.Kafka, error)
+	Install(ctx context.Context, source dist.Source, progress func(string)) (dist.Kafka, error)
 	// Share makes a large file of this machine available to later nodes, and returns its path there.
 	Share(ctx context.Context, path string) (string, error)
 	NewNetwork(ctx context.Context, lab string) (Network, error)

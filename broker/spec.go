@@ -26,13 +26,14 @@ type Spec struct {
 	// JVM is "quick", which starts fast; "full", which has Kafka's own flags and is only prepared quickly;
 	// or "stock", which formats and runs each node just as Kafka's scripts do.
 	JVM string `yaml:"jvm" oneof:"quick full stock"`
-	// Config goes to every node, over the lab's timers.
-	Config   map[string]string `yaml:"config"`
-	Features map[string]int    `yaml:"features"`
+	// Config holds settings for every node, which override the lab's timers.
+	Config map[string]string `yaml:"config"`
+	// Features are the levels to format the storage with, by feature name.
+	Features map[string]int `yaml:"features"`
 	// MetadataVersion is the release version to format with, as in 3.9 or 3.9-IV0. Empty is the newest.
 	MetadataVersion string `yaml:"-"`
 
-	// Files are the user's own settings, which go over Config. NextFiles replace them on a node that is upgraded.
+	// Files are the user's own settings, which override Config. NextFiles replace them on a node that is upgraded.
 	Files, NextFiles Files `yaml:"-"`
 
 	// Disks gives each node a file system of its own, which disk faults need.
@@ -41,7 +42,7 @@ type Spec struct {
 	Loopback  bool `yaml:"-"`
 	FirstPort int  `yaml:"-"`
 
-	// Existing is the nodes of a cluster that ackproof did not start, brokers first.
+	// Existing lists the nodes of an attached cluster, brokers first. It is nil for a lab.
 	Existing []history.Node `yaml:"-"`
 }
 
@@ -58,13 +59,17 @@ func (s Spec) Nodes() []history.Node {
 	}
 	var nodes []history.Node
 	for i := range s.Brokers {
-		node := history.Node{ID: int32(i + 1), Name: fmt.Sprintf("broker-%d", i+1), Broker: true, Controller: s.Combined && i < s.Controllers}
+		node := history.Node{ID: int32(i + 1), Name: fmt.Sprintf("broker-%d", i+1), Broker: true}
+		node.Controller = s.Combined && i < s.Controllers
 		if i < len(s.Racks) {
 			node.Rack = s.Racks[i]
 		}
 		nodes = append(nodes, node)
 	}
-	for i := 0; i < s.Controllers && !s.Combined; i++ {
+	if s.Combined {
+		return nodes
+	}
+	for i := range s.Controllers {
 		node := history.Node{ID: int32(firstControllerID + i), Name: fmt.Sprintf("controller-%d", i+1), Controller: true}
 		if s.ZooKeeper {
 			node = history.Node{ID: node.ID, Name: fmt.Sprintf("zookeeper-%d", i+1), ZooKeeper: true}
@@ -79,10 +84,10 @@ func (s Spec) CheckReplicas(ids []int32) error {
 	if len(ids) == 0 {
 		return errors.New("a partition needs replicas; list broker IDs, as in [1, 2, 3]")
 	}
+	if s.Existing != nil {
+		return errors.New("on an existing cluster Kafka places the replicas; remove this")
+	}
 	for i, id := range ids {
-		if s.Existing != nil {
-			return errors.New("on an existing cluster Kafka places the replicas; remove this")
-		}
 		if id < 1 || int(id) > s.Brokers {
 			return fmt.Errorf("there is no broker %d; the IDs are 1 to %d", id, s.Brokers)
 		}

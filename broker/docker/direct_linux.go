@@ -12,8 +12,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Direct holds only where the network's bridge is an interface of this machine and a node answers through it.
-// With Docker Desktop, a rootless or a remote engine it is not, and no packet is sent.
+// Direct is true only where the network's bridge is an interface of this machine and a node answers through it.
+// Docker Desktop, a rootless engine and a remote engine have no such interface, and then no packet is sent.
 func (n *network) Direct(ctx context.Context, node netip.Addr) bool {
 	if _, err := net.InterfaceByName(n.bridge()); err != nil || os.Getenv("ACKPROOF_DIAL") == "agent" {
 		return false

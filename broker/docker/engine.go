@@ -25,10 +25,14 @@ type engine struct {
 	api  client.APIClient
 	arch string
 
-	base   string   // the ID of the image that has Java and Kafka
-	extras []file   // what nodes need on top of it
-	agent  []string // the command that starts the agent in a node
-	image  string   // base with extras, once built
+	// baseImage is the ID of the image that has Java and Kafka.
+	baseImage string
+	// extras are the files that nodes need on top of it.
+	extras []file
+	// nodeImage is the name of the base image with the extras, once that is built.
+	nodeImage string
+	// agentCommand starts the agent in a node.
+	agentCommand []string
 }
 
 // Open returns the runtime, or why no engine answers.
@@ -39,27 +43,30 @@ func Open(ctx context.Context) (broker.Runtime, error) {
 	}
 	address := env["DOCKER_HOST"]
 	if strings.HasPrefix(address, "ssh://") {
-		return nil, errors.New("ssh:// engines are not supported; forward the engine's socket with ssh -L and name that in DOCKER_HOST")
+		return nil, errors.New("ssh:// engines are not supported; " +
+			"forward the engine's socket with ssh -L and name that in DOCKER_HOST")
 	}
-	// testcontainers reads only the environment. The agents and the janitor do its reaper's job without a pull.
+	// The testcontainers library reads only the environment. Its reaper, Ryuk, would need an image to be pulled,
+	// and the agents and the janitor do the same job.
 	env["TESTCONTAINERS_RYUK_DISABLED"] = cmp.Or(os.Getenv("TESTCONTAINERS_RYUK_DISABLED"), "true")
 	for key, value := range env {
 		if err := os.Setenv(key, value); err != nil {
 			return nil, err
 		}
 	}
-	// It panics, or quietly tries other engines, when this one does not answer. So ask first.
+	// The library panics, or quietly tries other engines, when this one does not answer, so ping it first.
 	version, err := ping(ctx)
 	if err != nil {
 		if strings.Contains(err.Error(), "permission denied") {
-			return nil, fmt.Errorf("this user may not use the engine at %s; add the user to the docker group and log in again", address)
+			return nil, fmt.Errorf("this user may not use the engine at %s; "+
+				"add the user to the docker group and log in again", address)
 		}
 		return nil, fmt.Errorf("no engine answers at %s", address)
 	}
 	if version.Os != "linux" {
 		return nil, fmt.Errorf("the engine runs %s containers, and Linux ones are needed", version.Os)
 	}
-	if !testing.Testing() { // in a user's test, the library's log is theirs to set
+	if !testing.Testing() { // In a user's test, the user sets the library's logger.
 		log.SetDefault(log.NewNoopLogger())
 	}
 	api, err := testcontainers.NewDockerClientWithOpts(ctx)
@@ -76,7 +83,7 @@ func ping(ctx context.Context) (client.ServerVersionResult, error) {
 	if err != nil {
 		return client.ServerVersionResult{}, err
 	}
-	defer api.Close() //nolint:errcheck // idle connections only
+	defer api.Close() //nolint:errcheck // It only closes idle connections.
 	return api.ServerVersion(ctx, client.ServerVersionOptions{})
 }
 
@@ -91,12 +98,16 @@ func engineEnv() (map[string]string, error) {
 	configDir := cmp.Or(os.Getenv("DOCKER_CONFIG"), filepath.Join(home, ".docker"))
 	var config struct{ CurrentContext string }
 	if data, err := os.ReadFile(filepath.Join(configDir, "config.json")); err == nil {
-		_ = json.Unmarshal(data, &config) // docker too carries on without a file that it cannot read
+		_ = json.Unmarshal(data, &config) // The docker command also ignores a file that it cannot read.
 	}
 	if name := cmp.Or(os.Getenv("DOCKER_CONTEXT"), config.CurrentContext, "default"); name != "default" {
 		return contextEnv(configDir, name)
 	}
-	sockets := []string{"/var/run/docker.sock", filepath.Join(os.Getenv("XDG_RUNTIME_DIR"), "/docker.sock"), filepath.Join(home, ".docker/run/docker.sock")}
+	sockets := []string{
+		"/var/run/docker.sock",
+		filepath.Join(os.Getenv("XDG_RUNTIME_DIR"), "/docker.sock"),
+		filepath.Join(home, ".docker/run/docker.sock"),
+	}
 	for _, socket := range sockets {
 		if _, err := os.Stat(socket); err == nil {
 			return map[string]string{"DOCKER_HOST": "unix://" + socket}, nil
@@ -117,7 +128,8 @@ func contextEnv(configDir, name string) (map[string]string, error) {
 	env := map[string]string{"DOCKER_HOST": meta.Endpoints.Docker.Host}
 	certificates := filepath.Join(configDir, "contexts/tls", id, "docker")
 	if _, err := os.Stat(certificates); err == nil {
-		env["DOCKER_CERT_PATH"], env["DOCKER_TLS_VERIFY"] = certificates, "1"
+		env["DOCKER_CERT_PATH"] = certificates
+		env["DOCKER_TLS_VERIFY"] = "1"
 	}
 	return env, nil
 }

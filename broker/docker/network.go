@@ -36,18 +36,18 @@ type network struct {
 }
 
 func (e *engine) NewNetwork(ctx context.Context, lab string) (broker.Network, error) {
-	// Creating is never cut short: the engine would finish by itself, after our sweep had looked.
+	// A request to create is never cancelled, because the engine would finish it anyway, after the clean-up had run.
 	ctx = context.WithoutCancel(ctx)
-	if e.image == "" || e.imageID(ctx, e.image) == "" { // another run may have pruned it
+	if e.nodeImage == "" || e.imageID(ctx, e.nodeImage) == "" { // Another run may have pruned the image.
 		if err := e.buildNodeImage(ctx, lab); err != nil {
 			return nil, fmt.Errorf("add the agent to the image: %w", err)
 		}
 	}
-	made, err := tcnetwork.New(ctx, tcnetwork.WithInternal(), tcnetwork.WithLabels(map[string]string{labLabel: lab}))
+	created, err := tcnetwork.New(ctx, tcnetwork.WithInternal(), tcnetwork.WithLabels(map[string]string{labLabel: lab}))
 	if err != nil {
 		return nil, fmt.Errorf("make the lab's network: %w", err)
 	}
-	return &network{engine: e, lab: lab, docker: made}, nil
+	return &network{engine: e, lab: lab, docker: created}, nil
 }
 
 // allowDisk grants what a loop device and a mount need, and no more: Privileged fails on some engines.
@@ -57,37 +57,46 @@ func allowDisk(config *container.HostConfig) {
 	config.SecurityOpt = []string{"apparmor=unconfined"}
 }
 
-// refusedRights tells an engine that will not grant those from one that is in trouble, which must not read as a skip.
+// refusedRights tells an engine that will not grant what a disk needs from one that is failing. Only the first is
+// a reason to skip a scenario.
 var refusedRights = regexp.MustCompile(`(?i)capabilit|cgroup|apparmor|not permitted|permission denied`)
 
-// AddNode makes the agent the container's first process, with our end of its input the only one.
-// So when this process dies, the agent cleans up and exits, and the engine removes the container.
+// nodeRequest makes the agent the container's first process, whose input only this process holds. So when this
+// process dies, the agent cleans up and exits, and the engine removes the container.
+func (n *network) nodeRequest(name string, disk bool) testcontainers.ContainerRequest {
+	return testcontainers.ContainerRequest{
+		Name:       fmt.Sprintf("ackproof-%s-%s", n.lab, name),
+		Image:      n.engine.nodeImage,
+		Entrypoint: append(slices.Clip(n.engine.agentCommand), "agent", "--lab", n.lab),
+		Cmd:        []string{"--dir", homeInNode + "/node"},
+		Labels:     map[string]string{labLabel: n.lab, diskLabel: fmt.Sprint(disk)},
+		Networks:   []string{n.docker.Name},
+		ConfigModifier: func(config *container.Config) {
+			config.Hostname = name
+			config.User = "0:0" // An image's own user would not get the capabilities.
+			config.OpenStdin = true
+			config.StdinOnce = true
+			config.AttachStdin = true
+			config.Healthcheck = &container.HealthConfig{Test: []string{"NONE"}}
+		},
+		HostConfigModifier: func(config *container.HostConfig) {
+			config.AutoRemove = true
+			config.Init = new(false)
+			config.NetworkMode = container.NetworkMode(n.docker.Name)
+			config.LogConfig.Type = "none" // The output carries the agent connection.
+			config.CapAdd = []string{"NET_ADMIN"}
+			if disk {
+				allowDisk(config)
+			}
+		},
+	}
+}
+
 func (n *network) AddNode(ctx context.Context, name string, disk bool) (io.ReadWriteCloser, netip.Prefix, error) {
 	ctx = context.WithoutCancel(ctx)
 	node, err := testcontainers.GenericContainer(ctx, testcontainers.GenericContainerRequest{
-		Logger: log.NewNoopLogger(),
-		ContainerRequest: testcontainers.ContainerRequest{
-			Name:       fmt.Sprintf("ackproof-%s-%s", n.lab, name),
-			Image:      n.engine.image,
-			Entrypoint: append(slices.Clip(n.engine.agent), "agent", "--lab", n.lab),
-			Cmd:        []string{"--dir", homeInNode + "/node"},
-			Labels:     map[string]string{labLabel: n.lab, diskLabel: fmt.Sprint(disk)},
-			Networks:   []string{n.docker.Name},
-			ConfigModifier: func(config *container.Config) {
-				config.Hostname, config.User = name, "0:0" // capabilities are lost on an image's own user
-				config.OpenStdin, config.StdinOnce, config.AttachStdin = true, true, true
-				config.Healthcheck = &container.HealthConfig{Test: []string{"NONE"}}
-			},
-			HostConfigModifier: func(config *container.HostConfig) {
-				config.AutoRemove, config.Init = true, new(false)
-				config.NetworkMode = container.NetworkMode(n.docker.Name)
-				config.LogConfig.Type = "none" // the output is the line
-				config.CapAdd = []string{"NET_ADMIN"}
-				if disk {
-					allowDisk(config)
-				}
-			},
-		},
+		Logger:           log.NewNoopLogger(),
+		ContainerRequest: n.nodeRequest(name, disk),
 	})
 	if err != nil {
 		return nil, netip.Prefix{}, err
@@ -100,7 +109,7 @@ func (n *network) AddNode(ctx context.Context, name string, disk bool) (io.ReadW
 	if err != nil {
 		return nil, netip.Prefix{}, err
 	}
-	// Not node.Start, which would wait for the ports that an image exposes.
+	// The engine is asked directly, because node.Start would wait for the ports that an image exposes.
 	if _, err := n.engine.api.ContainerStart(ctx, id, client.ContainerStartOptions{}); err != nil {
 		if disk && refusedRights.MatchString(err.Error()) {
 			err = fmt.Errorf("%w: %w", broker.ErrNoDisks, err)
@@ -110,22 +119,16 @@ func (n *network) AddNode(ctx context.Context, name string, disk bool) (io.ReadW
 	return agent, netip.Prefix{}, nil
 }
 
-type line struct {
-	wire.Pipes
-	stderr wire.Stderr
-}
-
-func (l *line) LastWords() string { return l.stderr.LastWords() }
-
-func (e *engine) attach(ctx context.Context, id string) (*line, error) {
-	attached, err := e.api.ContainerAttach(ctx, id, client.ContainerAttachOptions{Stream: true, Stdin: true, Stdout: true, Stderr: true})
+func (e *engine) attach(ctx context.Context, id string) (*wire.Stdio, error) {
+	options := client.ContainerAttachOptions{Stream: true, Stdin: true, Stdout: true, Stderr: true}
+	attached, err := e.api.ContainerAttach(ctx, id, options)
 	if err != nil {
 		return nil, err
 	}
 	output, demultiplexed := io.Pipe()
-	agent := &line{Pipes: wire.Pipes{ReadCloser: output, WriteCloser: attached.Conn}}
+	agent := &wire.Stdio{Pipes: wire.Pipes{ReadCloser: output, WriteCloser: attached.Conn}}
 	go func() {
-		_, err := stdcopy.StdCopy(demultiplexed, &agent.stderr, attached.Reader)
+		_, err := stdcopy.StdCopy(demultiplexed, &agent.Stderr, attached.Reader)
 		demultiplexed.CloseWithError(err)
 	}()
 	return agent, nil
@@ -134,7 +137,7 @@ func (e *engine) attach(ctx context.Context, id string) (*line, error) {
 func (n *network) Close(ctx context.Context) error {
 	var removing sync.WaitGroup
 	for _, id := range n.containers {
-		// The agents have undone everything, so force loses nothing, and it covers a node that never started.
+		// The agents have undone everything, so a forced removal loses nothing. It also takes a node that never started.
 		removing.Go(func() { _ = n.engine.removeContainer(ctx, id) })
 	}
 	removing.Wait()

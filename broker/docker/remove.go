@@ -26,10 +26,12 @@ func (e *engine) Leftovers(ctx context.Context) (map[string][]string, error) {
 	containers, networks, err := e.list(ctx, labLabel)
 	labs := map[string][]string{}
 	for _, c := range containers.Items {
-		labs[c.Labels[labLabel]] = append(labs[c.Labels[labLabel]], "container "+strings.TrimPrefix(strings.Join(c.Names, " "), "/"))
+		lab := c.Labels[labLabel]
+		labs[lab] = append(labs[lab], "container "+strings.TrimPrefix(strings.Join(c.Names, " "), "/"))
 	}
 	for _, n := range networks.Items {
-		labs[n.Labels[labLabel]] = append(labs[n.Labels[labLabel]], "network "+n.Name)
+		lab := n.Labels[labLabel]
+		labs[lab] = append(labs[lab], "network "+n.Name)
 	}
 	for device, lab := range wire.LabDisks() {
 		labs[lab] = append(labs[lab], "loop device "+device)
@@ -42,20 +44,21 @@ func (e *engine) Remove(ctx context.Context, lab string) error {
 	if err != nil {
 		return err
 	}
-	frozen := wire.HasDisks(lab)
+	mayBeFrozen := wire.HasDisks(lab)
 	for _, c := range containers.Items {
-		frozen = frozen || c.Labels[diskLabel] == "true"
+		mayBeFrozen = mayBeFrozen || c.Labels[diskLabel] == "true"
 	}
-	// The thaw comes first: the engine waits for ever on a container whose disk is frozen.
-	if frozen {
-		err = e.rescue(ctx, lab)
+	// The thaw comes first, because the engine waits for ever on a container whose disk is frozen.
+	if mayBeFrozen {
+		err = e.thawDisks(ctx, lab)
 	}
 	for _, c := range containers.Items {
 		err = errors.Join(err, e.removeContainer(ctx, c.ID))
 	}
 	for _, n := range networks.Items {
-		if _, removal := e.api.NetworkRemove(ctx, n.ID, client.NetworkRemoveOptions{}); !errdefs.IsNotFound(removal) {
-			err = errors.Join(err, removal)
+		_, removeErr := e.api.NetworkRemove(ctx, n.ID, client.NetworkRemoveOptions{})
+		if !errdefs.IsNotFound(removeErr) {
+			err = errors.Join(err, removeErr)
 		}
 	}
 	return err
@@ -77,24 +80,30 @@ func (e *engine) removeContainer(ctx context.Context, id string) error {
 	}
 }
 
-// rescue thaws a lab's disks from a container, so that it needs no root and works on a remote engine.
-func (e *engine) rescue(ctx context.Context, lab string) error {
+// thawDisks thaws a lab's disks from a container, so that it needs no root and works on a remote engine.
+func (e *engine) thawDisks(ctx context.Context, lab string) error {
 	images, err := e.listNodeImages(ctx)
 	if err != nil || len(images.Items) == 0 {
-		return errors.Join(errors.New("no image of a node is left to thaw the disks from; run any scenario, then clean again"), err)
+		missing := errors.New("no image of a node is left to thaw the disks from; run any scenario, then clean again")
+		return errors.Join(missing, err)
 	}
-	config := &container.HostConfig{NetworkMode: "none", Init: new(false)}
-	allowDisk(config)
-	rescuer, err := e.api.ContainerCreate(ctx, client.ContainerCreateOptions{HostConfig: config, Config: &container.Config{
-		Image: images.Items[0].ID, User: "0:0", Labels: map[string]string{labLabel: lab},
-		Cmd: []string{"agent", "--lab", lab, "--dir", homeInNode + "/node", "--rescue"}, // the image's entry point is the agent
-	}})
+	hostConfig := &container.HostConfig{NetworkMode: "none", Init: new(false)}
+	allowDisk(hostConfig)
+	config := &container.Config{
+		Image:  images.Items[0].ID,
+		User:   "0:0",
+		Labels: map[string]string{labLabel: lab},
+		// The image's entry point is the agent.
+		Cmd: []string{"agent", "--lab", lab, "--dir", homeInNode + "/node", "--rescue"},
+	}
+	created, err := e.api.ContainerCreate(ctx, client.ContainerCreateOptions{HostConfig: hostConfig, Config: config})
 	if err != nil {
 		return err
 	}
-	defer e.removeContainer(ctx, rescuer.ID) //nolint:errcheck // the next sweep would find it
-	exit := e.api.ContainerWait(ctx, rescuer.ID, client.ContainerWaitOptions{Condition: container.WaitConditionNextExit})
-	if _, err := e.api.ContainerStart(ctx, rescuer.ID, client.ContainerStartOptions{}); err != nil {
+	defer e.removeContainer(ctx, created.ID) //nolint:errcheck // The next clean-up finds it by its label.
+	untilExit := client.ContainerWaitOptions{Condition: container.WaitConditionNextExit}
+	exit := e.api.ContainerWait(ctx, created.ID, untilExit)
+	if _, err := e.api.ContainerStart(ctx, created.ID, client.ContainerStartOptions{}); err != nil {
 		return err
 	}
 	select {

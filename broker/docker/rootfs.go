@@ -30,7 +30,7 @@ func rootFiles(ctx context.Context, kafka dist.Kafka) ([]file, error) {
 	home := filepath.Join(kafka.Java, "../..")
 	files := []file{{kafka.Java, javaInImage + "/bin/java"}}
 	for _, part := range []string{"lib", "conf", "release", "jre"} { // Only a JDK 8 has a jre folder.
-		files = append(files, tree(filepath.Join(home, part), path.Join(javaInImage, part))...)
+		files = append(files, filesUnder(filepath.Join(home, part), path.Join(javaInImage, part))...)
 	}
 	linked := []string{kafka.Java}
 	for _, f := range files {
@@ -48,7 +48,7 @@ func rootFiles(ctx context.Context, kafka dist.Kafka) ([]file, error) {
 			// The compression codecs' own libraries still ask for these, which ldd cannot see.
 			for _, name := range []string{"libdl.so.2", "libpthread.so.0", "librt.so.1"} {
 				sibling := filepath.Join(filepath.Dir(library), name)
-				files = append(files, tree(sibling, sibling)...)
+				files = append(files, filesUnder(sibling, sibling)...)
 			}
 		}
 	}
@@ -58,17 +58,18 @@ func rootFiles(ctx context.Context, kafka dist.Kafka) ([]file, error) {
 	return files, err
 }
 
-// tree follows links and skips those that dangle: distributions link a Java's settings into /etc.
-func tree(from, to string) (files []file) {
+// filesUnder follows links, because distributions link a Java's settings into /etc. It skips links that dangle.
+func filesUnder(from, to string) (files []file) {
 	info, err := os.Stat(from)
 	switch {
 	case err != nil || filepath.Base(from) == "src.zip":
+		return nil
 	case info.IsDir():
 		entries, _ := os.ReadDir(from)
 		for _, entry := range entries {
-			files = append(files, tree(filepath.Join(from, entry.Name()), path.Join(to, entry.Name()))...)
+			files = append(files, filesUnder(filepath.Join(from, entry.Name()), path.Join(to, entry.Name()))...)
 		}
-	case info.Mode().IsRegular() && unix.Access(from, unix.R_OK) == nil: // JMX passwords may be root's alone
+	case info.Mode().IsRegular() && unix.Access(from, unix.R_OK) == nil: // Only root may read the JMX passwords.
 		files = append(files, file{from, to})
 	}
 	return files
@@ -82,13 +83,18 @@ func tarOf(files []file) io.ReadCloser {
 	reader, writer := io.Pipe()
 	go func() {
 		archive := tar.NewWriter(writer)
-		var err error
-		for i := 0; i < len(files) && err == nil; i++ {
-			err = addFile(archive, files[i])
-		}
-		writer.CloseWithError(errors.Join(err, archive.Close()))
+		writer.CloseWithError(errors.Join(addFiles(archive, files), archive.Close()))
 	}()
 	return reader
+}
+
+func addFiles(archive *tar.Writer, files []file) error {
+	for _, f := range files {
+		if err := addFile(archive, f); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func addFile(archive *tar.Writer, f file) error {
@@ -96,7 +102,7 @@ func addFile(archive *tar.Writer, f file) error {
 	if err != nil {
 		return err
 	}
-	defer source.Close() //nolint:errcheck // only read from
+	defer source.Close() //nolint:errcheck // It was only read.
 	info, err := source.Stat()
 	if err != nil {
 		return err

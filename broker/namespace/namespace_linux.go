@@ -27,20 +27,20 @@ func Open(context.Context) (broker.Runtime, error) {
 	if os.Geteuid() != 0 {
 		return nil, errors.New("it needs root")
 	}
-	trial, err := newNamespace()
+	probe, err := newNamespace()
 	if err != nil {
 		return nil, fmt.Errorf("it needs CAP_SYS_ADMIN and CAP_NET_ADMIN, which root in a container often lacks: %w", err)
 	}
-	return namespaces{}, trial.Close()
+	return namespaces{}, probe.Close()
 }
 
 func (namespaces) Name() string { return "namespace" }
 
-func (namespaces) Install(ctx context.Context, source dist.Source, say func(string)) (dist.Kafka, error) {
+func (namespaces) Install(ctx context.Context, source dist.Source, progress func(string)) (dist.Kafka, error) {
 	if source.Image != "" {
 		return dist.Kafka{}, errors.New("--image needs a container engine")
 	}
-	return dist.Local(ctx, source, say)
+	return dist.Local(ctx, source, progress)
 }
 
 // Share has nothing to do: nodes see this machine's files.
@@ -49,7 +49,7 @@ func (namespaces) Share(_ context.Context, path string) (string, error) { return
 func labFolder(lab string) string { return filepath.Join(os.TempDir(), folderPrefix+lab) }
 
 // agentCommand is an agent in new namespaces and a session of its own, where Ctrl-C does not reach it.
-func agentCommand(ctx context.Context, lab, node string, more ...string) (*exec.Cmd, error) {
+func agentCommand(ctx context.Context, lab, node string, flags ...string) (*exec.Cmd, error) {
 	agent, err := host.Agent(ctx, runtime.GOARCH)
 	if err != nil {
 		return nil, err
@@ -57,7 +57,8 @@ func agentCommand(ctx context.Context, lab, node string, more ...string) (*exec.
 	if err := os.MkdirAll(labFolder(lab), 0o700); err != nil {
 		return nil, err
 	}
-	cmd := exec.Command(agent, append([]string{"agent", "--lab", lab, "--dir", filepath.Join(labFolder(lab), node), "--private"}, more...)...)
+	args := []string{"agent", "--lab", lab, "--dir", filepath.Join(labFolder(lab), node), "--private"}
+	cmd := exec.Command(agent, append(args, flags...)...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{
 		Setsid:     true,
 		Cloneflags: syscall.CLONE_NEWNET | syscall.CLONE_NEWNS | syscall.CLONE_NEWPID | syscall.CLONE_NEWUTS,
@@ -70,6 +71,7 @@ func agents() map[int]string {
 	found := map[int]string{}
 	for _, pid := range proc.PIDs() {
 		args, _ := proc.CommandLine(pid) // An agent maps no file of the disk under test, so it never blocks on one.
+		// These positions are those that agentCommand gives the arguments.
 		if len(args) > 6 && args[1] == "agent" && args[2] == "--lab" && args[6] == "--private" {
 			found[pid] = args[3]
 		}
@@ -98,16 +100,16 @@ func (namespaces) Leftovers(context.Context) (map[string][]string, error) {
 func (namespaces) Remove(ctx context.Context, lab string) (err error) {
 	for pid, owner := range agents() {
 		if owner == lab {
-			_ = syscall.Kill(pid, syscall.SIGKILL) // the kernel then kills the whole node
+			_ = syscall.Kill(pid, syscall.SIGKILL) // The kernel then kills every process of the node.
 		}
 	}
 	if wire.HasDisks(lab) {
-		err = rescue(ctx, lab)
+		err = thawDisks(ctx, lab)
 	}
 	return errors.Join(err, os.RemoveAll(labFolder(lab)))
 }
 
-func rescue(ctx context.Context, lab string) error {
+func thawDisks(ctx context.Context, lab string) error {
 	cmd, err := agentCommand(ctx, lab, "rescue", "--rescue")
 	if err != nil {
 		return err

@@ -9,5 +9,5 @@ import (
 	"github.com/ackproof/ackproof/broker"
 )
 
-// Open refuses: namespaces are Linux's.
+// Open fails, because only Linux has namespaces.
 func Open(context.Context) (broker.Runtime, error) { return nil, errors.New("it needs Linux") }

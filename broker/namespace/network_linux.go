@@ -19,19 +19,20 @@ import (
 	"github.com/ackproof/ackproof/internal/wire"
 )
 
-// Every lab can use the same addresses, because no two share a namespace. The clients have the first.
+// subnet can be the same for every lab, because no two share a namespace. The clients have its first address.
 var subnet = netip.MustParsePrefix("10.77.0.1/24")
 
 // network is a bridge in a namespace that only this process holds, so it cannot outlive the process.
 type network struct {
 	lab    string
 	bridge *netlink.Bridge
-	exits  sync.WaitGroup
+	// agents counts the agent processes that have not exited.
+	agents sync.WaitGroup
 
-	mu    sync.RWMutex
-	hub   netns.NsHandle
-	links *netlink.Handle
-	last  netip.Addr
+	mu          sync.RWMutex
+	namespace   netns.NsHandle
+	links       *netlink.Handle
+	lastAddress netip.Addr
 }
 
 // onOwnThread runs fn on a thread that then goes back to this process's network namespace, or else ends.
@@ -39,13 +40,16 @@ func onOwnThread(fn func() error) error {
 	result := make(chan error)
 	go func() {
 		runtime.LockOSThread()
-		home, err := netns.Get()
-		if err == nil {
-			if err = fn(); netns.Set(home) == nil {
-				runtime.UnlockOSThread()
-			}
-			_ = home.Close()
+		original, err := netns.Get()
+		if err != nil {
+			result <- err
+			return
 		}
+		err = fn()
+		if netns.Set(original) == nil {
+			runtime.UnlockOSThread()
+		}
+		_ = original.Close()
 		result <- err
 	}()
 	return <-result
@@ -60,33 +64,35 @@ func newNamespace() (handle netns.NsHandle, err error) {
 }
 
 func (namespaces) NewNetwork(_ context.Context, lab string) (broker.Network, error) {
-	hub, err := newNamespace()
+	namespace, err := newNamespace()
 	if err != nil {
 		return nil, err
 	}
-	n := &network{lab: lab, hub: hub, last: subnet.Addr(), bridge: &netlink.Bridge{LinkAttrs: netlink.LinkAttrs{Name: "lab", TxQLen: -1}}}
-	if n.links, err = netlink.NewHandleAt(hub, unix.NETLINK_ROUTE); err != nil {
-		return nil, errors.Join(err, hub.Close())
-	}
-	// A bridge with no address of its own takes its lowest port's, which changes as nodes join.
-	n.bridge.HardwareAddr = net.HardwareAddr{2, 0, 0, 0, 0, 1}
-	address, err := netlink.ParseAddr(subnet.String())
-	if err = errors.Join(err, n.links.LinkAdd(n.bridge)); err == nil {
-		err = errors.Join(n.links.AddrAdd(n.bridge, address), n.links.LinkSetUp(n.bridge))
-	}
+	links, err := netlink.NewHandleAt(namespace, unix.NETLINK_ROUTE)
 	if err != nil {
-		n.links.Close()
-		return nil, errors.Join(fmt.Errorf("make the lab's bridge: %w", err), hub.Close())
+		return nil, errors.Join(err, namespace.Close())
 	}
-	return n, nil
+	bridge, err := addBridge(links)
+	if err != nil {
+		links.Close()
+		return nil, errors.Join(fmt.Errorf("make the lab's bridge: %w", err), namespace.Close())
+	}
+	return &network{lab: lab, bridge: bridge, namespace: namespace, links: links, lastAddress: subnet.Addr()}, nil
 }
 
-type line struct {
-	wire.Pipes
-	*wire.Stderr
+func addBridge(links *netlink.Handle) (*netlink.Bridge, error) {
+	bridge := &netlink.Bridge{LinkAttrs: netlink.LinkAttrs{Name: "lab", TxQLen: -1}}
+	// A bridge with no MAC address of its own takes its lowest port's, which changes as nodes join.
+	bridge.HardwareAddr = net.HardwareAddr{2, 0, 0, 0, 0, 1}
+	address, err := netlink.ParseAddr(subnet.String())
+	if err != nil {
+		return nil, err
+	}
+	if err := links.LinkAdd(bridge); err != nil {
+		return nil, err
+	}
+	return bridge, errors.Join(links.AddrAdd(bridge, address), links.LinkSetUp(bridge))
 }
-
-func (l line) Write(p []byte) (int, error) { return l.Pipes.Write(p) }
 
 func (n *network) AddNode(ctx context.Context, name string, _ bool) (io.ReadWriteCloser, netip.Prefix, error) {
 	agent, pid, err := n.startAgent(ctx, name)
@@ -95,37 +101,46 @@ func (n *network) AddNode(ctx context.Context, name string, _ bool) (io.ReadWrit
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	n.last = n.last.Next()
-	attrs := netlink.NewLinkAttrs()
-	attrs.Name, attrs.MasterIndex = name, n.bridge.Index
-	veth := netlink.NewVeth(attrs)
-	veth.PeerName, veth.PeerNamespace = "eth0", netlink.NsPid(pid)
-	if err = n.links.LinkAdd(veth); err == nil {
-		err = n.links.LinkSetUp(veth)
-	}
-	if err != nil {
+	n.lastAddress = n.lastAddress.Next()
+	if err := n.addVeth(name, pid); err != nil {
 		return nil, netip.Prefix{}, errors.Join(fmt.Errorf("join the node to the bridge: %w", err), agent.Close())
 	}
-	return agent, netip.PrefixFrom(n.last, subnet.Bits()), nil
+	return agent, netip.PrefixFrom(n.lastAddress, subnet.Bits()), nil
 }
 
-func (n *network) startAgent(ctx context.Context, name string) (agent line, pid int, err error) {
+// addVeth joins the bridge to the network namespace of a process.
+func (n *network) addVeth(name string, pid int) error {
+	attrs := netlink.NewLinkAttrs()
+	attrs.Name = name
+	attrs.MasterIndex = n.bridge.Index
+	veth := netlink.NewVeth(attrs)
+	veth.PeerName = "eth0"
+	veth.PeerNamespace = netlink.NsPid(pid)
+	if err := n.links.LinkAdd(veth); err != nil {
+		return err
+	}
+	return n.links.LinkSetUp(veth)
+}
+
+func (n *network) startAgent(ctx context.Context, name string) (agent *wire.Stdio, pid int, err error) {
 	cmd, err := agentCommand(ctx, n.lab, name)
 	if err != nil {
-		return agent, 0, err
+		return nil, 0, err
 	}
-	agent.Stderr = new(wire.Stderr)
-	cmd.Stderr = agent.Stderr
-	if agent.WriteCloser, err = cmd.StdinPipe(); err != nil {
-		return agent, 0, err
+	agent = &wire.Stdio{}
+	cmd.Stderr = &agent.Stderr
+	agent.WriteCloser, err = cmd.StdinPipe()
+	if err != nil {
+		return nil, 0, err
 	}
-	if agent.ReadCloser, err = cmd.StdoutPipe(); err != nil {
-		return agent, 0, err
+	agent.ReadCloser, err = cmd.StdoutPipe()
+	if err != nil {
+		return nil, 0, err
 	}
 	if err := cmd.Start(); err != nil {
-		return agent, 0, fmt.Errorf("start the agent: %w", err)
+		return nil, 0, fmt.Errorf("start the agent: %w", err)
 	}
-	n.exits.Go(func() { _ = cmd.Wait() })
+	n.agents.Go(func() { _ = cmd.Wait() })
 	return agent, cmd.Process.Pid, nil
 }
 
@@ -135,7 +150,7 @@ func (*network) Direct(context.Context, netip.Addr) bool { return true }
 func (n *network) Dial(ctx context.Context, to netip.AddrPort) (conn net.Conn, err error) {
 	err = onOwnThread(func() (err error) {
 		n.mu.RLock()
-		err = netns.Set(n.hub) // fails once Close has closed the handle
+		err = netns.Set(n.namespace) // It fails once Close has closed the handle.
 		n.mu.RUnlock()
 		if err == nil {
 			conn, err = new(net.Dialer).DialContext(ctx, "tcp4", to.String())
@@ -148,7 +163,7 @@ func (n *network) Dial(ctx context.Context, to netip.AddrPort) (conn net.Conn, e
 func (n *network) Close(ctx context.Context) error {
 	exited := make(chan struct{})
 	go func() {
-		n.exits.Wait()
+		n.agents.Wait()
 		close(exited)
 	}()
 	select {
@@ -158,5 +173,5 @@ func (n *network) Close(ctx context.Context) error {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.links.Close()
-	return errors.Join(n.hub.Close(), os.Remove(labFolder(n.lab)))
+	return errors.Join(n.namespace.Close(), os.Remove(labFolder(n.lab)))
 }

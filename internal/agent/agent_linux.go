@@ -15,7 +15,8 @@ import (
 	"github.com/ackproof/ackproof/nemesis/kernel"
 )
 
-type agent struct {
+// labAgent is the agent on a lab node, where it is the first process and Kafka's parent.
+type labAgent struct {
 	dir      string
 	disk     *kernel.Disk
 	faults   *kernel.Faults
@@ -24,10 +25,10 @@ type agent struct {
 	release  func() error
 }
 
-// Run serves the line until it ends or the lease runs out, and leaves the node as it found it.
-func Run(options Options, line io.ReadWriteCloser) error {
+// Run serves calls until the connection ends or the lease runs out, and leaves the node as it found it.
+func Run(options Options, conn io.ReadWriteCloser) error {
 	if options.Attached {
-		return runAttached(options, line)
+		return runAttached(options, conn)
 	}
 	// It rewrites routes and mounts, so it must never run on a host by mistake.
 	if os.Getpid() != 1 {
@@ -49,24 +50,27 @@ func Run(options Options, line io.ReadWriteCloser) error {
 		return err
 	}
 	disk := kernel.NewDisk(options.Dir, options.Lab)
-	a := &agent{
-		dir: options.Dir, disk: disk, faults: &kernel.Faults{Disk: disk},
-		children: superviseChildren(), lease: time.NewTimer(wire.LeaseTerm),
+	a := &labAgent{
+		dir:      options.Dir,
+		disk:     disk,
+		faults:   &kernel.Faults{Disk: disk},
+		children: superviseChildren(),
+		lease:    time.NewTimer(wire.LeaseTerm),
 	}
 	a.release = sync.OnceValue(a.undoEverything)
-	silence := serve(a.server(), line, a.lease)
-	return errors.Join(silence, a.release())
+	leaseErr := serve(a.server(), conn, a.lease)
+	return errors.Join(leaseErr, a.release())
 }
 
-// serve returns when it is time to undo everything: with an error, if that is because the lease ran out.
-func serve(server wire.Server, line io.ReadWriteCloser, lease *time.Timer) error {
-	// Caught, SIGPIPE turns a write to a dead harness into an error instead of an exit with faults in force.
+// serve returns when it is time to undo everything. It returns an error only if the lease ran out.
+func serve(server wire.Server, conn io.ReadWriteCloser, lease *time.Timer) error {
+	// With SIGPIPE caught, a write to a dead harness is an error and not an exit with faults in force.
 	signal.Notify(make(chan os.Signal, 1), unix.SIGPIPE)
 	stop := make(chan os.Signal, 1)
 	signal.Notify(stop, unix.SIGTERM, unix.SIGINT, unix.SIGHUP)
 	ended := make(chan struct{})
 	go func() {
-		_ = server.Serve(line) // it only ever ends with the line
+		_ = server.Serve(conn) // It fails only when the connection ends.
 		close(ended)
 	}()
 	select {
@@ -89,37 +93,52 @@ func isolateMounts() error {
 }
 
 // undoEverything thaws first: nothing that is blocked on a frozen disk can be killed or unmounted.
-func (a *agent) undoEverything() error {
+func (a *labAgent) undoEverything() error {
 	return errors.Join(a.disk.Thaw(), a.faults.UndoAll(), a.children.killAll(), a.disk.Unmount(), os.RemoveAll(a.dir))
 }
 
-func (a *agent) server() wire.Server {
-	var none wire.Nothing
+// newServer has the methods that every agent serves alike.
+func newServer(dir string) wire.Server {
 	s := wire.Server{}
-	wire.Hello.Handle(s, func(wire.Nothing) (wire.Greeting, error) {
-		return wire.Greeting{Protocol: wire.Protocol, Dir: a.dir}, nil
+	handleQuery(s, wire.Hello, func() (wire.Greeting, error) {
+		return wire.Greeting{Protocol: wire.Protocol, Dir: dir}, nil
 	})
-	wire.Renew.Handle(s, func(wire.Nothing) (wire.Nothing, error) {
+	return s
+}
+
+// handleQuery serves a method that has no request.
+func handleQuery[Out any](s wire.Server, method wire.Method[wire.Nothing, Out], fn func() (Out, error)) {
+	method.Handle(s, func(wire.Nothing) (Out, error) { return fn() })
+}
+
+// handleCommand serves a method that has no reply.
+func handleCommand[In any](s wire.Server, method wire.Method[In, wire.Nothing], fn func(In) error) {
+	method.Handle(s, func(in In) (wire.Nothing, error) { return wire.Nothing{}, fn(in) })
+}
+
+func (a *labAgent) server() wire.Server {
+	s := newServer(a.dir)
+	handleCommand(s, wire.Renew, func(wire.Nothing) error {
 		a.lease.Reset(wire.LeaseTerm)
-		return none, nil
+		return nil
 	})
-	wire.Release.Handle(s, func(wire.Nothing) (wire.Nothing, error) { return none, a.release() })
+	handleCommand(s, wire.Release, func(wire.Nothing) error { return a.release() })
 
 	wire.Join.Handle(s, join)
 	wire.Dial.HandleStream(s, dial)
 	wire.Probe.Handle(s, probe)
 
-	wire.Write.Handle(s, func(files []wire.File) (wire.Nothing, error) { return none, a.write(files) })
+	handleCommand(s, wire.Write, a.write)
 	wire.Read.Handle(s, a.read)
-	wire.Find.Handle(s, func(wire.Nothing) (wire.Installation, error) { return findInstallation() })
+	handleQuery(s, wire.FindKafka, findInstallation)
 
 	wire.Spawn.HandleStream(s, a.spawn)
-	wire.Signal.Handle(s, func(in wire.Signalling) (wire.Nothing, error) { return none, a.signal(in) })
-	wire.Inspect.Handle(s, inspect)
+	handleCommand(s, wire.Signal, a.signal)
+	wire.Inspect.Handle(s, countThreads)
 
 	wire.Disk.Handle(s, a.disk.Do)
-	wire.Apply.Handle(s, func(fault wire.Fault) (wire.Nothing, error) { return none, a.faults.Apply(fault) })
+	handleCommand(s, wire.Apply, a.faults.Apply)
 	wire.Measure.Handle(s, a.faults.Measure)
-	wire.Undo.Handle(s, func(id int) (wire.Nothing, error) { return none, a.faults.Undo(id) })
+	handleCommand(s, wire.Undo, a.faults.Undo)
 	return s
 }

@@ -9,8 +9,8 @@ import (
 
 var errNotLinux = errors.New("the agent runs only on Linux")
 
-// Run refuses: nodes are always Linux.
+// Run fails, because nodes are always Linux.
 func Run(Options, io.ReadWriteCloser) error { return errNotLinux }
 
-// Watchdog refuses too.
+// Watchdog fails, because attached hosts are always Linux.
 func Watchdog(_, _ string, _ io.Reader, _ io.Writer) error { return errNotLinux }

@@ -16,166 +16,210 @@ import (
 	"github.com/ackproof/ackproof/internal/wire"
 )
 
-// guest is the agent on a host that ackproof did not start. It writes down each undo before it acts.
-type guest struct {
-	dir, owner string
-	lease      *time.Timer
-	journal    atomic.Pointer[journal]
-	watchdog   atomic.Pointer[watchdog] // while a fault is in force
+var errNotAttached = errors.New("the agent is not attached to a node")
 
-	acting sync.Mutex
-	ended  bool
+// attachedAgent is the agent on a host that ackproof did not start. Before each fault it writes how to undo it
+// to a journal.
+type attachedAgent struct {
+	dir string
+	// owner tells this agent's journal entries from those of other drills.
+	owner   string
+	lease   *time.Timer
+	journal atomic.Pointer[journal]
+	// watchdog is set while a fault is in force.
+	watchdog atomic.Pointer[watchdog]
+
+	// mu lets one change happen at a time, so that an undo cannot overtake its fault.
+	mu    sync.Mutex
+	ended bool
 }
 
-func runAttached(options Options, line io.ReadWriteCloser) error {
+func runAttached(options Options, conn io.ReadWriteCloser) error {
 	if self, err := os.Executable(); err == nil && options.Uploaded {
-		_ = os.Remove(self) // it goes on running, and nothing is left however it ends
+		_ = os.Remove(self) // The process keeps running, and leaves no file however it ends.
 	}
-	defer os.Remove(options.Dir) //nolint:errcheck // it stays while it holds a journal
-	g := &guest{dir: options.Dir, owner: rand.Text(), lease: time.NewTimer(wire.LeaseTerm)}
-	silence := serve(g.server(), line, g.lease)
-	return errors.Join(silence, g.act(func(j *journal) error {
-		g.ended = true
-		return g.undo(j)
-	}))
+	defer os.Remove(options.Dir) //nolint:errcheck // The folder stays while it holds a journal.
+	a := &attachedAgent{dir: options.Dir, owner: rand.Text(), lease: time.NewTimer(wire.LeaseTerm)}
+	leaseErr := serve(a.server(), conn, a.lease)
+	undoErr := a.withJournal(func(j *journal) error {
+		a.ended = true
+		return a.undo(j)
+	})
+	return errors.Join(leaseErr, undoErr)
 }
 
-// act lets one change happen at a time, so that an undo cannot overtake its fault.
-func (g *guest) act(change func(*journal) error) error {
-	g.acting.Lock()
-	defer g.acting.Unlock()
-	j := g.journal.Load()
-	if j == nil || g.ended {
-		return errors.New("the agent is not attached to a node")
+// withJournal runs fn while no other call does.
+func (a *attachedAgent) withJournal(fn func(*journal) error) error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	j := a.journal.Load()
+	if j == nil || a.ended {
+		return errNotAttached
 	}
-	return change(j)
+	return fn(j)
 }
 
-func (g *guest) server() wire.Server {
-	var none wire.Nothing
-	s := wire.Server{}
-	wire.Hello.Handle(s, func(wire.Nothing) (wire.Greeting, error) {
-		return wire.Greeting{Protocol: wire.Protocol, Dir: g.dir}, nil
+func (a *attachedAgent) server() wire.Server {
+	s := newServer(a.dir)
+	handleCommand(s, wire.Attach, func(service wire.Service) error {
+		a.journal.Store(&journal{a.dir, service})
+		return nil
 	})
-	wire.Attach.Handle(s, func(service wire.Service) (wire.Nothing, error) {
-		g.journal.Store(&journal{g.dir, service})
-		return none, nil
-	})
-	wire.Renew.Handle(s, func(wire.Nothing) (wire.Nothing, error) { return none, g.renew() })
-	wire.Look.Handle(s, func(wire.Nothing) (view wire.HostView, err error) {
-		err = g.act(func(j *journal) error {
-			view = j.look()
+	handleCommand(s, wire.Renew, func(wire.Nothing) error { return a.renew() })
+	handleQuery(s, wire.Look, func() (view wire.HostView, err error) {
+		err = a.withJournal(func(j *journal) error {
+			view = describeHost(j)
 			return nil
 		})
 		return view, err
 	})
-	votes := &ballot{}
-	wire.Vote.Handle(s, func(wire.Nothing) (wire.Election, error) { return votes.read(g.journal.Load().service) })
-	wire.Apply.Handle(s, func(fault wire.Fault) (wire.Nothing, error) {
-		return none, g.act(func(j *journal) error { return g.filter(j, fault.Rules) })
+	quorumState := &quorumStateReader{}
+	handleQuery(s, wire.QuorumState, func() (wire.Election, error) { return quorumState.read(a.journal.Load().service) })
+	handleCommand(s, wire.Apply, func(fault wire.Fault) error {
+		return a.withJournal(func(j *journal) error { return a.applyRules(j, fault.Rules) })
 	})
-	wire.Measure.Handle(s, func(int) (wire.Evidence, error) { return g.journal.Load().table().Measure() })
-	wire.Stop.Handle(s, func(how wire.Stopping) (pid int, err error) {
-		err = g.act(func(j *journal) error {
-			pid, err = g.stop(j, how)
+	wire.Measure.Handle(s, func(int) (wire.Evidence, error) { return a.journal.Load().table().Measure() })
+	wire.Stop.Handle(s, func(request wire.StopRequest) (pid int, err error) {
+		err = a.withJournal(func(j *journal) error {
+			pid, err = a.stop(j, request)
 			return err
 		})
 		return pid, err
 	})
-	wire.Undo.Handle(s, func(int) (wire.Nothing, error) { return none, g.act(g.undo) })
-	wire.Heal.Handle(s, func(wire.Nothing) (done []string, err error) {
-		err = g.act(func(j *journal) error {
-			done, err = j.replay(anyOwner)
+	handleCommand(s, wire.Undo, func(int) error { return a.withJournal(a.undo) })
+	handleQuery(s, wire.Heal, func() (actions []string, err error) {
+		err = a.withJournal(func(j *journal) error {
+			actions, err = j.replay(anyOwner)
 			return err
 		})
-		return done, err
+		return actions, err
 	})
 	return s
 }
 
-func (g *guest) renew() error {
-	g.lease.Reset(wire.LeaseTerm)
-	dog := g.watchdog.Load()
-	if dog == nil {
+func (a *attachedAgent) renew() error {
+	a.lease.Reset(wire.LeaseTerm)
+	current := a.watchdog.Load()
+	if current == nil {
 		return nil
 	}
-	if err := dog.feed(); (err != nil || !g.journal.Load().exists()) && g.watchdog.Load() == dog {
+	guarded := current.renew() == nil && a.journal.Load().exists()
+	// This agent's own undo may have released the watchdog meanwhile, which is no failure.
+	if !guarded && a.watchdog.Load() == current {
 		return errors.New("its watchdog is gone, or somebody else has healed the fault")
 	}
 	return nil
 }
 
-// promise writes the undo down, and has a watchdog stand over it.
-func (g *guest) promise(j *journal, undo entry) error {
-	undo.Owner = g.owner
-	if err := j.create(undo); err != nil {
+func describeHost(j *journal) wire.HostView {
+	view := wire.HostView{Network: networkOf("self")}
+	for _, kafka := range kafkaProcesses() {
+		view.Servers = append(view.Servers, kafka.Process)
+	}
+	hasTable, err := j.table().Exists()
+	if err != nil {
+		view.NoFirewall = err.Error()
+	} else if hasTable {
+		view.Left = append(view.Left, "the firewall table "+j.service.Label())
+	}
+	if j.exists() {
+		view.Left = append(view.Left, "a journal, or a folder that the agent may not read, at "+j.path())
+	}
+	return view
+}
+
+// prepareUndo writes the entry to the journal, and starts a watchdog that replays it if this agent cannot.
+func (a *attachedAgent) prepareUndo(j *journal, entry journalEntry) error {
+	if err := j.create(entry); err != nil {
 		return err
 	}
-	dog, err := startWatchdog(j.path(), g.owner)
+	started, err := startWatchdog(j.path(), a.owner)
 	if err != nil {
 		return errors.Join(fmt.Errorf("no watchdog could be started, so nothing was done: %w", err), os.Remove(j.path()))
 	}
-	g.watchdog.Store(dog)
+	a.watchdog.Store(started)
 	return nil
 }
 
-func (g *guest) undo(j *journal) error {
-	// Released after a failure, the watchdog tries again.
-	if dog := g.watchdog.Swap(nil); dog != nil {
-		defer dog.release()
+func (a *attachedAgent) undo(j *journal) error {
+	// If the replay fails, the released watchdog finds the journal and tries again.
+	if current := a.watchdog.Swap(nil); current != nil {
+		defer current.release()
 	}
-	_, err := j.replay(g.owner)
+	_, err := j.replay(a.owner)
 	return err
 }
 
-func (g *guest) filter(j *journal, rules []wire.Rule) error {
+func (a *attachedAgent) applyRules(j *journal, rules []wire.Rule) error {
 	for _, rule := range rules {
 		if len(rule.Ports) == 0 || slices.Contains(rule.Ports, 0) || len(rule.Peers) > 0 || rule.Action == wire.Queue {
 			return errors.New("on an existing host, a rule can only drop or reject named ports")
 		}
 	}
-	if err := g.promise(j, entry{}); err != nil {
+	if err := a.prepareUndo(j, journalEntry{Owner: a.owner}); err != nil {
 		return err
 	}
 	return j.locked(func() error { return j.table().Apply(rules) })
 }
 
-func (g *guest) stop(j *journal, how wire.Stopping) (pid int, err error) {
-	server, running := find(j.service)
+func (a *attachedAgent) stop(j *journal, request wire.StopRequest) (pid int, err error) {
+	target, running := findKafka(j.service)
 	switch {
 	case !running:
 		return 0, errors.New("the process was not running")
-	case server.Main:
+	case target.Main:
 		return 0, errors.New("the process is its container's main one, so nothing would be left to start it again")
 	}
 	var all []process
-	for _, other := range servers() {
-		all = append(all, identify(other.PID))
+	for _, kafka := range kafkaProcesses() {
+		all = append(all, identify(kafka.PID))
 	}
-	undo := entry{Stopped: identify(server.PID), GoneBy: time.Now().Add(stopPatience), NotBefore: time.Now().Add(how.Rest)}
-	if err := g.promise(j, undo); err != nil {
+	entry := journalEntry{
+		Owner:     a.owner,
+		Stopped:   identify(target.PID),
+		GoneBy:    time.Now().Add(stopTimeout),
+		NotBefore: time.Now().Add(request.MinDowntime),
+	}
+	if err := a.prepareUndo(j, entry); err != nil {
 		return 0, err
 	}
 	err = j.locked(func() error {
-		if how.Kill {
-			return unix.Kill(server.PID, unix.SIGKILL)
+		if request.Kill {
+			return unix.Kill(target.PID, unix.SIGKILL)
 		}
-		failure := j.shell(j.service.Stop, undo.GoneBy, nil)
-		if failure != nil { // it probably sent no signal, so the undo need not wait long
-			undo.Owner, undo.GoneBy = g.owner, time.Now().Add(3*time.Second)
-			failure = errors.Join(fmt.Errorf("the stop command failed: %w", failure), j.write(undo))
-		}
-		return failure
+		return runStopCommand(j, entry)
 	})
 	if err != nil {
 		return 0, err
 	}
-	until(undo.GoneBy, func() bool { return slices.ContainsFunc(all, process.gone) })
-	if i := slices.IndexFunc(all, func(p process) bool { return p != undo.Stopped && (p.gone() || p.shuttingDown()) }); i >= 0 {
-		return 0, fmt.Errorf("another Kafka process on the host, %d, has ended too, and ackproof will not start it", all[i].PID)
+	if err := awaitExit(entry, all); err != nil {
+		return 0, err
 	}
-	if !undo.Stopped.gone() {
-		return 0, fmt.Errorf("process %d still runs %s after the stop command", server.PID, stopPatience)
+	return target.PID, nil
+}
+
+// runStopCommand needs the journal's lock to be held.
+func runStopCommand(j *journal, entry journalEntry) error {
+	err := runCommand(j.dir, j.service.Stop, entry.GoneBy, nil)
+	if err == nil {
+		return nil
 	}
-	return server.PID, nil
+	// The command probably sent no signal, so the undo need not wait long for Kafka to exit.
+	entry.GoneBy = time.Now().Add(3 * time.Second)
+	return errors.Join(fmt.Errorf("the stop command failed: %w", err), j.write(entry))
+}
+
+// awaitExit checks that, of all the host's Kafka processes, the stopped one exits and no other does.
+func awaitExit(entry journalEntry, all []process) error {
+	waitUntil(entry.GoneBy, func() bool { return slices.ContainsFunc(all, process.gone) })
+	for _, other := range all {
+		if other != entry.Stopped && (other.gone() || other.shuttingDown()) {
+			return fmt.Errorf("another Kafka process on the host, %d, has ended too, and ackproof will not start it",
+				other.PID)
+		}
+	}
+	if !entry.Stopped.gone() {
+		return fmt.Errorf("process %d still runs %s after the stop command", entry.Stopped.PID, stopTimeout)
+	}
+	return nil
 }

@@ -52,7 +52,8 @@ func (c *children) reap() {
 			return
 		}
 		if dead := c.running[pid]; dead != nil {
-			if dead.code = status.ExitStatus(); status.Signaled() {
+			dead.code = status.ExitStatus()
+			if status.Signaled() {
 				dead.code = 128 + int(status.Signal())
 			}
 			delete(c.running, pid)
@@ -61,21 +62,22 @@ func (c *children) reap() {
 	}
 }
 
-// start gives the child none of the agent's own input or output, which are the line, and none of its
-// environment, where the host's JAVA_TOOL_OPTIONS or secrets might be.
+// start gives the child neither the agent's input and output, which carry the agent connection, nor its
+// environment, which may hold the host's JAVA_TOOL_OPTIONS or secrets.
 func (c *children) start(argv []string, dir string, output *os.File) (*child, error) {
 	input, err := os.Open(os.DevNull)
 	if err != nil {
 		return nil, err
 	}
-	defer input.Close() //nolint:errcheck // nothing was written
+	defer input.Close() //nolint:errcheck // Nothing was written.
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.closed {
 		return nil, errors.New("the node is being removed")
 	}
 	pid, err := syscall.ForkExec(argv[0], argv, &syscall.ProcAttr{
-		Dir: dir, Env: []string{"PATH=" + os.Getenv("PATH"), "LANG=C.UTF-8", "TZ=UTC"},
+		Dir:   dir,
+		Env:   []string{"PATH=" + os.Getenv("PATH"), "LANG=C.UTF-8", "TZ=UTC"},
 		Files: []uintptr{input.Fd(), output.Fd(), output.Fd()},
 	})
 	if err != nil {
@@ -96,7 +98,7 @@ func (c *children) signal(pid int, signal unix.Signal) (*child, error) {
 }
 
 func (c *children) kill(pid int) error {
-	const patience = 10 * time.Second
+	const timeout = 10 * time.Second
 	dying, err := c.signal(pid, unix.SIGKILL)
 	if dying == nil || err != nil {
 		return err
@@ -104,8 +106,8 @@ func (c *children) kill(pid int) error {
 	select {
 	case <-dying.exited:
 		return nil
-	case <-time.After(patience):
-		return fmt.Errorf("process %d is still there %s after SIGKILL", pid, patience)
+	case <-time.After(timeout):
+		return fmt.Errorf("process %d is still there %s after SIGKILL", pid, timeout)
 	}
 }
 

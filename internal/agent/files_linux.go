@@ -14,21 +14,22 @@ import (
 	"github.com/ackproof/ackproof/internal/wire"
 )
 
-func (a *agent) path(relative string) (string, error) {
+func (a *labAgent) path(relative string) (string, error) {
 	if !filepath.IsLocal(relative) {
 		return "", fmt.Errorf("%q is outside the node's folder", relative)
 	}
 	return filepath.Join(a.dir, relative), nil
 }
 
-func (a *agent) write(files []wire.File) error {
+func (a *labAgent) write(files []wire.File) error {
 	return a.disk.WhileThawed(func() error {
 		for _, file := range files {
 			path, err := a.path(file.Path)
 			if err != nil {
 				return err
 			}
-			if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, file.Data, 0o600)); err != nil {
+			err = errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, file.Data, 0o600))
+			if err != nil {
 				return err
 			}
 		}
@@ -37,7 +38,7 @@ func (a *agent) write(files []wire.File) error {
 }
 
 // read returns a file, or every file below a folder.
-func (a *agent) read(relative string) (files []wire.File, err error) {
+func (a *labAgent) read(relative string) (files []wire.File, err error) {
 	root, err := a.path(relative)
 	if err != nil {
 		return nil, err
@@ -57,10 +58,12 @@ func (a *agent) read(relative string) (files []wire.File, err error) {
 var libFolders = []string{"/opt/kafka/libs", "/usr/share/java/kafka", "/opt/bitnami/kafka/libs"}
 
 func findInstallation() (found wire.Installation, err error) {
-	if found.Java, err = exec.LookPath(filepath.Join(os.Getenv("JAVA_HOME"), "/bin/java")); err != nil {
-		if found.Java, err = exec.LookPath("java"); err != nil {
-			return found, errors.New("the image has no java on its PATH or in JAVA_HOME")
-		}
+	found.Java, err = exec.LookPath(filepath.Join(os.Getenv("JAVA_HOME"), "/bin/java"))
+	if err != nil {
+		found.Java, err = exec.LookPath("java")
+	}
+	if err != nil {
+		return found, errors.New("the image has no java on its PATH or in JAVA_HOME")
 	}
 	for _, libs := range libFolders {
 		if core, _ := filepath.Glob(libs + "/kafka_2.*.jar"); len(core) > 0 {

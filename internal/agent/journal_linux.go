@@ -4,14 +4,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
-	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -22,10 +18,13 @@ import (
 
 const (
 	journalVersion = 1
-	stopPatience   = 5 * time.Minute
-	startPatience  = 3 * time.Minute
-	anyOwner       = ""
+	stopTimeout    = 5 * time.Minute
+	startTimeout   = 3 * time.Minute
+	// anyOwner makes a replay undo the fault of whichever agent wrote the journal.
+	anyOwner = ""
 )
+
+var errStillStopping = errors.New("the old process is still shutting down; a watchdog starts Kafka when it has gone")
 
 // journal is the file on a host that says how to undo the fault on one node.
 type journal struct {
@@ -33,20 +32,23 @@ type journal struct {
 	service wire.Service
 }
 
-// entry is the undo: remove the node's firewall table and, if Kafka was stopped, start it.
-type entry struct {
+// journalEntry is the content of a journal. To undo its fault is to start Kafka if Stopped is set, and otherwise
+// to remove the node's firewall table. Other versions of ackproof read it, so its field names must stay.
+type journalEntry struct {
 	Version int
 	Owner   string
 	Service wire.Service
-	// Stopped may still be shutting down, so the undo waits for it to go, until GoneBy.
-	Stopped           process
-	GoneBy, NotBefore time.Time
+	Stopped process
+	// GoneBy is how long the undo waits for Stopped, which may still be shutting down, to exit.
+	GoneBy time.Time
+	// NotBefore is the earliest time at which Kafka may be started again.
+	NotBefore time.Time
 }
 
 func (j *journal) path() string            { return filepath.Join(j.dir, j.service.Label()+".json") }
 func (j *journal) table() kernel.HostTable { return kernel.HostTable(j.service.Label()) }
 
-// exists is also true of a journal that may not be looked for.
+// exists is also true if the folder may not be read, since a journal could be in it.
 func (j *journal) exists() bool {
 	_, err := os.Stat(j.path())
 	return !errors.Is(err, fs.ErrNotExist)
@@ -62,170 +64,125 @@ func (j *journal) locked(fn func() error) error {
 	if err != nil {
 		return err
 	}
-	defer dir.Close() //nolint:errcheck // only locked
+	defer dir.Close() //nolint:errcheck // It was opened only to be locked.
 	var stat unix.Stat_t
-	if err := unix.Fstat(int(dir.Fd()), &stat); err != nil || int(stat.Uid) != os.Geteuid() || stat.Mode&0o022 != 0 {
+	err = unix.Fstat(int(dir.Fd()), &stat)
+	if err != nil || int(stat.Uid) != os.Geteuid() || stat.Mode&(unix.S_IWGRP|unix.S_IWOTH) != 0 {
 		return fmt.Errorf("others can write to %s; name a folder of the agent's own as `dir` in the inventory", j.dir)
 	}
-	for err = unix.EINTR; errors.Is(err, unix.EINTR); {
-		err = unix.Flock(int(dir.Fd()), unix.LOCK_EX)
-	}
-	if err != nil {
+	if err := lockExclusive(dir); err != nil {
 		return err
 	}
 	return fn()
 }
 
-func (j *journal) create(undo entry) error {
+func lockExclusive(file *os.File) error {
+	for {
+		err := unix.Flock(int(file.Fd()), unix.LOCK_EX)
+		if !errors.Is(err, unix.EINTR) {
+			return err
+		}
+	}
+}
+
+func (j *journal) create(entry journalEntry) error {
 	return j.locked(func() error {
 		if j.exists() {
 			return errors.New("an earlier fault has not been undone; run `ackproof drill --heal`")
 		}
-		return j.write(undo)
+		return j.write(entry)
 	})
 }
 
-func (j *journal) write(undo entry) error {
-	undo.Version, undo.Service = journalVersion, j.service
-	draft, err := os.CreateTemp(j.dir, "draft-*")
+func (j *journal) write(entry journalEntry) error {
+	entry.Version = journalVersion
+	entry.Service = j.service
+	temp, err := os.CreateTemp(j.dir, "draft-*")
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(json.NewEncoder(draft).Encode(undo), draft.Sync(), draft.Close()); err != nil {
-		return errors.Join(err, os.Remove(draft.Name()))
+	if err := errors.Join(json.NewEncoder(temp).Encode(entry), temp.Sync(), temp.Close()); err != nil {
+		return errors.Join(err, os.Remove(temp.Name()))
 	}
-	return os.Rename(draft.Name(), j.path())
+	return os.Rename(temp.Name(), j.path())
 }
 
-func readEntry(path string) (undo entry, err error) {
+func readEntry(path string) (entry journalEntry, err error) {
 	data, err := os.ReadFile(path)
-	if err == nil {
-		err = json.Unmarshal(data, &undo)
+	if err != nil {
+		return entry, err
 	}
-	if err == nil && undo.Version != journalVersion {
-		err = fmt.Errorf("%s is from a newer ackproof; heal with that one", path)
+	if err := json.Unmarshal(data, &entry); err != nil {
+		return entry, fmt.Errorf("the journal %s is damaged; see that Kafka runs, then delete it and heal again: %w",
+			path, err)
 	}
-	return undo, err
+	if entry.Version != journalVersion {
+		return entry, fmt.Errorf("%s is from a newer ackproof; heal with that one", path)
+	}
+	return entry, nil
 }
 
-// replay undoes the owner's fault, and says what it did. Run again, it does nothing.
-func (j *journal) replay(owner string) (done []string, err error) {
-	// A heal also takes a table whose journal somebody has deleted. Look reports a firewall that cannot be read.
-	if filtered, _ := j.table().Exists(); !j.exists() && (owner != anyOwner || !filtered) {
+// replay undoes the owner's fault, and lists what it did. A second replay does nothing.
+func (j *journal) replay(owner string) (actions []string, err error) {
+	// A heal also removes a table whose journal somebody has deleted.
+	hasTable, _ := j.table().Exists() // A firewall that cannot be read is reported by describeHost.
+	if !j.exists() && (owner != anyOwner || !hasTable) {
 		return nil, nil
 	}
 	err = j.locked(func() error {
-		undo, err := readEntry(j.path())
-		journalled := !errors.Is(err, fs.ErrNotExist)
-		if journalled && err != nil {
+		entry, err := readEntry(j.path())
+		hasJournal := !errors.Is(err, fs.ErrNotExist)
+		if hasJournal && err != nil {
 			return err
 		}
-		if owner != anyOwner && undo.Owner != owner {
+		if owner != anyOwner && entry.Owner != owner {
 			return nil
 		}
-		if undo.Stopped.PID == 0 {
-			removed, err := j.table().Remove()
-			if err != nil {
-				return err
-			} else if removed {
-				done = append(done, "removed the firewall table "+j.service.Label())
-			}
-		} else if started, err := j.restart(undo); err != nil {
+		if entry.Stopped.PID == 0 {
+			actions, err = j.removeTable()
+		} else {
+			actions, err = j.restartKafka(entry)
+		}
+		if err != nil || !hasJournal {
 			return err
-		} else if started {
-			done = append(done, "started Kafka")
-		}
-		if !journalled {
-			return nil
 		}
 		return os.Remove(j.path())
 	})
-	return done, err
+	return actions, err
 }
 
-var errStillStopping = errors.New("the old process is still shutting down; a watchdog starts Kafka when it has gone")
+func (j *journal) removeTable() (actions []string, err error) {
+	removed, err := j.table().Remove()
+	if err != nil || !removed {
+		return nil, err
+	}
+	return []string{"removed the firewall table " + j.service.Label()}, nil
+}
 
-// restart uses the inventory's start command of now, since the one in the journal may be what was wrong.
-func (j *journal) restart(undo entry) (started bool, err error) {
+// restartKafka uses the inventory's current start command, since the one in the journal may be what was wrong.
+func (j *journal) restartKafka(entry journalEntry) (actions []string, err error) {
 	running := func() bool {
-		_, found := find(j.service)
+		_, found := findKafka(j.service)
 		return found
 	}
-	if until(undo.GoneBy, undo.Stopped.gone); undo.Stopped.shuttingDown() {
-		return false, errStillStopping
+	waitUntil(entry.GoneBy, entry.Stopped.gone)
+	if entry.Stopped.shuttingDown() {
+		return nil, errStillStopping
 	}
-	until(undo.NotBefore, running)
+	waitUntil(entry.NotBefore, running)
 	// An init system, or an agent that was killed, may be starting it already.
-	until(time.Now().Add(time.Minute), func() bool { return !slices.ContainsFunc(servers(), func(s server) bool { return s.NodeID < 0 }) })
+	waitUntil(time.Now().Add(time.Minute), func() bool {
+		return !slices.ContainsFunc(kafkaProcesses(), kafkaProcess.unidentified)
+	})
 	if running() {
-		return false, nil
+		return nil, nil
 	}
-	deadline := time.Now().Add(startPatience)
-	if err := j.shell(j.service.Start, deadline, running); err != nil {
-		return false, fmt.Errorf("the start command failed: %w", err)
+	deadline := time.Now().Add(startTimeout)
+	if err := runCommand(j.dir, j.service.Start, deadline, running); err != nil {
+		return nil, fmt.Errorf("the start command failed: %w", err)
 	}
-	if !until(deadline, running) {
-		return false, fmt.Errorf("no Kafka process was running %s after the start command", startPatience)
+	if !waitUntil(deadline, running) {
+		return nil, fmt.Errorf("no Kafka process was running %s after the start command", startTimeout)
 	}
-	return true, nil
-}
-
-var errOverdue = errors.New("it did not return in time, and was killed; if it handed the stop to a supervisor, see that Kafka stays up")
-
-// shell runs a command in a session of its own, so that what it starts outlives the agent.
-// A command that has done its work need not return: it may have become Kafka. With no way to tell that, it must
-// return in time or is killed, since it could otherwise stop Kafka after the undo is gone.
-func (j *journal) shell(command string, deadline time.Time, worked func() bool) error {
-	complaints, err := os.CreateTemp(j.dir, "output-*")
-	if err != nil {
-		return err
-	}
-	defer complaints.Close() //nolint:errcheck // only read from
-	cmd := exec.Command("sh", "-c", command)
-	cmd.Stderr, cmd.SysProcAttr = complaints, &syscall.SysProcAttr{Setsid: true}
-	if err := errors.Join(os.Remove(complaints.Name()), cmd.Start()); err != nil {
-		return err
-	}
-	exited := make(chan error, 1)
-	go func() { exited <- cmd.Wait() }()
-	if !until(deadline, func() bool { return len(exited) > 0 || worked != nil && worked() }) {
-		if worked == nil {
-			return errors.Join(errOverdue, unix.Kill(-cmd.Process.Pid, unix.SIGKILL))
-		}
-		return errors.New("it did not return in time")
-	}
-	if len(exited) == 0 {
-		return nil
-	}
-	if err := <-exited; err != nil {
-		said, _ := io.ReadAll(io.NewSectionReader(complaints, 0, 500))
-		return fmt.Errorf("%w: %s", err, strings.TrimSpace(string(said)))
-	}
-	return nil
-}
-
-func until(deadline time.Time, holds func() bool) bool {
-	for !holds() {
-		if time.Now().After(deadline) {
-			return false
-		}
-		time.Sleep(100 * time.Millisecond)
-	}
-	return true
-}
-
-func (j *journal) look() wire.HostView {
-	view := wire.HostView{Network: networkOf("self")}
-	for _, server := range servers() {
-		view.Servers = append(view.Servers, server.Process)
-	}
-	if exists, err := j.table().Exists(); err != nil {
-		view.NoFirewall = err.Error()
-	} else if exists {
-		view.Left = append(view.Left, "the firewall table "+j.service.Label())
-	}
-	if j.exists() {
-		view.Left = append(view.Left, "a journal, or a folder that the agent may not read, at "+j.path())
-	}
-	return view
+	return []string{"started Kafka"}, nil
 }

@@ -14,40 +14,52 @@ import (
 	"github.com/ackproof/ackproof/nemesis/kernel"
 )
 
-// join leaves the node with one address and no default route: a second path would bypass a partition.
-func join(in wire.Joining) (address netip.Addr, err error) {
+// join leaves the node with one address and no default route, because a second path would bypass a partition.
+func join(in wire.JoinRequest) (netip.Addr, error) {
 	if in.Address.IsValid() {
-		if err := configure(in); err != nil {
-			return address, err
+		if err := configureDevice(in); err != nil {
+			return netip.Addr{}, err
 		}
 	}
+	address, err := onlyAddress()
+	if err != nil {
+		return address, err
+	}
+	return address, deleteGatewayRoutes()
+}
+
+func onlyAddress() (address netip.Addr, err error) {
 	addresses, err := netlink.AddrList(nil, netlink.FAMILY_V4)
 	if err != nil {
 		return address, err
 	}
 	for _, assigned := range addresses {
-		switch {
-		case assigned.IP.IsLoopback():
-		case assigned.Label != kernel.Device:
+		if assigned.IP.IsLoopback() {
+			continue
+		}
+		if assigned.Label != kernel.Device {
 			return address, fmt.Errorf("the node has a second network on %s, which faults would not cut; "+
 				"give the engine its default bridge network", assigned.Label)
-		default:
-			address, _ = netip.AddrFromSlice(assigned.IP.To4())
 		}
+		address, _ = netip.AddrFromSlice(assigned.IP.To4())
 	}
 	if !address.IsValid() {
 		return address, errors.New("the node has no address")
 	}
+	return address, nil
+}
+
+func deleteGatewayRoutes() error {
 	routes, err := netlink.RouteList(nil, netlink.FAMILY_ALL)
 	for _, route := range routes {
 		if route.Gw != nil {
 			err = errors.Join(err, netlink.RouteDel(&route))
 		}
 	}
-	return address, err
+	return err
 }
 
-func configure(in wire.Joining) error {
+func configureDevice(in wire.JoinRequest) error {
 	loopback, err := netlink.LinkByName("lo")
 	if err != nil {
 		return err

@@ -4,12 +4,16 @@ package agent
 
 // Options are the agent's command line.
 type Options struct {
-	Lab string // the ID of the lab that the node belongs to
-	Dir string // the node's folder; the agent makes it and removes it
+	// Lab is the ID of the lab that the node belongs to.
+	Lab string
+	// Dir is the node's folder, or on an attached host the journal's. The agent makes it and removes it.
+	Dir string
 	// Private says that the agent was started in fresh mount and PID namespaces, which it must set up.
 	Private bool
-	// Rescue thaws the disks of the lab, which is dead, and exits.
+	// Rescue makes the agent thaw the disks that a dead lab left frozen, and exit.
 	Rescue bool
-	// Attached says that the host is not a lab's. Dir is then for the journal, and an Uploaded agent deletes its own file.
-	Attached, Uploaded bool
+	// Attached says that the host belongs to an attached cluster and not to a lab.
+	Attached bool
+	// Uploaded makes an attached agent delete its own executable.
+	Uploaded bool
 }

@@ -17,12 +17,14 @@ import (
 )
 
 // watchdog is a detached process that replays a journal when the agent dies, or stops renewing its lease.
-type watchdog struct{ leash io.WriteCloser }
+// Each byte on its standard input is a renewal.
+type watchdog struct{ renewals io.WriteCloser }
 
-func startWatchdog(journal, owner string) (*watchdog, error) {
-	cmd := exec.Command("/proc/self/exe", "watchdog", journal, owner)
-	cmd.Args[0], cmd.SysProcAttr = "ackproof", &syscall.SysProcAttr{Setsid: true}
-	leash, err := cmd.StdinPipe()
+func startWatchdog(journalPath, owner string) (*watchdog, error) {
+	cmd := exec.Command("/proc/self/exe", "watchdog", journalPath, owner)
+	cmd.Args[0] = "ackproof"
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	renewals, err := cmd.StdinPipe()
 	if err != nil {
 		return nil, err
 	}
@@ -34,29 +36,32 @@ func startWatchdog(journal, owner string) (*watchdog, error) {
 		return nil, err
 	}
 	_, err = io.ReadFull(ready, make([]byte, 1))
-	go cmd.Wait() //nolint:errcheck // it only needs reaping
-	return &watchdog{leash}, err
+	go cmd.Wait() //nolint:errcheck // The process only needs to be reaped.
+	return &watchdog{renewals}, err
 }
 
-func (w *watchdog) feed() error {
-	_, err := w.leash.Write([]byte{0})
+func (w *watchdog) renew() error {
+	_, err := w.renewals.Write([]byte{0})
 	return err
 }
 
-func (w *watchdog) release() { _ = w.leash.Close() }
+// release makes the watchdog replay the journal, if it is still there, and exit.
+func (w *watchdog) release() { _ = w.renewals.Close() }
 
-// Watchdog is that process. It says on ready that it stands guard.
-func Watchdog(path, owner string, leash io.Reader, ready io.Writer) error {
+// Watchdog is the body of the watchdog process. It writes a byte to ready once it is watching.
+func Watchdog(journalPath, owner string, renewals io.Reader, ready io.Writer) error {
 	// A session that ends may signal all that it started. That is a reason to undo, not to exit.
 	stop := make(chan os.Signal, 1)
 	signal.Notify(stop, unix.SIGTERM, unix.SIGINT, unix.SIGHUP)
 	lease := time.NewTimer(wire.LeaseTerm)
 	go func() {
-		for fed := make([]byte, 1); ; lease.Reset(wire.LeaseTerm) {
-			if _, err := leash.Read(fed); err != nil {
+		renewal := make([]byte, 1)
+		for {
+			if _, err := renewals.Read(renewal); err != nil {
 				lease.Reset(0)
 				return
 			}
+			lease.Reset(wire.LeaseTerm)
 		}
 	}()
 	if _, err := ready.Write([]byte{0}); err != nil {
@@ -66,22 +71,28 @@ func Watchdog(path, owner string, leash io.Reader, ready io.Writer) error {
 	case <-stop:
 	case <-lease.C:
 	}
-	const tries = 10
-	for try := 1; ; try++ {
-		undo, err := readEntry(path)
+	return replayWithRetries(journalPath, owner)
+}
+
+func replayWithRetries(journalPath, owner string) error {
+	const maxAttempts = 10
+	dir := filepath.Dir(journalPath)
+	for attempt := 1; ; attempt++ {
+		entry, err := readEntry(journalPath)
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil
 		}
 		if err == nil {
-			_, err = (&journal{filepath.Dir(path), undo.Service}).replay(owner)
+			j := &journal{dir, entry.Service}
+			_, err = j.replay(owner)
 		}
 		if errors.Is(err, errStillStopping) {
-			try = 1
+			attempt = 1 // A slow shutdown is waited for without limit.
 		}
-		if err == nil || try == tries {
-			_ = os.Remove(filepath.Dir(path)) // it stays while it holds a journal
+		if err == nil || attempt == maxAttempts {
+			_ = os.Remove(dir) // The folder stays while it holds a journal.
 			return err
 		}
-		time.Sleep(time.Duration(try) * 5 * time.Second)
+		time.Sleep(time.Duration(attempt) * 5 * time.Second)
 	}
 }

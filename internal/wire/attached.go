@@ -6,19 +6,22 @@ import (
 	"time"
 )
 
-// An agent on a host that ackproof did not start has Hello, Renew, Apply, Measure and Undo, and these.
-// It holds one fault at a time, so it ignores their IDs.
+// An attached agent, which runs on a host that ackproof did not start, has these methods beside Hello, Renew, Apply,
+// Measure and Undo. It holds one fault at a time, so it ignores fault IDs.
 const (
-	Attach Method[Service, Nothing]  = "attach"
-	Look   Method[Nothing, HostView] = "look"
-	Stop   Method[Stopping, int]     = "stop" // returns the PID that is gone
-	// Heal undoes whatever any drill left on the node, and says what it did.
+	// Attach names the Kafka process that later calls act on.
+	Attach Method[Service, Nothing] = "attach"
+	// Look lists the host's Kafka processes, and what earlier faults left there.
+	Look Method[Nothing, HostView] = "look"
+	// Stop stops Kafka until Undo, and returns the PID that it had.
+	Stop Method[StopRequest, int] = "stop"
+	// Heal undoes whatever any drill left on the node, and lists what it did.
 	Heal Method[Nothing, []string] = "heal"
-	// Vote is the leader that a KRaft controller has last put on its disk.
-	Vote Method[Nothing, Election] = "vote"
+	// QuorumState returns the leader in a KRaft controller's quorum-state file.
+	QuorumState Method[Nothing, Election] = "vote"
 )
 
-// Service is one Kafka process on such a host, and the shell commands that stop and start it.
+// Service is one Kafka process on an attached host, and the shell commands that stop and start it.
 type Service struct {
 	ClusterID   string
 	NodeID      int32
@@ -34,7 +37,7 @@ func (s Service) Label() string {
 // HostView is what the agent sees of its host.
 type HostView struct {
 	Servers []Process
-	// Network tells the agent's network namespace from every other, on any machine.
+	// Network identifies the agent's network namespace among those of all machines.
 	Network string
 	// NoFirewall is why the agent cannot change the firewall, or empty.
 	NoFirewall string
@@ -47,17 +50,19 @@ type Process struct {
 	PID       int
 	ClusterID string
 	NodeID    int32
-	Version   string // empty if its jar is not named as Apache's is
-	Network   string
+	// Version is empty if the core jar is not named as Apache's is.
+	Version string
+	Network string
 	// Main says that the end of this process would end the container, and the agent with it.
 	Main bool
 }
 
-// Stopping ends Kafka until Undo.
-type Stopping struct {
-	Kill bool // with SIGKILL, not with the stop command
-	// Rest is the least time that it must then stay down, as until its ZooKeeper session has expired.
-	Rest time.Duration
+// StopRequest says how to stop Kafka.
+type StopRequest struct {
+	// Kill sends SIGKILL in place of running the stop command.
+	Kill bool
+	// MinDowntime is how long Kafka must then stay down, for example until its ZooKeeper session has expired.
+	MinDowntime time.Duration `json:"Rest"`
 }
 
 // Election is a leader of the controller quorum.

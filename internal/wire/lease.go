@@ -6,11 +6,12 @@ import (
 	"time"
 )
 
-// Greet is the handshake.
+// Greet makes the handshake, which fails if the agent speaks another version of the protocol.
 func (c *Client) Greet(ctx context.Context) (Greeting, error) {
 	greeting, err := Hello.Call(ctx, c, Nothing{})
 	if err == nil && greeting.Protocol != Protocol {
-		err = fmt.Errorf("the agent speaks protocol %d, not %d; use an agent of this version of ackproof", greeting.Protocol, Protocol)
+		err = fmt.Errorf("the agent speaks protocol %d, not %d; use an agent of this version of ackproof",
+			greeting.Protocol, Protocol)
 	}
 	return greeting, err
 }
@@ -24,9 +25,11 @@ func (c *Client) KeepLease(ctx context.Context) error {
 		case <-c.session.CloseChan():
 		case <-time.After(renewEvery):
 		}
-		renewing, cancel := context.WithTimeoutCause(ctx, LeaseTerm, fmt.Errorf("the line was silent for %s", LeaseTerm))
+		timedOut := fmt.Errorf("the agent did not answer for %s", LeaseTerm)
+		renewing, cancel := context.WithTimeoutCause(ctx, LeaseTerm, timedOut)
 		_, err := Renew.Call(renewing, c, Nothing{})
-		if cancel(); err != nil {
+		cancel()
+		if err != nil {
 			return err
 		}
 	}

@@ -1,4 +1,4 @@
-// Package wire is the line between the harness and the agent on a node: its messages, client and server.
+// Package wire is the protocol between the harness and the agent on a node: its messages, client and server.
 package wire
 
 import (
@@ -17,22 +17,22 @@ const (
 
 // The agent's methods. Spawn and Dial go on as streams after their reply.
 const (
-	Hello   Method[Nothing, Greeting]     = "hello"
-	Join    Method[Joining, netip.Addr]   = "join"
-	Renew   Method[Nothing, Nothing]      = "renew"
-	Release Method[Nothing, Nothing]      = "release"
-	Write   Method[[]File, Nothing]       = "write"
-	Read    Method[string, []File]        = "read"
-	Find    Method[Nothing, Installation] = "find"
-	Spawn   Method[[]string, int]         = "spawn"
-	Signal  Method[Signalling, Nothing]   = "signal"
-	Inspect Method[int, ProcessState]     = "inspect"
-	Dial    Method[netip.AddrPort, bool]  = "dial"
-	Probe   Method[netip.AddrPort, Echo]  = "probe"
-	Disk    Method[DiskOp, DiskReport]    = "disk"
-	Apply   Method[Fault, Nothing]        = "apply"
-	Measure Method[int, Evidence]         = "measure"
-	Undo    Method[int, Nothing]          = "undo"
+	Hello     Method[Nothing, Greeting]       = "hello"
+	Join      Method[JoinRequest, netip.Addr] = "join"
+	Renew     Method[Nothing, Nothing]        = "renew"
+	Release   Method[Nothing, Nothing]        = "release"
+	Write     Method[[]File, Nothing]         = "write"
+	Read      Method[string, []File]          = "read"
+	FindKafka Method[Nothing, Installation]   = "find"
+	Spawn     Method[[]string, int]           = "spawn"
+	Signal    Method[SignalRequest, Nothing]  = "signal"
+	Inspect   Method[int, ProcessState]       = "inspect"
+	Dial      Method[netip.AddrPort, bool]    = "dial"
+	Probe     Method[netip.AddrPort, Echo]    = "probe"
+	Disk      Method[DiskOp, DiskReport]      = "disk"
+	Apply     Method[Fault, Nothing]          = "apply"
+	Measure   Method[int, Evidence]           = "measure"
+	Undo      Method[int, Nothing]            = "undo"
 )
 
 // DataDir is where Kafka keeps its logs, relative to the node's folder. Its parent is the disk under test.
@@ -47,13 +47,15 @@ type Nothing struct{}
 // Greeting is the agent's side of the handshake.
 type Greeting struct {
 	Protocol int
-	Dir      string // the node's folder, to which every path in a message is relative
+	// Dir is the node's folder, to which every path in a message is relative.
+	Dir string
 }
 
-// Joining puts a node on the lab's network and takes it off every other.
-type Joining struct {
+// JoinRequest puts a node on the lab's network and takes it off every other.
+type JoinRequest struct {
 	Hostname string
-	Address  netip.Prefix // zero where a container engine has already assigned one
+	// Address is zero where a container engine has already assigned one.
+	Address netip.Prefix
 }
 
 // File is a file in the node's folder.
@@ -72,21 +74,22 @@ type Installation struct {
 type Output struct {
 	Line   string `json:",omitempty"`
 	Exited bool   `json:",omitempty"`
-	Code   int    `json:",omitempty"` // 128 plus the number of the signal, if one ended it
+	// Code is 128 plus the number of the signal if a signal ended the process.
+	Code int `json:",omitempty"`
 }
 
-// Signalling sends KILL, TERM, STOP or CONT to a spawned process. KILL returns when the process is gone.
-type Signalling struct {
+// SignalRequest sends KILL, TERM, STOP or CONT to a spawned process. KILL returns when the process is gone.
+type SignalRequest struct {
 	PID    int
 	Signal string
 }
 
-// ProcessState counts a spawned process's threads.
+// ProcessState counts a spawned process's threads: all, those stopped by a signal, and those blocked on I/O.
 type ProcessState struct {
 	Threads, Stopped, Blocked int
 }
 
-// Echo is the fate of an attempt to connect to another node. A refusal is an answer too.
+// Echo is the result of an attempt to connect to another node. A refused connection is answered but not accepted.
 type Echo struct {
 	Answered, Accepted bool
 }
@@ -94,21 +97,30 @@ type Echo struct {
 // DiskOp is a change to the disk that leaves nothing to undo.
 type DiskOp string
 
-// All but Wipe and Try need a disk of the node's own, which Mount makes.
+// All but Wipe and Try need a disk of the node's own.
 const (
-	Mount    DiskOp = "mount"
-	Try      DiskOp = "try"       // change nothing
-	PowerOff DiskOp = "power-off" // fail all I/O, and forget whatever was not synced
-	Break    DiskOp = "break"     // sync, then fail all I/O
-	Remount  DiskOp = "remount"   // bring the disk back after either
-	Wipe     DiskOp = "wipe"      // delete Kafka's data, but not its identity
+	// Mount gives the node a disk of its own.
+	Mount DiskOp = "mount"
+	// Try changes nothing, and only reports on the disk.
+	Try DiskOp = "try"
+	// PowerOff fails all I/O, and loses whatever was not synced.
+	PowerOff DiskOp = "power-off"
+	// Break syncs the disk and then fails all I/O.
+	Break DiskOp = "break"
+	// Remount brings the disk back after PowerOff or Break.
+	Remount DiskOp = "remount"
+	// Wipe deletes Kafka's data, but keeps the node's identity.
+	Wipe DiskOp = "wipe"
 )
 
 // DiskReport is the disk after a DiskOp.
 type DiskReport struct {
-	LogBytes   int64  // in Kafka's segment files
-	WriteError string // from a trial write; empty if it worked
-	CanaryLost bool   // after Remount: a file written just before the power went is not whole
+	// LogBytes is the size of Kafka's segment files.
+	LogBytes int64
+	// WriteError is why a test write failed, or empty if it worked.
+	WriteError string
+	// CanaryLost is set by Remount if a file written just before PowerOff did not survive whole.
+	CanaryLost bool
 }
 
 // Fault is a leased change to the node's kernel. Exactly one of Rules, Rate, Stall and Fill is set.
@@ -117,40 +129,47 @@ type Fault struct {
 	Rules []Rule
 	// Delay holds, for Delay plus up to Jitter, the packets that a Queue rule matches.
 	Delay, Jitter time.Duration
-	Rate          uint64 // bytes a second that the node may send
-	Stall         *Stall
-	Fill          bool
+	// Rate is how many bytes a second the node may send.
+	Rate  uint64
+	Stall *Stall
+	Fill  bool
 }
 
 // Rule matches TCP packets from or to other nodes. A lab node always reaches itself.
 type Rule struct {
 	Outbound bool
-	Peers    []netip.Addr // any, if empty
-	Ports    []uint16     // destination ports; any, if empty
-	Percent  int          // the share of matching packets that it acts on; all, if zero
-	Action   Action
-	Loopback bool // it matches the host's own packets too
+	// Peers are the addresses at the other end. Empty means any.
+	Peers []netip.Addr
+	// Ports are destination ports. Empty means any.
+	Ports []uint16
+	// Percent is the share of matching packets that the rule acts on. Zero means all.
+	Percent int
+	Action  Action
+	// Loopback makes the rule match the host's packets to itself too.
+	Loopback bool
 }
 
 // Action is what a Rule does to a packet.
 type Action string
 
-// The actions of rules.
+// A rule drops a packet, answers it with a TCP reset, or queues it for the fault's Delay.
 const (
 	Drop   Action = "drop"
 	Reject Action = "reject"
 	Queue  Action = "queue"
 )
 
-// Stall freezes the disk: for good if For is zero, else for For in every Every.
+// Stall freezes the disk for the time For in each period Every. If For is zero, it stays frozen until Undo.
 type Stall struct {
 	For, Every time.Duration
 }
 
 // Evidence is what the kernel counted while a Fault was in force.
 type Evidence struct {
-	Packets    uint64        // dropped, rejected, delayed or throttled
-	Held       time.Duration // the longest that a delayed packet or a trial write waited
+	// Packets counts those that were dropped, rejected, delayed or throttled.
+	Packets uint64
+	// Held is the longest that a delayed packet or a test write waited.
+	Held       time.Duration
 	Stalls     int
 	WriteError string
 }

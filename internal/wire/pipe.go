@@ -11,13 +11,13 @@ import (
 	"github.com/hashicorp/yamux"
 )
 
-// Pipes joins a process's output and input into one line.
+// Pipes joins a process's output and input into one connection.
 type Pipes struct {
 	io.ReadCloser
 	io.WriteCloser
 }
 
-// Close closes both.
+// Close closes both pipes.
 func (p Pipes) Close() error { return errors.Join(p.WriteCloser.Close(), p.ReadCloser.Close()) }
 
 // abort closes a connection and wakes its reader. A stream's Close alone ends only the sending half.

@@ -15,7 +15,7 @@ import (
 // Method is a call with typed request and reply. Each call has a stream to itself, so none waits for another.
 type Method[In, Out any] string
 
-// maxMessage bounds a message, so that noise on the line cannot exhaust memory. A class archive fits.
+// maxMessage keeps stray bytes on the connection from exhausting memory. A JVM's class data archive fits in it.
 const maxMessage = 512 << 20
 
 type header struct {
@@ -23,9 +23,9 @@ type header struct {
 	Error  string `json:",omitempty"`
 }
 
-func lineConfig() *yamux.Config {
+func sessionConfig() *yamux.Config {
 	config := yamux.DefaultConfig()
-	config.EnableKeepAlive = false // the lease is the only judge of silence
+	config.EnableKeepAlive = false // Only the lease decides when the other side is gone.
 	config.ConnectionWriteTimeout = LeaseTerm
 	config.MaxStreamWindowSize = 4 << 20
 	config.LogOutput = io.Discard
@@ -56,15 +56,16 @@ func Receive[T any](r io.Reader) (message T, err error) {
 	if _, err := io.ReadFull(r, body); err != nil {
 		return message, err
 	}
-	return message, json.Unmarshal(body, &message)
+	err = json.Unmarshal(body, &message)
+	return message, err
 }
 
-// Client is the harness's end of a line.
+// Client is the harness's end of an agent connection.
 type Client struct{ session *yamux.Session }
 
 // NewClient takes over an agent's standard input and output.
-func NewClient(line io.ReadWriteCloser) (*Client, error) {
-	session, err := yamux.Client(line, lineConfig())
+func NewClient(conn io.ReadWriteCloser) (*Client, error) {
+	session, err := yamux.Client(conn, sessionConfig())
 	return &Client{session}, err
 }
 
@@ -82,12 +83,13 @@ func (m Method[In, Out]) Call(ctx context.Context, c *Client, in In) (Out, error
 
 // Open is Call for a method that goes on as a stream. The stream outlives ctx.
 func (m Method[In, Out]) Open(ctx context.Context, c *Client, in In) (out Out, stream net.Conn, err error) {
-	if stream, err = c.session.Open(); err != nil {
+	stream, err = c.session.Open()
+	if err != nil {
 		return out, nil, fmt.Errorf("the agent is gone: %w", err)
 	}
-	abandon := context.AfterFunc(ctx, func() { abort(stream) })
+	stopWatching := context.AfterFunc(ctx, func() { abort(stream) })
 	out, err = m.exchange(stream, in)
-	if !abandon() {
+	if !stopWatching() {
 		err = context.Cause(ctx)
 	}
 	if err != nil {
@@ -111,7 +113,7 @@ func (m Method[In, Out]) exchange(stream net.Conn, in In) (out Out, err error) {
 	return Receive[Out](stream)
 }
 
-// Server is the agent's end of a line: its handlers, by method.
+// Server is the agent's end of an agent connection. It holds the handler of each method.
 type Server map[string]func(net.Conn)
 
 // Handle serves the method with fn.
@@ -129,20 +131,21 @@ func (m Method[In, Out]) HandleStream(s Server, fn func(In) (Out, func(net.Conn)
 		if err != nil {
 			return
 		}
-		out, then, err := fn(in)
+		out, useStream, err := fn(in)
 		if err != nil {
 			_ = Send(stream, header{Error: err.Error()})
 			return
 		}
-		// If the caller has gone, then finds the stream broken and releases what fn took.
-		_, _ = Send(stream, header{}), Send(stream, out)
-		then(stream)
+		// If the caller has gone, useStream finds the stream broken and releases what fn acquired.
+		_ = Send(stream, header{})
+		_ = Send(stream, out)
+		useStream(stream)
 	}
 }
 
-// Serve answers calls until the line ends.
-func (s Server) Serve(line io.ReadWriteCloser) error {
-	session, err := yamux.Server(line, lineConfig())
+// Serve answers calls until the connection ends.
+func (s Server) Serve(conn io.ReadWriteCloser) error {
+	session, err := yamux.Server(conn, sessionConfig())
 	if err != nil {
 		return err
 	}
@@ -151,14 +154,17 @@ func (s Server) Serve(line io.ReadWriteCloser) error {
 		if err != nil {
 			return err
 		}
-		go func() {
-			defer stream.Close()
-			call, err := Receive[header](stream)
-			if handler := s[call.Method]; err == nil && handler != nil {
-				handler(stream)
-			} else {
-				_ = Send(stream, header{Error: "the agent has no such method"})
-			}
-		}()
+		go s.answer(stream)
 	}
+}
+
+func (s Server) answer(stream net.Conn) {
+	defer stream.Close()
+	call, err := Receive[header](stream)
+	handler := s[call.Method]
+	if err != nil || handler == nil {
+		_ = Send(stream, header{Error: "the agent has no such method"})
+		return
+	}
+	handler(stream)
 }

@@ -13,7 +13,7 @@ import (
 
 func connect(t *testing.T, s Server) *Client {
 	ours, theirs := net.Pipe()
-	go s.Serve(theirs) //nolint:errcheck // it ends with the line
+	go s.Serve(theirs) //nolint:errcheck // It fails only when the connection ends.
 	client, err := NewClient(ours)
 	if err != nil {
 		t.Fatal(err)
@@ -23,7 +23,8 @@ func connect(t *testing.T, s Server) *Client {
 }
 
 func TestARenewalNeverWaitsForADisk(t *testing.T) {
-	s, entered, thaw := Server{}, make(chan struct{}), make(chan struct{})
+	s := Server{}
+	entered, thaw := make(chan struct{}), make(chan struct{})
 	defer close(thaw)
 	Renew.Handle(s, func(Nothing) (Nothing, error) { return Nothing{}, nil })
 	Disk.Handle(s, func(DiskOp) (DiskReport, error) {
@@ -42,10 +43,11 @@ func TestARenewalNeverWaitsForADisk(t *testing.T) {
 	if _, err := Renew.Call(t.Context(), client, Nothing{}); err != nil {
 		t.Error(err)
 	}
-	if cancel(); !errors.Is(<-stalled, context.Canceled) {
+	cancel()
+	if !errors.Is(<-stalled, context.Canceled) {
 		t.Error("the stalled call did not end with its context")
 	}
-	if _, err := Find.Call(t.Context(), client, Nothing{}); err == nil {
+	if _, err := FindKafka.Call(t.Context(), client, Nothing{}); err == nil {
 		t.Error("a method that the agent lacks gave no error")
 	}
 }
@@ -62,7 +64,8 @@ func TestAStreamBehavesAsASocket(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	conn, got := AsSocket(stream), make([]byte, 3)
+	conn := AsSocket(stream)
+	got := make([]byte, 3)
 	if _, err := io.ReadFull(conn, got); err != nil || string(got) != "raw" {
 		t.Fatalf("got %q, %v", got, err)
 	}
