@@ -7,7 +7,11 @@ import (
 )
 
 // Setting is one key of the user's configuration files, and what became of it.
-type Setting struct {
+type Setting = Given
+
+// Given defines Setting. It was released under this name, which reflection and other packages' APIs still show.
+// New code should use Setting.
+type Given struct {
 	Key string `json:"key"`
 	// Value is masked, unless the key is known to be harmless.
 	Value string `json:"value"`
@@ -26,7 +30,10 @@ type Setting struct {
 }
 
 // SettingStatus is what became of a Setting.
-type SettingStatus string
+type SettingStatus = GivenStatus
+
+// GivenStatus defines SettingStatus. It was released under this name. New code should use SettingStatus.
+type GivenStatus string
 
 const (
 	// Applied is the only status of a setting that is in force.
