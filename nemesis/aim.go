@@ -11,69 +11,90 @@ import (
 	"github.com/ackproof/ackproof/history"
 )
 
-// aim is the part of a fault that says which nodes it hits.
+// aim is the part of a fault that says which nodes it hits. It gives the fault's step the key `target`.
 type aim struct {
 	Target Targets `yaml:"target"`
 }
 
-func (a aim) aimedAt() Targets { return a.Target }
+func aimAt(targets ...string) aim { return aim{Target: targets} }
+
+func (a aim) targets() Targets { return a.Target }
 
 // TargetsOf is what a fault aims at, or nil if it picks no node by role.
 func TargetsOf(fault Fault) Targets {
-	if aimed, ok := fault.(interface{ aimedAt() Targets }); ok {
-		return aimed.aimedAt()
+	if aimed, ok := fault.(interface{ targets() Targets }); ok {
+		return aimed.targets()
 	}
 	return nil
 }
 
-// pin holds roles still between a look at their nodes and the fault that hits them.
-type pin struct {
+// pinnedTargets keeps the nodes that Aim found, so that the next fault hits the very nodes that its caller checked.
+type pinnedTargets struct {
 	targets Targets
 	nodes   []*broker.Node
 }
 
-// Aim returns the nodes that the fault would hit now. If it is injected next, it hits those, whatever their roles by then.
+// Aim returns the nodes that the fault would hit now. If it is injected next, it hits those, whatever their roles
+// by then.
 func (n *Nemesis) Aim(ctx context.Context, fault Fault) (nodes []*broker.Node, err error) {
-	n.env.pinned = pin{}
-	if nodes, err = n.env.resolve(ctx, TargetsOf(fault)); err == nil {
-		n.env.pinned = pin{TargetsOf(fault), nodes}
+	n.env.pinned = pinnedTargets{}
+	nodes, err = n.env.resolve(ctx, TargetsOf(fault))
+	if err != nil {
+		return nil, err
 	}
-	return nodes, err
+	n.env.pinned = pinnedTargets{TargetsOf(fault), nodes}
+	return nodes, nil
 }
 
 // ErrPassedOver means that an optional fault was not injected.
 var ErrPassedOver = errors.New("passed over")
 
-// InjectIfFree passes over a fault that could prove nothing, because nobody has its role or another fault holds its node.
+// InjectIfFree passes over a fault that could prove nothing, because no node has its role or because another fault
+// on its node would hide it.
 func (n *Nemesis) InjectIfFree(ctx context.Context, kind Kind, name string, fault Fault) error {
-	aiming, cancel := context.WithTimeoutCause(ctx, time.Second, errors.New("1s passed"))
-	defer cancel()
-	nodes, err := n.Aim(aiming, fault)
-	for i := 0; i < len(nodes) && err == nil; i++ {
-		err = n.free(nodes[i], kind)
-	}
+	err := n.aimAtFreeNodes(ctx, kind, fault)
 	if err == nil {
 		return n.Inject(ctx, kind.Name, name, fault)
 	}
-	n.env.pinned, n.env.named[name] = pin{}, nil
+	n.env.pinned = pinnedTargets{}
+	n.env.nodesOfFault[name] = nil
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	return fmt.Errorf("%w: %w", ErrPassedOver, err)
 }
 
-func (n *Nemesis) free(node *broker.Node, kind Kind) error {
-	hiding := []history.Effect{history.StopsProcess, history.PausesProcess, history.StallsDisk}
-	if onNetwork := kind.Needs != nil && kind.Needs != Disks; onNetwork {
-		if hiding = append(hiding, history.CutsClients, history.SlowsNetwork); !node.Answers() {
-			return errors.New(node.Name + " does not answer")
+func (n *Nemesis) aimAtFreeNodes(ctx context.Context, kind Kind, fault Fault) error {
+	ctx, cancel := withTimeout(ctx, time.Second)
+	defer cancel()
+	nodes, err := n.Aim(ctx, fault)
+	if err != nil {
+		return err
+	}
+	for _, node := range nodes {
+		if err := n.checkFree(node, kind); err != nil {
+			return err
 		}
 	}
+	return nil
+}
+
+// checkFree returns an error if a fault of that kind would show no effect on the node.
+func (n *Nemesis) checkFree(node *broker.Node, kind Kind) error {
+	hiding := []history.Effect{history.StopsProcess, history.PausesProcess, history.StallsDisk}
+	onNetwork := kind.Needs != nil && kind.Needs != Disks
+	if onNetwork {
+		if !node.Answers() {
+			return errors.New(node.Name + " does not answer")
+		}
+		hiding = append(hiding, history.CutsClients, history.SlowsNetwork)
+	}
+	hides := func(effect history.Effect) bool { return slices.Contains(hiding, effect) }
 	n.changing.Lock()
 	defer n.changing.Unlock()
-	for _, l := range n.faults {
-		if l.cured == nil && slices.Contains(l.nodes, node) && len(without(l.effects, hiding)) < len(l.effects) {
-			return fmt.Errorf("%s is under the fault %s", node.Name, l.name)
+	for _, f := range n.faults {
+		if f.inForce() && slices.Contains(f.nodes, node) && slices.ContainsFunc(f.effects, hides) {
+			return fmt.Errorf("%s is under the fault %s", node.Name, f.name)
 		}
 	}
 	return nil

@@ -8,10 +8,10 @@ import (
 // HealLastAfter undoes the fault that was injected last once that time has passed, and returns at once.
 // A heal that falls due while another fault is being injected or undone waits for that to finish.
 func (n *Nemesis) HealLastAfter(ctx context.Context, d time.Duration) {
-	l := n.faults[len(n.faults)-1]
-	ctx, l.cancelTimer = context.WithCancel(ctx)
+	f := n.faults[len(n.faults)-1]
+	ctx, f.cancelTimer = context.WithCancel(ctx)
 	n.timers.Go(func() error {
-		defer l.cancelTimer()
+		defer f.cancelTimer()
 		select {
 		case <-time.After(d):
 		case <-ctx.Done():
@@ -19,10 +19,10 @@ func (n *Nemesis) HealLastAfter(ctx context.Context, d time.Duration) {
 		}
 		n.changing.Lock()
 		defer n.changing.Unlock()
-		if l.cured != nil {
+		if !f.inForce() {
 			return nil
 		}
-		return n.heal(context.WithoutCancel(ctx), l)
+		return n.heal(context.WithoutCancel(ctx), f)
 	})
 }
 

@@ -9,102 +9,108 @@ import (
 
 	"github.com/ackproof/ackproof/broker"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/trait"
 )
 
 const (
-	// sureAfter is how long a node must be silent to count as struck, so that one slow answer is not taken for the fault.
-	sureAfter        = 2 * time.Second
-	operatorPatience = 30 * time.Minute
+	// minSilence is how long a node must be silent to count as hit, so that one slow answer is not taken for the fault.
+	minSilence      = 2 * time.Second
+	operatorTimeout = 30 * time.Minute
 )
 
-// byHand is a fault that an operator causes and undoes. ackproof only sees it, on whichever node it falls.
+// byHand is a fault that an operator causes and undoes. ackproof only observes it, on whichever node it falls.
 type byHand struct {
 	aim
-	kind string
-	ask  func(string)
-}
-
-// handwork is what the operator is asked to do to a node, and what that does.
-var handwork = map[string]struct {
-	do, undo string
-	effects  []history.Effect
-}{
-	"stop":    {"stop %s gracefully", "start %s again", []history.Effect{history.StopsProcess}},
-	"kill":    {"kill %s", "start %s again", []history.Effect{history.StopsProcess}},
-	"drop":    {"drop inbound TCP to the client port of %s", "let clients reach %s again", []history.Effect{history.CutsClients}},
-	"isolate": {"cut %s off from all nodes and clients", "connect %s again", []history.Effect{history.CutsClients, history.CutsReplication, history.CutsController}},
-}
-
-// Handwork words a kind of fault on a node, and its undo. It returns nothing for a kind that needs no host.
-func Handwork(kind, node string) (do, undo string) {
-	if work, known := handwork[kind]; known {
-		return fmt.Sprintf(work.do, node), fmt.Sprintf(work.undo, node)
-	}
-	return "", ""
+	drill trait.Drill
+	ask   func(string)
 }
 
 // ByHand turns a fault that needs a host into one that asks the operator.
 func ByHand(kind string, fault Fault, ask func(string)) Fault {
-	if _, known := handwork[kind]; !known {
+	declared, _ := KindNamed(kind)
+	if !declared.Traits.Drill.NeedsHost() {
 		return fault
 	}
-	return &byHand{aim{TargetsOf(fault)}, kind, ask}
+	return &byHand{aim: aimAt(TargetsOf(fault)...), drill: declared.Traits.Drill, ask: ask}
 }
 
 func (f *byHand) inject(ctx context.Context, env *Env) (injected, error) {
-	nodes, err := env.resolve(ctx, f.Target)
+	intended, err := env.resolve(ctx, f.Target)
 	if err != nil {
 		return injected{}, err
 	}
-	do, _ := Handwork(f.kind, list(nodes))
+	do, _ := f.drill.Words(joinNames(intended), "")
 	f.ask(do)
-	before, controller := env.partitions(), env.Cluster.ActiveController()
-	struck, age, err := awaitStrike(ctx, env, before)
+	partitions := env.partitions()
+	controller := env.Cluster.ActiveController()
+	hit, age, err := env.awaitSilentNode(ctx, partitions)
 	if err != nil {
-		return injected{nodes: nodes}, err
+		return injected{nodes: intended}, err
 	}
-	nodes = []*broker.Node{struck}
-	do, undo := Handwork(f.kind, struck.Name)
+	do, undo := f.drill.Words(hit.Name, "")
 	return injected{
-		nodes: nodes, summary: do + ", by hand", effects: handwork[f.kind].effects, age: age, healed: answering(nodes),
-		prove: func(context.Context) (string, error) {
-			// A long pause is silence too. Only a drop leaves Kafka none the wiser.
-			replaced := controller.ID == struck.ID && env.Cluster.ActiveController().Epoch > controller.Epoch
-			for _, was := range before {
-				now, _ := env.Cluster.Partition(was.Partition)
-				replaced = replaced || was.Leader == struck.ID && (f.kind == "drop" || now.Epoch > was.Epoch)
-			}
-			if !replaced {
-				return "", errors.New(struck.Name + " went silent, but it lost neither a partition of the drill nor the quorum's lead")
-			}
-			return struck.Name + " stopped answering while it led; ackproof did not see how", nil
-		},
+		nodes:   []*broker.Node{hit},
+		summary: do + ", by hand",
+		effects: f.drill.Effects,
+		age:     age,
+		prove:   f.lostLeadership(env.Cluster, hit, partitions, controller),
 		undo: func(context.Context) error {
-			if !struck.Answers() {
+			if !hit.Answers() {
 				f.ask(undo)
 			}
 			return nil
 		},
+		healed: answering([]*broker.Node{hit}),
 	}, nil
 }
 
-// awaitStrike dates the fault from its first sign. In a graceful stop, that is a leader which moves.
-func awaitStrike(ctx context.Context, env *Env, before []history.PartitionState) (struck *broker.Node, age time.Duration, err error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, operatorPatience, fmt.Errorf("%s passed", operatorPatience))
+// lostLeadership is evidence that Kafka replaced the node in a role that it had before. Silence alone proves nothing,
+// because a long pause is silence too. A fault that leaves the node its partitions needs only that it led one.
+func (f *byHand) lostLeadership(
+	cluster *broker.Cluster, n *broker.Node, partitions []history.PartitionState, controller history.Controller,
+) evidence {
+	lostPartition := func(before history.PartitionState) bool {
+		now, _ := cluster.Partition(before.Partition)
+		return before.Leader == n.ID && (f.drill.Leadership == trait.BlackedOut || now.Epoch > before.Epoch)
+	}
+	return func(context.Context) (string, error) {
+		lostQuorum := controller.ID == n.ID && cluster.ActiveController().Epoch > controller.Epoch
+		if !lostQuorum && !slices.ContainsFunc(partitions, lostPartition) {
+			const problem = "%s went silent, but it lost neither a partition of the drill nor the quorum's lead"
+			return "", fmt.Errorf(problem, n.Name)
+		}
+		return n.Name + " stopped answering while it led; ackproof did not see how", nil
+	}
+}
+
+// awaitSilentNode returns the first node to stop answering, and how long ago the fault first showed. In a graceful
+// stop, its first sign is a leader that moves.
+func (e *Env) awaitSilentNode(
+	ctx context.Context, before []history.PartitionState,
+) (silent *broker.Node, age time.Duration, err error) {
+	ctx, cancel := withTimeout(ctx, operatorTimeout)
 	defer cancel()
-	calm := map[int32]time.Time{} // when each broker last led all that it had led
+	lastLedAll := map[int32]time.Time{}
 	err = broker.Await(ctx, func() error {
-		now := env.partitions()
-		for _, n := range env.Cluster.Nodes() {
-			if slices.EqualFunc(before, now, func(was, is history.PartitionState) bool { return was.Leader != n.ID || is.Leader == n.ID }) {
-				calm[n.ID] = time.Now()
+		now := e.partitions()
+		for _, n := range e.Cluster.Nodes() {
+			if stillLeads(n.ID, before, now) {
+				lastLedAll[n.ID] = time.Now()
 			}
-			if silence := n.Silence(); silence >= sureAfter {
-				struck, age = n, max(silence, time.Since(calm[n.ID]))+2*broker.ObserveEvery
+			if silence := n.Silence(); silence >= minSilence {
+				silent = n
+				age = max(silence, time.Since(lastLedAll[n.ID])) + 2*broker.ObserveEvery
 				return nil
 			}
 		}
 		return errors.New("every node still answers")
 	})
-	return struck, age, err
+	return silent, age, err
+}
+
+// stillLeads says whether a broker leads every partition that it led before.
+func stillLeads(id int32, before, now []history.PartitionState) bool {
+	return slices.EqualFunc(before, now, func(before, now history.PartitionState) bool {
+		return before.Leader != id || now.Leader == id
+	})
 }

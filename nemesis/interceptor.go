@@ -7,8 +7,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/twmb/franz-go/pkg/kmsg"
-
 	"github.com/ackproof/ackproof/internal/kafkawire"
 )
 
@@ -17,14 +15,15 @@ type Interceptor struct {
 	dial func(ctx context.Context, network, address string) (net.Conn, error)
 
 	mu    sync.Mutex
-	traps []*trap
+	hooks []*requestHook
 }
 
-// trap is shown every request while it is set. Either function may be nil.
-type trap struct {
-	// swallow takes a request instead of the broker. It returns the client's fate, if it took it.
-	swallow func(address string, request kafkawire.Request, frame []byte) (taken, reset bool)
-	watch   func(address string, request kafkawire.Request) kafkawire.OnReply
+// requestHook is shown every request while it is installed. Either function may be nil.
+type requestHook struct {
+	// take may keep a request from its broker, and then says whether the client is to see a reset.
+	take func(address string, request kafkawire.Request, frame []byte) (taken, reset bool)
+	// watch returns a function for the reply, or nil.
+	watch func(address string, request kafkawire.Request) kafkawire.OnReply
 }
 
 // NewInterceptor wraps a dialer.
@@ -32,21 +31,22 @@ func NewInterceptor(dial func(ctx context.Context, network, address string) (net
 	return &Interceptor{dial: dial}
 }
 
-func (i *Interceptor) set(t *trap) (unset func()) {
+// install copies the list of hooks, since connections read it without the lock.
+func (i *Interceptor) install(hook *requestHook) (remove func()) {
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	i.traps = append(slices.Clip(i.traps), t)
+	i.hooks = append(slices.Clone(i.hooks), hook)
 	return func() {
 		i.mu.Lock()
 		defer i.mu.Unlock()
-		i.traps = without(i.traps, []*trap{t})
+		i.hooks = without(i.hooks, hook)
 	}
 }
 
-func (i *Interceptor) current() []*trap {
+func (i *Interceptor) installed() []*requestHook {
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	return i.traps
+	return i.hooks
 }
 
 // Dial is the clients' dialer.
@@ -55,87 +55,61 @@ func (i *Interceptor) Dial(ctx context.Context, network, address string) (net.Co
 	if err != nil {
 		return nil, err
 	}
-	tapped := kafkawire.Tap(conn, func(request kafkawire.Request) kafkawire.OnReply {
-		var watchers []kafkawire.OnReply
-		for _, t := range i.current() {
-			if t.watch == nil {
-				continue
-			}
-			if onReply := t.watch(address, request); onReply != nil {
-				watchers = append(watchers, onReply)
-			}
-		}
-		if watchers == nil {
-			return nil
-		}
-		return func(reply []byte) bool {
-			return !slices.ContainsFunc(watchers, func(onReply kafkawire.OnReply) bool { return !onReply(reply) })
-		}
-	})
-	return &intercepted{Conn: tapped, interceptor: i, address: address}, nil
+	intercepted := &interceptedConn{interceptor: i, address: address}
+	intercepted.Conn = kafkawire.Tap(conn, intercepted.watch)
+	return intercepted, nil
 }
 
-type intercepted struct {
+type interceptedConn struct {
 	net.Conn
 	interceptor *Interceptor
 	address     string
-	blocked     atomic.Bool // nothing can overtake a held request on its own connection
+	// blocked is set once a request has been taken, since nothing can overtake it on its own connection.
+	blocked atomic.Bool
 }
 
-func (c *intercepted) Write(frame []byte) (int, error) {
+// watch delivers a reply only if every hook that watches its request agrees.
+func (c *interceptedConn) watch(request kafkawire.Request) kafkawire.OnReply {
+	var watchers []kafkawire.OnReply
+	for _, hook := range c.interceptor.installed() {
+		if hook.watch == nil {
+			continue
+		}
+		if onReply := hook.watch(c.address, request); onReply != nil {
+			watchers = append(watchers, onReply)
+		}
+	}
+	if watchers == nil {
+		return nil
+	}
+	return func(reply []byte) (deliver bool) {
+		for _, onReply := range watchers {
+			if !onReply(reply) {
+				return false
+			}
+		}
+		return true
+	}
+}
+
+func (c *interceptedConn) Write(frame []byte) (int, error) {
 	if c.blocked.Load() {
 		return len(frame), nil
 	}
-	for _, t := range c.interceptor.current() {
+	for _, hook := range c.interceptor.installed() {
 		request, ok := kafkawire.ParseRequest(frame)
-		if !ok || t.swallow == nil {
+		if !ok || hook.take == nil {
 			continue
 		}
-		if taken, reset := t.swallow(c.address, request, frame); reset {
+		taken, reset := hook.take(c.address, request, frame)
+		if reset {
 			c.Close()
 			return 0, kafkawire.ErrReset
-		} else if taken {
+		}
+		if taken {
 			c.blocked.Store(true)
 			return len(frame), nil
 		}
 	}
 	return c.Conn.Write(frame)
-}
-
-// isRequest says whether a request is of a kind that a scenario can name.
-func isRequest(kind string, request kafkawire.Request) bool {
-	switch kind {
-	case "produce":
-		return request.Key == kmsg.Produce
-	case "offset-commit":
-		return request.Key == kmsg.OffsetCommit
-	}
-	if request.Key != kmsg.EndTxn {
-		return false
-	}
-	body, err := request.Decode()
-	return err == nil && body.(*kmsg.EndTxnRequest).Commit == (kind == "commit")
-}
-
-// errorIn returns the first error code in the reply to such a request.
-func errorIn(request kafkawire.Request, reply []byte) (code int16, err error) {
-	body, err := request.DecodeReply(reply)
-	codes := []int16{}
-	switch body := body.(type) {
-	case *kmsg.EndTxnResponse:
-		codes = append(codes, body.ErrorCode)
-	case *kmsg.ProduceResponse:
-		for _, topic := range body.Topics {
-			for _, p := range topic.Partitions {
-				codes = append(codes, p.ErrorCode)
-			}
-		}
-	case *kmsg.OffsetCommitResponse:
-		for _, topic := range body.Topics {
-			for _, p := range topic.Partitions {
-				codes = append(codes, p.ErrorCode)
-			}
-		}
-	}
-	return append(without(codes, []int16{0}), 0)[0], err
 }

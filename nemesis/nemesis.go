@@ -1,6 +1,7 @@
 package nemesis
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,8 +17,9 @@ import (
 
 const (
 	// proofGrace is how long a heal waits for a fault that has not yet shown any effect.
-	proofGrace  = 3 * time.Second
-	undoTimeout = 10 * time.Minute // a real broker may be slow to finish stopping
+	proofGrace = 3 * time.Second
+	// undoTimeout is long because a real broker may be slow to finish stopping.
+	undoTimeout = 10 * time.Minute
 )
 
 // Nemesis injects and heals faults, and reports each change in one. Its methods are for one goroutine at a time.
@@ -26,31 +28,37 @@ type Nemesis struct {
 	now    func() time.Duration
 	report func(history.Fault)
 
-	watching context.Context
-	stop     context.CancelFunc
-	faults   []*life
+	// polling is the context of every poll for evidence.
+	polling     context.Context
+	stopPolling context.CancelFunc
+	faults      []*trackedFault
 
 	// changing keeps the timers of background faults from healing one while the caller injects or heals another.
 	changing sync.Mutex
 	timers   errgroup.Group
 }
 
-// life is one fault from injection to proof of healing.
-type life struct {
-	name string
+// trackedFault is one fault, from its injection to the proof that it healed.
+type trackedFault struct {
 	injected
-	proven, cured *search
-	cancelTimer   context.CancelFunc // set for a fault that heals in the background
+	name  string
+	proof *poll
+	// healProof is nil until the fault has been undone.
+	healProof *poll
+	// cancelTimer is set for a fault that heals in the background.
+	cancelTimer context.CancelFunc
 
 	mu     sync.Mutex
 	record history.Fault
 }
 
+func (f *trackedFault) inForce() bool { return f.healProof == nil }
+
 // New returns a nemesis with no fault in force. Close it.
 func New(env Env, now func() time.Duration, report func(history.Fault)) *Nemesis {
-	env.named = map[string][]*broker.Node{}
+	env.nodesOfFault = map[string][]*broker.Node{}
 	n := &Nemesis{env: env, now: now, report: report}
-	n.watching, n.stop = context.WithCancel(context.Background())
+	n.polling, n.stopPolling = context.WithCancel(context.Background())
 	return n
 }
 
@@ -66,38 +74,44 @@ func (n *Nemesis) Resolve(ctx context.Context, targets Targets) ([]*broker.Node,
 func (n *Nemesis) Inject(ctx context.Context, kind, name string, fault Fault) error {
 	n.changing.Lock()
 	defer n.changing.Unlock()
-	n.env.id = int(lastID.Add(1))
-	l := &life{name: name, record: history.Fault{ID: len(n.faults) + 1, Kind: kind, Step: name, Start: n.now()}}
-	n.faults = append(n.faults, l)
+	f := &trackedFault{name: name, record: history.Fault{ID: len(n.faults) + 1, Kind: kind, Step: name, Start: n.now()}}
+	n.faults = append(n.faults, f)
+
 	var err error
-	l.injected, err = fault.inject(ctx, &n.env)
-	n.env.named[name], n.env.pinned = l.nodes, pin{}
+	f.injected, err = fault.inject(ctx, &n.env)
+	n.env.nodesOfFault[name] = f.nodes
+	n.env.pinned = pinnedTargets{}
 	if err != nil {
-		l.prove = known("", fmt.Errorf("it could not be injected: %w", err))
+		f.prove = settled("", fmt.Errorf("it could not be injected: %w", err))
 	}
-	if l.healed == nil {
-		l.healed = known("nothing was changed", nil)
+	if f.healed == nil {
+		f.healed = settled("nothing was changed", nil)
 	}
-	n.update(l, func(record *history.Fault) {
-		if record.Nodes, record.Summary, record.Effects = namesOf(l.nodes), l.summary, l.effects; l.age > 0 {
-			record.Start = max(record.Start, n.now()-l.age)
+
+	n.update(f, func(record *history.Fault) {
+		record.Nodes = namesOf(f.nodes)
+		record.Summary = f.summary
+		record.Effects = f.effects
+		if f.age > 0 {
+			record.Start = max(record.Start, n.now()-f.age)
 		}
 	})
-	l.proven = startSearch(n.watching, l.prove, func(text string, found bool) {
-		n.update(l, func(record *history.Fault) { record.Proof, record.Proven = text, found })
+	f.proof = startPoll(n.polling, f.prove, func(text string, found bool) {
+		n.update(f, func(record *history.Fault) { record.Proof, record.Proven = text, found })
 	})
-	if err != nil || l.undo == nil {
-		l.proven.giveUp()
-		return errors.Join(err, n.heal(ctx, l))
+	if err != nil || f.undo == nil {
+		f.proof.giveUp()
+		return errors.Join(err, n.heal(ctx, f))
 	}
 	return nil
 }
 
-func (n *Nemesis) update(l *life, change func(*history.Fault)) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	change(&l.record)
-	n.report(l.record)
+// update changes a fault's record, and reports it.
+func (n *Nemesis) update(f *trackedFault, change func(*history.Fault)) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	change(&f.record)
+	n.report(f.record)
 }
 
 // Heal undoes the fault of that name or, with none, every fault that is in force, the latest first.
@@ -105,9 +119,9 @@ func (n *Nemesis) update(l *life, change func(*history.Fault)) {
 func (n *Nemesis) Heal(ctx context.Context, name string) (err error) {
 	n.changing.Lock()
 	defer n.changing.Unlock()
-	for _, l := range slices.Backward(n.faults) {
-		if l.cured == nil && (name == "" || name == l.name) {
-			err = errors.Join(err, n.heal(ctx, l))
+	for _, f := range slices.Backward(n.faults) {
+		if f.inForce() && (name == "" || name == f.name) {
+			err = errors.Join(err, n.heal(ctx, f))
 		}
 	}
 	return err
@@ -117,7 +131,7 @@ func (n *Nemesis) Heal(ctx context.Context, name string) (err error) {
 func (n *Nemesis) InForce() bool {
 	n.changing.Lock()
 	defer n.changing.Unlock()
-	return slices.ContainsFunc(n.faults, func(l *life) bool { return l.cured == nil })
+	return slices.ContainsFunc(n.faults, (*trackedFault).inForce)
 }
 
 // HealLast undoes the fault that was injected last, which must still be in force.
@@ -127,35 +141,36 @@ func (n *Nemesis) HealLast(ctx context.Context) error {
 	return n.heal(ctx, n.faults[len(n.faults)-1])
 }
 
-func (n *Nemesis) heal(ctx context.Context, l *life) (err error) {
-	if l.cancelTimer != nil {
-		l.cancelTimer()
+func (n *Nemesis) heal(ctx context.Context, f *trackedFault) (err error) {
+	if f.cancelTimer != nil {
+		f.cancelTimer()
 	}
 	grace, cancel := context.WithTimeout(ctx, proofGrace)
 	defer cancel()
 	undoing, cancel := context.WithTimeout(context.WithoutCancel(ctx), undoTimeout)
 	defer cancel()
-	var final string
-	if l.proven.await(grace) {
+
+	var finalProof string
+	if f.proof.await(grace) {
 		// By now the counts are complete. Where an overlapping fault hides them, the first proof stands.
-		if text, err := l.prove(undoing); err == nil {
-			final = text
+		if text, err := f.prove(undoing); err == nil {
+			finalProof = text
 		}
 	}
-	if l.undo != nil {
-		if err = l.undo(undoing); err != nil {
-			err = fmt.Errorf("the %s fault could not be undone: %w", l.record.Kind, err)
-			l.healed = known("", err)
-		}
+	if f.undo != nil {
+		err = f.undo(undoing)
 	}
-	n.update(l, func(record *history.Fault) {
-		if record.End = n.now(); final != "" {
-			record.Proof = final
-		}
+	if err != nil {
+		err = fmt.Errorf("the %s fault could not be undone: %w", f.record.Kind, err)
+		f.healed = settled("", err)
+	}
+	n.update(f, func(record *history.Fault) {
+		record.End = n.now()
+		record.Proof = cmp.Or(finalProof, record.Proof)
 	})
-	// In the background, because the proof may have to wait for other faults on the same nodes to heal.
-	l.cured = startSearch(n.watching, l.healed, func(text string, found bool) {
-		n.update(l, func(record *history.Fault) { record.HealProof, record.Healed = text, found })
+	// This goes on in the background, because it may have to wait for other faults on the same nodes to heal.
+	f.healProof = startPoll(n.polling, f.healed, func(text string, found bool) {
+		n.update(f, func(record *history.Fault) { record.HealProof, record.Healed = text, found })
 	})
 	return err
 }
@@ -165,27 +180,27 @@ func (n *Nemesis) heal(ctx context.Context, l *life) (err error) {
 func (n *Nemesis) Follow(name string) func(context.Context) history.Fault {
 	n.changing.Lock()
 	defer n.changing.Unlock()
-	l := n.faults[slices.IndexFunc(n.faults, func(l *life) bool { return l.name == name })]
-	cured := l.cured
+	f := n.faults[slices.IndexFunc(n.faults, func(f *trackedFault) bool { return f.name == name })]
+	healProof := f.healProof
 	return func(ctx context.Context) history.Fault {
-		if cured != nil {
+		if healProof != nil {
 			select {
-			case <-cured.done:
+			case <-healProof.done:
 			case <-ctx.Done():
 			}
 		}
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		return l.record
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		return f.record
 	}
 }
 
 // Close heals every fault, and waits until each has proven that it healed or ctx ends.
 func (n *Nemesis) Close(ctx context.Context) error {
-	defer n.stop()
+	defer n.stopPolling()
 	err := n.Heal(ctx, "")
-	for _, l := range n.faults {
-		l.cured.await(ctx)
+	for _, f := range n.faults {
+		f.healProof.await(ctx)
 	}
 	return err
 }

@@ -14,13 +14,13 @@ import (
 
 func TestShapes(t *testing.T) {
 	nodes := []int{1, 2, 3, 4, 5}
-	for want, got := range map[string]grudge[int]{
-		"map[1:[2 3] 2:[1] 3:[1]]":             sever([]int{1}, []int{2, 3}),
-		"map[1:[2 3]]":                         deaf([]int{1}, []int{1, 2, 3}),
-		"map[1:[4 5] 2:[4 5] 4:[1 2] 5:[1 2]]": bridged(nodes, []int{3}),
-		"map[]":                                sever([]int{1}, nil),
+	for want, got := range map[string]cut[int]{
+		"map[1:[2 3] 2:[1] 3:[1]]":             cutBothWays([]int{1}, []int{2, 3}),
+		"map[1:[2 3]]":                         cutOneWay([]int{1}, []int{1, 2, 3}),
+		"map[1:[4 5] 2:[4 5] 4:[1 2] 5:[1 2]]": cutBothWays(halves(without(nodes, 3))),
+		"map[]":                                cutBothWays([]int{1}, nil),
 
-		"map[1:[3 4 5] 2:[3 4 5] 3:[1 2] 4:[1 2] 5:[1 2]]": sever(halves(nodes)),
+		"map[1:[3 4 5] 2:[3 4 5] 3:[1 2] 4:[1 2] 5:[1 2]]": cutBothWays(halves(nodes)),
 	} {
 		if fmt.Sprint(got) != want {
 			t.Errorf("got %v, want %s", got, want)
@@ -30,12 +30,14 @@ func TestShapes(t *testing.T) {
 
 func TestRolesOfAPartition(t *testing.T) {
 	state := history.PartitionState{Leader: 2, Replicas: []int32{1, 2, 3}, ISR: []int32{2, 3}}
-	for role, want := range map[string][]int32{"leader": {2}, "follower": {3}, "followers": {1, 3}, "replicas": {1, 2, 3}} {
-		if got := holdersOf(role, state); !slices.Equal(got, want) {
+	roles := map[string][]int32{"leader": {2}, "follower": {3}, "followers": {1, 3}, "replicas": {1, 2, 3}}
+	for role, want := range roles {
+		if got := replicasWithRole(role, state); !slices.Equal(got, want) {
 			t.Errorf("%s: got %v, want %v", role, got, want)
 		}
 	}
-	if state.Leader = history.None; holdersOf("followers", state) != nil {
+	state.Leader = history.None
+	if replicasWithRole("followers", state) != nil {
 		t.Error("an offline partition has followers")
 	}
 }
@@ -48,7 +50,7 @@ type scripted struct {
 func (f scripted) inject(context.Context, *Env) (injected, error) { return f.injected, f.err }
 
 func TestAFaultIsBelievedOnlyOnEvidence(t *testing.T) {
-	yes, no := known("seen", nil), known("", errors.New("not seen"))
+	yes, no := settled("seen", nil), settled("", errors.New("not seen"))
 	undone := 0
 	undo := func(ctx context.Context) error {
 		undone++

@@ -13,6 +13,9 @@ import (
 	"github.com/ackproof/ackproof/history"
 )
 
+// roleTimeout is how long to wait for a role that no node has, as in the middle of an election.
+const roleTimeout = 10 * time.Second
+
 // Targets name nodes: by role, by rack, by their own names, or by the name of an earlier fault.
 // The roles that belong to a partition take its number after a colon, as in "leader:2".
 type Targets []string
@@ -22,91 +25,100 @@ func PartitionRoles() []string { return []string{"leader", "follower", "follower
 
 // Roles are the targets that the cluster has, not counting the names of faults.
 func Roles(cluster broker.Spec) []string {
-	roles := append(PartitionRoles(), "brokers", "controller", "standby-controller", "controllers", "all", "group-coordinator", "transaction-coordinator")
+	roles := append(PartitionRoles(), "brokers", "controller", "standby-controller", "controllers", "all",
+		"group-coordinator", "transaction-coordinator")
 	if cluster.ZooKeeper {
-		roles = append(without(roles, []string{"standby-controller"}), "zookeeper")
+		roles = append(without(roles, "standby-controller"), "zookeeper")
 	}
 	for _, n := range cluster.Nodes() {
-		if roles = append(roles, n.Name); n.Rack != "" && !slices.Contains(roles, "rack:"+n.Rack) {
+		roles = append(roles, n.Name)
+		if n.Rack != "" && !slices.Contains(roles, "rack:"+n.Rack) {
 			roles = append(roles, "rack:"+n.Rack)
 		}
 	}
 	return roles
 }
 
-// resolve waits a little for a role that nobody has, as in the middle of an election.
-func (e *Env) resolve(ctx context.Context, targets Targets) (nodes []*broker.Node, err error) {
+// resolve returns the nodes that the targets name, each once.
+func (e *Env) resolve(ctx context.Context, targets Targets) ([]*broker.Node, error) {
 	if slices.Equal(targets, e.pinned.targets) {
 		return e.pinned.nodes, nil
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, 10*time.Second, errors.New("no such node after 10s"))
+	ctx, cancel := context.WithTimeoutCause(ctx, roleTimeout, fmt.Errorf("no such node after %s", roleTimeout))
 	defer cancel()
+	var nodes []*broker.Node
 	for _, target := range targets {
-		if hit, named := e.named[target]; named && hit == nil {
-			return nil, fmt.Errorf("the fault %s was %w, or hit no node", target, ErrPassedOver)
-		}
-		err := broker.Await(ctx, func() error {
-			found, err := e.find(ctx, target)
-			if err == nil && len(found) == 0 {
-				return errors.New("nobody has that role")
-			}
-			nodes = append(nodes, without(found, nodes)...)
-			return err
-		})
+		found, err := e.awaitTarget(ctx, target)
 		if err != nil {
-			return nil, fmt.Errorf("target %s: %w", target, err)
+			return nil, err
 		}
+		nodes = append(nodes, without(found, nodes...)...)
 	}
 	return nodes, nil
 }
 
-func (e *Env) find(ctx context.Context, target string) ([]*broker.Node, error) {
-	c := e.Cluster
-	if nodes, named := e.named[target]; named {
+func (e *Env) awaitTarget(ctx context.Context, target string) ([]*broker.Node, error) {
+	nodes, isFault := e.nodesOfFault[target]
+	if isFault && len(nodes) == 0 {
+		return nil, fmt.Errorf("the fault %s was %w, or hit no node", target, ErrPassedOver)
+	}
+	if isFault {
 		return nodes, nil
 	}
+	err := broker.Await(ctx, func() (err error) {
+		nodes, err = e.withRole(ctx, target)
+		if err == nil && len(nodes) == 0 {
+			return errors.New("no node has that role")
+		}
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("target %s: %w", target, err)
+	}
+	return nodes, nil
+}
+
+func (e *Env) withRole(ctx context.Context, target string) ([]*broker.Node, error) {
 	role, detail, _ := strings.Cut(target, ":")
 	if slices.Contains(PartitionRoles(), role) {
-		index, _ := strconv.Atoi(detail) // with none, partition 0
-		state, _ := c.Partition(history.Partition{Topic: e.Topics[0], Index: int32(index)})
+		index, _ := strconv.Atoi(detail) // With no number, it is partition 0.
+		state, _ := e.Cluster.Partition(history.Partition{Topic: e.Topics[0], Index: int32(index)})
 		var nodes []*broker.Node
-		for _, id := range holdersOf(role, state) {
-			nodes = append(nodes, c.Node(id))
+		for _, id := range replicasWithRole(role, state) {
+			nodes = append(nodes, e.Cluster.Node(id))
 		}
 		return nodes, nil
 	}
+	active := e.Cluster.ActiveController().ID
 	switch role {
 	case "group-coordinator":
 		return e.coordinators(ctx, e.Groups, false)
 	case "transaction-coordinator":
 		return e.coordinators(ctx, e.TransactionalIDs, true)
+	case "all":
+		return e.Cluster.Nodes(), nil
+	case "brokers":
+		return e.Cluster.Brokers(), nil
+	case "controllers", "zookeeper":
+		return e.nodesWhere(func(n *broker.Node) bool { return n.Controller || n.ZooKeeper }), nil
+	case "controller":
+		return e.nodesWhere(func(n *broker.Node) bool { return n.ID == active }), nil
+	case "standby-controller":
+		standbys := e.nodesWhere(func(n *broker.Node) bool { return n.Controller && n.ID != active && n.Running() })
+		return standbys[:min(1, len(standbys))], nil
+	case "rack":
+		return e.nodesWhere(func(n *broker.Node) bool { return n.Rack == detail }), nil
+	default:
+		return e.nodesWhere(func(n *broker.Node) bool { return n.Name == target }), nil
 	}
-	active := c.ActiveController().ID
-	nodes := slices.DeleteFunc(c.Nodes(), func(n *broker.Node) bool {
-		switch role {
-		case "all":
-			return false
-		case "brokers":
-			return !n.Broker
-		case "controllers", "zookeeper":
-			return !n.Controller && !n.ZooKeeper
-		case "controller":
-			return n.ID != active
-		case "standby-controller":
-			return !n.Controller || n.ID == active || !n.Running()
-		case "rack":
-			return n.Rack != detail
-		default:
-			return n.Name != target
-		}
-	})
-	if role == "standby-controller" {
-		nodes = nodes[:min(1, len(nodes))]
-	}
-	return nodes, nil
 }
 
-func (e *Env) coordinators(ctx context.Context, keys []string, transactional bool) (nodes []*broker.Node, err error) {
+func (e *Env) nodesWhere(matches func(*broker.Node) bool) []*broker.Node {
+	return slices.DeleteFunc(e.Cluster.Nodes(), func(n *broker.Node) bool { return !matches(n) })
+}
+
+func (e *Env) coordinators(ctx context.Context, keys []string, transactional bool) ([]*broker.Node, error) {
+	var nodes []*broker.Node
 	for _, key := range keys {
 		coordinator, err := e.Cluster.Coordinator(ctx, key, transactional)
 		if err != nil {
@@ -119,28 +131,26 @@ func (e *Env) coordinators(ctx context.Context, keys []string, transactional boo
 	return nodes, nil
 }
 
-// holdersOf takes a single follower from the ISR if it can, in the order of the assignment.
-func holdersOf(role string, state history.PartitionState) []int32 {
+// replicasWithRole takes a single follower from the ISR if it can, in the order of the assignment.
+func replicasWithRole(role string, state history.PartitionState) []int32 {
 	if role == "replicas" {
 		return state.Replicas
 	}
 	if state.Leader == history.None || state.Replicas == nil {
 		return nil
 	}
-	followers := without(state.Replicas, []int32{state.Leader})
+	followers := without(state.Replicas, state.Leader)
 	switch role {
 	case "leader":
 		return []int32{state.Leader}
 	case "follower":
-		if i := slices.IndexFunc(followers, func(id int32) bool { return slices.Contains(state.ISR, id) }); i >= 0 {
-			return followers[i : i+1]
+		for _, id := range followers {
+			if slices.Contains(state.ISR, id) {
+				return []int32{id}
+			}
 		}
 		return followers[:min(1, len(followers))]
 	default:
 		return followers
 	}
-}
-
-func without[T comparable](all, unwanted []T) []T {
-	return slices.DeleteFunc(slices.Clone(all), func(item T) bool { return slices.Contains(unwanted, item) })
 }

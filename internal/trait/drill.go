@@ -13,7 +13,8 @@ type Drill struct {
 	OptIn bool
 	// Leadership is what becomes of the partitions that the target leads.
 	Leadership Leadership
-	// Do and Undo word the fault for a plan, or for an operator who causes it by hand. They may hold {node} and {topic}.
+	// Do and Undo word the fault for a plan, or for an operator who causes it by hand.
+	// They may hold {node} and {topic}.
 	Do, Undo string
 	// Effects are recorded when an operator causes the fault by hand.
 	Effects []history.Effect

@@ -1,0 +1,92 @@
+package nemesis
+
+import "github.com/ackproof/ackproof/internal/trait"
+
+// Kind declares one kind of fault.
+type Kind struct {
+	Name string
+	// New returns the fault with its default settings.
+	New func() Fault
+	// Needs is nil if the fault works wherever Kafka runs.
+	Needs *Facility
+	// Requests faults act on the connections of ackproof's own clients, and Group faults on its consumer group.
+	Requests, Group bool
+	// Upgrade faults need a second version of Kafka.
+	Upgrade bool
+	// Instant faults are over when their step is, and need no heal.
+	Instant bool
+	// Traits is what the scenario parser, the drill and the search need to know of the fault.
+	Traits trait.Set
+}
+
+// Kinds lists every kind of fault.
+func Kinds() []Kind {
+	return []Kind{
+		killKind,
+		stopKind,
+		pauseKind,
+		bounceKind,
+		rollingRestartKind,
+
+		partitionKind,
+		oneWayKind,
+		isolateKind,
+		splitKind,
+		bridgeKind,
+		cutLinkKind,
+		dropKind,
+		packetLossKind,
+		delayKind,
+		bandwidthKind,
+
+		dropReplyKind,
+		holdRequestKind,
+
+		diskStallKind,
+		diskSlowKind,
+		diskFullKind,
+		diskErrorKind,
+		powerLossKind,
+		wipeKind,
+
+		rackOutageKind,
+		quorumLossKind,
+		electKind,
+		reassignKind,
+		addPartitionsKind,
+
+		upgradeKind,
+		rollbackKind,
+		finalizeKind,
+
+		memberCrashKind,
+		memberLeaveKind,
+	}
+}
+
+// KindNamed returns the kind of that name.
+func KindNamed(name string) (Kind, bool) {
+	for _, kind := range Kinds() {
+		if kind.Name == name {
+			return kind, true
+		}
+	}
+	return Kind{}, false
+}
+
+// choices lists ways for the search to set a fault, which all do the same harm. With none, it keeps its defaults.
+func choices(harm trait.Harm, settings ...Fault) []trait.Choice {
+	if len(settings) == 0 {
+		return []trait.Choice{{Harm: harm}}
+	}
+	var all []trait.Choice
+	for _, fault := range settings {
+		all = append(all, trait.Choice{Settings: fault, Harm: harm})
+	}
+	return all
+}
+
+// onAnyCluster is choices for a fault that can take hold on any cluster.
+func onAnyCluster(harm trait.Harm, settings ...Fault) func(trait.Setup) []trait.Choice {
+	return func(trait.Setup) []trait.Choice { return choices(harm, settings...) }
+}
