@@ -52,7 +52,9 @@ func TestKilledAtAnyByteOpensAsPartial(t *testing.T) {
 		h, err := Open(dir)
 		must(t, err)
 		sends := scanAll(t, h).Sends
-		if !h.Partial || !slices.Equal(sends, sample.Sends[:len(sends)]) || len(h.Events) != 2 || size == len(ops)-1 && len(sends) == 0 {
+		isPrefix := slices.Equal(sends, sample.Sends[:len(sends)])
+		lostWholeBlock := size == len(ops)-1 && len(sends) == 0
+		if !h.Partial || !isPrefix || lostWholeBlock || len(h.Events) != 2 {
 			t.Fatalf("cut to %d bytes: partial %t, %d events, sends %+v", size, h.Partial, len(h.Events), sends)
 		}
 		if size%50 == 0 && !read(t, export(t, h)).Partial {
@@ -109,7 +111,7 @@ func TestSkippedRunNeedsOnlyItsRunFile(t *testing.T) {
 
 func TestRecorderFlushesByItself(t *testing.T) {
 	dir := t.TempDir()
-	recordSample(t, dir) // to be replaced
+	recordSample(t, dir) // The new recorder must replace this history.
 	r := create(t, dir)
 	defer func() { must(t, r.Close()) }()
 	r.Send(sample.Sends[0])

@@ -16,10 +16,14 @@ import (
 const (
 	header   = headerLine + "\n"
 	headerV2 = `{"type":"header","version":2}` + "\n"
-	sendLine = `{"type":"send","client":1,"topic":"t","partition":0,"value":17,"start":10,"end":20,"outcome":"acked","offset":16}` + "\n"
+	sendLine = `{"type":"send","client":1,"topic":"t","partition":0,"value":17,` +
+		`"start":10,"end":20,"outcome":"acked","offset":16}` + "\n"
 )
 
-var sendOfLine = Send{Client: 1, Partition: Partition{Topic: "t"}, Value: 17, Start: 10, End: 20, Outcome: Acked, Offset: 16, Txn: None, Broker: None}
+var sendOfLine = Send{
+	Client: 1, Partition: Partition{Topic: "t"}, Value: 17, Start: 10, End: 20, Outcome: Acked, Offset: 16, Txn: None,
+	Broker: None,
+}
 
 func sendWith(old, changed string) string { return strings.Replace(sendLine, old, changed, 1) }
 
@@ -62,14 +66,17 @@ func TestWhatASendMayLookLike(t *testing.T) {
 	} {
 		wantEqual(t, scanAll(t, read(t, header+text)), operations{Sends: []Send{sendOfLine}})
 	}
-	for _, text := range []string{sendWith("16", "-1"), sendWith("16", "null"), sendWith(`,"offset":16`, ""), sendWith("acked", "unknown")} {
+	for _, text := range []string{
+		sendWith("16", "-1"), sendWith("16", "null"), sendWith(`,"offset":16`, ""), sendWith("acked", "unknown"),
+	} {
 		wantEqual(t, scanAll(t, read(t, header+text)).Sends[0].Offset, None)
 	}
 }
 
 func TestBadInputNamesItsLine(t *testing.T) {
 	const final = `{"type":"final","topic":"t","partition":0,"records":`
-	const txn, end = `{"type":"txn","id":0,"outcome":"aborted"}` + "\n", `{"type":"final-end","topic":"t","partition":0,"count":0}` + "\n"
+	const txn = `{"type":"txn","id":0,"outcome":"aborted"}` + "\n"
+	const end = `{"type":"final-end","topic":"t","partition":0,"count":0}` + "\n"
 	for _, test := range []struct{ text, want string }{
 		{"", ":1: there is no header"},
 		{"\n" + sendLine + header, ":2: there is no header"},
@@ -133,7 +140,8 @@ func (e *endless) Read(p []byte) (int, error) {
 
 func TestEndlessLineIsRefusedAtTheLimit(t *testing.T) {
 	var line endless
-	if _, err := Read("-", io.MultiReader(strings.NewReader(header), &line)); !isInputError(err, "-:2: the line is longer") || line.read > maxLineBytes+1<<20 {
+	_, err := Read("-", io.MultiReader(strings.NewReader(header), &line))
+	if !isInputError(err, "-:2: the line is longer") || line.read > maxLineBytes+1<<20 {
 		t.Errorf("after %d bytes: %v", line.read, err)
 	}
 }
@@ -141,7 +149,8 @@ func TestEndlessLineIsRefusedAtTheLimit(t *testing.T) {
 func TestScanSendsStreams(t *testing.T) {
 	var got operations
 	scan := func(r io.Reader) error { return ScanSends("cmd", r, into(&got.Sends), into(&got.Txns)) }
-	text := sendLine + `{"type":"txn","id":3,"outcome":"committed"}` + "\n" + `{"type":"seek","client":1,"topic":"t","partition":0}` + "\n"
+	text := sendLine + `{"type":"txn","id":3,"outcome":"committed"}` + "\n" +
+		`{"type":"seek","client":1,"topic":"t","partition":0}` + "\n"
 	// The lines arrive although the input never reaches its end.
 	if err := scan(io.MultiReader(strings.NewReader(text), iotest.ErrReader(io.ErrClosedPipe))); err == nil {
 		t.Error("a broken pipe gave no error")

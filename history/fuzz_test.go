@@ -32,7 +32,8 @@ func FuzzRead(f *testing.F) {
 func FuzzReadVerifiable(f *testing.F) {
 	f.Add(fileText(f, producerLog) + fileText(f, consumerLog))
 	f.Fuzz(func(t *testing.T, text string) {
-		if _, err := ScanVerifiableProducer(strings.NewReader(text), func(VerifiableSend) {}); err != nil && !isInputError(err, "") {
+		_, err := ScanVerifiableProducer(strings.NewReader(text), func(VerifiableSend) {})
+		if err != nil && !isInputError(err, "") {
 			t.Fatal(err)
 		}
 		h, err := ReadVerifiable(writeLog(t, text))

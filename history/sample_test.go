@@ -38,19 +38,31 @@ var (
 	sampleEvents = []Event{
 		{Time: 1, Phase: "faults"},
 		{Time: 2, Fault: &Fault{ID: 1, Kind: "kill", Nodes: []string{"broker-1"}, Start: 2}},
-		{Time: 3, Fault: &Fault{ID: 1, Kind: "kill", Nodes: []string{"broker-1"}, Start: 2, End: 3, Proven: true, Healed: true}},
+		{
+			Time: 3, Fault: &Fault{
+				ID: 1, Kind: "kill", Nodes: []string{"broker-1"}, Start: 2, End: 3, Proven: true, Healed: true,
+			},
+		},
 	}
 	sample = operations{
 		Sends: []Send{
 			{Partition: orders, Start: 1, End: 2, Outcome: Acked, Txn: None, Broker: 2},
 			{Partition: orders, Value: 1, Start: 2, End: 300, Outcome: Acked, Offset: 1, Txn: None, Broker: 2, Late: 7},
-			{Client: 1, Partition: orders, Value: 1 << 40, Start: -5, End: time.Hour, Offset: None, Txn: 4, Broker: None, Error: `timed "out"`},
-			{Client: 2, Partition: Partition{Topic: "é"}, Value: 9, Outcome: Refused, Offset: None, Broker: None, Error: "NOT_ENOUGH_REPLICAS"},
+			{
+				Client: 1, Partition: orders, Value: 1 << 40, Start: -5, End: time.Hour, Offset: None, Txn: 4, Broker: None,
+				Error: `timed "out"`,
+			},
+			{
+				Client: 2, Partition: Partition{Topic: "é"}, Value: 9, Outcome: Refused, Offset: None, Broker: None,
+				Error: "NOT_ENOUGH_REPLICAS",
+			},
 			{Partition: orders, Value: math.MaxInt64, Outcome: Acked, Offset: math.MaxInt64, Txn: None, Sentinel: true},
 		},
-		Attempts:  []FailedAttempt{{Time: 5, Broker: 1, Error: "NOT_ENOUGH_REPLICAS"}},
-		Txns:      []Txn{{ID: 4, Outcome: TxnAborted}, {Outcome: TxnCommitted}},
-		Polls:     []Poll{{Client: 7, Partition: orders, Start: 3, End: 4, Records: []Record{{0, 0}, {1, 1}}}, {Client: 7, Partition: orders}},
+		Attempts: []FailedAttempt{{Time: 5, Broker: 1, Error: "NOT_ENOUGH_REPLICAS"}},
+		Txns:     []Txn{{ID: 4, Outcome: TxnAborted}, {Outcome: TxnCommitted}},
+		Polls: []Poll{
+			{Client: 7, Partition: orders, Start: 3, End: 4, Records: []Record{{0, 0}, {1, 1}}}, {Client: 7, Partition: orders},
+		},
 		Seeks:     []Seek{{Client: 7, Partition: orders}},
 		Corrupt:   []Corrupt{{Partition: orders, Offset: 2}},
 		Finals:    []Final{{Partition: orders, Records: []Record{{math.MaxInt64, math.MaxInt64}, {0, 0}}}},
@@ -116,8 +128,10 @@ func scanAll(t testing.TB, h *History) operations {
 	t.Helper()
 	var o operations
 	must(t, h.Scan(t.Context(), Visitor{
-		Send: into(&o.Sends), FailedAttempt: into(&o.Attempts), Txn: into(&o.Txns), Seek: into(&o.Seeks), Corrupt: into(&o.Corrupt),
-		FinalEnd: into(&o.Ends), Bounds: into(&o.Bounds), Commit: into(&o.Commits), Committed: into(&o.Answers), ReplicaLog: into(&o.Replicas),
+		Send: into(&o.Sends), FailedAttempt: into(&o.Attempts), Txn: into(&o.Txns), Seek: into(&o.Seeks),
+		Corrupt:  into(&o.Corrupt),
+		FinalEnd: into(&o.Ends), Bounds: into(&o.Bounds), Commit: into(&o.Commits), Committed: into(&o.Answers),
+		ReplicaLog: into(&o.Replicas),
 		Poll: func(p Poll) {
 			p.Records, p.Keys = slices.Clone(p.Records), slices.Clone(p.Keys)
 			o.Polls = append(o.Polls, p)

@@ -23,12 +23,15 @@ func TestScanVerifiableProducer(t *testing.T) {
 	wantEqual(t, sent, 3)
 	wantEqual(t, sends, []VerifiableSend{
 		{Value: 3 << 40, Acked: true, Partition: Partition{Topic: "t", Index: 1}},
-		{Value: 3<<40 | 1, Partition: Partition{Topic: "t", Index: None}, Offset: None, Error: "NotLeaderOrFollowerException"},
+		{
+			Value: 3<<40 | 1, Partition: Partition{Topic: "t", Index: None}, Offset: None, Error: "NotLeaderOrFollowerException",
+		},
 		{Value: 3<<40 | 2, Acked: true, Partition: Partition{Topic: "t", Index: 1}, Offset: 2},
 	})
 
 	sends = nil
-	killed, _, _ := strings.Cut(strings.NewReplacer(`"offset":0`, `"offset":-1`, `"3.`, `"`).Replace(text), "producer_send_error")
+	unacknowledged := strings.NewReplacer(`"offset":0`, `"offset":-1`, `"3.`, `"`).Replace(text)
+	killed, _, _ := strings.Cut(unacknowledged, "producer_send_error")
 	sent, err = ScanVerifiableProducer(strings.NewReader(killed), into(&sends))
 	must(t, err)
 	wantEqual(t, sent, None)
@@ -44,7 +47,8 @@ func TestReadVerifiable(t *testing.T) {
 		wantEqual(t, ops.Finals, []Final{{Partition: p, Records: []Record{{0, 3 << 40}, {1, 3<<40 | 1}, {2, 3<<40 | 2}}}})
 		wantEqual(t, ops.Ends, []FinalEnd{{p, 3}})
 		wantEqual(t, ops.Sends[2], Send{
-			Client: 3, Partition: p, Value: 3<<40 | 1, Start: 1, End: 1 << 40, Offset: None, Txn: None, Broker: None, Error: "NotLeaderOrFollowerException",
+			Client: 3, Partition: p, Value: 3<<40 | 1, Start: 1, End: 1 << 40, Offset: None, Txn: None, Broker: None,
+			Error: "NotLeaderOrFollowerException",
 		})
 		must(t, h.Close())
 	}
