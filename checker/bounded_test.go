@@ -19,8 +19,12 @@ func compactTopic(s *script) {
 func deleteBelow(s *script, logStart int64, config map[string]string) {
 	end := s.end(p0)
 	s.run.Topics = []history.Topic{{Name: "t", Config: config}}
-	s.finals[p0] = slices.DeleteFunc(slices.Clone(s.finals[p0]), func(r history.Record) bool { return r.Offset < logStart })
-	s.bounds = append(s.bounds, history.Bounds{Partition: p0, Since: time.Hour, Time: time.Hour, LogStart: logStart, LastStable: end, HighWatermark: end})
+	s.finals[p0] = slices.DeleteFunc(slices.Clone(s.finals[p0]), func(r history.Record) bool {
+		return r.Offset < logStart
+	})
+	s.bounds = append(s.bounds, history.Bounds{
+		Partition: p0, Since: time.Hour, Time: time.Hour, LogStart: logStart, LastStable: end, HighWatermark: end,
+	})
 }
 
 var oneSecond = map[string]string{"retention.ms": "1000"}
@@ -105,12 +109,14 @@ func TestAllowedHangingTransactionHidesNothing(t *testing.T) {
 		{Partition: p0, Since: time.Hour, Time: time.Hour, LastStable: 3, HighWatermark: 7},
 	}
 	r := s.check(t)
-	if wantCounts(t, r, counts{HangingTransaction: 1}); r.Verdict != Pass {
+	wantCounts(t, r, counts{HangingTransaction: 1})
+	if r.Verdict != Pass {
 		t.Errorf("%s: %q", r.Verdict, r.Reasons)
 	}
 	s.finals[p0] = slices.Delete(s.finals[p0], 5, 6)
 	r = s.check(t)
-	if wantCounts(t, r, counts{HangingTransaction: 1, LostWrite: 1}); r.Verdict != Fail {
+	wantCounts(t, r, counts{HangingTransaction: 1, LostWrite: 1})
+	if r.Verdict != Fail {
 		t.Errorf("%s: %q", r.Verdict, r.Reasons)
 	}
 }
@@ -124,7 +130,8 @@ func TestAllowedAnomalyHidesNoViolationElsewhere(t *testing.T) {
 	s.kept(p1, 1)
 	s.final(p1, 1, s.finals[p1][0].Value)
 	r := s.check(t)
-	if r.Verdict != Inconclusive || r.Why[0].Code != reason.NotLinearizable || !slices.Equal(r.Why[0].Partitions, []string{"t-0"}) {
+	if r.Verdict != Inconclusive || r.Why[0].Code != reason.NotLinearizable ||
+		!slices.Equal(r.Why[0].Partitions, []string{"t-0"}) {
 		t.Errorf("%s: %+v", r.Verdict, r.Why)
 	}
 }
@@ -160,7 +167,9 @@ func TestLossesAmongExcusesAreAllFound(t *testing.T) {
 		s.kept(p1, 1)
 		s.final(p1, 1, s.finals[p1][0].Value)
 		if strings.Contains(policy, "compact") {
-			s.finals[p0] = slices.DeleteFunc(s.finals[p0], func(r history.Record) bool { return r.Offset < last && rng.IntN(3) == 0 })
+			s.finals[p0] = slices.DeleteFunc(s.finals[p0], func(r history.Record) bool {
+				return r.Offset < last && rng.IntN(3) == 0
+			})
 			s.event(history.Event{Compaction: &history.Compaction{Partition: p0}})
 			s.event(history.Event{Compaction: &history.Compaction{Partition: p1}})
 		}
@@ -183,7 +192,8 @@ func TestCutExportNeverFails(t *testing.T) {
 		slices.SortStableFunc(lines, func(a, b string) int { return stage(a) - stage(b) })
 		for n := 1; n <= len(lines); n++ {
 			r := checkText(t, strings.Join(lines[:n], "\n")+"\n")
-			if r.Verdict == Fail || (r.Verdict == Pass) != (n == len(lines)) && stage(lines[n-1]) < 1 {
+			passesIfWhole := (r.Verdict == Pass) == (n == len(lines))
+			if r.Verdict == Fail || (!passesIfWhole && stage(lines[n-1]) < 1) {
 				t.Fatalf("%s after %d of %d lines: %q", r.Verdict, n, len(lines), r.Reasons)
 			}
 		}

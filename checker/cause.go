@@ -1,6 +1,7 @@
 package checker
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -18,12 +19,13 @@ type Cause struct {
 	Safe    string `json:"safe,omitempty"`
 }
 
-// Fix words what to change, as in "acks=all". It is empty if nothing would help.
+// Fix says what to change, as in "acks=all". It is empty if nothing would help.
 func (c Cause) Fix() string {
 	switch {
 	case c.Setting == "":
 		return ""
-	case strings.Contains(c.Setting, " "): // a practice, not a key
+	case strings.Contains(c.Setting, " "):
+		// This is a practice, such as "replica placement", and not a key.
 		return c.Safe + " " + c.Setting
 	}
 	return c.Setting + "=" + c.Safe
@@ -40,10 +42,13 @@ const (
 	SettingsUnknown CauseClass = "settings-unknown"
 )
 
-var gravestFirst = []CauseClass{BrokenPromise, BeyondPromise, SettingsAllow, SettingsUnknown}
+var mostSevereFirst = []CauseClass{BrokenPromise, BeyondPromise, SettingsAllow, SettingsUnknown}
 
-func (c Cause) graverThan(other Cause) bool {
-	return other.Class == "" || slices.Index(gravestFirst, c.Class) < slices.Index(gravestFirst, other.Class)
+func (c Cause) moreSevereThan(other Cause) bool {
+	if other.Class == "" {
+		return true
+	}
+	return slices.Index(mostSevereFirst, c.Class) < slices.Index(mostSevereFirst, other.Class)
 }
 
 func allowedBy(setting, safe, why string) *Cause {
@@ -54,39 +59,47 @@ func beyond(why string) *Cause {
 	return &Cause{Class: BeyondPromise, Text: "The faults went beyond what Kafka promises to survive: " + why + "."}
 }
 
-// assignCauses gives each anomaly the gravest cause among its partitions.
+func unknownCause(why string) Cause {
+	const consequence = ", so it is not known whether they allow this or Kafka broke its promise."
+	return Cause{Class: SettingsUnknown, Text: why + consequence}
+}
+
+// assignCauses gives each anomaly the most severe cause among its partitions.
 func assignCauses(h *history.History, anomalies []Anomaly) {
 	cluster := newCluster(h)
 	for i := range anomalies {
 		a := &anomalies[i]
 		for _, e := range a.Evidence {
-			if cause := cluster.cause(a.Kind, e); cause.graverThan(a.Cause) {
+			if cause := cluster.cause(a.Kind, e); cause.moreSevereThan(a.Cause) {
 				a.Cause = cause
 			}
 		}
 	}
 }
 
-// gravestCause is that of the anomalies that fail the run, or else of all.
-func gravestCause(anomalies []Anomaly) *Cause {
+// mostSevereCause chooses among the anomalies that fail the run, or among all if none does.
+func mostSevereCause(anomalies []Anomaly) *Cause {
 	if len(anomalies) == 0 {
 		return nil
 	}
 	anyFails := slices.ContainsFunc(anomalies, func(a Anomaly) bool { return !a.Allowed })
-	var gravest Cause
+	var worst Cause
 	for _, a := range anomalies {
-		if a.Allowed != anyFails && a.Cause.graverThan(gravest) {
-			gravest = a.Cause
+		if anyFails && a.Allowed {
+			continue
+		}
+		if a.Cause.moreSevereThan(worst) {
+			worst = a.Cause
 		}
 	}
-	return &gravest
+	return &worst
 }
 
 // An explanation returns nil unless it can account for the evidence.
 type explanation func(*cluster, Evidence) *Cause
 
 // explanations lists, for each kind, only what can produce it, the likeliest first.
-// Nothing excuses a phantom or a corrupt record.
+// Nothing explains a phantom or a corrupt record.
 var explanations = map[string][]explanation{
 	LostWrite:          {(*cluster).unreplicatedLoss, (*cluster).lateEndTxn},
 	OffsetConflict:     {(*cluster).unreplicatedLoss},
@@ -109,10 +122,11 @@ func (c *cluster) cause(kind string, e Evidence) Cause {
 		return *cause
 	}
 	if c.run == nil {
-		return Cause{Class: SettingsUnknown, Text: "A history file does not show all the settings, so it is not known whether they allow this or Kafka broke its promise."}
+		return unknownCause("A history file does not show all the settings")
 	}
 	// Other kinds may name writes that came long after their cause.
-	if e.since = math.MinInt64; (kind == LostWrite || kind == VanishedRead) && e.Acked == e.Count {
+	e.since = math.MinInt64
+	if (kind == LostWrite || kind == VanishedRead) && e.Acked == e.Count {
 		e.since = e.FirstAck
 	}
 	for _, explain := range explanations[kind] {
@@ -120,7 +134,8 @@ func (c *cluster) cause(kind string, e Evidence) Cause {
 			return *cause
 		}
 	}
-	text := "Kafka broke its promise: no setting and no fault of this run accounts for " + kind + " in " + e.Partition.String() + "."
+	text := fmt.Sprintf("Kafka broke its promise: no setting and no fault of this run accounts for %s in %s.",
+		kind, e.Partition)
 	if c.run.Workload.Kind == "command" {
 		text += " That takes it on trust that the command used the scenario's acks and idempotence, and reported truly."
 	}

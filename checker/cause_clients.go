@@ -21,7 +21,8 @@ func (c *cluster) autoCommit(Evidence) *Cause {
 	if c.run.Workload.Commit != "auto" {
 		return nil
 	}
-	return allowedBy("enable.auto.commit", "false", "an automatic commit can pass records that a consumer has fetched and never finishes; commit after processing")
+	return allowedBy("enable.auto.commit", "false",
+		"an automatic commit can pass records that a consumer has fetched and never finishes; commit after processing")
 }
 
 // expiredUnread needs only the topic's settings, so it holds for an exported run too.
@@ -29,11 +30,12 @@ func expiredUnread(e Evidence) *Cause {
 	if e.expired < e.Count {
 		return nil
 	}
-	return allowedBy(e.retention, "-1", "retention deleted records of "+e.Partition.String()+" before the group had processed them, "+
-		"and it went on from the log start; keep records for longer than a group can be away or behind")
+	return allowedBy(e.retention, "-1",
+		"retention deleted records of "+e.Partition.String()+" before the group had processed them, "+
+			"and it went on from the log start; keep records for longer than a group can be away or behind")
 }
 
-// lateEndTxn is KAFKA-17754.
+// lateEndTxn explains writes whose transaction was ended by a late request, as in KAFKA-17754.
 func (c *cluster) lateEndTxn(e Evidence) *Cause {
 	if e.inTransactions < e.Count {
 		return nil
@@ -54,20 +56,23 @@ func (c *cluster) unfencedTransactions() *Cause {
 		return nil
 	}
 	return allowedBy("transaction.version", "2",
-		"below transaction version 2, a request that arrives late can end or join the producer's next transaction; version 2 needs Kafka 4.0")
+		"below transaction version 2, a request that arrives late can end or join the producer's next transaction; "+
+			"version 2 needs Kafka 4.0")
 }
 
-// lateProduce is the first part of KIP-890. Version 2 always verifies.
+// lateProduce explains a hanging transaction as the first part of KIP-890 does. Transaction version 2 always verifies.
 func (c *cluster) lateProduce(Evidence) *Cause {
 	const setting = "transaction.partition.verification.enable"
 	unverified := slices.ContainsFunc(c.run.Nodes, func(n history.Node) bool {
-		return n.Broker && len(n.Config) > 0 && n.Config[setting] != "true" // absent before 3.6
+		// The setting is absent before Kafka 3.6.
+		return n.Broker && len(n.Config) > 0 && n.Config[setting] != "true"
 	})
 	if !unverified || c.fencesEachTransaction() || !c.requestsCanBeLate() {
 		return nil
 	}
 	return allowedBy(setting, "true",
-		"without partition verification, a write that arrives after its transaction ended opens one that nothing will end; verification needs Kafka 3.6")
+		"without partition verification, a write that arrives after its transaction ended opens one that nothing will end; "+
+			"verification needs Kafka 3.6")
 }
 
 func (c *cluster) fencesEachTransaction() bool { return c.run.Features["transaction.version"] >= 2 }

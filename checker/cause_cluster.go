@@ -8,7 +8,7 @@ import (
 	"github.com/ackproof/ackproof/history"
 )
 
-// cluster is what a run shows of the cluster: the facts from which causes are inferred.
+// cluster holds the settings, faults and states from which causes are inferred.
 type cluster struct {
 	run    *history.Run
 	faults []history.Fault
@@ -60,11 +60,15 @@ type replication struct {
 }
 
 func (c *cluster) replicationOf(e Evidence) *replication {
-	r := &replication{cluster: c, name: e.Partition.String(), states: c.states[e.Partition], since: e.since, factorSetting: "replication.factor"}
+	r := &replication{
+		cluster: c, name: e.Partition.String(), states: c.states[e.Partition],
+		since: e.since, factorSetting: "replication.factor",
+	}
 	var config settings
 	for _, topic := range c.run.Topics {
 		if topic.Name == e.Partition.Topic {
-			if config = topic.Config; int(e.Partition.Index) < len(topic.Replicas) && e.Partition.Index >= 0 {
+			config = topic.Config
+			if int(e.Partition.Index) < len(topic.Replicas) && e.Partition.Index >= 0 {
 				r.replicas = topic.Replicas[e.Partition.Index]
 			}
 		}
@@ -98,7 +102,7 @@ func (c *cluster) internalReplication(name, factorSetting, minISRSetting string)
 	r.flushesEach = config["log.flush.interval.messages"] == "1"
 	if factor := int(config.number(factorSetting, math.MaxInt32)); factor > 0 && factor < len(r.replicas) {
 		// Assume the worst placement, on the nodes that lost data.
-		worst := r.worstDamage().nodes
+		worst := r.worstDataLoss().nodes
 		others := slices.DeleteFunc(r.replicas, func(id int32) bool { return slices.Contains(worst, id) })
 		r.replicas = slices.Concat(worst, others)[:factor]
 	}
@@ -116,16 +120,16 @@ func (r *replication) leaderChanged() bool {
 	return len(r.states) == 0 && len(r.faults) > 0
 }
 
-// outsiderElected says that a replica became leader without being in sync or eligible. One that was in sync
-// last time, however long ago the partition went offline, is no outsider.
-func (r *replication) outsiderElected() bool {
-	var insiders []int32
+// outOfSyncElected says that a replica became leader without being in sync or eligible. One that was in sync
+// last time, however long ago the partition went offline, is not out of sync.
+func (r *replication) outOfSyncElected() bool {
+	var eligible []int32
 	for _, s := range r.states {
-		if s.Leader != history.None && insiders != nil && s.at >= r.since && !slices.Contains(insiders, s.Leader) {
+		if s.Leader != history.None && eligible != nil && s.at >= r.since && !slices.Contains(eligible, s.Leader) {
 			return true
 		}
 		if len(s.ISR)+len(s.ELR) > 0 {
-			insiders = slices.Concat(s.ISR, s.ELR)
+			eligible = slices.Concat(s.ISR, s.ELR)
 		}
 	}
 	return false
@@ -140,20 +144,21 @@ func (r *replication) noneEligible() bool {
 
 // eligibleStopped says that a replica which kept its data, and was one of the last in sync, was down at the time of d.
 // After a kill, Kafka trusts it no more than one that lost data. No broker may have been up to show that in a state.
-func (r *replication) eligibleStopped(d damage) bool {
+func (r *replication) eligibleStopped(d dataLoss) bool {
 	return slices.ContainsFunc(r.replicas, func(id int32) bool {
 		return !slices.Contains(d.nodes, id) && slices.ContainsFunc(r.faults, func(f history.Fault) bool {
-			return f.Has(history.StopsProcess) && slices.Contains(f.Nodes, r.node(id).Name) && inForce(f, d.at) && r.amongLast(id, f.Start)
+			stopped := f.Has(history.StopsProcess) && slices.Contains(f.Nodes, r.node(id).Name)
+			return stopped && inForce(f, d.at) && r.amongLastInSync(id, f.Start)
 		})
 	})
 }
 
-// amongLast says that a replica was eligible at a time, or in an ISR that could not spare it.
-func (r *replication) amongLast(node int32, at time.Duration) bool {
+// amongLastInSync says that a replica was eligible at a time, or in an ISR that could not spare it.
+func (r *replication) amongLastInSync(node int32, at time.Duration) bool {
 	among := false
 	for _, s := range r.states {
 		if s.at <= at {
-			among = slices.Contains(s.ELR, node) || slices.Contains(s.ISR, node) && int64(len(s.ISR)) <= r.minISR
+			among = slices.Contains(s.ELR, node) || (slices.Contains(s.ISR, node) && int64(len(s.ISR)) <= r.minISR)
 		}
 	}
 	return among
@@ -177,6 +182,8 @@ func (r *replication) sharedRack() string {
 func (r *replication) lostDataOutside(rack string, at time.Duration) bool {
 	return slices.ContainsFunc(r.faults, func(f history.Fault) bool {
 		return f.Has(history.LosesDisk, history.LosesUnsynced) && inForce(f, at) &&
-			slices.ContainsFunc(r.run.Nodes, func(n history.Node) bool { return n.Broker && n.Rack != rack && slices.Contains(f.Nodes, n.Name) })
+			slices.ContainsFunc(r.run.Nodes, func(n history.Node) bool {
+				return n.Broker && n.Rack != rack && slices.Contains(f.Nodes, n.Name)
+			})
 	})
 }

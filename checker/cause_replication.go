@@ -7,15 +7,16 @@ import (
 	"github.com/ackproof/ackproof/history"
 )
 
-// replicatedLoss explains the loss of records below the high watermark. Consumers read only those, so acks plays no part.
+// replicatedLoss explains the loss of records below the high watermark. Consumers read only those,
+// so acks plays no part.
 func (c *cluster) replicatedLoss(e Evidence) *Cause { return c.replicationOf(e).loss() }
 
 // unreplicatedLoss explains the loss of records that may never have left the leader.
 // It blames acks only if acks=all would have been enough, or at least a necessary start.
 func (c *cluster) unreplicatedLoss(e Evidence) *Cause {
 	r := c.replicationOf(e)
-	d := r.worstDamage()
-	return cmp.Or(r.everyReplicaLost(d), r.electedUnclean(), r.weakAcks(d), r.damagedLeader(d))
+	d := r.worstDataLoss()
+	return cmp.Or(r.everyReplicaLost(d), r.electedUnclean(), r.weakAcks(d), r.leaderLostData(d))
 }
 
 // lostMarker explains an aborted write that was read because its abort marker was cut off the log.
@@ -27,7 +28,8 @@ func (c *cluster) lostMarker(e Evidence) *Cause {
 }
 
 func (c *cluster) coordinatorLoss(Evidence) *Cause {
-	return c.internalReplication("the transaction log", "transaction.state.log.replication.factor", "transaction.state.log.min.isr").loss()
+	return c.internalReplication("the transaction log",
+		"transaction.state.log.replication.factor", "transaction.state.log.min.isr").loss()
 }
 
 func (c *cluster) lostOffsets(Evidence) *Cause {
@@ -35,11 +37,11 @@ func (c *cluster) lostOffsets(Evidence) *Cause {
 }
 
 func (r *replication) loss() *Cause {
-	d := r.worstDamage()
-	return cmp.Or(r.everyReplicaLost(d), r.electedUnclean(), r.damagedLeader(d))
+	d := r.worstDataLoss()
+	return cmp.Or(r.everyReplicaLost(d), r.electedUnclean(), r.leaderLostData(d))
 }
 
-func (r *replication) everyReplicaLost(d damage) *Cause {
+func (r *replication) everyReplicaLost(d dataLoss) *Cause {
 	if len(d.nodes) == 0 || len(d.nodes) < len(r.replicas) {
 		return nil
 	}
@@ -48,49 +50,64 @@ func (r *replication) everyReplicaLost(d damage) *Cause {
 	}
 	if rack := r.sharedRack(); rack != "" && !r.lostDataOutside(rack, d.at) {
 		return allowedBy("replica placement", "rack-aware",
-			fmt.Sprintf("every replica of %s is in rack %s, which lost its data; set broker.rack and spread the replicas over racks", r.name, rack))
+			fmt.Sprintf("every replica of %s is in rack %s, which lost its data; "+
+				"set broker.rack and spread the replicas over racks", r.name, rack))
 	}
 	if d.wiped {
 		return beyond("every replica of " + r.name + " lost data at once")
 	}
-	cause := beyond("every replica of " + r.name + " lost its unsynced data at once, and Kafka acknowledges before it syncs; flush.messages=1 protects, at a cost in speed")
-	cause.Setting, cause.Safe = "flush.messages", "1"
+	cause := beyond("every replica of " + r.name + " lost its unsynced data at once, " +
+		"and Kafka acknowledges before it syncs; flush.messages=1 protects, at a cost in speed")
+	cause.Setting = "flush.messages"
+	cause.Safe = "1"
 	return cause
 }
 
 func (r *replication) electedUnclean() *Cause {
-	forced, unwatched := r.anyFault(history.ElectsUnclean), len(r.states) == 0
-	switch happened := r.outsiderElected() || unwatched && (forced || r.anyFault(history.StopsProcess, history.PausesProcess, history.CutsReplication)); {
+	forced := r.anyFault(history.ElectsUnclean)
+	happened := r.outOfSyncElected()
+	if len(r.states) == 0 {
+		// Nobody watched the log, so any fault that can cause an election counts.
+		happened = forced || r.anyFault(history.StopsProcess, history.PausesProcess, history.CutsReplication)
+	}
+	switch {
 	case happened && r.uncleanElection:
-		return allowedBy("unclean.leader.election.enable", "false", "a replica of "+r.name+" that was out of sync may become leader, and the others then drop what it lacks")
+		return allowedBy("unclean.leader.election.enable", "false",
+			"a replica of "+r.name+" that was out of sync may become leader, and the others then drop what it lacks")
 	case happened && forced:
 		return beyond("an unclean election was forced on " + r.name + ", which gives up what the new leader lacks")
 	}
 	return nil
 }
 
-func (r *replication) weakAcks(d damage) *Cause {
-	if r.acksAll() || !r.leaderChanged() && !d.led {
+func (r *replication) weakAcks(d dataLoss) *Cause {
+	if r.acksAll() || (!r.leaderChanged() && !d.led) {
 		return nil
 	}
-	return allowedBy("acks", "all", "with acks="+r.run.Workload.Acks+" a write counts as done before any follower has it, and the next leader may lack it")
+	return allowedBy("acks", "all",
+		"with acks="+r.run.Workload.Acks+" a write counts as done before any follower has it, "+
+			"and the next leader may lack it")
 }
 
-// damagedLeader explains a replica that led with less than it once had, while others survived.
-func (r *replication) damagedLeader(d damage) *Cause {
+// leaderLostData explains a replica that led with less than it once had, while others survived.
+func (r *replication) leaderLostData(d dataLoss) *Cause {
 	const elr = "eligible.leader.replicas.version"
-	damaged := int64(len(d.nodes))
+	count := int64(len(d.nodes))
 	switch {
 	case !d.led:
 		return nil
-	case r.minISR == 1 && damaged == 1:
-		return allowedBy("min.insync.replicas", "2", "with min.insync.replicas=1 a write can be acknowledged with one copy, and that replica of "+r.name+" lost data")
-	case r.minISR > 0 && damaged >= r.minISR:
-		return beyond(fmt.Sprintf("%d replicas of %s lost data at once, and min.insync.replicas=%d promises no more copies than that", damaged, r.name, r.minISR))
+	case r.minISR == 1 && count == 1:
+		return allowedBy("min.insync.replicas", "2",
+			"with min.insync.replicas=1 a write can be acknowledged with one copy, and that replica of "+r.name+" lost data")
+	case r.minISR > 0 && count >= r.minISR:
+		return beyond(fmt.Sprintf("%d replicas of %s lost data at once, "+
+			"and min.insync.replicas=%d promises no more copies than that", count, r.name, r.minISR))
 	case r.run.Features[elr] < 1:
-		return allowedBy(elr, "1", "without eligible leader replicas, a replica of "+r.name+" that lost data can lead again, and the others then drop what it lacks; they need Kafka 4.0")
+		return allowedBy(elr, "1", "without eligible leader replicas, a replica of "+r.name+" that lost data "+
+			"can lead again, and the others then drop what it lacks; they need Kafka 4.0")
 	case r.noneEligible() || r.eligibleStopped(d):
-		return beyond("the last in-sync replicas of " + r.name + " were down together and one lost data; after unclean shutdowns Kafka cannot tell which")
+		return beyond("the last in-sync replicas of " + r.name + " were down together and one lost data; " +
+			"after unclean shutdowns Kafka cannot tell which")
 	}
 	return nil
 }

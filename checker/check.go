@@ -1,7 +1,7 @@
 // Package checker judges a history. It reads nothing else, so a saved run always gets the same verdict.
 //
-// A few scans settle what became of every write. Each property is then one pass over that ledger, and Porcupine
-// checks the settled appends against a log. docs/checker.md has the method and the rules.
+// A few scans build an index of what became of every write. Each property is then one pass over that index, and
+// Porcupine checks the appends against a model of a log. docs/checker.md has the method and the rules.
 package checker
 
 import (
@@ -31,19 +31,22 @@ func Check(ctx context.Context, h *history.History) (Result, error) {
 
 func skipped(run *history.Run) Result {
 	why := []reason.Reason{{Code: cmp.Or(run.SkippedCode, reason.CannotRunHere), Text: sentence(run.Skipped)}}
-	return Result{Verdict: Skipped, Reasons: reason.Texts(why), Why: why, Linearizability: Linearizability{Verdict: Undecided}}
+	return Result{
+		Verdict: Skipped, Reasons: reason.Texts(why), Why: why,
+		Linearizability: Linearizability{Verdict: Undecided},
+	}
 }
 
-// check is one call of Check.
+// check holds the state of one call of Check.
 type check struct {
-	*ledger
+	*index
 	found  findings
 	doubts []reason.Reason
 	result Result
 }
 
 func newCheck(h *history.History) *check {
-	return &check{ledger: newLedger(h), found: findings{}}
+	return &check{index: newIndex(h), found: findings{}}
 }
 
 func (c *check) findAnomalies(ctx context.Context) error {
@@ -53,7 +56,7 @@ func (c *check) findAnomalies(ctx context.Context) error {
 		}
 	}
 	c.settleTransactions()
-	c.sortStrays()
+	c.collectDisplaced()
 	c.excuseAbsences()
 	if err := c.checkProcessing(ctx); err != nil {
 		return err

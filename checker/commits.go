@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/text"
 )
 
 type groupKey struct {
@@ -28,23 +29,23 @@ func (g *groupLog) askedAtEnd() bool {
 	return slices.ContainsFunc(g.answers, func(a history.Committed) bool { return a.Final })
 }
 
-func (l *ledger) group(name string, p history.Partition) *groupLog {
-	key := groupKey{name, l.log(p)}
-	if l.groups[key] == nil {
-		l.groups[key] = &groupLog{groupKey: key}
+func (x *index) group(name string, p history.Partition) *groupLog {
+	key := groupKey{name, x.log(p)}
+	if x.groups[key] == nil {
+		x.groups[key] = &groupLog{groupKey: key}
 	}
-	return l.groups[key]
+	return x.groups[key]
 }
 
-func (l *ledger) sortedGroups() []*groupLog {
-	return slices.SortedFunc(maps.Values(l.groups), func(a, b *groupLog) int {
+func (x *index) sortedGroups() []*groupLog {
+	return slices.SortedFunc(maps.Values(x.groups), func(a, b *groupLog) int {
 		return cmp.Or(cmp.Compare(a.name, b.name), a.log.id.Compare(b.log.id))
 	})
 }
 
-// promised says that the coordinator has to remember a commit.
-func (l *ledger) promised(c history.Commit) bool {
-	return c.Outcome == history.Acked && l.txn(c.Txn).committed()
+// mustPersist says that the coordinator has to remember a commit.
+func (x *index) mustPersist(c history.Commit) bool {
+	return c.Outcome == history.Acked && x.txn(c.Txn).committed()
 }
 
 // checkCommits finds the acknowledged commits that a later answer of the coordinator undoes.
@@ -52,13 +53,13 @@ func (c *check) checkCommits() {
 	var stale int64
 	faults := c.history.Faults()
 	for _, g := range c.sortedGroups() {
-		if c.history.Partial || c.mayBeCut(g.log) && !g.askedAtEnd() {
+		if c.history.Partial || (c.mayBeCut(g.log) && !g.askedAtEnd()) {
 			continue // The attempt that explains an answer may be missing.
 		}
-		promises := c.newPromises(g)
+		acked := c.newCommitLog(g)
 		undone := map[int]bool{}
 		for _, answer := range g.answers {
-			contradicted := promises.contradictedBy(answer)
+			contradicted := acked.contradictedBy(answer)
 			if len(contradicted) > 0 && !answer.Final && mayBeStale(answer, faults) {
 				stale++
 				continue
@@ -66,33 +67,36 @@ func (c *check) checkCommits() {
 			for _, i := range contradicted {
 				if !undone[i] {
 					undone[i] = true
-					r := rangeAt(promises.commits[i].Offset, history.Record{Offset: answer.Offset, Value: history.None})
-					r.Txn = promises.commits[i].Txn
-					c.found.add(subject{LostCommit, g.log, g.name}, r)
+					r := rangeAt(acked.commits[i].Offset, history.Record{Offset: answer.Offset, Value: history.None})
+					r.Txn = acked.commits[i].Txn
+					c.found.add(findingKey{LostCommit, g.log, g.name}, r)
 				}
 			}
 		}
 	}
 	if stale > 0 {
-		c.notChecked("lost-commit, for %s below an acknowledged commit: a deposed coordinator may have given each, and Kafka allows stale reads.", counted(stale, "answer"))
+		c.notChecked("lost-commit, for %s below an acknowledged commit: "+
+			"a deposed coordinator may have given each, and Kafka allows stale reads.", text.Counted(stale, "answer"))
 	}
 }
 
-// promises are a group's acknowledged commits in one partition.
-type promises struct {
-	commits []history.Commit // by End
-	highest []int64          // the highest offset up to each commit
+// commitLog holds a group's acknowledged commits in one partition.
+type commitLog struct {
+	// commits are sorted by End.
+	commits []history.Commit
+	// highest holds the highest offset up to each of the commits.
+	highest []int64
 	// attempts are the commits that may have taken effect, by offset.
 	attempts map[int64][]history.Commit
 }
 
-func (l *ledger) newPromises(g *groupLog) promises {
-	p := promises{attempts: map[int64][]history.Commit{}}
+func (x *index) newCommitLog(g *groupLog) commitLog {
+	p := commitLog{attempts: map[int64][]history.Commit{}}
 	for _, c := range g.commits {
-		if l.promised(c) {
+		if x.mustPersist(c) {
 			p.commits = append(p.commits, c)
 		}
-		if c.Outcome != history.Refused && !l.txn(c.Txn).aborted() {
+		if c.Outcome != history.Refused && !x.txn(c.Txn).aborted() {
 			p.attempts[c.Offset] = append(p.attempts[c.Offset], c)
 		}
 	}
@@ -107,31 +111,31 @@ func (l *ledger) newPromises(g *groupLog) promises {
 
 // contradictedBy returns the commits above an answer that were acknowledged before it was asked,
 // and that no commit of the answer's own offset can have overwritten.
-func (p promises) contradictedBy(answer history.Committed) []int {
+func (p commitLog) contradictedBy(answer history.Committed) []int {
 	before := sort.Search(len(p.commits), func(i int) bool { return p.commits[i].End >= answer.Start })
 	if before == 0 || p.highest[before-1] <= answer.Offset {
 		return nil
 	}
-	landed := p.latestLanding(answer)
+	written := p.latestWrite(answer)
 	var contradicted []int
-	for i := before - 1; i >= 0 && p.highest[i] > answer.Offset && p.commits[i].End > landed; i-- {
+	for i := before - 1; i >= 0 && p.highest[i] > answer.Offset && p.commits[i].End > written; i-- {
 		// A transaction's commit shows only once its marker is written, and nobody is told when that is.
-		if c := p.commits[i]; c.Offset > answer.Offset && c.Start > landed && (c.Txn == history.None || answer.Final) {
+		if c := p.commits[i]; c.Offset > answer.Offset && c.Start > written && (c.Txn == history.None || answer.Final) {
 			contradicted = append(contradicted, i)
 		}
 	}
 	return contradicted
 }
 
-// latestLanding returns the latest time at which the answer's offset can have been written.
-func (p promises) latestLanding(answer history.Committed) time.Duration {
+// latestWrite returns the latest time at which the answer's offset can have been written.
+func (p commitLog) latestWrite(answer history.Committed) time.Duration {
 	latest := time.Duration(math.MinInt64)
 	for _, attempt := range p.attempts[answer.Offset] {
 		if attempt.Start > answer.End {
 			continue
 		}
 		if attempt.Outcome == history.Unknown {
-			return math.MaxInt64 // it may have landed at any time since
+			return math.MaxInt64 // It may have been written at any time since.
 		}
 		latest = max(latest, attempt.End)
 	}
@@ -140,7 +144,8 @@ func (p promises) latestLanding(answer history.Committed) time.Duration {
 
 // mayBeStale says that a broker may have answered without knowing that it had been replaced as coordinator.
 func mayBeStale(answer history.Committed, faults []history.Fault) bool {
-	const catchUp = 5 * time.Second // for a healed broker to hear from the controller
+	// A healed broker needs this long to hear from the controller.
+	const catchUp = 5 * time.Second
 	return slices.ContainsFunc(faults, func(f history.Fault) bool {
 		return f.Has(history.CutsController, history.PausesProcess, history.StallsDisk) &&
 			f.Start <= answer.End && (f.End == 0 || answer.Start <= f.End+catchUp)

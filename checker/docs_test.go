@@ -30,7 +30,8 @@ func TestExamplesOfAnomaliesInTheDocs(t *testing.T) {
 				want[f[2]], _ = strconv.ParseInt(f[1], 10, 64)
 			}
 			r := checkText(t, header+lines)
-			if wantCounts(t, r, want); r.Count(kind) == 0 || r.Verdict != Fail {
+			wantCounts(t, r, want)
+			if r.Count(kind) == 0 || r.Verdict != Fail {
 				t.Errorf("the example gives %s, with %d of its kind", r.Verdict, r.Count(kind))
 			}
 		})

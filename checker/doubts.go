@@ -4,19 +4,20 @@ import (
 	"fmt"
 
 	"github.com/ackproof/ackproof/internal/reason"
+	"github.com/ackproof/ackproof/internal/text"
 )
 
 func (c *check) doubtEvents() {
-	said := map[string]bool{"": true}
-	say := func(code reason.Code, doubt string) {
-		if !said[doubt] {
-			said[doubt] = true
+	seen := map[string]bool{}
+	doubtOnce := func(code reason.Code, doubt string) {
+		if doubt != "" && !seen[doubt] {
+			seen[doubt] = true
 			c.doubt(code, "%s", sentence(doubt))
 		}
 	}
 	for _, e := range c.history.Events {
-		say(e.Code, e.Doubt)
-		say(reason.HistoryPartial, e.Unrecorded)
+		doubtOnce(e.Code, e.Doubt)
+		doubtOnce(reason.HistoryPartial, e.Unrecorded)
 	}
 	if c.history.Partial {
 		c.doubt(reason.HistoryPartial, "The history is partial: it was cut short, and some operations may be missing.")
@@ -44,7 +45,8 @@ func (c *check) doubtWrites() {
 	}
 	switch {
 	case counts.Excused > 0:
-		c.doubt(reason.NoWritesToJudge, "The log was allowed to drop every acknowledged write, and did, so loss cannot be judged.")
+		c.doubt(reason.NoWritesToJudge,
+			"The log was allowed to drop every acknowledged write, and did, so loss cannot be judged.")
 	case counts.Acked > 0:
 		c.doubt(reason.NoWritesToJudge, "No acknowledged write was committed, so there was no promise to check.")
 	default:
@@ -66,15 +68,17 @@ func (c *check) doubtFinalReads() {
 		}
 	}
 	if len(incomplete) > 0 {
-		c.notChecked("lost-write, vanished-read and torn-transaction in %s: the final read is not complete.", listed(incomplete))
+		c.notChecked("lost-write, vanished-read and torn-transaction in %s: the final read is not complete.",
+			text.Listed(incomplete))
 	}
 	if len(unfinished) > 0 {
 		c.doubtAbout(reason.Reason{Code: reason.FinalReadIncomplete, Partitions: unfinished},
-			"The final read of %s did not reach its end, so loss cannot be judged there.", listed(unfinished))
+			"The final read of %s did not reach its end, so loss cannot be judged there.", text.Listed(unfinished))
 	}
 	if len(miscounted) > 0 {
 		c.doubt(reason.FinalReadIncomplete,
-			"The final read of %s does not have as many records as its end says, so loss cannot be judged there.", listed(miscounted))
+			"The final read of %s does not have as many records as its end says, so loss cannot be judged there.",
+			text.Listed(miscounted))
 	}
 }
 
@@ -86,9 +90,9 @@ func (c *check) doubtGroups() {
 		}
 	}
 	if len(unasked) > 0 {
-		c.doubt(reason.GroupNotJudged, "The committed offset of %s was not read after healing.", listed(unasked))
+		c.doubt(reason.GroupNotJudged, "The committed offset of %s was not read after healing.", text.Listed(unasked))
 	}
-	if kind := c.history.Workload.Kind; (kind == "group" || kind == "pipeline") && !c.processing {
+	if kind := c.history.Workload.Kind; (kind == "group" || kind == "pipeline") && !c.anyProcessed {
 		c.doubt(reason.GroupNotJudged, "No member of the group processed a record.")
 	}
 }
@@ -101,14 +105,15 @@ func (c *check) doubtCompaction() {
 			untried = append(untried, log.id.String())
 		}
 	}
-	switch {
-	case len(untried) == 0 || reason.Has(c.doubts, reason.CompactionNotTested):
-	case c.history.Run == nil:
-		c.notChecked("Compaction of %s: nothing shows that it ran.", listed(untried))
-	default:
-		c.doubtAbout(reason.Reason{Code: reason.CompactionNotTested, Partitions: untried},
-			"The topic is compacted, but nothing shows that compaction ran in %s.", listed(untried))
+	if len(untried) == 0 || reason.Has(c.doubts, reason.CompactionNotTested) {
+		return
 	}
+	if c.history.Run == nil {
+		c.notChecked("Compaction of %s: nothing shows that it ran.", text.Listed(untried))
+		return
+	}
+	c.doubtAbout(reason.Reason{Code: reason.CompactionNotTested, Partitions: untried},
+		"The topic is compacted, but nothing shows that compaction ran in %s.", text.Listed(untried))
 }
 
 func (c *check) doubtExpectations() {

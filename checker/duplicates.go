@@ -8,18 +8,19 @@ import (
 // checkDuplicates finds the values that were seen at two offsets.
 func (c *check) checkDuplicates() {
 	for _, log := range c.logs {
-		counted := map[writeID]bool{}
+		reported := map[writeID]bool{}
 		for _, second := range c.sortedCopies(log) {
-			if !counted[second.write] {
-				counted[second.write] = true
-				c.accuse(subject{kind: Duplicate, log: log}, entry{c.writes.at(second.write).offset, second.write}, c.record(second))
+			if !reported[second.write] {
+				reported[second.write] = true
+				first := entry{c.writes.at(second.write).offset, second.write}
+				c.report(findingKey{kind: Duplicate, log: log}, first, c.record(second))
 			}
 		}
 	}
 }
 
-func (l *ledger) sortedCopies(log *partitionLog) []entry {
+func (x *index) sortedCopies(log *partitionLog) []entry {
 	copies := slices.Collect(maps.Keys(log.copies))
-	l.sort(copies)
+	x.sort(copies)
 	return copies
 }

@@ -14,29 +14,33 @@ const (
 	openRanges = 2048
 )
 
-var nothing = history.Record{Offset: history.None, Value: history.None}
+var noRecord = history.Record{Offset: history.None, Value: history.None}
 
 // findings collects the evidence of every kind, in bounded memory.
-type findings map[subject]*Evidence
+type findings map[findingKey]*Evidence
 
-type subject struct {
+// findingKey says which evidence a finding belongs to.
+type findingKey struct {
 	kind  string
 	log   *partitionLog
 	group string
 }
 
-// accuse counts one finding about the write of e, which is at odds with other.
-func (c *check) accuse(s subject, e entry, other history.Record) *Evidence {
+// report counts one finding about the write of e, which conflicts with other.
+func (c *check) report(key findingKey, e entry, other history.Record) *Evidence {
 	w := c.writes.at(e.write)
-	r, from := rangeAt(e.offset, other), c.originOf(w)
+	from := c.originOf(w)
+	r := rangeAt(e.offset, other)
 	r.FirstValue, r.LastValue = w.value, w.value
 	if w.acked() {
-		r.Acked, r.Broker, r.FirstAck, r.LastAck = true, from.broker, w.end, w.end
+		r.Acked = true
+		r.Broker = from.broker
+		r.FirstAck, r.LastAck = w.end, w.end
 	}
 	if from.txn != nil {
 		r.Txn = from.txn.id
 	}
-	return c.found.add(s, r)
+	return c.found.add(key, r)
 }
 
 // rangeAt is one finding that concerns no write.
@@ -48,11 +52,11 @@ func rangeAt(offset int64, other history.Record) Range {
 }
 
 // add counts r as one finding.
-func (f findings) add(s subject, r Range) *Evidence {
-	e := f[s]
+func (f findings) add(key findingKey, r Range) *Evidence {
+	e := f[key]
 	if e == nil {
-		e = &Evidence{Partition: s.log.id, Group: s.group}
-		f[s] = e
+		e = &Evidence{Partition: key.log.id, Group: key.group}
+		f[key] = e
 	}
 	e.Count++
 	if r.Txn != history.None {
@@ -61,7 +65,7 @@ func (f findings) add(s subject, r Range) *Evidence {
 	if r.Acked {
 		e.addAck(r)
 	}
-	if n := len(e.Ranges); n == 0 || !e.Ranges[n-1].absorb(r) {
+	if n := len(e.Ranges); n == 0 || !e.Ranges[n-1].extend(r) {
 		e.Ranges = append(e.Ranges, r)
 	}
 	if len(e.Ranges) == openRanges {
@@ -72,17 +76,20 @@ func (f findings) add(s subject, r Range) *Evidence {
 
 func (e *Evidence) addAck(r Range) {
 	const maxBrokers = 64
-	if e.Acked++; e.Acked == 1 {
+	e.Acked++
+	if e.Acked == 1 {
 		e.FirstAck, e.LastAck = r.FirstAck, r.LastAck
 	}
-	e.FirstAck, e.LastAck = min(e.FirstAck, r.FirstAck), max(e.LastAck, r.LastAck)
-	if i, known := slices.BinarySearch(e.Brokers, r.Broker); !known && r.Broker != history.None && len(e.Brokers) < maxBrokers {
+	e.FirstAck = min(e.FirstAck, r.FirstAck)
+	e.LastAck = max(e.LastAck, r.LastAck)
+	i, known := slices.BinarySearch(e.Brokers, r.Broker)
+	if !known && r.Broker != history.None && len(e.Brokers) < maxBrokers {
 		e.Brokers = slices.Insert(e.Brokers, i, r.Broker)
 	}
 }
 
-// absorb extends r by next, if next follows it. Without offsets, it goes by values.
-func (r *Range) absorb(next Range) bool {
+// extend adds next to r, if next follows it. Without offsets, it goes by values.
+func (r *Range) extend(next Range) bool {
 	follows := next.FirstOffset-1 == r.LastOffset
 	if r.LastOffset == history.None {
 		follows = next.FirstOffset == history.None && next.FirstValue-1 == r.LastValue
@@ -92,17 +99,22 @@ func (r *Range) absorb(next Range) bool {
 	}
 	r.Count += next.Count
 	r.LastOffset, r.LastValue = next.LastOffset, next.LastValue
-	r.FirstAck, r.LastAck = min(r.FirstAck, next.FirstAck), max(r.LastAck, next.LastAck)
+	r.FirstAck = min(r.FirstAck, next.FirstAck)
+	r.LastAck = max(r.LastAck, next.LastAck)
 	return true
 }
 
 func (e *Evidence) keepLowest(n int) {
 	slices.SortFunc(e.Ranges, func(a, b Range) int {
-		return cmp.Or(cmp.Compare(a.FirstOffset, b.FirstOffset), cmp.Compare(a.FirstValue, b.FirstValue), cmp.Compare(a.OtherOffset, b.OtherOffset))
+		return cmp.Or(
+			cmp.Compare(a.FirstOffset, b.FirstOffset),
+			cmp.Compare(a.FirstValue, b.FirstValue),
+			cmp.Compare(a.OtherOffset, b.OtherOffset),
+		)
 	})
 	joined := e.Ranges[:1]
 	for _, r := range e.Ranges[1:] {
-		if !joined[len(joined)-1].absorb(r) {
+		if !joined[len(joined)-1].extend(r) {
 			joined = append(joined, r)
 		}
 	}
@@ -114,8 +126,8 @@ func (f findings) anomalies() []Anomaly {
 	var anomalies []Anomaly
 	for _, k := range kinds {
 		a := Anomaly{Kind: k.name}
-		for s, e := range f {
-			if s.kind == k.name {
+		for key, e := range f {
+			if key.kind == k.name {
 				e.keepLowest(maxRanges)
 				e.Ranges = slices.Clone(e.Ranges)
 				a.Count += e.Count

@@ -7,12 +7,13 @@ import (
 	"time"
 
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/text"
 )
 
 // excuser decides which absences from one partition's complete final read need not be loss.
 // An offset holds one record, so each excuse uses up one offset at which the final read has none.
 type excuser struct {
-	*ledger
+	*index
 	log      *partitionLog
 	compacts bool
 	// logStart and now are from the last bounds. Without any, nothing was deleted and every write is old.
@@ -32,7 +33,8 @@ type excuser struct {
 func (c *check) excuseAbsences() {
 	unplaced := map[*partitionLog][]writeID{}
 	for _, log := range c.logs {
-		if log.complete() && (len(log.corrupt) > 0 || c.mayCompact(log) || log.bounds != nil && log.bounds.LogStart > 0) {
+		startMoved := log.bounds != nil && log.bounds.LogStart > 0
+		if log.complete() && (len(log.corrupt) > 0 || c.mayCompact(log) || startMoved) {
 			unplaced[log] = nil
 		}
 	}
@@ -59,13 +61,13 @@ func (c *check) mayCompact(log *partitionLog) bool {
 	return log.config.compacts() && !c.history.Workload.UniqueKeys
 }
 
-// owed says that the write's absence would be an anomaly.
-func (l *ledger) owed(w *write) bool {
-	return w.is(polled) || w.acked() && l.originOf(w).txn.committed()
+// mustBePresent says that the write's absence would be an anomaly.
+func (x *index) mustBePresent(w *write) bool {
+	return w.is(polled) || (w.acked() && x.originOf(w).txn.committed())
 }
 
 func (c *check) newExcuser(log *partitionLog) *excuser {
-	x := &excuser{ledger: c.ledger, log: log, compacts: c.mayCompact(log), now: math.MaxInt64, firstKeptAck: math.MaxInt64}
+	x := &excuser{index: c.index, log: log, compacts: c.mayCompact(log), now: math.MaxInt64, firstKeptAck: math.MaxInt64}
 	if log.bounds != nil {
 		x.logStart = max(0, log.bounds.LogStart)
 		x.now = log.bounds.Time
@@ -101,12 +103,12 @@ func (x *excuser) occupy(offset int64) {
 
 // excuseByOffset excuses one write at most for each offset that the final read lacks.
 func (x *excuser) excuseByOffset() {
-	for rest := x.log.strays; len(rest) > 0; {
+	for rest := x.log.displaced; len(rest) > 0; {
 		offset := rest[0].offset
 		holder := x.writes.at(rest[0].write)
 		for ; len(rest) > 0 && rest[0].offset == offset; rest = rest[1:] {
-			if rival := x.writes.at(rest[0].write); x.likelierHolder(rival, holder) {
-				holder = rival
+			if other := x.writes.at(rest[0].write); x.likelierHolder(other, holder) {
+				holder = other
 			}
 		}
 		if _, taken := x.log.search(offset); taken {
@@ -120,6 +122,7 @@ func (x *excuser) excuseByOffset() {
 		}
 		switch {
 		case holder.is(inFinal | excused):
+			// It needs no excuse.
 		case corrupt:
 			x.excuse(holder, &x.byCorruption)
 		case offset < x.logStart && x.expiredBy(holder, x.now) != "":
@@ -134,7 +137,7 @@ func (x *excuser) excuseByOffset() {
 // likelierHolder chooses between two writes that were given one offset. A write that needs an excuse gets the benefit
 // of the doubt. Of two that do, the later one overwrote the earlier.
 func (x *excuser) likelierHolder(w, other *write) bool {
-	needsExcuse := func(w *write) bool { return x.owed(w) && !w.is(inFinal) }
+	needsExcuse := func(w *write) bool { return x.mustBePresent(w) && !w.is(inFinal) }
 	if needsExcuse(w) != needsExcuse(other) {
 		return needsExcuse(w)
 	}
@@ -142,15 +145,15 @@ func (x *excuser) likelierHolder(w, other *write) bool {
 }
 
 // excuseByCount shares the offsets that are left among the writes whose offset is not known.
-// The owed writes go first, and the oldest of them, since a log drops its oldest records first.
+// Those that must be present go first, and the oldest of them, since a log drops its oldest records first.
 func (x *excuser) excuseByCount(ids []writeID) {
 	slices.SortFunc(ids, func(first, second writeID) int {
 		a, b := x.writes.at(first), x.writes.at(second)
 		return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(a.value, b.value))
 	})
-	for _, owed := range []bool{true, false} {
+	for _, required := range []bool{true, false} {
 		for _, id := range ids {
-			if w := x.writes.at(id); x.owed(w) == owed && w.outcome != history.Refused {
+			if w := x.writes.at(id); x.mustBePresent(w) == required && w.outcome != history.Refused {
 				x.excuseUnplaced(w)
 			}
 		}
@@ -170,46 +173,46 @@ func (x *excuser) excuseUnplaced(w *write) {
 	case x.gaps > 0 && x.compactable(w):
 		x.gaps--
 		x.excuse(w, &x.byCompaction)
-	case x.unreadable > 0 && x.owed(w):
+	case x.unreadable > 0 && x.mustBePresent(w):
 		x.unreadable--
 		x.excuse(w, &x.byCorruption)
 	}
 }
 
-// excuse counts a write only if it was owed.
+// excuse counts a write only if its absence would have been an anomaly.
 func (x *excuser) excuse(w *write, count *int64) {
 	w.marks |= excused
-	if x.owed(w) {
+	if x.mustBePresent(w) {
 		*count++
 	}
 }
 
-// compactable knows no keys, so any record that is old enough may have been replaced.
+// compactable does not go by keys, so any record that is old enough may have been replaced.
 func (x *excuser) compactable(w *write) bool {
 	return x.compacts && w.olderThan(x.log.config.number("min.compaction.lag.ms", 0), x.now)
 }
 
 // expiredBy returns the retention setting that allowed the write's deletion by a time, or "".
 // The write's partition must have bounds.
-func (l *ledger) expiredBy(w *write, at time.Duration) (setting string) {
-	log := l.originOf(w).log
+func (x *index) expiredBy(w *write, at time.Duration) (setting string) {
+	log := x.originOf(w).log
 	if !log.config.deletes() {
 		return ""
 	}
 	if retention := log.config.number("retention.ms", -1); retention >= 0 && w.olderThan(retention, at) {
 		return "retention.ms"
 	}
-	if l.mayBeOversize(log) {
+	if x.mayBeOversize(log) {
 		return "retention.bytes"
 	}
 	return ""
 }
 
 // mayBeOversize relies on Kafka deleting a segment for size only if what remains is at least retention.bytes.
-func (l *ledger) mayBeOversize(log *partitionLog) bool {
+func (x *index) mayBeOversize(log *partitionLog) bool {
 	const overheadBytes = 200 // This is more than a batch's header and a record's framing, or a transaction marker.
 	recordBytes := log.config.number("max.message.bytes", math.MaxInt32)
-	if known := l.history.Workload.RecordBytes; known > 0 {
+	if known := x.history.Workload.RecordBytes; known > 0 {
 		recordBytes = int64(known) + overheadBytes
 	}
 	limit := log.config.number("retention.bytes", -1)
@@ -226,14 +229,15 @@ func (c *check) reportExcuses(x *excuser) {
 	x.log.compacted = x.log.compacted || x.byCompaction > 0
 	c.result.Writes.Excused += x.byCorruption + x.byRetention + x.byCompaction
 	if x.byCorruption > 0 {
-		c.notChecked("Loss of %s in %s: a corrupt record may hold each.", counted(x.byCorruption, "write"), x.log.id)
+		c.notChecked("Loss of %s in %s: a corrupt record may hold each.",
+			text.Counted(x.byCorruption, "write"), x.log.id)
 	}
 	if x.byRetention > 0 {
 		c.notChecked("Loss of %s in %s: retention allowed deleting the log below offset %d.",
-			counted(x.byRetention, "write"), x.log.id, x.logStart)
+			text.Counted(x.byRetention, "write"), x.log.id, x.logStart)
 	}
 	if x.byCompaction > 0 {
 		c.notChecked("Loss of %s in %s: the topic is compacted, and a later record may have replaced each.",
-			counted(x.byCompaction, "write"), x.log.id)
+			text.Counted(x.byCompaction, "write"), x.log.id)
 	}
 }

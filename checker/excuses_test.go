@@ -7,7 +7,7 @@ import (
 	"github.com/ackproof/ackproof/history"
 )
 
-func TestCorruptRecordIsAccusedOnce(t *testing.T) {
+func TestCorruptRecordIsReportedOnce(t *testing.T) {
 	corruptAt := func(s *script, offset int64) {
 		s.corrupt = append(s.corrupt, history.Corrupt{Partition: p0, Offset: offset})
 	}
@@ -56,7 +56,8 @@ func TestRetentionAndCompactionExcuseOnlyWhatTheyExplain(t *testing.T) {
 	type config = map[string]string
 	runBehaviours(t, []behaviour{
 		{"settings not known", holes(nil), counts{LostWrite: 4}},
-		{"a week", holes(config{"cleanup.policy": "delete", "retention.ms": "604800000", "retention.bytes": "-1"}), counts{LostWrite: 4}},
+		{"a week", holes(config{"cleanup.policy": "delete", "retention.ms": "604800000", "retention.bytes": "-1"}),
+			counts{LostWrite: 4}},
 		{"for ever", holes(config{"cleanup.policy": "delete", "retention.ms": "-1"}), counts{LostWrite: 4}},
 		{"a second", holes(config{"cleanup.policy": "delete", "retention.ms": "1000"}), counts{LostWrite: 2}},
 		{"a size that the log cannot have reached", holes(config{"retention.bytes": "1000000"}), counts{LostWrite: 4}},
@@ -66,7 +67,10 @@ func TestRetentionAndCompactionExcuseOnlyWhatTheyExplain(t *testing.T) {
 			holes(config{"cleanup.policy": "compact"})(s)
 			s.run.Workload.UniqueKeys = true
 		}, counts{LostWrite: 4}},
-		{"compaction that must wait, and ignores retention", holes(config{"cleanup.policy": "compact", "min.compaction.lag.ms": "3600000", "retention.ms": "1"}), counts{LostWrite: 4}},
+		{"compaction that must wait, and ignores retention",
+			holes(config{
+				"cleanup.policy": "compact", "min.compaction.lag.ms": "3600000", "retention.ms": "1",
+			}), counts{LostWrite: 4}},
 	})
 
 	s := newScript()
@@ -86,7 +90,7 @@ func TestRetentionAndCompactionExcuseOnlyWhatTheyExplain(t *testing.T) {
 	wantMention(t, s.check(t).Reasons, "allowed to drop every acknowledged write")
 }
 
-func TestLegalOddities(t *testing.T) {
+func TestUnusualHistoriesThatAreLegal(t *testing.T) {
 	runBehaviours(t, []behaviour{
 		{"offsets made up with acks=0 are ignored", func(s *script) {
 			s.run.Workload.Acks = "0"
@@ -117,7 +121,9 @@ func TestLegalOddities(t *testing.T) {
 		}, counts{Phantom: 1, LostWrite: 1}},
 		{"replicas of a compacted topic may differ", func(s *script) {
 			s.run.Topics = []history.Topic{{Name: "t", Config: map[string]string{"cleanup.policy": "compact,delete"}}}
-			s.replicas = []history.ReplicaLog{{Partition: p0, Node: 1, Spans: []history.Span{{Digest: 1}}}, {Partition: p0, Node: 2}}
+			s.replicas = []history.ReplicaLog{
+				{Partition: p0, Node: 1, Spans: []history.Span{{Digest: 1}}}, {Partition: p0, Node: 2},
+			}
 		}, counts{}},
 	})
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/reason"
+	"github.com/ackproof/ackproof/internal/text"
 )
 
 const (
@@ -62,18 +63,22 @@ func (c *check) doubtLoad(f history.Fault, name string, t traffic, silentSince t
 	after := t.doneBy(math.MaxInt64) - before
 	switch {
 	case before < minWrites:
-		c.doubtAbout(about, "%s started with only %s %s before it, and needs %d.", name, counted(before, "write"), done, minWrites)
+		c.doubtAbout(about, "%s started with only %s %s before it, and needs %d.",
+			name, text.Counted(before, "write"), done, minWrites)
 	case after < minWrites:
-		c.doubtAbout(about, "%s has only %s %s after its start, and needs %d.", name, counted(after, "write"), done, minWrites)
+		c.doubtAbout(about, "%s has only %s %s after its start, and needs %d.",
+			name, text.Counted(after, "write"), done, minWrites)
 	case t.busyUntil(endOf(f)) < silentSince:
-		c.doubtAbout(about, "%s met idle clients: no write was under way while it lasted, or in the %s before it.", name, maxSilence)
+		c.doubtAbout(about, "%s met idle clients: no write was under way while it lasted, or in the %s before it.",
+			name, maxSilence)
 	}
 }
 
 // allowedSilences returns, by fault ID, the earliest time at which the clients may have fallen silent.
 // A producer that waits for its transaction coordinator sends nothing, so its silence may date from an earlier fault.
 func (c *check) allowedSilences(faults []history.Fault) map[int]time.Duration {
-	byStart := slices.SortedFunc(slices.Values(faults), func(a, b history.Fault) int { return cmp.Compare(a.Start, b.Start) })
+	byStart := slices.Clone(faults)
+	slices.SortFunc(byStart, func(a, b history.Fault) int { return cmp.Compare(a.Start, b.Start) })
 	silences := map[int]time.Duration{}
 	since := time.Duration(0)
 	blockedUntil := time.Duration(math.MinInt64)
@@ -91,10 +96,12 @@ func endOf(f history.Fault) time.Duration { return max(f.Start, f.End) }
 
 // traffic sums up the writes at each time when a fault started or ended.
 type traffic struct {
+	// leavesOut holds the marks of the writes that do not count.
 	leavesOut mark
-	times     []time.Duration // sorted, and closed by the end of time
-	done      []int64
-	lastEnd   []time.Duration
+	// times are sorted, and end in the highest time there is. The other slices hold a value for each.
+	times   []time.Duration
+	done    []int64
+	lastEnd []time.Duration
 }
 
 func (c *check) newTraffic(faults []history.Fault, leavesOut mark) traffic {
@@ -110,10 +117,10 @@ func (c *check) newTraffic(faults []history.Fault, leavesOut mark) traffic {
 		if w.is(leavesOut) {
 			continue
 		}
-		if w.acked() || anySent && w.outcome == history.Unknown {
-			t.done[t.index(w.end)]++
+		if w.acked() || (anySent && w.outcome == history.Unknown) {
+			t.done[t.slot(w.end)]++
 		}
-		i := t.index(w.start)
+		i := t.slot(w.start)
 		t.lastEnd[i] = max(t.lastEnd[i], w.end)
 	}
 	for i := 1; i < len(t.times); i++ {
@@ -123,16 +130,16 @@ func (c *check) newTraffic(faults []history.Fault, leavesOut mark) traffic {
 	return t
 }
 
-func (t traffic) index(at time.Duration) int {
+func (t traffic) slot(at time.Duration) int {
 	i, _ := slices.BinarySearch(t.times, at)
 	return i
 }
 
 // doneBy counts the writes that had been acknowledged by a time.
-func (t traffic) doneBy(at time.Duration) int64 { return t.done[t.index(at)] }
+func (t traffic) doneBy(at time.Duration) int64 { return t.done[t.slot(at)] }
 
 // busyUntil returns the latest end among the writes that had started by a time, whatever their outcome.
-func (t traffic) busyUntil(at time.Duration) time.Duration { return t.lastEnd[t.index(at)] }
+func (t traffic) busyUntil(at time.Duration) time.Duration { return t.lastEnd[t.slot(at)] }
 
 func because(proof string) string {
 	if proof == "" {

@@ -40,7 +40,10 @@ func TestFaultNeedsWritesAroundIt(t *testing.T) {
 			briefFault(s)
 		}, true},
 		{"the client falls idle in a series of faults", series, false},
-		{"a transaction waits through a series of faults", func(s *script) { s.txn(0, history.TxnCommitted); series(s) }, true},
+		{"a transaction waits through a series of faults", func(s *script) {
+			s.txn(0, history.TxnCommitted)
+			series(s)
+		}, true},
 		{"transactions stopped long after the last fault", func(s *script) {
 			s.txn(0, history.TxnCommitted)
 			briefFault(s)

@@ -24,21 +24,38 @@ func TestLostCommit(t *testing.T) {
 		{"an older offset comes back", then(acked, same), counts{LostCommit: 1}},
 		{"a refused attempt explains nothing", then(refused, same), counts{LostCommit: 1}},
 		{"an unknown attempt may land late", then(unknown, same), counts{}},
-		{"overlapping commits land in either order", then(acked, func(s *script) { s.commits[0].End = s.commits[1].Start }), counts{}},
+		{"overlapping commits land in either order", then(acked, func(s *script) {
+			s.commits[0].End = s.commits[1].Start
+		}), counts{}},
 		{"a member may commit backwards", then(acked, func(s *script) { s.commit(3, acked) }), counts{}},
 		{"the commit was still under way", then(acked, func(s *script) { s.commits[1].End += time.Second }), counts{}},
-		{"a deposed coordinator may be stale", then(acked, func(s *script) { s.fault(nil, history.CutsController) }), counts{}},
-		{"but not after healing", then(acked, func(s *script) { s.fault(nil, history.CutsController); s.answer(3, true) }), counts{LostCommit: 1}},
-		{"a later attempt explains nothing", then(acked, func(s *script) { s.answer(3, false); s.commit(3, unknown) }), counts{LostCommit: 1}},
-		{"a transaction's commit shows late", then(acked, func(s *script) { s.commits[1].Txn = 0; s.txn(0, history.TxnCommitted) }), counts{}},
+		{"a deposed coordinator may be stale", then(acked, func(s *script) {
+			s.fault(nil, history.CutsController)
+		}), counts{}},
+		{"but not after healing", then(acked, func(s *script) {
+			s.fault(nil, history.CutsController)
+			s.answer(3, true)
+		}), counts{LostCommit: 1}},
+		{"a later attempt explains nothing", then(acked, func(s *script) {
+			s.answer(3, false)
+			s.commit(3, unknown)
+		}), counts{LostCommit: 1}},
+		{"a transaction's commit shows late", then(acked, func(s *script) {
+			s.commits[1].Txn = 0
+			s.txn(0, history.TxnCommitted)
+		}), counts{}},
 		{"but it must show in the end", then(acked, func(s *script) {
 			s.commits[1].Txn = 0
 			s.txn(0, history.TxnCommitted)
 			s.answer(3, true)
 		}), counts{LostCommit: 1}},
 		{"unless its outcome is unknown", then(acked, func(s *script) { s.commits[1].Txn = 0; s.answer(3, true) }), counts{}},
-		{"the group has no offset at all", then(acked, func(s *script) { s.answer(history.None, true) }), counts{LostCommit: 2}},
-		{"a partial history may lack the attempt", then(acked, func(s *script) { s.event(history.Event{Unrecorded: "killed"}) }), counts{}},
+		{"the group has no offset at all", then(acked, func(s *script) {
+			s.answer(history.None, true)
+		}), counts{LostCommit: 2}},
+		{"a partial history may lack the attempt", then(acked, func(s *script) {
+			s.event(history.Event{Unrecorded: "killed"})
+		}), counts{}},
 	})
 }
 

@@ -54,7 +54,7 @@ func TestBehavioursOfJepsensChecker(t *testing.T) {
 			s.final(p0)
 			s.final(p1)
 		}, counts{}},
-		{"reading a part of an unknown transaction makes the rest owed", func(s *script) {
+		{"reading a part of an unknown transaction commits the rest", func(s *script) {
 			s.acked(p0, 0, 1).Txn = 0
 			s.acked(p1, 0, 2).Txn = 0
 			s.poll(7, p0, 0, 1)
@@ -84,15 +84,15 @@ func TestBehavioursOfJepsensChecker(t *testing.T) {
 		{"a reassignment excuses one skip or rewind", func(s *script) {
 			log(s, 6)
 			s.poll(7, p0, 0, 10)
-			s.poll(7, p0, 4, 14).sought = true
-			s.poll(7, p0, 1, 11, 3, 13).sought = true
+			s.poll(7, p0, 4, 14).afterSeek = true
+			s.poll(7, p0, 1, 11, 3, 13).afterSeek = true
 		}, counts{PollSkip: 1}},
 		{"a reassignment of another partition excuses nothing", func(s *script) {
 			log(s, 4)
 			s.poll(7, p0, 1, 11)
-			s.poll(7, p1).sought = true
+			s.poll(7, p1).afterSeek = true
 			s.poll(7, p0, 3, 13)
-			s.poll(7, p1).sought = true
+			s.poll(7, p1).afterSeek = true
 			s.poll(7, p0, 0, 10)
 		}, counts{PollSkip: 1, PollRewind: 1}},
 		{"a consumer goes back between polls", func(s *script) {
@@ -108,7 +108,7 @@ func TestBehavioursOfJepsensChecker(t *testing.T) {
 			log(s, 2)
 			s.process(0, s.poll(7, p0, 0, 10, 1, 11).Records...)
 			s.txn(0, history.TxnAborted)
-			s.poll(7, p0, 0, 10, 1, 11).sought = true
+			s.poll(7, p0, 0, 10, 1, 11).afterSeek = true
 			s.process(1, s.finals[p0]...)
 			s.txn(1, history.TxnCommitted)
 			s.answer(2, true)
@@ -160,14 +160,15 @@ func TestBehavioursOfJepsensChecker(t *testing.T) {
 	})
 }
 
-func TestStalenessIsMeasuredAndNotAccused(t *testing.T) {
+func TestStalenessIsMeasuredAndIsNoAnomaly(t *testing.T) {
 	s := newScript()
 	s.kept(p0, 2)
 	s.poll(7, p0, 0, 1000)
 	empty := s.poll(7, p0).Start
 	s.poll(7, p0, 1, 1001)
 	s.kept(p0, 1)
-	if r, want := s.check(t), (Staleness{Polls: 2, Worst: empty - s.sends[1].End}); r.Verdict != Pass || r.Staleness != want {
+	if r, want := s.check(t), (Staleness{Polls: 2, Worst: empty - s.sends[1].End}); r.Verdict != Pass ||
+		r.Staleness != want {
 		t.Errorf("%s with %+v, want %+v", r.Verdict, r.Staleness, want)
 	}
 }

@@ -1,6 +1,8 @@
 package checker
 
-// The kinds of anomaly. docs/anomalies.md defines each.
+import "github.com/ackproof/ackproof/internal/text"
+
+// These are the kinds of anomaly. docs/anomalies.md defines each.
 const (
 	LostWrite          = "lost-write"
 	VanishedRead       = "vanished-read"
@@ -58,8 +60,8 @@ func Kinds() []string {
 func (a Anomaly) Summary() string {
 	for _, k := range kinds {
 		if k.name == a.Kind {
-			return counted(a.Count, k.unit) + " " + k.meaning
+			return text.Counted(a.Count, k.unit) + " " + k.meaning
 		}
 	}
-	return counted(a.Count, a.Kind)
+	return text.Counted(a.Count, a.Kind)
 }

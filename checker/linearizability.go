@@ -10,6 +10,7 @@ import (
 	"github.com/anishathalye/porcupine"
 
 	"github.com/ackproof/ackproof/internal/reason"
+	"github.com/ackproof/ackproof/internal/text"
 )
 
 // Linearizability says whether each partition behaved as one append-only log.
@@ -24,7 +25,8 @@ type Linearizability struct {
 // LinearizabilityVerdict is the answer on which Porcupine and the linear pass agree.
 type LinearizabilityVerdict string
 
-// It is Undecided when they disagree, when Porcupine timed out, and when there are no appends or no real times.
+// The verdict is Undecided when they disagree, when Porcupine timed out, and when there are no appends
+// or no real times.
 const (
 	Linearizable LinearizabilityVerdict = "ok"
 	Violated     LinearizabilityVerdict = "violated"
@@ -32,10 +34,11 @@ const (
 )
 
 const (
-	windowTimeout = 30 * time.Second // a window takes well under a millisecond
-	// collectEvery is in appends. Porcupine makes much garbage, and left alone the collector would let it grow as
-	// large as the ledger. A collection is cheap, since the ledger has no pointers.
-	collectEvery = 1 << 16
+	// windowTimeout is generous, since a window takes well under a millisecond.
+	windowTimeout = 30 * time.Second
+	// gcEvery counts appends. Porcupine makes much garbage, and left alone the collector would let it grow as
+	// large as the index. A collection is cheap, since the table of writes has no pointers.
+	gcEvery = 1 << 16
 )
 
 func (c *check) checkLinearizability(ctx context.Context) error {
@@ -43,36 +46,37 @@ func (c *check) checkLinearizability(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	c.compareDeciders(searched)
+	c.compareWithLinearPass(searched)
 	return nil
 }
 
-// search is Porcupine's finding on one partition.
+// search is the result of Porcupine's search in one partition.
 type search struct {
 	mu       sync.Mutex
 	appends  int64
 	timedOut bool
-	// illegal is the first window that is not linearizable, and place is its rank.
+	// illegal is the first window that is not linearizable, and number is its number among all windows.
 	illegal *window
-	place   int
+	number  int
 }
 
-func (s *search) add(place int, w *window, result porcupine.CheckResult) {
+func (s *search) add(number int, w *window, result porcupine.CheckResult) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.appends += int64(len(w.appends))
 	s.timedOut = s.timedOut || result == porcupine.Unknown
-	if result == porcupine.Illegal && (s.illegal == nil || place < s.place) {
-		s.illegal, s.place = w, place
+	if result == porcupine.Illegal && (s.illegal == nil || number < s.number) {
+		s.illegal = w
+		s.number = number
 	}
 }
 
 // search has Porcupine check every window of every partition, on all cores. The result is in the order of logs.
-func (l *ledger) search(ctx context.Context, size int) ([]search, error) {
+func (x *index) search(ctx context.Context, size int) ([]search, error) {
 	type job struct {
 		*window
-		place int
-		of    *search
+		number int
+		result *search
 	}
 	jobs := make(chan job, 256)
 	var workers sync.WaitGroup
@@ -81,23 +85,24 @@ func (l *ledger) search(ctx context.Context, size int) ([]search, error) {
 			var ops []porcupine.Operation
 			for j := range jobs {
 				ops = j.operations(ops[:0])
-				j.of.add(j.place, j.window, porcupine.CheckOperationsTimeout(logModel, ops, windowTimeout))
+				j.result.add(j.number, j.window, porcupine.CheckOperationsTimeout(logModel, ops, windowTimeout))
 			}
 		})
 	}
 	defer workers.Wait()
 	defer close(jobs)
 
-	searches := make([]search, len(l.logs))
-	place, uncollected := 0, 0
-	for i, log := range l.logs {
-		for w := range windows(l.steps(log), log.complete(), size) {
+	searches := make([]search, len(x.logs))
+	number, uncollected := 0, 0
+	for i, log := range x.logs {
+		for w := range windows(x.steps(log), log.complete(), size) {
 			if err := ctx.Err(); err != nil {
 				return nil, err
 			}
-			place++
-			jobs <- job{w, place, &searches[i]}
-			if uncollected += len(w.appends); uncollected >= collectEvery {
+			number++
+			jobs <- job{w, number, &searches[i]}
+			uncollected += len(w.appends)
+			if uncollected >= gcEvery {
 				uncollected = 0
 				runtime.GC()
 			}
@@ -106,17 +111,19 @@ func (l *ledger) search(ctx context.Context, size int) ([]search, error) {
 	return searches, nil
 }
 
-// compareDeciders believes an answer only if Porcupine and the linear pass both give it.
-func (c *check) compareDeciders(searches []search) {
+// compareWithLinearPass believes an answer only if Porcupine and the linear pass both give it.
+func (c *check) compareWithLinearPass(searches []search) {
 	result := &c.result.Linearizability
 	var timedOut, disputed, unconfirmed []string
 	for i, log := range c.logs {
 		s := &searches[i]
 		result.Checked += s.appends
-		switch legal := linearizable(c.steps(log), log.complete()); {
-		case s.illegal == nil && s.timedOut:
+		legal := linearizable(c.steps(log), log.complete())
+		porcupineLegal := s.illegal == nil
+		switch {
+		case porcupineLegal && s.timedOut:
 			timedOut = append(timedOut, log.id.String())
-		case legal != (s.illegal == nil):
+		case legal != porcupineLegal:
 			disputed = append(disputed, log.id.String())
 		case !legal && !c.confirmsViolation(log):
 			if len(unconfirmed) == 0 {
@@ -129,15 +136,15 @@ func (c *check) compareDeciders(searches []search) {
 	}
 	if len(unconfirmed) > 0 {
 		c.doubtAbout(reason.Reason{Code: reason.NotLinearizable, Partitions: unconfirmed},
-			"The appends to %s are not linearizable, but no anomaly could be confirmed there.", listed(unconfirmed))
+			"The appends to %s are not linearizable, but no anomaly could be confirmed there.", text.Listed(unconfirmed))
 	}
 	if len(timedOut) > 0 {
 		c.doubtAbout(reason.Reason{Code: reason.LinearizabilityUndecided, Partitions: timedOut},
-			"Porcupine timed out on %s.", listed(timedOut))
+			"Porcupine timed out on %s.", text.Listed(timedOut))
 	}
 	if len(disputed) > 0 {
 		c.doubtAbout(reason.Reason{Code: reason.LinearizabilityUndecided, Partitions: disputed},
-			"Porcupine and the linear pass disagree on %s, which is a bug in ackproof.", listed(disputed))
+			"Porcupine and the linear pass disagree on %s, which is a bug in ackproof.", text.Listed(disputed))
 	}
 	switch {
 	case result.Violation != nil:
@@ -152,5 +159,7 @@ func (c *check) compareDeciders(searches []search) {
 // confirmsViolation says that the partition has an anomaly that can make its appends not linearizable.
 func (c *check) confirmsViolation(log *partitionLog) bool {
 	violations := []string{LostWrite, Duplicate, OffsetConflict, RealtimeOrder, Phantom, AbortedRead}
-	return slices.ContainsFunc(violations, func(kind string) bool { return c.found[subject{kind: kind, log: log}] != nil })
+	return slices.ContainsFunc(violations, func(kind string) bool {
+		return c.found[findingKey{kind: kind, log: log}] != nil
+	})
 }

@@ -2,7 +2,7 @@ package checker
 
 import "github.com/ackproof/ackproof/history"
 
-// checkLoss finds the writes that were promised or read, and are gone. It counts the writes on its way.
+// checkLoss finds the writes that were acknowledged or read, and are gone. It also counts the writes.
 func (c *check) checkLoss() {
 	counts := &c.result.Writes
 	for id, w := range c.writes.all() {
@@ -14,25 +14,26 @@ func (c *check) checkLoss() {
 		if !missing {
 			continue
 		}
-		log, usurper := from.log, nothing
+		log := from.log
+		replacement := noRecord
 		if i, taken := log.search(w.offset); taken {
-			usurper = c.record(log.final[i])
+			replacement = c.record(log.final[i])
 		}
 		if w.acked() && from.txn.committed() {
-			c.accuse(subject{kind: LostWrite, log: log}, entry{w.offset, id}, usurper)
+			c.report(findingKey{kind: LostWrite, log: log}, entry{w.offset, id}, replacement)
 			if !w.is(ackedOffset) {
-				log.homeless = append(log.homeless, id)
+				log.lostWithoutOffset = append(log.lostWithoutOffset, id)
 			}
 		}
 		if w.is(polled) {
-			c.accuse(subject{kind: VanishedRead, log: log}, entry{w.offset, id}, usurper)
+			c.report(findingKey{kind: VanishedRead, log: log}, entry{w.offset, id}, replacement)
 		}
 	}
 }
 
 // missing says that a write is certainly not in the log, and that nothing excuses it.
-func (l *ledger) missing(w *write) bool {
-	return !w.is(inFinal|excused) && l.originOf(w).log.complete()
+func (x *index) missing(w *write) bool {
+	return !w.is(inFinal|excused) && x.originOf(w).log.complete()
 }
 
 func (w *Writes) add(outcome history.Outcome, missing bool) {

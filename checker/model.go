@@ -12,15 +12,16 @@ import (
 
 // logState is an append-only log, as a list from its newest record. It is nil until the earlier windows have run.
 type logState struct {
-	next   int
-	newest *appendOp // nil in the state that the earlier windows leave
+	next int
+	// newest is nil in the state that the earlier windows leave.
+	newest *appendOp
 	before *logState
 }
 
-// The operations other than *appendOp.
+// These are the model's operations, besides *appendOp.
 type (
 	earlierWindows struct{ next int }
-	closingRead    struct{ records []history.Record }
+	finalRead      struct{ records []history.Record }
 )
 
 // logModel compares states by pointer. That loses nothing, since a set of appends has one legal order at most.
@@ -38,7 +39,7 @@ var logModel = porcupine.Model{
 			if log == nil {
 				return true, &logState{next: op.next}
 			}
-		case closingRead:
+		case finalRead:
 			return log != nil && log.holds(op.records), state
 		}
 		return false, state
@@ -47,7 +48,7 @@ var logModel = porcupine.Model{
 		switch op := input.(type) {
 		case *appendOp:
 			return "append " + describeRecord(op.Record)
-		case closingRead:
+		case finalRead:
 			return "final read " + describeRecords(op.records)
 		}
 		return "all earlier appends"
@@ -84,8 +85,8 @@ func (w *window) operations(ops []porcupine.Operation) []porcupine.Operation {
 		op := &w.appends[i]
 		ops = append(ops, porcupine.Operation{Input: op, Call: op.call, Return: max(op.call, op.ret)})
 	}
-	if w.closing {
-		ops = append(ops, porcupine.Operation{Input: closingRead{w.read}, Call: afterAll, Return: afterAll})
+	if w.hasFinalRead {
+		ops = append(ops, porcupine.Operation{Input: finalRead{w.read}, Call: afterAll, Return: afterAll})
 	}
 	return ops
 }

@@ -64,12 +64,13 @@ func (o oracle) counts() counts {
 		}
 	}
 	for _, p := range []history.Partition{p0, p1} {
-		o.countSightings(p, count)
+		o.countReads(p, count)
 		o.countSteps(p, count)
 	}
 	for _, s := range o.sends {
 		at, present := o.lowest(s)
-		count(LostWrite, s.Outcome == history.Acked && o.outcome(s.Txn) == history.TxnCommitted && !present && !o.unended[s.Partition])
+		count(LostWrite, s.Outcome == history.Acked && o.outcome(s.Txn) == history.TxnCommitted && !present &&
+			!o.unended[s.Partition])
 		count(AbortedRead, (s.Outcome == history.Refused || o.outcome(s.Txn) == history.TxnAborted) && o.wasRead(s))
 		liesBefore := func(should func(history.Send) bool) bool {
 			return present && slices.ContainsFunc(o.sends, func(other history.Send) bool {
@@ -84,23 +85,26 @@ func (o oracle) counts() counts {
 		count(RealtimeOrder, liesBefore(func(other history.Send) bool { return other.End < s.Start }))
 	}
 	for _, t := range o.txns {
-		presence := map[bool]bool{}
+		var present, absent bool
 		for _, s := range o.sends {
 			if s.Txn == t.ID && s.Outcome == history.Acked && !o.unended[s.Partition] {
-				presence[hasValue(o.finals[s.Partition], s.Value)] = true
+				inFinal := hasValue(o.finals[s.Partition], s.Value)
+				present = present || inFinal
+				absent = absent || !inFinal
 			}
 		}
-		count(TornTransaction, len(presence) == 2)
+		count(TornTransaction, present && absent)
 	}
 	return found
 }
 
-func (o oracle) countSightings(p history.Partition, count func(string, bool)) {
+func (o oracle) countReads(p history.Partition, count func(string, bool)) {
 	polled := o.polled(p)
 	seen, sent := slices.Concat(o.finals[p], polled), map[int64]bool{}
 	for _, s := range o.sends {
 		if s.Partition == p {
-			if sent[s.Value] = true; s.Outcome == history.Acked && s.Offset != history.None {
+			sent[s.Value] = true
+			if s.Outcome == history.Acked && s.Offset != history.None {
 				seen = append(seen, history.Record{Offset: s.Offset, Value: s.Value})
 			}
 		}
@@ -132,7 +136,7 @@ func (o oracle) countSteps(p history.Partition, count func(string, bool)) {
 		if poll.Partition != p {
 			continue
 		}
-		if poll.sought {
+		if poll.afterSeek {
 			delete(last, poll.Client)
 		}
 		for _, r := range poll.Records {
@@ -145,7 +149,8 @@ func (o oracle) countSteps(p history.Partition, count func(string, bool)) {
 	}
 }
 
-// linearizable gives Porcupine one partition's whole history at once, with a model of its own: the state is the log so far.
+// linearizable gives Porcupine one partition's whole history at once.
+// It has a model of its own, whose state is the log so far.
 func (o oracle) linearizable(p history.Partition) bool {
 	var ops []porcupine.Operation
 	positions := map[int64]bool{}
@@ -164,7 +169,9 @@ func (o oracle) linearizable(p history.Partition) bool {
 			ret = math.MaxInt64 - 1
 		}
 		positions[position] = true
-		ops = append(ops, porcupine.Operation{Input: history.Record{Offset: position, Value: s.Value}, Call: int64(s.Start), Return: ret})
+		ops = append(ops, porcupine.Operation{
+			Input: history.Record{Offset: position, Value: s.Value}, Call: int64(s.Start), Return: ret,
+		})
 	}
 	if !o.unended[p] {
 		final := slices.SortedFunc(slices.Values(o.finals[p]), func(a, b history.Record) int {

@@ -8,7 +8,7 @@ import (
 	"github.com/ackproof/ackproof/history"
 )
 
-// entry is a claim that a write lies at an offset.
+// entry says that a write was acknowledged or read at an offset.
 type entry struct {
 	offset int64
 	write  writeID
@@ -16,24 +16,29 @@ type entry struct {
 
 // partitionLog is all that is known of one partition.
 type partitionLog struct {
-	id     history.Partition
-	config settings // the topic's effective settings, if known
+	id history.Partition
+	// config holds the topic's effective settings, if they are known.
+	config settings
 
 	// final is the final read, by offset and without repeated pairs.
 	final      []entry
 	finalCount int64
 	finalEnd   *history.FinalEnd
-	// strays are the writes that the final read does not have at their offset, by offset.
-	strays []entry
-	// copies are the sightings of writes at other offsets than their own.
+	// displaced are the writes that the final read does not have at their offset, by offset.
+	displaced []entry
+	// copies are the reads of writes at other offsets than their own.
 	copies map[entry]struct{}
-	// homeless are the lost writes whose offset nobody knows.
-	homeless []writeID
-	unsent   map[int64]writeID
+	// lostWithoutOffset are the lost writes whose offset nobody knows.
+	lostWithoutOffset []writeID
+	// unsent holds, by value, the records that were read here and that no send names.
+	unsent map[int64]writeID
 
-	corrupt  map[int64]struct{} // by offset
-	bounds   *history.Bounds    // the last
-	hang     *history.Bounds    // the first that show a hanging transaction
+	// corrupt holds the offsets of the records that failed their checksum.
+	corrupt map[int64]struct{}
+	// bounds are the latest that were recorded.
+	bounds *history.Bounds
+	// hang holds the first bounds that show a hanging transaction.
+	hang     *history.Bounds
 	replicas map[int32]history.ReplicaLog
 	// compacted says that the log cleaner was seen at work, or excuses the absence of a write.
 	compacted bool
@@ -52,9 +57,11 @@ func (l *partitionLog) lastOffset() int64 {
 	return l.final[len(l.final)-1].offset
 }
 
-// search returns the place of the final read's first entry at or above offset, and whether it is at offset.
+// search returns the index of the final read's first entry at or above offset, and whether it is at offset.
 func (l *partitionLog) search(offset int64) (int, bool) {
-	return slices.BinarySearchFunc(l.final, offset, func(e entry, offset int64) int { return cmp.Compare(e.offset, offset) })
+	return slices.BinarySearchFunc(l.final, offset, func(e entry, offset int64) int {
+		return cmp.Compare(e.offset, offset)
+	})
 }
 
 func (l *partitionLog) isCorrupt(offset int64) bool {
@@ -66,7 +73,7 @@ func (l *partitionLog) isCorrupt(offset int64) bool {
 func merge(first, second []entry) iter.Seq2[entry, bool] {
 	return func(yield func(entry, bool) bool) {
 		for i, j := 0, 0; i < len(first) || j < len(second); {
-			if j == len(second) || i < len(first) && first[i].offset <= second[j].offset {
+			if j == len(second) || (i < len(first) && first[i].offset <= second[j].offset) {
 				if !yield(first[i], true) {
 					return
 				}

@@ -17,16 +17,17 @@ func (c *check) checkPolls(ctx context.Context) error {
 		Seek: func(s history.Seek) { delete(positions, reader{s.Client, c.log(s.Partition)}) },
 		Poll: func(p history.Poll) {
 			log := c.log(p.Partition)
-			last, stepping := positions[reader{p.Client, log}]
+			last, hasLast := positions[reader{p.Client, log}]
 			for _, r := range p.Records {
 				e := entry{r.Offset, c.resolve(log, r.Value)}
-				c.sight(log, e, polled)
-				if stepping {
+				c.noteRead(log, e, polled)
+				if hasLast {
 					c.checkStep(log, last, e)
 				}
-				last, stepping = e, true
+				last = e
+				hasLast = true
 			}
-			if stepping {
+			if hasLast {
 				positions[reader{p.Client, log}] = last
 				c.measureStaleness(log, last.offset, p)
 			}
@@ -36,9 +37,9 @@ func (c *check) checkPolls(ctx context.Context) error {
 
 func (c *check) checkStep(log *partitionLog, from, to entry) {
 	if to.offset <= from.offset {
-		c.accuse(subject{kind: PollRewind, log: log}, to, c.record(from))
+		c.report(findingKey{kind: PollRewind, log: log}, to, c.record(from))
 	} else if to.offset-from.offset > 1 && log.hasRecordBetween(from.offset, to.offset) {
-		c.accuse(subject{kind: PollSkip, log: log}, to, c.record(from))
+		c.report(findingKey{kind: PollSkip, log: log}, to, c.record(from))
 	}
 }
 

@@ -12,13 +12,14 @@ import (
 
 // work is what one group did with one value.
 type work struct {
-	txn  *transaction // the first committed transaction that processed it
+	// txn is the first committed transaction that processed it.
+	txn  *transaction
 	seen bool
-	// settled says that the value was processed in a way that counts, or that it has been reported.
-	settled bool
+	// done says that the value was processed in a way that counts, or that it has been reported.
+	done bool
 }
 
-// workTable is made page by page, so a group pays only for the values that it met.
+// workTable is made page by page, so a group pays only for the values that it processed.
 type workTable map[writeID]*[64]work
 
 func (t workTable) at(id writeID) *work {
@@ -39,33 +40,39 @@ func (c *check) checkProcessing(ctx context.Context) error {
 	for key := range c.groups {
 		tables[key.name] = workTable{}
 	}
-	failed, twice := c.failedTransactions(), map[writeID]bool{}
+	failed := c.failedTransactions()
+	twice := map[writeID]bool{}
 	err := c.history.Scan(ctx, history.Visitor{Processed: func(p history.Processed) {
-		log, txn, table := c.log(p.Partition), c.txn(p.Txn), tables[p.Group]
+		log := c.log(p.Partition)
+		txn := c.txn(p.Txn)
+		table := tables[p.Group]
 		for _, r := range p.Records {
 			id := c.lookup(log, r.Value)
 			if id == noWrite {
 				continue
 			}
-			done, exactlyOnce := table.at(id), txn != nil && txn.committed()
+			state := table.at(id)
+			exactlyOnce := txn != nil && txn.committed()
 			switch {
-			case exactlyOnce && done.txn != nil && done.txn != txn:
+			case exactlyOnce && state.txn != nil && state.txn != txn:
 				// A value that is in the log twice is counted there.
 				if !twice[id] && !c.writes.at(id).is(duplicated) {
 					twice[id] = true
-					c.accuse(subject{Duplicate, log, p.Group}, entry{r.Offset, id}, nothing).reprocessed++
+					c.report(findingKey{Duplicate, log, p.Group}, entry{r.Offset, id}, noRecord).reprocessed++
 				}
-			case done.seen:
+			case state.seen:
 				c.result.Redeliveries++
 			}
-			if exactlyOnce && done.txn == nil {
-				done.txn = txn
+			if exactlyOnce && state.txn == nil {
+				state.txn = txn
 			}
-			done.seen, done.settled = true, done.settled || !failed[txn]
+			state.seen = true
+			state.done = state.done || !failed[txn]
 		}
 	}})
 	if c.history.Partial {
-		c.notChecked("lost-commit and unprocessed: the history is partial, so the commit or the work that explains one may be missing.")
+		c.notChecked("lost-commit and unprocessed: the history is partial, " +
+			"so the commit or the work that explains one may be missing.")
 		return err
 	}
 	for _, g := range c.groups {
@@ -77,15 +84,15 @@ func (c *check) checkProcessing(ctx context.Context) error {
 
 // failedTransactions returns those that were aborted, or whose acknowledged writes are not in the log.
 // Any other unknown transaction may have committed, and its work gets the benefit of the doubt.
-func (l *ledger) failedTransactions() map[*transaction]bool {
+func (x *index) failedTransactions() map[*transaction]bool {
 	failed := map[*transaction]bool{}
-	for _, t := range l.txns {
+	for _, t := range x.txns {
 		if t.aborted() {
 			failed[t] = true
 		}
 	}
-	for _, w := range l.writes.all() {
-		if t := l.originOf(w).txn; !t.committed() && w.acked() && l.missing(w) {
+	for _, w := range x.writes.all() {
+		if t := x.originOf(w).txn; !t.committed() && w.acked() && x.missing(w) {
 			failed[t] = true
 		}
 	}
@@ -96,7 +103,7 @@ func (l *ledger) failedTransactions() map[*transaction]bool {
 func (c *check) highestCommitted(g *groupLog) int64 {
 	committed := int64(history.None)
 	for _, commit := range g.commits {
-		if c.promised(commit) {
+		if c.mustPersist(commit) {
 			committed = max(committed, commit.Offset)
 		}
 	}
@@ -111,9 +118,10 @@ func (c *check) findUnprocessed(g *groupLog, table workTable) {
 	below, _ := g.log.search(committed)
 	for _, e := range g.log.final[:below] {
 		// A member cannot process a record that reached it corrupt.
-		if done := table.at(e.write); !done.settled && !c.writes.at(e.write).is(sentinel) && !g.log.isCorrupt(e.offset) {
-			done.settled = true
-			c.accuse(subject{Unprocessed, g.log, g.name}, e, history.Record{Offset: committed, Value: history.None})
+		state := table.at(e.write)
+		if !state.done && !c.writes.at(e.write).is(sentinel) && !g.log.isCorrupt(e.offset) {
+			state.done = true
+			c.report(findingKey{Unprocessed, g.log, g.name}, e, history.Record{Offset: committed, Value: history.None})
 		}
 	}
 }
@@ -128,7 +136,7 @@ func (c *check) findExpiredUnprocessed(tables map[string]workTable) {
 		readers[g.log] = append(readers[g.log], c.newProgress(g))
 	}
 	for id, w := range c.writes.all() {
-		if !w.is(expired) || w.is(sentinel) || !c.owed(w) {
+		if !w.is(expired) || w.is(sentinel) || !c.mustBePresent(w) {
 			continue
 		}
 		log := c.originOf(w).log
@@ -137,11 +145,11 @@ func (c *check) findExpiredUnprocessed(tables map[string]workTable) {
 			offset = log.bounds.LogStart - 1 // It can have been no higher.
 		}
 		for _, g := range readers[log] {
-			if offset >= g.committed || tables[g.name].at(id).settled {
+			if offset >= g.committed || tables[g.name].at(id).done {
 				continue
 			}
 			committed := history.Record{Offset: g.committed, Value: history.None}
-			evidence := c.accuse(subject{Unprocessed, log, g.name}, entry{w.offset, id}, committed)
+			evidence := c.report(findingKey{Unprocessed, log, g.name}, entry{w.offset, id}, committed)
 			// Retention is not to blame for a record that it took only after the group had passed it.
 			if setting := c.expiredBy(w, g.passedAt(offset)); setting != "" {
 				evidence.expired++
@@ -161,10 +169,11 @@ type progress struct {
 
 func (c *check) newProgress(g *groupLog) progress {
 	p := progress{groupLog: g, committed: c.highestCommitted(g)}
-	byEnd := slices.SortedFunc(slices.Values(g.commits), func(a, b history.Commit) int { return cmp.Compare(a.End, b.End) })
+	byEnd := slices.Clone(g.commits)
+	slices.SortFunc(byEnd, func(a, b history.Commit) int { return cmp.Compare(a.End, b.End) })
 	highest := int64(history.None)
 	for _, commit := range byEnd {
-		if c.promised(commit) && commit.Offset > highest {
+		if c.mustPersist(commit) && commit.Offset > highest {
 			p.advances = append(p.advances, commit)
 			highest = commit.Offset
 		}

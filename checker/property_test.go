@@ -18,13 +18,14 @@ var scale = flag.Int("scale", 1, "multiplies the number of seeds in the property
 // forSeeds stops at the first seed that fails, and names it.
 func forSeeds(t *testing.T, seeds int, property func(rng *rand.Rand)) {
 	for seed := range uint64(seeds * *scale) {
-		if property(rand.New(rand.NewPCG(seed, 0))); t.Failed() {
+		property(rand.New(rand.NewPCG(seed, 0)))
+		if t.Failed() {
 			t.Fatalf("seed %d", seed)
 		}
 	}
 }
 
-func TestCorrectLogIsNeverAccused(t *testing.T) {
+func TestCorrectLogAlwaysPasses(t *testing.T) {
 	dir := t.TempDir()
 	forSeeds(t, 300, func(rng *rand.Rand) {
 		r := checkAndClose(t, simulate(rng, 1+rng.IntN(400)).save(t, dir))
@@ -67,7 +68,9 @@ var plants = map[string]func(s *script, end int64){
 		s.final(p1, end, 1<<55)
 	},
 	HangingTransaction: func(s *script, end int64) {
-		s.bounds = append(s.bounds, history.Bounds{Partition: p1, Since: s.clock, Time: s.clock + time.Minute, LastStable: end, HighWatermark: end + 1})
+		s.bounds = append(s.bounds, history.Bounds{
+			Partition: p1, Since: s.clock, Time: s.clock + time.Minute, LastStable: end, HighWatermark: end + 1,
+		})
 	},
 	LostCommit: func(s *script, _ int64) {
 		s.kept(p0, 2)
@@ -83,7 +86,7 @@ var plants = map[string]func(s *script, end int64){
 	},
 	ReplicaDivergence: func(s *script, _ int64) { s.replicas[len(s.replicas)-1].Spans[0].Digest++ },
 	WeakenedConfig: func(s *script, _ int64) {
-		s.run.Given = []history.Given{{Key: minISRKey, Value: "2", Status: history.Applied, AtStart: "2", AtEnd: "1"}}
+		s.run.Given = []history.Setting{{Key: minISRKey, Value: "2", Status: history.Applied, AtStart: "2", AtEnd: "1"}}
 	},
 }
 
@@ -99,7 +102,8 @@ func TestPlantedAnomalyIsAlwaysFound(t *testing.T) {
 					want[LostWrite] = 1
 				}
 				r := checkAndClose(t, s.save(t, dir))
-				if wantCounts(t, r, want); r.Verdict != Fail {
+				wantCounts(t, r, want)
+				if r.Verdict != Fail {
 					t.Errorf("verdict %s", r.Verdict)
 				}
 			})
@@ -107,7 +111,7 @@ func TestPlantedAnomalyIsAlwaysFound(t *testing.T) {
 	}
 }
 
-// mutated has no group, since blind changes to the log would upset it and the oracle knows nothing of groups.
+// mutated has no group, since random changes to the log would upset it and the oracle knows nothing of groups.
 func mutated(rng *rand.Rand, writes, changes int) *script {
 	s := simulate(rng, writes)
 	s.commits, s.answers, s.processed = nil, nil, nil
@@ -130,7 +134,7 @@ func TestCountsMatchTheDefinitions(t *testing.T) {
 	}
 }
 
-func settle(t testing.TB, h *history.History) *check {
+func indexed(t testing.TB, h *history.History) *check {
 	t.Helper()
 	c := newCheck(h)
 	if err := c.findAnomalies(t.Context()); err != nil {
@@ -145,7 +149,7 @@ func TestLinearPassWindowsAndWholeHistoryAgree(t *testing.T) {
 	dir, answers := t.TempDir(), map[bool]int{}
 	forSeeds(t, 700, func(rng *rand.Rand) {
 		s := mutated(rng, 1+rng.IntN(30), rng.IntN(4))
-		c := settle(t, s.save(t, dir))
+		c := indexed(t, s.save(t, dir))
 		for i, log := range c.logs {
 			whole := oracle{s}.linearizable(log.id)
 			answers[whole]++
@@ -177,7 +181,8 @@ func TestFormOfTheFileChangesNothing(t *testing.T) {
 		text := s.export(t)
 		want := checkText(t, text)
 		inRun := countsOf(s.check(t))
-		if len(s.unended) > 0 { // A file with no final-end may lack sends, which a closed run cannot.
+		// A file with no final-end may lack sends, which a closed run cannot.
+		if len(s.unended) > 0 {
 			delete(inRun, Phantom)
 			if phantoms := want.Count(Phantom); phantoms > 0 {
 				inRun[Phantom] = phantoms

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/text"
 )
 
 // checkReads finds the values that nobody should have been able to read.
@@ -19,26 +20,27 @@ func (c *check) checkReads() {
 		}
 	}
 	if len(cut) > 0 {
-		c.notChecked("phantom in %s: with no final-end line, sends may be missing.", listed(cut))
+		c.notChecked("phantom in %s: with no final-end line, sends may be missing.", text.Listed(cut))
 	}
 	for id, w := range c.writes.all() {
 		if !w.is(polled | inFinal) {
 			continue
 		}
-		switch from := c.originOf(w); {
+		from := c.originOf(w)
+		switch {
 		case w.is(unsent) && !c.mayBeCut(from.log):
-			c.accuse(subject{kind: Phantom, log: from.log}, entry{w.offset, id}, nothing)
+			c.report(findingKey{kind: Phantom, log: from.log}, entry{w.offset, id}, noRecord)
 		case w.outcome == history.Refused || from.txn.aborted():
-			c.accuse(subject{kind: AbortedRead, log: from.log}, entry{w.offset, id}, nothing)
+			c.report(findingKey{kind: AbortedRead, log: from.log}, entry{w.offset, id}, noRecord)
 		}
 	}
 }
 
-// checkCorruption counts each corrupt record once, however many consumers met it.
+// checkCorruption counts each corrupt record once, however many consumers read it.
 func (c *check) checkCorruption() {
 	for _, log := range c.logs {
 		for _, offset := range slices.Sorted(maps.Keys(log.corrupt)) {
-			c.found.add(subject{kind: Corrupt, log: log}, rangeAt(offset, nothing))
+			c.found.add(findingKey{kind: Corrupt, log: log}, rangeAt(offset, noRecord))
 		}
 	}
 }

@@ -38,7 +38,8 @@ type Result struct {
 	// Anomalies holds the kinds that were found, in the order of Kinds.
 	Anomalies       []Anomaly       `json:"anomalies,omitempty"`
 	Linearizability Linearizability `json:"linearizability"`
-	// Cause is the gravest cause among the anomalies that fail the run, or else among all. It is nil without anomalies.
+	// Cause is the most severe cause among the anomalies that fail the run, or else among all.
+	// It is nil without anomalies.
 	Cause *Cause `json:"cause,omitempty"`
 	// Redeliveries is how often a group processed a value again, which at-least-once delivery allows.
 	Redeliveries int64     `json:"redeliveries"`
@@ -80,13 +81,14 @@ type Anomaly struct {
 	// Evidence is in the order of partitions, and covers at most 64 of them.
 	Evidence []Evidence `json:"evidence"`
 	// Settings are the evidence of weakened-config, which belongs to no partition.
-	Settings []history.Given `json:"settings,omitempty"`
+	Settings []history.Setting `json:"settings,omitempty"`
 }
 
 // Evidence shows an anomaly in one partition.
 type Evidence struct {
 	Partition history.Partition `json:"partition"`
-	Group     string            `json:"group,omitempty"` // for a consumer group's anomalies
+	// Group is set for the anomalies of a consumer group.
+	Group string `json:"group,omitempty"`
 	// Count is exact. The Ranges may cover less.
 	Count int64 `json:"count"`
 	// Acked is how many of Count are acknowledged writes. Unless it is zero, FirstAck and LastAck span
@@ -100,11 +102,16 @@ type Evidence struct {
 	// Ranges are the lowest 16, by offset.
 	Ranges []Range `json:"ranges"`
 
-	// What Cause needs to know of all Count findings.
-	inTransactions int64  // writes of a transaction
-	reprocessed    int64  // duplicates that are in the log once, and were processed twice
-	expired        int64  // unprocessed values that retention may have taken before the group came to them
-	retention      string // the setting that allowed that
+	// The remaining fields sum up all Count findings, for choosing a Cause.
+
+	// inTransactions counts the writes of a transaction.
+	inTransactions int64
+	// reprocessed counts the duplicates that are in the log once, and were processed twice.
+	reprocessed int64
+	// expired counts the unprocessed values that retention may have taken before the group came to them.
+	expired int64
+	// retention is the setting that allowed that.
+	retention string
 	// since is a time before which the cause cannot have ended.
 	since time.Duration
 }
@@ -124,8 +131,8 @@ type Range struct {
 	LastAck  time.Duration `json:"last_ack,omitempty"`
 	// Txn is the transaction of the first write.
 	Txn int64 `json:"txn"`
-	// OtherOffset and OtherValue are what the first finding is at odds with: the record that took a lost write's
-	// place, the second copy, the rival at that offset, the write that should have come before it, the record
+	// OtherOffset and OtherValue are what the first finding conflicts with: the record that took a lost write's
+	// place, the second copy, the other value at that offset, the write that should have come before it, the record
 	// polled just before it, a write that survived its transaction, or the offset that the group had committed.
 	OtherOffset int64 `json:"other_offset"`
 	OtherValue  int64 `json:"other_value"`

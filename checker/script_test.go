@@ -19,12 +19,13 @@ type counts = map[string]int64
 
 // script is a history that a test can still change.
 type script struct {
-	run       history.Run
-	sends     []history.Send
-	txns      []history.Txn
-	reads     []read
-	finals    map[history.Partition][]history.Record
-	unended   map[history.Partition]bool // partitions whose final read has no end
+	run    history.Run
+	sends  []history.Send
+	txns   []history.Txn
+	reads  []read
+	finals map[history.Partition][]history.Record
+	// unended holds the partitions whose final read has no end.
+	unended   map[history.Partition]bool
 	corrupt   []history.Corrupt
 	bounds    []history.Bounds
 	commits   []history.Commit
@@ -36,10 +37,10 @@ type script struct {
 	clock time.Duration
 }
 
-// read is a poll, after a seek if sought is set.
+// read is a poll, after a seek if afterSeek is set.
 type read struct {
 	history.Poll
-	sought bool
+	afterSeek bool
 }
 
 func newScript() *script {
@@ -57,7 +58,8 @@ func (s *script) tick() time.Duration {
 // send adds a write that starts after everything so far. The pointer is good until the next send.
 func (s *script) send(p history.Partition, value int64, outcome history.Outcome, offset int64) *history.Send {
 	s.sends = append(s.sends, history.Send{
-		Partition: p, Value: value, Start: s.tick(), End: s.tick(), Outcome: outcome, Offset: offset, Txn: history.None, Broker: 1,
+		Partition: p, Value: value, Start: s.tick(), End: s.tick(), Outcome: outcome, Offset: offset, Txn: history.None,
+		Broker: 1,
 	})
 	return &s.sends[len(s.sends)-1]
 }
@@ -100,7 +102,9 @@ func (s *script) final(p history.Partition, pairs ...int64) {
 }
 
 func (s *script) poll(client int64, p history.Partition, pairs ...int64) *read {
-	s.reads = append(s.reads, read{Poll: history.Poll{Client: client, Partition: p, Start: s.tick(), End: s.tick(), Records: records(pairs...)}})
+	s.reads = append(s.reads, read{
+		Poll: history.Poll{Client: client, Partition: p, Start: s.tick(), End: s.tick(), Records: records(pairs...)},
+	})
 	return &s.reads[len(s.reads)-1]
 }
 
@@ -109,15 +113,21 @@ func (s *script) txn(id int64, outcome history.TxnOutcome) {
 }
 
 func (s *script) commit(offset int64, outcome history.Outcome) {
-	s.commits = append(s.commits, history.Commit{Group: "g", Partition: p0, Offset: offset, Start: s.tick(), End: s.tick(), Outcome: outcome, Txn: history.None})
+	s.commits = append(s.commits, history.Commit{
+		Group: "g", Partition: p0, Offset: offset, Start: s.tick(), End: s.tick(), Outcome: outcome, Txn: history.None,
+	})
 }
 
 func (s *script) answer(offset int64, final bool) {
-	s.answers = append(s.answers, history.Committed{Group: "g", Partition: p0, Offset: offset, Start: s.tick(), End: s.tick(), Final: final})
+	s.answers = append(s.answers, history.Committed{
+		Group: "g", Partition: p0, Offset: offset, Start: s.tick(), End: s.tick(), Final: final,
+	})
 }
 
 func (s *script) process(txn int64, done ...history.Record) {
-	s.processed = append(s.processed, history.Processed{Group: "g", Partition: p0, Time: s.tick(), Records: done, Txn: txn})
+	s.processed = append(s.processed, history.Processed{
+		Group: "g", Partition: p0, Time: s.tick(), Records: done, Txn: txn,
+	})
 }
 
 func (s *script) event(e history.Event) {
@@ -127,7 +137,10 @@ func (s *script) event(e history.Event) {
 
 // fault starts a fault that is proven, and heals long after the script's end.
 func (s *script) fault(nodes []string, effects ...history.Effect) *history.Fault {
-	f := &history.Fault{ID: len(s.events), Kind: "test", Nodes: nodes, Effects: effects, Start: s.tick(), End: time.Hour, Proven: true, Healed: true}
+	f := &history.Fault{
+		ID: len(s.events), Kind: "test", Nodes: nodes, Effects: effects, Start: s.tick(), End: time.Hour, Proven: true,
+		Healed: true,
+	}
 	s.event(history.Event{Fault: f})
 	return f
 }
@@ -147,7 +160,7 @@ func (s *script) save(t testing.TB, dir string) *history.History {
 	each(s.sends, r.Send)
 	each(s.txns, r.Txn)
 	for _, read := range s.reads {
-		if read.sought {
+		if read.afterSeek {
 			r.Seek(history.Seek{Client: read.Client, Partition: read.Partition})
 		}
 		r.Poll(read.Poll)

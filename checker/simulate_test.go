@@ -31,9 +31,13 @@ func simulate(rng *rand.Rand, writes int) *script {
 		id := rng.IntN(len(clients))
 		c, p := &clients[id], partitions[rng.IntN(2)]
 		if rng.IntN(5) == 0 {
-			if c.txn = history.None; rng.IntN(2) == 0 {
+			c.txn = history.None
+			if rng.IntN(2) == 0 {
 				c.txn, c.commits = int64(len(s.txns)), rng.IntN(3) > 0
-				outcome := map[bool]history.TxnOutcome{true: history.TxnCommitted, false: history.TxnAborted}[c.commits]
+				outcome := history.TxnAborted
+				if c.commits {
+					outcome = history.TxnCommitted
+				}
 				s.txn(c.txn, []history.TxnOutcome{outcome, outcome, history.TxnUnknown}[rng.IntN(3)])
 			}
 		}
@@ -68,9 +72,13 @@ func simulate(rng *rand.Rand, writes int) *script {
 		s.final(p, next[p], 1<<50+int64(i))
 		s.acked(p, next[p]+1, 1<<51+int64(i)).Sentinel = true
 		s.final(p, next[p]+1, 1<<51+int64(i))
-		s.bounds = append(s.bounds, history.Bounds{Partition: p, Time: s.clock, LastStable: next[p] + 2, HighWatermark: next[p] + 2})
+		s.bounds = append(s.bounds, history.Bounds{
+			Partition: p, Time: s.clock, LastStable: next[p] + 2, HighWatermark: next[p] + 2,
+		})
 		for node := range int32(3) {
-			s.replicas = append(s.replicas, history.ReplicaLog{Partition: p, Node: node, Below: next[p] + 2, Spans: []history.Span{{Last: next[p] + 1, Digest: 7}}})
+			s.replicas = append(s.replicas, history.ReplicaLog{
+				Partition: p, Node: node, Below: next[p] + 2, Spans: []history.Span{{Last: next[p] + 1, Digest: 7}},
+			})
 		}
 		simulateConsumer(rng, s, 100, p)
 		simulateConsumer(rng, s, 101, p)
@@ -84,7 +92,8 @@ func simulateConsumer(rng *rand.Rand, s *script, client int64, p history.Partiti
 	at := rng.IntN(len(log))
 	for range rng.IntN(12) {
 		r := s.poll(client, p)
-		if r.sought = rng.IntN(4) == 0; r.sought {
+		r.afterSeek = rng.IntN(4) == 0
+		if r.afterSeek {
 			at = rng.IntN(len(log))
 		}
 		r.Records = slices.Clone(log[at:min(len(log), at+rng.IntN(8))])
@@ -108,7 +117,8 @@ func simulateGroup(rng *rand.Rand, s *script) {
 		batch := slices.Clone(log[at:min(len(log), at+1+rng.IntN(5))])
 		at += len(batch)
 		s.process(history.None, batch...)
-		switch offset := batch[len(batch)-1].Offset + 1; rng.IntN(6) {
+		offset := batch[len(batch)-1].Offset + 1
+		switch rng.IntN(6) {
 		case 0:
 			s.commit(offset, history.Refused)
 		case 1:
@@ -125,7 +135,7 @@ func simulateGroup(rng *rand.Rand, s *script) {
 	s.answer(committed, true)
 }
 
-// mutate makes one blind change to the sends, transactions, polls or final reads.
+// mutate makes one random change to the sends, transactions, polls or final reads.
 func mutate(rng *rand.Rand, s *script) {
 	send := &s.sends[rng.IntN(len(s.sends))]
 	p := send.Partition

@@ -21,8 +21,10 @@ func (c *check) measureStaleness(log *partitionLog, position int64, poll history
 	if !found || i+1 == len(log.final) {
 		return
 	}
-	if next := c.writes.at(log.final[i+1].write); next.acked() && c.originOf(next).txn == nil && next.end < poll.Start {
+	next := c.writes.at(log.final[i+1].write)
+	if next.acked() && c.originOf(next).txn == nil && next.end < poll.Start {
 		s := &c.result.Staleness
-		s.Polls, s.Worst = s.Polls+1, max(s.Worst, poll.Start-next.end)
+		s.Polls++
+		s.Worst = max(s.Worst, poll.Start-next.end)
 	}
 }

@@ -8,36 +8,37 @@ import (
 
 // transaction is one transaction. A nil one stands for work outside any, which needs no commit.
 type transaction struct {
-	id      int64
-	outcome history.TxnOutcome // as settled by reads
+	id int64
+	// outcome is what the client recorded. An unknown one becomes committed if one of its writes was read.
+	outcome history.TxnOutcome
 }
 
 func (t *transaction) committed() bool { return t == nil || t.outcome == history.TxnCommitted }
 func (t *transaction) aborted() bool   { return t != nil && t.outcome == history.TxnAborted }
 
-func (l *ledger) txn(id int64) *transaction {
+func (x *index) txn(id int64) *transaction {
 	if id == history.None {
 		return nil
 	}
-	if l.txns[id] == nil {
-		l.txns[id] = &transaction{id: id}
+	if x.txns[id] == nil {
+		x.txns[id] = &transaction{id: id}
 	}
-	return l.txns[id]
+	return x.txns[id]
 }
 
-func (l *ledger) endTxn(end history.Txn) {
-	if t := l.txn(end.ID); t != nil && end.Outcome != history.TxnUnknown {
+func (x *index) endTxn(end history.Txn) {
+	if t := x.txn(end.ID); t != nil && end.Outcome != history.TxnUnknown {
 		t.outcome = end.Outcome
 	}
 }
 
 // settleTransactions takes an unknown transaction as committed if any of its writes was read.
-func (l *ledger) settleTransactions() {
-	if len(l.txns) == 0 {
+func (x *index) settleTransactions() {
+	if len(x.txns) == 0 {
 		return
 	}
-	for _, w := range l.writes.all() {
-		if t := l.originOf(w).txn; t != nil && t.outcome == history.TxnUnknown && w.is(polled|inFinal) {
+	for _, w := range x.writes.all() {
+		if t := x.originOf(w).txn; t != nil && t.outcome == history.TxnUnknown && w.is(polled|inFinal) {
 			t.outcome = history.TxnCommitted
 		}
 	}
@@ -49,9 +50,10 @@ func (c *check) checkAtomicity() {
 	if len(c.txns) == 0 {
 		return
 	}
-	present, absent := map[*transaction]writeID{}, map[*transaction]writeID{}
+	present := map[*transaction]writeID{}
+	absent := map[*transaction]writeID{}
 	keepFirst := func(first map[*transaction]writeID, t *transaction, id writeID) {
-		if known, ok := first[t]; !ok || c.comparePlaces(id, known) < 0 {
+		if known, ok := first[t]; !ok || c.comparePositions(id, known) < 0 {
 			first[t] = id
 		}
 	}
@@ -69,14 +71,19 @@ func (c *check) checkAtomicity() {
 	for t, id := range absent {
 		if survivor, torn := present[t]; torn {
 			w := c.writes.at(id)
-			c.accuse(subject{kind: TornTransaction, log: c.originOf(w).log}, entry{w.offset, id}, c.record(entry{c.writes.at(survivor).offset, survivor}))
+			kept := c.record(entry{c.writes.at(survivor).offset, survivor})
+			c.report(findingKey{kind: TornTransaction, log: c.originOf(w).log}, entry{w.offset, id}, kept)
 		}
 	}
 }
 
-func (l *ledger) comparePlaces(first, second writeID) int {
-	a, b := l.writes.at(first), l.writes.at(second)
-	return cmp.Or(l.originOf(a).log.id.Compare(l.originOf(b).log.id), cmp.Compare(a.offset, b.offset), cmp.Compare(a.value, b.value))
+func (x *index) comparePositions(first, second writeID) int {
+	a, b := x.writes.at(first), x.writes.at(second)
+	return cmp.Or(
+		x.originOf(a).log.id.Compare(x.originOf(b).log.id),
+		cmp.Compare(a.offset, b.offset),
+		cmp.Compare(a.value, b.value),
+	)
 }
 
 // checkHanging finds the partitions whose last stable offset stayed behind for longer than any transaction may.
@@ -84,11 +91,12 @@ func (c *check) checkHanging() {
 	for _, log := range c.logs {
 		switch {
 		case log.hang != nil:
-			stuck := rangeAt(log.hang.LastStable, nothing)
+			stuck := rangeAt(log.hang.LastStable, noRecord)
 			stuck.LastOffset = log.hang.HighWatermark - 1
-			c.found.add(subject{kind: HangingTransaction, log: log}, stuck)
+			c.found.add(findingKey{kind: HangingTransaction, log: log}, stuck)
 		case blocked(log.bounds):
-			c.notChecked("hanging-transaction in %s: the last stable offset was behind, but not watched past the transaction time-out.", log.id)
+			c.notChecked("hanging-transaction in %s: the last stable offset was behind, "+
+				"but not watched past the transaction time-out.", log.id)
 		}
 	}
 }
@@ -98,9 +106,9 @@ func blocked(b *history.Bounds) bool {
 	return b != nil && b.LastStable >= 0 && b.LastStable < b.HighWatermark
 }
 
-// withheld says that the final read found a write behind a hanging transaction, where no consumer can read it.
+// behindHangingTxn says that the final read found a write behind a hanging transaction, where no consumer can read it.
 // Unless its own transaction is known to have committed, that shows only that the write is not lost.
-func (l *ledger) withheld(w *write, offset int64) bool {
-	from := l.originOf(w)
+func (x *index) behindHangingTxn(w *write, offset int64) bool {
+	from := x.originOf(w)
 	return from.log.hang != nil && offset >= from.log.hang.LastStable && !from.txn.committed()
 }

@@ -13,7 +13,8 @@ func (c *check) judge() {
 	c.collectAnomalies()
 	c.noteLimits()
 	for _, doubt := range []func(){
-		c.doubtEvents, c.doubtFaults, c.doubtWrites, c.doubtFinalReads, c.doubtCompaction, c.doubtGroups, c.doubtExpectations,
+		c.doubtSettings, c.doubtEvents, c.doubtFaults, c.doubtWrites, c.doubtFinalReads,
+		c.doubtCompaction, c.doubtGroups, c.doubtExpectations,
 	} {
 		doubt()
 	}
@@ -43,7 +44,7 @@ func (c *check) collectAnomalies() {
 		a.Allowed = c.allows(*a)
 		a.Evidence = a.Evidence[:min(len(a.Evidence), maxEvidence)]
 	}
-	r.Cause = gravestCause(r.Anomalies)
+	r.Cause = mostSevereCause(r.Anomalies)
 }
 
 func (c *check) allows(a Anomaly) bool {
@@ -51,7 +52,7 @@ func (c *check) allows(a Anomaly) bool {
 	if run == nil {
 		return false
 	}
-	// A cell measures what weak settings and grave faults cost. With acks=all, Kafka promises to prevent the rest.
+	// A cell measures what weak settings and severe faults cost. With acks=all, Kafka promises to prevent the rest.
 	if run.Cell != nil && run.Cell.Acks == "all" && a.Cause.Class == BrokenPromise {
 		return false
 	}
@@ -91,11 +92,12 @@ func (a Anomaly) partitions() []string {
 }
 
 // fromRun says that the history is a run's, or was exported from one.
-func (l *ledger) fromRun() bool { return l.history.Run != nil || l.history.Workload.Kind != "" }
+func (x *index) fromRun() bool { return x.history.Run != nil || x.history.Workload.Kind != "" }
 
 func (c *check) noteLimits() {
 	c.result.NotChecked = append(c.result.NotChecked, c.history.Limits...)
 	if !c.fromRun() && !c.history.Untimed {
-		c.notChecked("corrupt, hanging-transaction, lost-commit, unprocessed and replica-divergence: version 1 of the exchange format has no lines for them.")
+		c.notChecked("corrupt, hanging-transaction, lost-commit, unprocessed and replica-divergence: " +
+			"version 1 of the exchange format has no lines for them.")
 	}
 }

@@ -40,31 +40,48 @@ func TestVerdict(t *testing.T) {
 		{"an anomaly outranks a doubt", func(s *script, f *history.Fault) { lose(s); f.Proven = false }, Fail, "not proven"},
 		{"expected", func(s *script, _ *history.Fault) { lose(s); s.run.Expect = []string{LostWrite} }, Pass, ""},
 		{"allowed", func(s *script, _ *history.Fault) { lose(s); s.run.Allow = []string{LostWrite, Phantom} }, Pass, ""},
-		{"expected in vain", func(s *script, _ *history.Fault) { s.run.Expect = []string{Duplicate} }, Inconclusive, "expects duplicate"},
+		{"expected in vain", func(s *script, _ *history.Fault) {
+			s.run.Expect = []string{Duplicate}
+		}, Inconclusive, "expects duplicate"},
 		{"a false claim", func(s *script, _ *history.Fault) {
 			s.event(history.Event{Assertion: &history.Assertion{Claim: "B leads", Observed: "C leads"}})
 		}, Fail, "C leads"},
-		{"a true claim", func(s *script, _ *history.Fault) { s.event(history.Event{Assertion: &history.Assertion{Held: true}}) }, Pass, ""},
+		{"a true claim", func(s *script, _ *history.Fault) {
+			s.event(history.Event{Assertion: &history.Assertion{Held: true}})
+		}, Pass, ""},
 		{"a doubt", func(s *script, _ *history.Fault) { s.event(history.Event{Doubt: "starved"}) }, Inconclusive, "starved."},
-		{"unproven", func(_ *script, f *history.Fault) { f.Proven, f.Proof = false, "no drops" }, Inconclusive, "taken hold: no drops."},
+		{"unproven", func(_ *script, f *history.Fault) {
+			f.Proven, f.Proof = false, "no drops"
+		}, Inconclusive, "taken hold: no drops."},
 		{"unhealed", func(_ *script, f *history.Fault) { f.Healed = false }, Inconclusive, "healed"},
 		{"healed in a later record", func(s *script, f *history.Fault) {
 			healed := *f
 			f.Healed = false
 			s.event(history.Event{Fault: &healed})
 		}, Pass, ""},
-		{"nine writes before", func(s *script, _ *history.Fault) { s.sends[0].Sentinel = true }, Inconclusive, "9 writes acknowledged before"},
-		{"nine writes after", func(s *script, _ *history.Fault) { s.sends[19].Outcome = history.Unknown }, Inconclusive, "9 writes acknowledged after"},
-		{"an unfinished final read", func(s *script, _ *history.Fault) { lose(s); s.unended[p0] = true }, Inconclusive, "final read of t-0"},
+		{"nine writes before", func(s *script, _ *history.Fault) {
+			s.sends[0].Sentinel = true
+		}, Inconclusive, "9 writes acknowledged before"},
+		{"nine writes after", func(s *script, _ *history.Fault) {
+			s.sends[19].Outcome = history.Unknown
+		}, Inconclusive, "9 writes acknowledged after"},
+		{"an unfinished final read", func(s *script, _ *history.Fault) {
+			lose(s)
+			s.unended[p0] = true
+		}, Inconclusive, "final read of t-0"},
 		{"a partition that nobody touched", func(s *script, _ *history.Fault) {
 			s.run.Topics = []history.Topic{{Name: "t", Replicas: [][]int32{{1}, {1}}}}
 		}, Inconclusive, "final read of t-1"},
 		{"an expected hanging transaction waives no final read", hang(time.Minute), Inconclusive, "final read of t-0"},
 		{"a transaction that may still time out does not hang", hang(time.Minute - 1), Inconclusive, "expects hanging"},
 		{"acks=0", func(s *script, _ *history.Fault) { unacknowledged(s) }, Inconclusive, "No write was acknowledged"},
-		{"acks=0 in the matrix", func(s *script, _ *history.Fault) { unacknowledged(s); s.run.Cell = &history.Cell{Acks: "0"} }, Pass, ""},
+		{"acks=0 in the matrix", func(s *script, _ *history.Fault) {
+			unacknowledged(s)
+			s.run.Cell = &history.Cell{Acks: "0"}
+		}, Pass, ""},
 		{"a cell with acks=1 measures its loss", func(s *script, _ *history.Fault) { lose(s); cell(s, "1") }, Pass, ""},
-		{"a cell with acks=all that loses without cause", func(s *script, _ *history.Fault) { lose(s); cell(s, "all") }, Fail, "lost-write"},
+		{"a cell with acks=all that loses without cause", func(s *script, _ *history.Fault) { lose(s); cell(s, "all") },
+			Fail, "lost-write"},
 		{"a cell with acks=all that loses every disk", func(s *script, f *history.Fault) {
 			lose(s)
 			cell(s, "all")
@@ -72,7 +89,8 @@ func TestVerdict(t *testing.T) {
 			s.run.Topics = []history.Topic{{Name: "t", Replicas: [][]int32{{1, 2}}}}
 			f.Nodes, f.Effects = []string{"a", "b"}, []history.Effect{history.LosesUnsynced}
 		}, Pass, ""},
-		{"a compacted topic that was never compacted", func(s *script, _ *history.Fault) { compactTopic(s) }, Inconclusive, "compaction ran in t-0"},
+		{"a compacted topic that was never compacted", func(s *script, _ *history.Fault) { compactTopic(s) }, Inconclusive,
+			"compaction ran in t-0"},
 		{"a compacted topic that was", func(s *script, _ *history.Fault) {
 			compactTopic(s)
 			s.event(history.Event{Compaction: &history.Compaction{Partition: p0, Probes: 3}})
@@ -88,8 +106,11 @@ func TestVerdict(t *testing.T) {
 			s.final(p0, 99, 1)
 			s.event(history.Event{Unrecorded: "the client was killed"})
 		}, Inconclusive, "partial"},
-		{"a group that was not asked", func(s *script, _ *history.Fault) { s.answer(0, false) }, Inconclusive, "group g in t-0"},
-		{"a group that did nothing", func(s *script, _ *history.Fault) { s.run.Workload.Kind = "group" }, Inconclusive, "No member"},
+		{"a group that was not asked", func(s *script, _ *history.Fault) { s.answer(0, false) }, Inconclusive,
+			"group g in t-0"},
+		{"a group that did nothing", func(s *script, _ *history.Fault) {
+			s.run.Workload.Kind = "group"
+		}, Inconclusive, "No member"},
 		{"skipped", func(s *script, _ *history.Fault) { s.run.Skipped = "no loop devices" }, Skipped, "no loop devices"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
@@ -110,7 +131,8 @@ func TestVerdict(t *testing.T) {
 const header = `{"type":"header","version":1}` + "\n"
 
 func TestFilesThatProveNothing(t *testing.T) {
-	const send = `{"type":"send","client":0,"topic":"t","partition":0,"value":0,"start":0,"end":0,"outcome":"acked","offset":0}` + "\n"
+	const send = `{"type":"send","client":0,"topic":"t","partition":0,"value":0,` +
+		`"start":0,"end":0,"outcome":"acked","offset":0}` + "\n"
 	const read = `{"type":"final","topic":"t","partition":0,"records":[[0,0]]}` + "\n"
 	const end = `{"type":"final-end","topic":"t","partition":0,"count":1}` + "\n"
 	for reason, text := range map[string]string{
@@ -128,12 +150,12 @@ func TestFilesThatProveNothing(t *testing.T) {
 	}
 }
 
-func TestDecidersThatDisagreeOrTimeOutPreventAPass(t *testing.T) {
+func TestSearchThatDisagreesOrTimesOutPreventsAPass(t *testing.T) {
 	for reason, found := range map[string][]search{"disagree": {{illegal: &window{}}}, "timed out": {{timedOut: true}}} {
 		s := newScript()
 		s.kept(p0, 3)
-		c := settle(t, s.save(t, t.TempDir()))
-		c.compareDeciders(found)
+		c := indexed(t, s.save(t, t.TempDir()))
+		c.compareWithLinearPass(found)
 		c.judge()
 		if r := c.result; r.Verdict != Inconclusive || r.Linearizability.Verdict != Undecided {
 			t.Errorf("%s: %s, %s", reason, r.Verdict, r.Linearizability.Verdict)
@@ -166,7 +188,8 @@ func TestIsolatedLeaderInDetail(t *testing.T) {
 		Partition: p0, Count: 5000, Acked: 5000, FirstAck: first.End, LastAck: last.End, Brokers: []int32{2},
 		Ranges: []Range{{
 			Count: 5000, FirstOffset: 100, LastOffset: 5099, FirstValue: first.Value, LastValue: last.Value,
-			Acked: true, Broker: 2, FirstAck: first.End, LastAck: last.End, Txn: history.None, OtherOffset: 100, OtherValue: 6100,
+			Acked: true, Broker: 2, FirstAck: first.End, LastAck: last.End, Txn: history.None, OtherOffset: 100,
+			OtherValue: 6100,
 		}},
 	}}
 	if got := r.Anomalies[0].Evidence; !reflect.DeepEqual(got, want) {
@@ -178,7 +201,8 @@ func TestIsolatedLeaderInDetail(t *testing.T) {
 		t.Fatalf("%+v %+v", l, l.Violation)
 	}
 	var page strings.Builder
-	if err := l.Violation.WriteHTML(&page); err != nil || !strings.Contains(page.String(), "append 1099511627776 at offset 100") {
+	if err := l.Violation.WriteHTML(&page); err != nil ||
+		!strings.Contains(page.String(), "append 1099511627776 at offset 100") {
 		t.Errorf("the drawing lacks the lost write: %v", err)
 	}
 }
@@ -196,7 +220,8 @@ func TestEvidenceIsBoundedAndCountsAreExact(t *testing.T) {
 	}
 	lost := s.check(t).Anomalies[0]
 	ranges := lost.Evidence[0].Ranges
-	if lost.Count != 3*openRanges+2*maxEvidence || len(lost.Evidence) != maxEvidence || len(ranges) != maxRanges || ranges[0].FirstOffset != 2 {
+	if lost.Count != 3*openRanges+2*maxEvidence || len(lost.Evidence) != maxEvidence || len(ranges) != maxRanges ||
+		ranges[0].FirstOffset != 2 {
 		t.Errorf("%d lost, in %d partitions, the first with the ranges %+v", lost.Count, len(lost.Evidence), ranges)
 	}
 }

@@ -25,7 +25,8 @@ func newViolation(p history.Partition, w *window) *Violation {
 	const drawnAppends = 8
 	for len(w.appends) > drawnAppends {
 		head, tail := w.split(len(w.appends) / 2)
-		if w = head; porcupine.CheckOperations(logModel, head.operations(nil)) {
+		w = head
+		if porcupine.CheckOperations(logModel, head.operations(nil)) {
 			w = tail
 		}
 	}
@@ -41,7 +42,8 @@ func (v *Violation) WriteHTML(w io.Writer) error {
 	}
 	ops := v.window.operations(nil)
 	for i := range ops {
-		ops[i].ClientId = i // a row each, since a client's appends overlap
+		// Each gets a row of its own, since a client's appends overlap.
+		ops[i].ClientId = i
 	}
 	_, info := porcupine.CheckOperationsVerbose(logModel, ops, windowTimeout)
 	return porcupine.Visualize(logModel, info, w)

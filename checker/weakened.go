@@ -13,8 +13,8 @@ import (
 
 const minISRKey = "min.insync.replicas"
 
-// strengths say, for each durability setting, whether a higher value is the safer one. True counts as 1.
-var strengths = map[string]bool{
+// higherIsSafer says, for each durability setting, whether a higher value is the safer one. True counts as 1.
+var higherIsSafer = map[string]bool{
 	minISRKey:                                   true,
 	"default.replication.factor":                true,
 	"offsets.topic.replication.factor":          true,
@@ -29,53 +29,68 @@ var strengths = map[string]bool{
 }
 
 func magnitude(value string) float64 {
-	if truth, isBool := map[string]float64{"true": 1, "false": 0}[strings.ToLower(value)]; isBool {
-		return truth
+	switch strings.ToLower(value) {
+	case "true":
+		return 1
+	case "false":
+		return 0
 	}
 	if number, err := strconv.ParseFloat(value, 64); err == nil {
 		return number
 	}
-	return math.NaN() // neither higher nor lower than anything
+	return math.NaN() // This is neither higher nor lower than any value.
 }
 
 // Weaker says whether a value of a durability setting protects less than another. Any other setting is never weaker.
 func Weaker(key, effective, asked string) bool {
-	higherIsSafer, durability := strengths[key]
-	if higherIsSafer {
+	higher, durability := higherIsSafer[key]
+	if higher {
 		return magnitude(effective) < magnitude(asked)
 	}
 	return durability && magnitude(effective) > magnitude(asked)
 }
 
+// doubtSettings doubts each setting of the user's files that may affect durability and that the run could not apply.
+func (c *check) doubtSettings() {
+	for _, s := range c.history.Given {
+		_, durability := higherIsSafer[s.Key]
+		if s.Status == history.Unresolved && (durability || s.Key == "acks" || s.Key == "enable.idempotence") {
+			const doubt = "%s:%d leaves %s without a value, so the run does not show what that file would do."
+			c.doubt(reason.SettingUnresolved, doubt, s.File, s.Line, s.Key)
+		}
+		if s.Status == history.Unread && s.Key != "" {
+			const doubt = "%s:%d may decide whether writes are safe, and the run did not apply it. %s."
+			c.doubt(reason.SettingUnresolved, doubt, s.File, s.Line, s.Why)
+		}
+	}
+}
+
 // weakenedConfig returns the settings that were weaker in effect than the user's files ask, or nil.
 func (c *check) weakenedConfig() *Anomaly {
 	found := Anomaly{Kind: WeakenedConfig, Evidence: []Evidence{}}
-	for _, given := range c.history.Given {
-		_, durability := strengths[given.Key]
-		if given.Status == history.Unresolved && (durability || given.Key == "acks" || given.Key == "enable.idempotence") {
-			c.doubt(reason.SettingUnresolved, "%s:%d leaves %s without a value, so the run does not show what that file would do.", given.File, given.Line, given.Key)
-		}
-		if given.Status == history.Unread && given.Key != "" {
-			const doubt = "%s:%d may decide whether writes are safe, and the run did not apply it. %s."
-			c.doubt(reason.SettingUnresolved, doubt, given.File, given.Line, given.Why)
-		}
-		weakened := given.Status == history.Applied && (Weaker(given.Key, given.AtStart, given.Value) || Weaker(given.Key, given.AtEnd, given.Value))
-		if weakened && !slices.ContainsFunc(found.Settings, func(other history.Given) bool { return other.Key == given.Key }) {
-			found.Settings = append(found.Settings, given)
+	reported := map[string]bool{}
+	for _, s := range c.history.Given {
+		weaker := Weaker(s.Key, s.AtStart, s.Value) || Weaker(s.Key, s.AtEnd, s.Value)
+		if s.Status == history.Applied && weaker && !reported[s.Key] {
+			reported[s.Key] = true
+			found.Settings = append(found.Settings, s)
 		}
 	}
-	if found.Count = int64(len(found.Settings)); found.Count == 0 {
+	if len(found.Settings) == 0 {
 		return nil
 	}
+	found.Count = int64(len(found.Settings))
 	first := found.Settings[0]
 	when, effective := "from the start", first.AtStart
 	if !Weaker(first.Key, first.AtStart, first.Value) {
 		when, effective = "by the end", first.AtEnd
 	}
-	why := fmt.Sprintf("%s:%d asks for %s=%s, and %s the effective value was %s", first.File, first.Line, first.Key, first.Value, when, effective)
+	why := fmt.Sprintf("%s:%d asks for %s=%s, and %s the effective value was %s",
+		first.File, first.Line, first.Key, first.Value, when, effective)
 	if first.Key == minISRKey && !slices.Contains(first.For, "controller") {
-		why += fmt.Sprintf(". With eligible leader replicas on, the controller sets a cluster-wide value from its own file, "+
-			"which outranks the brokers' files. Put %s=%s in the controllers' file too", first.Key, first.Value)
+		why += fmt.Sprintf(". With eligible leader replicas on, the controller sets a cluster-wide value "+
+			"from its own file, which outranks the brokers' files. "+
+			"Put %s=%s in the controllers' file too", first.Key, first.Value)
 	}
 	found.Cause = *allowedBy(first.Key, first.Value, why)
 	return &found

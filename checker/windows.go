@@ -11,23 +11,24 @@ import (
 // operation a window then has 64, which fill Porcupine's bit sets and slices exactly.
 const windowSize = 62
 
-// window is a stretch of a partition's positions, which Porcupine can check on its own.
+// window is a range of a partition's positions, which Porcupine can check on its own.
 type window struct {
-	// The earlier windows are one operation, which is called when their last append was and leaves the log ready for next.
+	// The earlier windows are one operation, which is called when their last append was
+	// and leaves the log ready for next.
 	earlierCall int64
 	next        int
 
 	appends []appendOp
-	// read is the closing read's share of these positions, if there is a closing read.
-	read    []history.Record
-	closing bool
+	// read is the final read's share of these positions, if there is a final read.
+	read         []history.Record
+	hasFinalRead bool
 }
 
 // windows cuts steps by position, never by time. It also cuts after each append whose position is taken:
 // k such pairs in one window would give the search 2^k dead ends.
-func windows(steps iter.Seq[step], closing bool, size int) iter.Seq[*window] {
+func windows(steps iter.Seq[step], hasFinalRead bool, size int) iter.Seq[*window] {
 	return func(yield func(*window) bool) {
-		w := &window{earlierCall: beforeAll, closing: closing}
+		w := &window{earlierCall: beforeAll, hasFinalRead: hasFinalRead}
 		next, latestCall := 0, int64(beforeAll)
 		for s := range steps {
 			if s.read {
@@ -36,14 +37,15 @@ func windows(steps iter.Seq[step], closing bool, size int) iter.Seq[*window] {
 			taken := s.appended && s.number < next
 			if s.appended {
 				w.appends = append(w.appends, s.appendOp)
-				next, latestCall = s.number+1, max(latestCall, s.call)
+				next = s.number + 1
+				latestCall = max(latestCall, s.call)
 			}
 			if taken || len(w.appends) == size || len(w.read) == size {
 				if !yield(w) {
 					return
 				}
 				w = &window{
-					earlierCall: latestCall, next: next, closing: closing,
+					earlierCall: latestCall, next: next, hasFinalRead: hasFinalRead,
 					appends: make([]appendOp, 0, len(w.appends)), read: make([]history.Record, 0, len(w.read)),
 				}
 			}
@@ -57,8 +59,14 @@ func windows(steps iter.Seq[step], closing bool, size int) iter.Seq[*window] {
 // split cuts the window before its i-th append, which must not share its position with the one before.
 func (w *window) split(i int) (head, tail *window) {
 	cut := sort.Search(len(w.read), func(j int) bool { return w.read[j].Offset >= w.appends[i].Offset })
-	head = &window{earlierCall: w.earlierCall, next: w.next, appends: w.appends[:i], read: w.read[:cut], closing: w.closing}
-	tail = &window{earlierCall: w.earlierCall, next: w.appends[i-1].number + 1, appends: w.appends[i:], read: w.read[cut:], closing: w.closing}
+	head = &window{
+		earlierCall: w.earlierCall, next: w.next,
+		appends: w.appends[:i], read: w.read[:cut], hasFinalRead: w.hasFinalRead,
+	}
+	tail = &window{
+		earlierCall: w.earlierCall, next: w.appends[i-1].number + 1,
+		appends: w.appends[i:], read: w.read[cut:], hasFinalRead: w.hasFinalRead,
+	}
 	for _, op := range head.appends {
 		tail.earlierCall = max(tail.earlierCall, op.call)
 	}

@@ -27,28 +27,36 @@ type write struct {
 	outcome history.Outcome
 }
 
+// mark is a set of facts about a write.
 type mark uint16
 
 const (
-	sentinel    mark = 1 << iota
-	unsent           // only read: no send names this value and partition
-	ackedOffset      // offset is from the acknowledgement
+	sentinel mark = 1 << iota
+	// unsent marks a value that was only read: no send names this value and partition.
+	unsent
+	// ackedOffset marks a write whose offset is from its acknowledgement.
+	ackedOffset
 	polled
 	inFinal
-	placed     // the final read has it at offset
-	duplicated // seen at a second offset
-	excused    // absent from the final read for a reason that is not loss
-	expired    // excused by retention
+	// placed marks a write that the final read has at its offset.
+	placed
+	// duplicated marks a write that was seen at a second offset.
+	duplicated
+	// excused marks a write that is absent from the final read for a reason that is not loss.
+	excused
+	// expired marks a write that retention excuses.
+	expired
 )
 
 func (w *write) is(m mark) bool { return w.marks&m != 0 }
 func (w *write) acked() bool    { return w.outcome == history.Acked }
 
-// origin is what many writes share.
+// origin holds the fields that many writes share, so that each is stored once.
 type origin struct {
 	client int64
 	log    *partitionLog
-	txn    *transaction // nil outside a transaction
+	// txn is nil outside a transaction.
+	txn    *transaction
 	broker int32
 }
 
@@ -85,8 +93,8 @@ func (t *writeTable) all() iter.Seq2[writeID, *write] {
 	}
 }
 
-// index makes the writes added so far findable. It returns one whose value is taken, or noWrite.
-func (t *writeTable) index() writeID {
+// indexByValue makes the writes added so far findable. It returns one whose value is taken, or noWrite.
+func (t *writeTable) indexByValue() writeID {
 	t.slots = make([]writeID, 1<<bits.Len(uint(t.count+t.count/2)))
 	for id, w := range t.all() {
 		slot := t.slot(w.value)
@@ -106,7 +114,7 @@ func (t *writeTable) slot(value int64) *writeID {
 	const run = 64
 	hash := uint64(value) / run * 0x9e3779b97f4a7c15
 	hash = (hash ^ hash>>32) * 0xd6e8feb86659fd93
-	stride := run + (hash>>8&0xffff | 1) // odd, so every slot is reached
+	stride := run + (hash>>8&0xffff | 1) // It is odd, so every slot is reached.
 	for i := hash>>32 + uint64(value)%run; ; i += stride {
 		slot := &t.slots[i&uint64(len(t.slots)-1)]
 		if *slot == 0 || t.at(*slot-1).value == value {

@@ -1,4 +1,4 @@
-// Package reason names why a verdict is not a pass. Programs decide by a reason's code, and never by its words.
+// Package reason names why a verdict is not a pass. Programs decide by a reason's code, and never by its text.
 package reason
 
 import "slices"

@@ -1,0 +1,157 @@
+package checker
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/ackproof/ackproof/history"
+)
+
+// index holds every write, and where each was seen.
+type index struct {
+	history *history.History
+
+	writes   writeTable
+	origins  []origin
+	originID map[origin]int32
+
+	// logs is set once the sends are loaded, in the order of partitions.
+	logs         []*partitionLog
+	logByID      map[history.Partition]*partitionLog
+	topicConfigs map[string]settings
+	txns         map[int64]*transaction
+	groups       map[groupKey]*groupLog
+	// anyProcessed says that the history has Processed operations.
+	anyProcessed bool
+}
+
+func newIndex(h *history.History) *index {
+	x := &index{
+		history: h, originID: map[origin]int32{}, logByID: map[history.Partition]*partitionLog{},
+		topicConfigs: map[string]settings{}, txns: map[int64]*transaction{}, groups: map[groupKey]*groupLog{},
+	}
+	for _, topic := range h.Topics {
+		x.topicConfigs[topic.Name] = topic.Config
+		for i := range topic.Replicas {
+			x.log(history.Partition{Topic: topic.Name, Index: int32(i)})
+		}
+	}
+	for _, e := range h.Events {
+		if e.Compaction != nil {
+			log := x.log(e.Compaction.Partition)
+			log.compacted = true
+			log.probes = max(0, e.Compaction.Probes)
+		}
+	}
+	return x
+}
+
+func (x *index) log(id history.Partition) *partitionLog {
+	log := x.logByID[id]
+	if log == nil {
+		log = &partitionLog{id: id, config: x.topicConfigs[id.Topic]}
+		x.logByID[id] = log
+	}
+	return log
+}
+
+func (x *index) originOf(w *write) *origin { return &x.origins[w.origin] }
+
+// intern returns the number under which an origin is stored.
+func (x *index) intern(o origin) int32 {
+	id, known := x.originID[o]
+	if !known {
+		id = int32(len(x.origins))
+		x.origins = append(x.origins, o)
+		x.originID[o] = id
+	}
+	return id
+}
+
+// mayBeCut says that operations on a partition may be missing. Only a final-end line shows that a file in the exchange
+// format was not cut at the end of a line.
+func (x *index) mayBeCut(log *partitionLog) bool {
+	isExchangeFile := x.history.Run == nil && !x.history.Untimed
+	return x.history.Partial || (isExchangeFile && log.finalEnd == nil)
+}
+
+// lookup returns the write of value to log, or noWrite.
+func (x *index) lookup(log *partitionLog, value int64) writeID {
+	if id := x.writes.find(value); id != noWrite && x.originOf(x.writes.at(id)).log == log {
+		return id
+	}
+	if id, known := log.unsent[value]; known {
+		return id
+	}
+	return noWrite
+}
+
+// resolve is lookup for a value that was read. If nobody sent it there, it becomes an unsent write.
+func (x *index) resolve(log *partitionLog, value int64) writeID {
+	id := x.lookup(log, value)
+	if id == noWrite {
+		origin := x.intern(origin{log: log, broker: history.None})
+		id = x.writes.add(write{value: value, offset: history.None, origin: origin, marks: unsent})
+		put(&log.unsent, value, id)
+	}
+	return id
+}
+
+// noteRead notes that a write was read at an offset.
+func (x *index) noteRead(log *partitionLog, e entry, how mark) *write {
+	w := x.writes.at(e.write)
+	w.marks |= how
+	if w.offset == history.None {
+		w.offset = e.offset
+	} else if w.offset != e.offset {
+		w.marks |= duplicated
+		put(&log.copies, e, struct{}{})
+	}
+	return w
+}
+
+// collectDisplaced lists the writes that the final read does not have at their offset.
+func (x *index) collectDisplaced() {
+	// Counting first matters when there is no final read, and so every write is displaced.
+	counts := map[*partitionLog]int{}
+	isDisplaced := func(w *write) bool { return !w.is(placed) && w.offset != history.None }
+	for _, w := range x.writes.all() {
+		if isDisplaced(w) {
+			counts[x.originOf(w).log]++
+		}
+	}
+	for log, count := range counts {
+		log.displaced = make([]entry, 0, count)
+	}
+	for id, w := range x.writes.all() {
+		if isDisplaced(w) {
+			log := x.originOf(w).log
+			log.displaced = append(log.displaced, entry{w.offset, id})
+		}
+	}
+	for log := range counts {
+		x.sort(log.displaced)
+	}
+}
+
+// sort breaks ties by value, so that no result depends on the order of a file's lines.
+func (x *index) sort(entries []entry) {
+	slices.SortFunc(entries, func(a, b entry) int {
+		if a.offset != b.offset {
+			return cmp.Compare(a.offset, b.offset)
+		}
+		return cmp.Compare(x.writes.at(a.write).value, x.writes.at(b.write).value)
+	})
+}
+
+func (x *index) record(e entry) history.Record {
+	return history.Record{Offset: e.offset, Value: x.writes.at(e.write).value}
+}
+
+// put adds to a map that is made on first use. Most partitions never need theirs.
+func put[K comparable, V any](m *map[K]V, key K, value V) {
+	if *m == nil {
+		*m = map[K]V{}
+	}
+	(*m)[key] = value
+}
