@@ -5,8 +5,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-
-	"github.com/ackproof/ackproof/history"
 )
 
 // Cause says who is to blame for an anomaly. It is inferred from the run's settings, faults and cluster states.
@@ -34,7 +32,7 @@ func (c Cause) Fix() string {
 // CauseClass is the kind of a Cause.
 type CauseClass string
 
-// A history file has SettingsUnknown, and a run one of the other three.
+// A cause is SettingsUnknown if no one set of known settings holds for the whole history, as with a history file.
 const (
 	BrokenPromise   CauseClass = "broken-promise"
 	SettingsAllow   CauseClass = "settings-allow"
@@ -59,14 +57,13 @@ func beyond(why string) *Cause {
 	return &Cause{Class: BeyondPromise, Text: "The faults went beyond what Kafka promises to survive: " + why + "."}
 }
 
-func unknownCause(why string) Cause {
-	const consequence = ", so it is not known whether they allow this or Kafka broke its promise."
-	return Cause{Class: SettingsUnknown, Text: why + consequence}
-}
-
 // assignCauses gives each anomaly the most severe cause among its partitions.
-func assignCauses(h *history.History, anomalies []Anomaly) {
-	cluster := newCluster(h)
+func (x *index) assignCauses(anomalies []Anomaly) {
+	if len(anomalies) == 0 {
+		return
+	}
+	cluster := newCluster(x.history)
+	cluster.unknownBecause = x.whySettingsAreUnknown()
 	for i := range anomalies {
 		a := &anomalies[i]
 		for _, e := range a.Evidence {
@@ -75,6 +72,19 @@ func assignCauses(h *history.History, anomalies []Anomaly) {
 			}
 		}
 	}
+}
+
+// whySettingsAreUnknown returns "" if the run's one set of settings holds for the whole history.
+func (x *index) whySettingsAreUnknown() string {
+	switch {
+	case x.history.Run == nil:
+		return "A history file does not show all the settings"
+	case x.severalClusters():
+		return "The settings of several clusters and their mirror are not examined"
+	case !x.clientsMatchWorkload():
+		return "Some clients have other settings than the workload"
+	}
+	return ""
 }
 
 // mostSevereCause chooses among the anomalies that fail the run, or among all if none does.
@@ -121,8 +131,9 @@ func (c *cluster) cause(kind string, e Evidence) Cause {
 	if cause := expiredUnread(e); kind == Unprocessed && cause != nil {
 		return *cause
 	}
-	if c.run == nil {
-		return unknownCause("A history file does not show all the settings")
+	if c.unknownBecause != "" {
+		const consequence = ", so it is not known whether they allow this or Kafka broke its promise."
+		return Cause{Class: SettingsUnknown, Text: c.unknownBecause + consequence}
 	}
 	// Other kinds may name writes that came long after their cause.
 	e.since = math.MinInt64

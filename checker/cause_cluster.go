@@ -13,6 +13,8 @@ type cluster struct {
 	run    *history.Run
 	faults []history.Fault
 	states map[history.Partition][]timedState
+	// unknownBecause says why no cause can be inferred. It is empty if causes can be.
+	unknownBecause string
 }
 
 type timedState struct {

@@ -50,6 +50,9 @@ func (x *index) mustPersist(c history.Commit) bool {
 
 // checkCommits finds the acknowledged commits that a later answer of the coordinator undoes.
 func (c *check) checkCommits() {
+	if c.severalClusters() {
+		return
+	}
 	var stale int64
 	faults := c.history.Faults()
 	for _, g := range c.sortedGroups() {

@@ -41,10 +41,15 @@ func TestExamplesOfAnomaliesInTheDocs(t *testing.T) {
 	}
 }
 
-func TestExampleOfTheExchangeFormatPasses(t *testing.T) {
-	_, example, _ := strings.Cut(readDoc(t, "history.md"), "```json\n")
-	example, _, _ = strings.Cut(example, "```")
-	if r := checkText(t, example); r.Verdict != Pass {
-		t.Errorf("%s: %q", r.Verdict, r.Reasons)
+func TestExamplesOfTheExchangeFormatPass(t *testing.T) {
+	examples := strings.Split(readDoc(t, "history.md"), "```json\n")[1:]
+	if len(examples) != 2 {
+		t.Errorf("the page has %d examples, want one for each version", len(examples))
+	}
+	for _, example := range examples {
+		example, _, _ = strings.Cut(example, "```")
+		if r := checkText(t, example); r.Verdict != Pass {
+			t.Errorf("%s: %q", r.Verdict, r.Reasons)
+		}
 	}
 }

@@ -57,10 +57,6 @@ func (c *check) excuseAbsences() {
 	}
 }
 
-func (c *check) mayCompact(log *partitionLog) bool {
-	return log.config.compacts() && !c.history.Workload.UniqueKeys
-}
-
 // mustBePresent says that the write's absence would be an anomaly.
 func (x *index) mustBePresent(w *write) bool {
 	return w.is(polled) || (w.acked() && x.originOf(w).txn.committed())

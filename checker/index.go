@@ -14,26 +14,35 @@ type index struct {
 	writes   writeTable
 	origins  []origin
 	originID map[origin]int32
+	// sentKeys holds the keys of the writes that have one.
+	sentKeys map[writeID]history.Key
+
+	// clusters holds the name of every cluster, and cutClusters those whose sends may be missing.
+	clusters, cutClusters map[string]bool
 
 	// logs is set once the sends are loaded, in the order of partitions.
 	logs         []*partitionLog
 	logByID      map[history.Partition]*partitionLog
-	topicConfigs map[string]settings
+	topicConfigs map[topicID]settings
 	txns         map[int64]*transaction
 	groups       map[groupKey]*groupLog
 	// anyProcessed says that the history has Processed operations.
 	anyProcessed bool
 }
 
+type topicID struct{ cluster, name string }
+
 func newIndex(h *history.History) *index {
 	x := &index{
 		history: h, originID: map[origin]int32{}, logByID: map[history.Partition]*partitionLog{},
-		topicConfigs: map[string]settings{}, txns: map[int64]*transaction{}, groups: map[groupKey]*groupLog{},
+		topicConfigs: map[topicID]settings{}, txns: map[int64]*transaction{}, groups: map[groupKey]*groupLog{},
+		clusters: map[string]bool{}, cutClusters: map[string]bool{},
 	}
 	for _, topic := range h.Topics {
-		x.topicConfigs[topic.Name] = topic.Config
+		x.clusters[topic.Cluster] = true
+		x.topicConfigs[topicID{topic.Cluster, topic.Name}] = topic.Config
 		for i := range topic.Replicas {
-			x.log(history.Partition{Topic: topic.Name, Index: int32(i)})
+			x.log(history.Partition{Cluster: topic.Cluster, Topic: topic.Name, Index: int32(i)})
 		}
 	}
 	for _, e := range h.Events {
@@ -49,7 +58,8 @@ func newIndex(h *history.History) *index {
 func (x *index) log(id history.Partition) *partitionLog {
 	log := x.logByID[id]
 	if log == nil {
-		log = &partitionLog{id: id, config: x.topicConfigs[id.Topic]}
+		log = &partitionLog{id: id, config: x.topicConfigs[topicID{id.Cluster, id.Topic}]}
+		x.clusters[id.Cluster] = true
 		x.logByID[id] = log
 	}
 	return log
@@ -91,7 +101,11 @@ func (x *index) resolve(log *partitionLog, value int64) writeID {
 	id := x.lookup(log, value)
 	if id == noWrite {
 		origin := x.intern(origin{log: log, broker: history.None})
-		id = x.writes.add(write{value: value, offset: history.None, origin: origin, marks: unsent})
+		w := write{value: value, offset: history.None, origin: origin, marks: unsent}
+		if x.mayBeMirrored(log, value) {
+			w.marks |= mirrored
+		}
+		id = x.writes.add(w)
 		put(&log.unsent, value, id)
 	}
 	return id

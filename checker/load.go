@@ -32,16 +32,21 @@ func (x *index) loadSends(ctx context.Context) error {
 				s.Txn == last.Txn && s.Broker == last.Broker
 			if x.writes.count == 0 || !sameOrigin {
 				last = s
-				lastOrigin = x.intern(origin{client: s.Client, log: x.log(s.Partition), txn: x.txn(s.Txn), broker: s.Broker})
+				lastOrigin = x.intern(origin{
+					client: s.Client, log: x.log(s.Partition), txn: x.txn(s.Txn), broker: s.Broker,
+					acksZero: x.acksOf(s.Client) == "0",
+				})
 			}
 			x.addSend(&s, lastOrigin)
 			stopAtLimit()
 		},
 		Txn:  x.endTxn,
-		Poll: func(p history.Poll) { x.log(p.Partition) },
+		Poll: func(p history.Poll) { x.log(p.Partition).noteKeys(p.Keys...) },
 		Seek: func(s history.Seek) { x.log(s.Partition) },
 		Final: func(f history.Final) {
-			x.log(f.Partition).finalCount += int64(len(f.Records))
+			log := x.log(f.Partition)
+			log.noteKeys(f.Keys...)
+			log.finalCount += int64(len(f.Records))
 			records += int64(len(f.Records))
 			stopAtLimit()
 		},
@@ -67,6 +72,7 @@ func (x *index) loadSends(ctx context.Context) error {
 		return err
 	}
 	x.logs = slices.SortedFunc(maps.Values(x.logByID), func(a, b *partitionLog) int { return a.id.Compare(b.id) })
+	x.findCutClusters()
 	if again := x.writes.indexByValue(); again != noWrite {
 		return &history.InputError{
 			File:    x.history.Name,
@@ -78,10 +84,11 @@ func (x *index) loadSends(ctx context.Context) error {
 }
 
 func (x *index) addSend(s *history.Send, origin int32) {
+	from := &x.origins[origin]
 	w := write{value: s.Value, start: s.Start, end: s.End, offset: history.None, origin: origin, outcome: s.Outcome}
 	if s.Sentinel {
 		w.marks |= sentinel
-	} else if w.acked() && x.history.Workload.Acks == "0" {
+	} else if w.acked() && from.acksZero {
 		// Clients report success with acks=0, and some make up an offset. No broker said either.
 		w.outcome = history.Unknown
 	}
@@ -89,7 +96,11 @@ func (x *index) addSend(s *history.Send, origin int32) {
 		w.offset = s.Offset
 		w.marks |= ackedOffset
 	}
-	x.writes.add(w)
+	id := x.writes.add(w)
+	if s.Key.ID != 0 {
+		from.log.noteKeys(s.Key)
+		put(&x.sentKeys, id, s.Key)
+	}
 }
 
 func (x *index) addBounds(b history.Bounds) {
@@ -112,8 +123,11 @@ func (x *index) loadFinalReads(ctx context.Context) error {
 		if log.final == nil {
 			log.final = make([]entry, 0, log.finalCount)
 		}
-		for _, r := range f.Records {
+		for i, r := range f.Records {
 			id := x.resolve(log, r.Value)
+			if f.Keys != nil {
+				x.compareKey(log, id, f.Keys[i])
+			}
 			if w := x.writes.at(id); x.behindHangingTxn(w, r.Offset) {
 				w.marks |= excused
 			} else {

@@ -44,6 +44,10 @@ type partitionLog struct {
 	compacted bool
 	// probes is how many of the log's gaps the harness made itself.
 	probes int64
+
+	hasKeys, hasTombstones bool
+	// keyChanged says that a record was read with another key than it was sent with.
+	keyChanged bool
 }
 
 // complete says that absence from the final read is absence from the log.

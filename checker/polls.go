@@ -18,8 +18,15 @@ func (c *check) checkPolls(ctx context.Context) error {
 		Poll: func(p history.Poll) {
 			log := c.log(p.Partition)
 			last, hasLast := positions[reader{p.Client, log}]
-			for _, r := range p.Records {
+			readsUncommitted := c.readsUncommitted(p.Client)
+			for i, r := range p.Records {
 				e := entry{r.Offset, c.resolve(log, r.Value)}
+				if p.Keys != nil {
+					c.compareKey(log, e.write, p.Keys[i])
+				}
+				if readsUncommitted && !c.knownCommitted(c.writes.at(e.write)) {
+					continue // The consumer may receive this record whatever becomes of its transaction.
+				}
 				c.noteRead(log, e, polled)
 				if hasLast {
 					c.checkStep(log, last, e)
@@ -38,7 +45,7 @@ func (c *check) checkPolls(ctx context.Context) error {
 func (c *check) checkStep(log *partitionLog, from, to entry) {
 	if to.offset <= from.offset {
 		c.report(findingKey{kind: PollRewind, log: log}, to, c.record(from))
-	} else if to.offset-from.offset > 1 && log.hasRecordBetween(from.offset, to.offset) {
+	} else if to.offset-from.offset > 1 && !c.mayLackReplacedKeys(log) && log.hasRecordBetween(from.offset, to.offset) {
 		c.report(findingKey{kind: PollSkip, log: log}, to, c.record(from))
 	}
 }

@@ -75,8 +75,13 @@ func (c *check) checkProcessing(ctx context.Context) error {
 			"so the commit or the work that explains one may be missing.")
 		return err
 	}
+	if c.severalClusters() {
+		return err
+	}
 	for _, g := range c.groups {
-		c.findUnprocessed(g, tables[g.name])
+		if !c.mayLackReplacedKeys(g.log) {
+			c.findUnprocessed(g, tables[g.name])
+		}
 	}
 	c.findExpiredUnprocessed(tables)
 	return err
@@ -136,7 +141,7 @@ func (c *check) findExpiredUnprocessed(tables map[string]workTable) {
 		readers[g.log] = append(readers[g.log], c.newProgress(g))
 	}
 	for id, w := range c.writes.all() {
-		if !w.is(expired) || w.is(sentinel) || !c.mustBePresent(w) {
+		if !w.is(expired) || w.is(sentinel) || !c.mustBePresent(w) || c.mayLackReplacedKeys(c.originOf(w).log) {
 			continue
 		}
 		log := c.originOf(w).log

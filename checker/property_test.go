@@ -225,6 +225,8 @@ func FuzzCheck(f *testing.F) {
 		mutate(rng, s)
 		f.Add(s.export(f))
 	}
+	f.Add(mirroredScript().export(f))
+	f.Add(keyedScript("compact").export(f))
 	f.Fuzz(func(t *testing.T, text string) {
 		h, err := history.Read("fuzz", strings.NewReader(text))
 		if err != nil {

@@ -23,7 +23,7 @@ func (c *check) checkReads() {
 		c.notChecked("phantom in %s: with no final-end line, sends may be missing.", text.Listed(cut))
 	}
 	for id, w := range c.writes.all() {
-		if !w.is(polled | inFinal) {
+		if !w.is(polled|inFinal) || w.is(mirrored) {
 			continue
 		}
 		from := c.originOf(w)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/reason"
 )
 
 var (
@@ -32,7 +33,10 @@ type script struct {
 	answers   []history.Committed
 	processed []history.Processed
 	replicas  []history.ReplicaLog
-	events    []history.Event
+	clients   []history.Client
+	// keys holds, by value, the keys that the polls and final reads report.
+	keys   map[int64]history.Key
+	events []history.Event
 
 	clock time.Duration
 }
@@ -47,6 +51,7 @@ func newScript() *script {
 	return &script{
 		run:    history.Run{Workload: history.Workload{Kind: "append", Acks: "all", Idempotence: true}},
 		finals: map[history.Partition][]history.Record{}, unended: map[history.Partition]bool{},
+		keys: map[int64]history.Key{},
 	}
 }
 
@@ -145,6 +150,14 @@ func (s *script) fault(nodes []string, effects ...history.Effect) *history.Fault
 	return f
 }
 
+func (s *script) keysOf(records []history.Record) []history.Key {
+	keys := make([]history.Key, len(records))
+	for i, r := range records {
+		keys[i] = s.keys[r.Value]
+	}
+	return keys
+}
+
 func each[Op any](ops []Op, record func(Op)) {
 	for _, op := range ops {
 		record(op)
@@ -163,10 +176,11 @@ func (s *script) save(t testing.TB, dir string) *history.History {
 		if read.afterSeek {
 			r.Seek(history.Seek{Client: read.Client, Partition: read.Partition})
 		}
+		read.Keys = s.keysOf(read.Records)
 		r.Poll(read.Poll)
 	}
 	for p, records := range s.finals {
-		r.Final(history.Final{Partition: p, Records: records})
+		r.Final(history.Final{Partition: p, Records: records, Keys: s.keysOf(records)})
 		if !s.unended[p] {
 			r.FinalEnd(history.FinalEnd{Partition: p, Count: int64(len(records))})
 		}
@@ -178,6 +192,7 @@ func (s *script) save(t testing.TB, dir string) *history.History {
 	each(s.processed, r.Processed)
 	each(s.replicas, r.ReplicaLog)
 	each(s.events, r.Event)
+	each(s.clients, r.Client)
 	if err := r.Close(); err != nil {
 		t.Fatal(err)
 	}
@@ -257,6 +272,21 @@ type behaviour struct {
 	name  string
 	write func(*script)
 	want  counts
+}
+
+// wantResult checks the script both as a run and as an export. With no code, it must pass.
+func (s *script) wantResult(t *testing.T, want counts, codes ...reason.Code) {
+	t.Helper()
+	for _, r := range []Result{s.check(t), checkText(t, s.export(t))} {
+		wantCounts(t, r, want)
+		var got []reason.Code
+		for _, why := range r.Why {
+			got = append(got, why.Code)
+		}
+		if !slices.Equal(slices.Compact(got), codes) {
+			t.Errorf("the reasons are %+v, want the codes %v", r.Why, codes)
+		}
+	}
 }
 
 func runBehaviours(t *testing.T, behaviours []behaviour) {

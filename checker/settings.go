@@ -18,6 +18,10 @@ func (s settings) number(key string, otherwise int64) int64 {
 func (s settings) compacts() bool { return strings.Contains(s["cleanup.policy"], "compact") }
 
 func (s settings) deletes() bool {
-	policy, known := s["cleanup.policy"]
-	return !known || strings.Contains(policy, "delete")
+	return !s.knowsCleanupPolicy() || strings.Contains(s["cleanup.policy"], "delete")
+}
+
+func (s settings) knowsCleanupPolicy() bool {
+	_, known := s["cleanup.policy"]
+	return known
 }

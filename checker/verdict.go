@@ -14,7 +14,7 @@ func (c *check) judge() {
 	c.noteLimits()
 	for _, doubt := range []func(){
 		c.doubtSettings, c.doubtEvents, c.doubtFaults, c.doubtWrites, c.doubtFinalReads,
-		c.doubtCompaction, c.doubtGroups, c.doubtExpectations,
+		c.doubtCompaction, c.doubtKeys, c.doubtMirroring, c.doubtGroups, c.doubtExpectations,
 	} {
 		doubt()
 	}
@@ -38,7 +38,7 @@ func (c *check) collectAnomalies() {
 	if weakened := c.weakenedConfig(); weakened != nil {
 		r.Anomalies = append(r.Anomalies, *weakened)
 	}
-	assignCauses(c.history, r.Anomalies)
+	c.assignCauses(r.Anomalies)
 	for i := range r.Anomalies {
 		a := &r.Anomalies[i]
 		a.Allowed = c.allows(*a)

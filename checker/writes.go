@@ -34,6 +34,8 @@ const (
 	sentinel mark = 1 << iota
 	// unsent marks a value that was only read: no send names this value and partition.
 	unsent
+	// mirrored marks an unsent value that may have been copied from another cluster.
+	mirrored
 	// ackedOffset marks a write whose offset is from its acknowledgement.
 	ackedOffset
 	polled
@@ -58,6 +60,8 @@ type origin struct {
 	// txn is nil outside a transaction.
 	txn    *transaction
 	broker int32
+	// acksZero says that the client does not wait for any broker to acknowledge.
+	acksZero bool
 }
 
 // writeTable grows by chunks, so it never holds two copies of itself.

@@ -51,6 +51,9 @@ const (
 	NotLinearizable          Code = "not-linearizable"
 	ExpectedAnomalyMissing   Code = "expected-anomaly-missing"
 	SettingUnresolved        Code = "setting-unresolved"
+	KeysNotJudged            Code = "keys-not-judged"
+	KeyChanged               Code = "key-changed"
+	MirroringNotJudged       Code = "mirroring-not-judged"
 	CompactionNotTested      Code = "compaction-not-tested"
 )
 

@@ -1,0 +1,80 @@
+package checker
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/reason"
+)
+
+// keyedScript writes key 1 twice, key 2 and its tombstone, and key 3 once. An empty policy is not known.
+func keyedScript(cleanupPolicy string) *script {
+	s := newScript()
+	if cleanupPolicy != "" {
+		s.run.Topics = []history.Topic{{Name: "t", Config: map[string]string{"cleanup.policy": cleanupPolicy}}}
+		s.event(history.Event{Compaction: &history.Compaction{Partition: p0}})
+	}
+	for i, key := range []history.Key{{ID: 1}, {ID: 2}, {ID: 1}, {ID: 2, Tombstone: true}, {ID: 3}} {
+		s.kept(p0, 1)
+		s.sends[i].Key = key
+		s.keys[s.sends[i].Value] = key
+	}
+	return s
+}
+
+func (s *script) remove(p history.Partition, offsets ...int64) {
+	s.finals[p] = slices.DeleteFunc(s.finals[p], func(r history.Record) bool { return slices.Contains(offsets, r.Offset) })
+}
+
+func TestKeysOnATopicThatIsNotCompactedAreJudgedInFull(t *testing.T) {
+	s := keyedScript("delete")
+	s.wantResult(t, counts{})
+	s.remove(p0, 0, 3)
+	s.wantResult(t, counts{LostWrite: 2}, reason.Anomaly)
+}
+
+func TestKeysOnACompactedTopicGiveNoPassAndNoFalseLoss(t *testing.T) {
+	for name, removed := range map[string][]int64{
+		"nothing was compacted":       nil,
+		"the right records were kept": {0, 1, 3},
+		"an older record was kept":    {2},
+		"a deleted key is back":       {3},
+	} {
+		t.Run(name, func(t *testing.T) {
+			for _, policy := range []string{"compact", "compact,delete", ""} {
+				s := keyedScript(policy)
+				s.remove(p0, removed...)
+				s.wantResult(t, counts{}, reason.KeysNotJudged)
+			}
+		})
+	}
+}
+
+func TestCompactionOfKeysExcusesNoWriteBeyondTheLog(t *testing.T) {
+	s := keyedScript("compact")
+	s.acked(p0, 5, 1).Key = history.Key{ID: 1}
+	s.wantResult(t, counts{LostWrite: 1}, reason.Anomaly, reason.KeysNotJudged)
+}
+
+func TestTombstoneMayGoEvenIfKeysAreUnique(t *testing.T) {
+	s := keyedScript("compact")
+	s.run.Workload.UniqueKeys = true
+	s.remove(p0, 3)
+	s.wantResult(t, counts{}, reason.KeysNotJudged)
+}
+
+func TestConsumerMayReadAReplicaThatIsCompactedFurther(t *testing.T) {
+	s := keyedScript("compact")
+	s.process(history.None, s.poll(7, p0, 2, 1002, 4, 1004).Records...)
+	s.answer(5, true)
+	s.wantResult(t, counts{}, reason.KeysNotJudged)
+}
+
+func TestRecordThatIsReadWithAnotherKeyDoesNotPass(t *testing.T) {
+	for _, key := range []history.Key{{ID: 9}, {ID: 1, Tombstone: true}} {
+		s := keyedScript("delete")
+		s.keys[1000] = key
+		s.wantResult(t, counts{}, reason.KeyChanged)
+	}
+}
