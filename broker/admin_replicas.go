@@ -48,7 +48,11 @@ func (n *kafkaNode) Offsets(ctx context.Context, p history.Partition) (backend.O
 		return backend.Offsets{}, err
 	}
 	fetched, err := n.fetch(ctx, p, end.Offset)
-	offsets := backend.Offsets{LogStart: fetched.LogStartOffset, HighWatermark: fetched.HighWatermark, LogEnd: end.Offset}
+	offsets := backend.Offsets{
+		LogStart:      fetched.LogStartOffset,
+		HighWatermark: fetched.HighWatermark,
+		LogEnd:        end.Offset,
+	}
 	return offsets, err
 }
 
@@ -81,7 +85,8 @@ func (n *kafkaNode) fetch(ctx context.Context, p history.Partition, offset int64
 	request := kmsg.NewPtrFetchRequest()
 	request.ReplicaID = debuggingReplica
 	request.SessionEpoch = history.None
-	request.Topics = []kmsg.FetchRequestTopic{{Topic: p.Topic, Partitions: []kmsg.FetchRequestTopicPartition{partition}}}
+	topic := kmsg.FetchRequestTopic{Topic: p.Topic, Partitions: []kmsg.FetchRequestTopicPartition{partition}}
+	request.Topics = []kmsg.FetchRequestTopic{topic}
 	reply, err := request.RequestWith(ctx, n)
 	if err != nil {
 		return fetchedPartition{}, err

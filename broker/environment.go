@@ -149,7 +149,7 @@ func (e *environment) close() error {
 	e.tearDown()
 	left, err := Sweep(e.runtime, e.id)
 	if err != nil || len(left) > 0 {
-		janitor.wake()
+		janitor.trigger()
 		return errors.Join(fmt.Errorf("%w: lab %s left [%s]; run `ackproof clean` as the same user",
 			ErrLeftovers, e.id, strings.Join(left, ", ")), err)
 	}

@@ -35,8 +35,8 @@ func startJanitor(ctx context.Context, runtime, lab string) (*janitor, error) {
 	return &janitor{cmd, pipe}, nil
 }
 
-// wake has the janitor try to remove what this process could not.
-func (j *janitor) wake() {
+// trigger has the janitor try to remove what this process could not.
+func (j *janitor) trigger() {
 	j.pipe.Close()
 	go j.cmd.Wait() //nolint:errcheck // Nothing could be done about its error.
 }

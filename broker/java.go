@@ -38,7 +38,7 @@ func tryJava(ctx context.Context, m *machine, java string) (javaFacts, error) {
 			facts.Major, _ = strconv.Atoi(found[1]) // The pattern matches only digits.
 		}
 	}
-	for _, flags := range [][]string{{"-XX:ArchiveClassesAtExit=trial.jsa", "-version"}, {"-version"}} {
+	for _, flags := range [][]string{{"-XX:ArchiveClassesAtExit=test.jsa", "-version"}, {"-version"}} {
 		process, err := m.spawn(ctx, append([]string{java}, flags...), noteVersion)
 		if err != nil {
 			return javaFacts{}, err
@@ -58,7 +58,8 @@ func tryJava(ctx context.Context, m *machine, java string) (javaFacts, error) {
 // checkJava says why the nodes' Java cannot run that version of Kafka.
 func (l *Lab) checkJava(version string) error {
 	if needed := dist.JavaNeeded(version); l.java.Major < needed {
-		return fmt.Errorf("%w: Kafka %s needs Java %d or later, and the nodes have Java %d; name a newer one in JAVA_HOME",
+		return fmt.Errorf("%w: Kafka %s needs Java %d or later, and the nodes have Java %d; "+
+			"name a newer one in JAVA_HOME",
 			dist.ErrNoToolchain, version, needed, l.java.Major)
 	}
 	return nil

@@ -70,7 +70,8 @@ func (s Spec) Nodes() []history.Node {
 		return nodes
 	}
 	for i := range s.Controllers {
-		node := history.Node{ID: int32(firstControllerID + i), Name: fmt.Sprintf("controller-%d", i+1), Controller: true}
+		name := fmt.Sprintf("controller-%d", i+1)
+		node := history.Node{ID: int32(firstControllerID + i), Name: name, Controller: true}
 		if s.ZooKeeper {
 			node = history.Node{ID: node.ID, Name: fmt.Sprintf("zookeeper-%d", i+1), ZooKeeper: true}
 		}

@@ -13,11 +13,11 @@ import (
 )
 
 // AddNext installs the version that nodes can be upgraded to. It runs on the first version's Java.
-func (l *Lab) AddNext(ctx context.Context, version string, say func(string)) error {
+func (l *Lab) AddNext(ctx context.Context, version string, progress func(string)) error {
 	if err := l.checkJava(version); err != nil {
 		return err
 	}
-	next, err := dist.ForJava(ctx, version, l.kafka.Java, say)
+	next, err := dist.ForJava(ctx, version, l.kafka.Java, progress)
 	if err != nil {
 		return err
 	}

@@ -129,6 +129,8 @@ func (n *labNode) awaitSessionExpiry(ctx context.Context, killedAt time.Time) er
 // restartIfSessionLingers restarts a broker that exited because its old registration was still there, as an init
 // system would. That happens when the ensemble was down too, and gave every session more time when it came back.
 func (n *labNode) restartIfSessionLingers(p *Process) bool {
-	lingers := slices.ContainsFunc(p.tail, func(line string) bool { return strings.Contains(line, "NodeExistsException") })
+	lingers := slices.ContainsFunc(p.tail, func(line string) bool {
+		return strings.Contains(line, "NodeExistsException")
+	})
 	return n.mode == zooKeeperBroker && lingers && n.startProcess(n.cluster.open) == nil
 }

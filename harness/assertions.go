@@ -81,7 +81,8 @@ func (r *run) wait(ctx context.Context, step scenario.Step) error {
 
 // assertDuration judges how long a timed wait took.
 func (r *run) assertDuration(step scenario.Step, took time.Duration) {
-	assertion := history.Assertion{Claim: step.Wait.Text, Observed: "it took " + took.Round(10*time.Millisecond).String()}
+	observed := "it took " + took.Round(10*time.Millisecond).String()
+	assertion := history.Assertion{Claim: step.Wait.Text, Observed: observed}
 	if step.AtLeast > 0 {
 		assertion.Claim += ", after at least " + step.AtLeast.String()
 	}

@@ -33,7 +33,8 @@ type FaultTrial struct {
 
 // Fixes say how to get each runtime.
 var Fixes = map[string]string{
-	"docker":    "start Docker (Engine or Desktop), or point DOCKER_HOST or a Docker context at an engine that you may use",
+	"docker": "start Docker (Engine or Desktop), " +
+		"or point DOCKER_HOST or a Docker context at an engine that you may use",
 	"namespace": "on Linux, install Java 17 or later and Maven, and run ackproof with sudo",
 }
 

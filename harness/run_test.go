@@ -43,7 +43,8 @@ func TestARunGoesThroughItsPhasesInOrder(t *testing.T) {
 			f.Errorf("the phases were %q", phases)
 		}
 		replay := strings.Join(got.run.Replay, " ")
-		if got.run.Cleanup != history.CleanupVerified || !strings.HasPrefix(replay, "ackproof run scenario.yaml --seed 7") {
+		if got.run.Cleanup != history.CleanupVerified ||
+			!strings.HasPrefix(replay, "ackproof run scenario.yaml --seed 7") {
 			f.Errorf("clean-up is %q, and the replay command %q", got.run.Cleanup, replay)
 		}
 	})
@@ -180,7 +181,8 @@ func TestWhatCannotRunIsSkippedWithItsReason(t *testing.T) {
 func TestSkipSavesTheReasonAndStartsNothing(t *testing.T) {
 	onFake(t, func(f *fixture) {
 		dir := filepath.Join(f.TempDir(), "skipped")
-		if err := f.runner.Skip(f.parse(killLeader), []Slot{{Name: "skipped", Dir: dir}}, "it does not fit"); err != nil {
+		slots := []Slot{{Name: "skipped", Dir: dir}}
+		if err := f.runner.Skip(f.parse(killLeader), slots, "it does not fit"); err != nil {
 			f.Fatal(err)
 		}
 		if got := f.judge(dir); got.Verdict != checker.Skipped || got.run.Skipped != "it does not fit" {
@@ -267,7 +269,8 @@ func TestAWardenAndAmendStillWork(t *testing.T) {
 		slot := Slot{Name: "old", Dir: filepath.Join(f.TempDir(), "old"), Amend: func(run *history.Run) {
 			run.Description = "amended"
 		}}
-		if err := f.runner.Run(f.ctx, f.parse("steps: [{sleep: 1s}, {fault: kill}, {fault: pause}]"), []Slot{slot}); err != nil {
+		steps := f.parse("steps: [{sleep: 1s}, {fault: kill}, {fault: pause}]")
+		if err := f.runner.Run(f.ctx, steps, []Slot{slot}); err != nil {
 			f.Fatal(err)
 		}
 		f.runner.Close()
@@ -291,9 +294,13 @@ func TestAnUpgradeIsRecorded(t *testing.T) {
 }
 
 func TestAMisspeltSettingIsNamed(t *testing.T) {
-	spec := broker.Spec{Config: map[string]string{"log.retention.hour": "1"}, Features: map[string]int{"group.version": 1}}
+	spec := broker.Spec{
+		Config:   map[string]string{"log.retention.hour": "1"},
+		Features: map[string]int{"group.version": 1},
+	}
 	err := unappliedSettings(spec, map[string]string{"log.retention.hours": "168"}, nil)
-	for _, want := range []string{"no setting log.retention.hour;", "log.retention.hours", "group.version is at level 0"} {
+	wanted := []string{"no setting log.retention.hour;", "log.retention.hours", "group.version is at level 0"}
+	for _, want := range wanted {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%v lacks %q", err, want)
 		}

@@ -85,21 +85,23 @@ func (r *Runner) Run(ctx context.Context, s *scenario.Scenario, slots []Slot) er
 			r.reportCleanup(slot.Dir, history.CleanupUnverified)
 		}
 	}
-	return r.run(ctx, s, slots, description, func(ctx context.Context, journal broker.Journal) (*broker.Cluster, error) {
+	labCluster := func(ctx context.Context, journal broker.Journal) (*broker.Cluster, error) {
 		if opened.err != nil {
 			return nil, opened.err
 		}
 		return r.labCluster(ctx, opened.lab, s, journal)
-	})
+	}
+	return r.run(ctx, s, slots, description, labCluster)
 }
 
 // RunOn is Run on an existing cluster. Close detaches from the cluster.
 func (r *Runner) RunOn(ctx context.Context, cluster *broker.Cluster, s *scenario.Scenario, slots []Slot) error {
 	r.cluster, r.lab = cluster, nil
-	return r.run(ctx, s, slots, r.describe(s, nil), func(_ context.Context, journal broker.Journal) (*broker.Cluster, error) {
+	existing := func(_ context.Context, journal broker.Journal) (*broker.Cluster, error) {
 		cluster.Follow(journal)
 		return cluster, nil
-	})
+	}
+	return r.run(ctx, s, slots, r.describe(s, nil), existing)
 }
 
 // Skip saves a scenario as skipped, with the reason.

@@ -76,7 +76,8 @@ func (t realTestbed) OpenLab(ctx context.Context, name string, kafka dist.Source
 		err = lab.AddNext(ctx, next, say)
 	}
 	if errors.Is(err, dist.ErrNoToolchain) {
-		return nil, cannotRun(reason.NoRuntime, fmt.Errorf("%w; install Java and Maven, or start a container engine", err))
+		err = fmt.Errorf("%w; install Java and Maven, or start a container engine", err)
+		return nil, cannotRun(reason.NoRuntime, err)
 	}
 	if err != nil {
 		return nil, err

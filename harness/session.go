@@ -106,7 +106,13 @@ func (s *Session) Inject(ctx context.Context, topic string, keys [][2]string) (*
 		return nil, err
 	}
 	record := s.nemesis.Follow(name)(endedContext())
-	return &Injected{session: s, name: name, Instant: step.Kind.Instant, Summary: record.Summary, Nodes: record.Nodes}, nil
+	return &Injected{
+		session: s,
+		name:    name,
+		Instant: step.Kind.Instant,
+		Summary: record.Summary,
+		Nodes:   record.Nodes,
+	}, nil
 }
 
 // endedContext is for calls that are not to wait.

@@ -18,7 +18,8 @@ func labNotes(s *scenario.Scenario, topic history.Topic) []string {
 		topic.Name, text.Counted(replicas, "replica"), minISRKey, topic.Config[minISRKey])}
 	minISR, _ := strconv.Atoi(topic.Config[minISRKey]) // Every Kafka has it.
 	if minISR > replicas {
-		notes = append(notes, fmt.Sprintf("That min ISR is more than the topic's replicas, so it cannot protect a write; "+
+		notes = append(notes, fmt.Sprintf("That min ISR is more than the topic's replicas, "+
+			"so it cannot protect a write; "+
 			"set default.replication.factor to %d or more.", minISR))
 	}
 	for _, given := range s.Cases[0].Given {

@@ -43,7 +43,8 @@ func (s shell) send(input string) (reply []string, err error) {
 
 // describeHost returns the host's architecture, and the version of the ackproof on its PATH if there is one.
 func (s shell) describeHost() (arch, installed string, err error) {
-	reply, err := s.send("echo " + replyMarker + " $(uname -s) $(uname -m) $(ackproof version 2>/dev/null </dev/null)\n")
+	const facts = "$(uname -s) $(uname -m) $(ackproof version 2>/dev/null </dev/null)"
+	reply, err := s.send("echo " + replyMarker + " " + facts + "\n")
 	if err != nil {
 		return "", "", err
 	}

@@ -137,7 +137,8 @@ func (e *engine) attach(ctx context.Context, id string) (*wire.Stdio, error) {
 func (n *network) Close(ctx context.Context) error {
 	var removing sync.WaitGroup
 	for _, id := range n.containers {
-		// The agents have undone everything, so a forced removal loses nothing. It also takes a node that never started.
+		// The agents have undone everything, so a forced removal loses nothing.
+		// It also removes a node that never started.
 		removing.Go(func() { _ = n.engine.removeContainer(ctx, id) })
 	}
 	removing.Wait()

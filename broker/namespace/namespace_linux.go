@@ -29,7 +29,8 @@ func Open(context.Context) (broker.Runtime, error) {
 	}
 	probe, err := newNamespace()
 	if err != nil {
-		return nil, fmt.Errorf("it needs CAP_SYS_ADMIN and CAP_NET_ADMIN, which root in a container often lacks: %w", err)
+		return nil, fmt.Errorf("it needs CAP_SYS_ADMIN and CAP_NET_ADMIN, "+
+			"which root in a container often lacks: %w", err)
 	}
 	return namespaces{}, probe.Close()
 }

@@ -74,7 +74,9 @@ func (a *attachedAgent) server() wire.Server {
 		return view, err
 	})
 	quorumState := &quorumStateReader{}
-	handleQuery(s, wire.QuorumState, func() (wire.Election, error) { return quorumState.read(a.journal.Load().service) })
+	handleQuery(s, wire.QuorumState, func() (wire.Election, error) {
+		return quorumState.read(a.journal.Load().service)
+	})
 	handleCommand(s, wire.Apply, func(fault wire.Fault) error {
 		return a.withJournal(func(j *journal) error { return a.applyRules(j, fault.Rules) })
 	})
@@ -135,7 +137,8 @@ func (a *attachedAgent) prepareUndo(j *journal, entry journalEntry) error {
 	}
 	started, err := startWatchdog(j.path(), a.owner)
 	if err != nil {
-		return errors.Join(fmt.Errorf("no watchdog could be started, so nothing was done: %w", err), os.Remove(j.path()))
+		err = fmt.Errorf("no watchdog could be started, so nothing was done: %w", err)
+		return errors.Join(err, os.Remove(j.path()))
 	}
 	a.watchdog.Store(started)
 	return nil

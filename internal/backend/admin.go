@@ -28,7 +28,9 @@ type Admin interface {
 	CreatePartitions(ctx context.Context, counts map[string]int) error
 	// ReadReplicas digests every replica's own copy of a partition, below an offset that all of them have.
 	// It gives up when a replica has given nothing new for the length of the timeout.
-	ReadReplicas(ctx context.Context, p history.Partition, below int64, timeout time.Duration) ([]history.ReplicaLog, error)
+	ReadReplicas(
+		ctx context.Context, p history.Partition, below int64, timeout time.Duration,
+	) ([]history.ReplicaLog, error)
 }
 
 // Settings are what the cluster says of its own configuration.

@@ -94,12 +94,14 @@ func TestBrokerIsVerified(t *testing.T) {
 		broker           tls.Certificate
 		host, file, want string
 	}{
-		"address":                    {issue(t, local, &intermediate), "127.0.0.1", trust, "anonymous"},
-		"DNS name":                   {withDNSName, "localhost", trust, "anonymous"},
-		"common name":                {withCommonName("localhost"), "localhost", trust, "anonymous"},
-		"wrong common name":          {withCommonName("other"), "localhost", trust, "not localhost"},
-		"address as a common name":   {withCommonName("127.0.0.1"), "127.0.0.1", trust, "use SANs"},
-		"DNS names come first":       {issue(t, other, &ca), "localhost", trust + hostCheckKey + "=HTTPS", "not localhost"},
+		"address":                  {issue(t, local, &intermediate), "127.0.0.1", trust, "anonymous"},
+		"DNS name":                 {withDNSName, "localhost", trust, "anonymous"},
+		"common name":              {withCommonName("localhost"), "localhost", trust, "anonymous"},
+		"wrong common name":        {withCommonName("other"), "localhost", trust, "not localhost"},
+		"address as a common name": {withCommonName("127.0.0.1"), "127.0.0.1", trust, "use SANs"},
+		"DNS names come first": {
+			issue(t, other, &ca), "localhost", trust + hostCheckKey + "=HTTPS", "not localhost",
+		},
 		"self-signed":                {issue(t, local, nil), "127.0.0.1", trust, "not trusted"},
 		"system roots":               {issue(t, local, &ca), "127.0.0.1", "", "not trusted"},
 		"no host check":              {issue(t, other, &intermediate), "127.0.0.1", anyHost, "anonymous"},

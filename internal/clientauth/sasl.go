@@ -33,7 +33,8 @@ func (p properties) mechanism() (mechanism sasl.Mechanism, user string, err erro
 		}
 		example := "org.apache.kafka.common.security." + module + ` required username="..." password="...";`
 		return nil, "", p.mistake(jaasKey,
-			fmt.Sprintf("%s %v; write it as %s and end each line that continues with a backslash", jaasKey, err, example))
+			fmt.Sprintf("%s %v; write it as %s and end each line that continues with a backslash",
+				jaasKey, err, example))
 	}
 	if name == "PLAIN" {
 		return plain.Auth{User: login.user, Pass: login.password}.AsMechanism(), login.user, nil

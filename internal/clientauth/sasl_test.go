@@ -24,7 +24,8 @@ func TestLogin(t *testing.T) {
 				if strings.Contains(shown, "secret") || !strings.HasSuffix(s.Summary, " as drill") {
 					t.Errorf("got %s", shown)
 				}
-				client, err := kgo.NewClient(kgo.SeedBrokers(cluster.ListenAddrs()...), kgo.Dialer(s.Dial), kgo.SASL(s.SASL))
+				seeds := kgo.SeedBrokers(cluster.ListenAddrs()...)
+				client, err := kgo.NewClient(seeds, kgo.Dialer(s.Dial), kgo.SASL(s.SASL))
 				check(t, err)
 				if err := client.Ping(t.Context()); (err == nil) != accepted {
 					t.Errorf("password %s: got %v", password, err)

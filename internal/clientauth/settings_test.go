@@ -39,9 +39,10 @@ func TestProtocols(t *testing.T) {
 	for file, want := range map[string]string{
 		"# nothing\n":                  "PLAINTEXT",
 		"ssl.truststore.location=gone": "PLAINTEXT",
-		"security.protocol=Ssl\nsasl.jaas.config=${env:UNUSED}":                           "SSL",
-		"security.protocol=SASL_PLAINTEXT\nsasl.mechanism=PLAIN\n" + jaas:                 "SASL_PLAINTEXT, PLAIN as drill",
-		"\ufeffsecurity.protocol : sasl_ssl \r\n sasl.mechanism scram-sha-512\r\n" + jaas: "SASL_SSL, SCRAM-SHA-512 as drill",
+		"security.protocol=Ssl\nsasl.jaas.config=${env:UNUSED}":           "SSL",
+		"security.protocol=SASL_PLAINTEXT\nsasl.mechanism=PLAIN\n" + jaas: "SASL_PLAINTEXT, PLAIN as drill",
+		"\ufeffsecurity.protocol : sasl_ssl \r\n" +
+			" sasl.mechanism scram-sha-512\r\n" + jaas: "SASL_SSL, SCRAM-SHA-512 as drill",
 	} {
 		s := mustRead(t, file)
 		wantTLS, wantSASL := strings.Contains(want, "SSL"), strings.Contains(want, "SASL")

@@ -47,8 +47,9 @@ func TestStoresCompleteMutualTLS(t *testing.T) {
 	pkcs12Stores := trustStore("trust.p12", "store-secret") + keyStore("client.p12", "store-secret")
 	caOnOneLine := strings.NewReplacer("\r", "", "\n", `\n`).Replace(fixture(t, "ca.pem"))
 	for name, file := range map[string]string{
-		"PEM files":           ca + client + "ssl.truststore.type=pem\nssl.keystore.type=PEM",
-		"JKS":                 trustStore("trust.jks", "store-secret") + keyStore("client.jks", "store-secret") + keyPassword,
+		"PEM files": ca + client + "ssl.truststore.type=pem\nssl.keystore.type=PEM",
+		"JKS": trustStore("trust.jks", "store-secret") +
+			keyStore("client.jks", "store-secret") + keyPassword,
 		"JKS, no password":    trustStore("trust.jks", "") + client,
 		"PKCS12 named JKS":    pkcs12Stores + "ssl.keystore.type=JKS",
 		"one PKCS12 for both": trustStore("both.p12", "store-secret") + keyStore("both.p12", "store-secret"),

@@ -153,7 +153,9 @@ func (w *workload) FinalRead(
 		sentinels[key] = end - 1
 		records := slices.Clone(p.records[min(w.cluster.LostWrites, len(p.records)-1):])
 		now := time.Since(w.env.Started)
-		w.env.Recorder.Bounds(history.Bounds{Partition: key, Since: now, Time: now, LastStable: end, HighWatermark: end})
+		w.env.Recorder.Bounds(history.Bounds{
+			Partition: key, Since: now, Time: now, LastStable: end, HighWatermark: end,
+		})
 		w.env.Recorder.Final(history.Final{Partition: key, Records: records})
 		w.env.Recorder.FinalEnd(history.FinalEnd{Partition: key, Count: int64(len(records))})
 	}

@@ -59,7 +59,8 @@ func TestRepliesAreMatchedHoweverTheyAreRead(t *testing.T) {
 		var passed bytes.Buffer
 		_, _ = io.CopyBuffer(struct{ io.Writer }{&passed}, struct{ io.Reader }{conn}, make([]byte, size))
 		conn.Close()
-		if !slices.Equal(seen, []string{"me 1 0", "me 3 51", "me 4 unanswered"}) || !bytes.Equal(passed.Bytes(), replies) {
+		want := []string{"me 1 0", "me 3 51", "me 4 unanswered"}
+		if !slices.Equal(seen, want) || !bytes.Equal(passed.Bytes(), replies) {
 			t.Fatalf("in reads of %d bytes it saw %q", size, seen)
 		}
 	}

@@ -37,6 +37,8 @@ type Workload interface {
 	TransactionalID() string
 	Drain(ctx context.Context) error
 	// FinalRead returns the offset of each partition's sentinel.
-	FinalRead(ctx context.Context, partitions []history.Partition, timeout time.Duration) (map[history.Partition]int64, error)
+	FinalRead(
+		ctx context.Context, partitions []history.Partition, timeout time.Duration,
+	) (map[history.Partition]int64, error)
 	Close()
 }

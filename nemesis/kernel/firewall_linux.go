@@ -27,7 +27,11 @@ func addTable(table *nftables.Table, fault wire.Fault) (*firewall, error) {
 	conn.AddTable(table)
 	chain := func(name string, hook *nftables.ChainHook) *nftables.Chain {
 		return conn.AddChain(&nftables.Chain{
-			Table: table, Name: name, Type: nftables.ChainTypeFilter, Hooknum: hook, Priority: nftables.ChainPriorityFilter,
+			Table:    table,
+			Name:     name,
+			Type:     nftables.ChainTypeFilter,
+			Hooknum:  hook,
+			Priority: nftables.ChainPriorityFilter,
 		})
 	}
 	in, out := chain("in", nftables.ChainHookInput), chain("out", nftables.ChainHookOutput)
