@@ -154,7 +154,7 @@ func (r *stepReader) fault(node *yaml.Node) (Step, error) {
 		return step, r.errorOn(kind.Name+" acts on one request, so it would leave all cases but one untouched; use a scenario with one case", "fault")
 	case request == "offset-commit" && load.Kind != workloads.Group, (request == "commit" || request == "abort") && !load.Transactional():
 		return step, r.errorOn(fmt.Sprintf("the %s workload sends no %s request; change workload.kind", load.Kind, request), "request")
-	case kind.Name == "add-partitions" && load.Kind == workloads.Java:
+	case kind.Traits.AddsPartitions && load.Kind == workloads.Java:
 		return step, r.errorOn("the java workload takes one partition; use another workload.kind", "fault")
 	case !plainWord.MatchString(step.Name) || slices.Contains(nemesis.Roles(r.scenario.Cluster), step.Name):
 		return step, r.errorOn(fmt.Sprintf("%q cannot name a fault; use a plain word that is not a role or a node", step.Name), "name")
@@ -229,7 +229,7 @@ func errorNames() (names []string) {
 func (r *stepReader) hasPartition(index int) bool {
 	lacksIt := func(c Case) bool { return index >= c.Topic.Partitions }
 	return index >= 0 && (!slices.ContainsFunc(r.scenario.Cases, lacksIt) ||
-		slices.ContainsFunc(r.scenario.Steps, func(step Step) bool { return step.Kind.Name == "add-partitions" }))
+		slices.ContainsFunc(r.scenario.Steps, func(step Step) bool { return step.Kind.Traits.AddsPartitions }))
 }
 
 func (r *stepReader) checkCondition(c *Condition, node *yaml.Node) error {
