@@ -20,7 +20,8 @@ var defectTexts = map[string]struct{ logged, mechanism string }{
 	},
 	known.RestartDuplicates: {
 		"did not recognise a batch that was sent again:",
-		"a broker that restarts remembers only each producer's last batch, so it rejects the retry of an earlier one, " +
+		"a broker that restarts remembers only each producer's last batch, " +
+			"so it rejects the retry of an earlier one, " +
 			"and the client sends that again under a new epoch",
 	},
 	known.ForgottenPartition: {

@@ -87,7 +87,8 @@ func example(kind string, e checker.Evidence) string {
 		}
 		return "A consumer read " + first + ", a write that had been refused."
 	case checker.HangingTransaction:
-		return fmt.Sprintf("The last stable offset stayed at %d, so read-committed consumers get nothing from there on.",
+		return fmt.Sprintf("The last stable offset stayed at %d, "+
+			"so read-committed consumers get nothing from there on.",
 			r.FirstOffset)
 	case checker.ReplicaDivergence:
 		return "By node ID, the replicas whose logs are equal are " +
@@ -101,7 +102,8 @@ func example(kind string, e checker.Evidence) string {
 		return fmt.Sprintf("Value %d was seen at offsets %d and %d.",
 			r.FirstValue, min(r.FirstOffset, r.OtherOffset), max(r.FirstOffset, r.OtherOffset))
 	case checker.OffsetConflict:
-		return fmt.Sprintf("Offset %d was given to both value %d and value %d.", r.FirstOffset, r.FirstValue, r.OtherValue)
+		return fmt.Sprintf("Offset %d was given to both value %d and value %d.",
+			r.FirstOffset, r.FirstValue, r.OtherValue)
 	case checker.Reorder:
 		return "The log has " + first + ", before " + other + ", which the same client had sent earlier."
 	case checker.RealtimeOrder:

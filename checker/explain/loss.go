@@ -23,7 +23,8 @@ func (tl *timeline) describeLoss(story *Story, e checker.Evidence) {
 			began = min(began, successor.at)
 			decided = max(decided, successor.at)
 		} else {
-			story.addMissing("Neither the observer nor the logs show the election of a leader that lacked these writes.")
+			story.addMissing("Neither the observer nor the logs show the election " +
+				"of a leader that lacked these writes.")
 			decided = max(decided, tl.lastFaultStart())
 		}
 		truncated := tl.describeTruncation(story, a)
@@ -106,7 +107,8 @@ func (tl *timeline) describeTruncation(story *Story, a acks) time.Duration {
 	}
 	var nodes []int32
 	for _, other := range candidates {
-		if other.offset == chosen.offset && other.node == chosen.node && other.belowWatermark && !chosen.belowWatermark {
+		if other.offset == chosen.offset && other.node == chosen.node &&
+			other.belowWatermark && !chosen.belowWatermark {
 			chosen = other
 		}
 		if other.offset == chosen.offset && other.node != chosen.node && !slices.Contains(nodes, other.node) {

@@ -102,7 +102,8 @@ func TestMissingEvidenceIsNamedAndNotMadeUp(t *testing.T) {
 			"Neither the observer nor the logs show the election", "not: in epoch",
 		}},
 		"no broker": {edit{send: func(s *history.Send) { s.Broker = history.None }}, []string{
-			"Kafka acknowledged them", "did not report which broker", "broker-2 was elected in epoch 1", "not: as leader",
+			"Kafka acknowledged them", "did not report which broker",
+			"broker-2 was elected in epoch 1", "not: as leader",
 		}},
 		"no fault": {edit{event: func(e history.Event) bool { return e.Fault == nil }},
 			[]string{"No injected fault was in force", "not: Fault:"}},
@@ -129,7 +130,8 @@ func TestLinesAboutAnotherPartitionAreNoEvidence(t *testing.T) {
 		r.Send(ackedAt(0))
 		r.FinalEnd(history.FinalEnd{Partition: orders})
 		for _, other := range []string{"back-orders-0", "orders-01"} {
-			r.Log("broker-2", 2000*ms, "INFO [Broker id=2] Leader "+other+" starts at leader epoch 7 from offset 0 with ISR [2]")
+			r.Log("broker-2", 2000*ms,
+				"INFO [Broker id=2] Leader "+other+" starts at leader epoch 7 from offset 0 with ISR [2]")
 			r.Log("broker-1", 3000*ms, "INFO [UnifiedLog partition="+other+", dir=/data] Truncating to offset 0")
 		}
 	})
@@ -149,7 +151,8 @@ func TestALeaderThatHadTheWritesIsNotBlamed(t *testing.T) {
 		r.Log("broker-2", 2000*ms,
 			"INFO [Broker id=2] Leader orders-0 starts at leader epoch 1 from offset 50 with ISR [2,3]")
 		r.Log("broker-1", 2500*ms, "INFO [UnifiedLog partition=orders-0, dir=/data] Truncating to offset 50")
-		r.Log("broker-3", 3000*ms, "INFO [Broker id=3] Leader orders-0 starts at leader epoch 2 from offset 30 with ISR [3]")
+		r.Log("broker-3", 3000*ms,
+			"INFO [Broker id=3] Leader orders-0 starts at leader epoch 2 from offset 30 with ISR [3]")
 		r.Log("broker-2", 3500*ms, "INFO [UnifiedLog partition=orders-0, dir=/data] Truncating to offset 30")
 	})
 	wantText(t, textOf(anomalies(t, h)[0]), "broker-3 was elected in epoch 2",

@@ -96,7 +96,8 @@ func (o *outage) failover(old int32, next term) string {
 	took := formatDuration(next.at - o.firstFaultAt(old))
 	switch {
 	case effect == "":
-		return fmt.Sprintf("%s took over as leader %s into the outage.", o.name(next.node), formatDuration(next.at-o.From))
+		return fmt.Sprintf("%s took over as leader %s into the outage.",
+			o.name(next.node), formatDuration(next.at-o.From))
 	case next.node == old:
 		return fmt.Sprintf("The leader, %s, %s, and led again after %s.", o.name(old), effect, took)
 	case o.fenced(old, next.at-time.Second, next.at+observerLag):
@@ -175,7 +176,8 @@ func (o *outage) belowMinISR() string {
 	if o.Workload.Acks != "all" || o.minor(below) {
 		return ""
 	}
-	return fmt.Sprintf("For %s the ISR was smaller than min.insync.replicas=%d, and then Kafka refuses acks=all writes.",
+	return fmt.Sprintf("For %s the ISR was smaller than min.insync.replicas=%d, "+
+		"and then Kafka refuses acks=all writes.",
 		formatDuration(below), minISR)
 }
 

@@ -93,8 +93,9 @@ func TestOutagesHaveTheReasonThatTheEvidenceShows(t *testing.T) {
 			phrases: []string{"For 10.0 s the ISR was smaller than min.insync.replicas=2"},
 		},
 		"slow follower": {
-			events:  []history.Event{fault("broker-3", history.PausesProcess), state(11000*ms, 1, 0, 1, 2)},
-			phrases: []string{"waits for every in-sync replica, and broker-3 was paused", "replica.lag.time.max.ms=30000"},
+			events: []history.Event{fault("broker-3", history.PausesProcess), state(11000*ms, 1, 0, 1, 2)},
+			phrases: []string{"waits for every in-sync replica, and broker-3 was paused",
+				"replica.lag.time.max.ms=30000"},
 		},
 		"follower that left at once": {
 			events:  []history.Event{fault("broker-3", history.StopsProcess), state(1100*ms, 1, 0, 1, 2)},

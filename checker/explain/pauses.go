@@ -51,6 +51,7 @@ func (o *outage) pauseSentence() string {
 	if paused == 0 {
 		return ""
 	}
-	return "For " + formatDuration(paused) + " of this time the harness itself did not run, so its clients stood still. " +
+	return "For " + formatDuration(paused) + " of this time the harness itself did not run, " +
+		"so its clients stood still. " +
 		"That time is not due to any fault."
 }

@@ -29,15 +29,16 @@ func TestAnOutageIsSplitAmongItsFaults(t *testing.T) {
 		"a kill ends a stall": {
 			[]history.Event{stall, faultOn(2, "kill", "broker-1", history.StopsProcess, 8000, 15000), failover},
 			"stall 7, kill 3",
-			[]string{"The first 7.0 s came from the fault \"stall broker-1\"", "was frozen", "broker-2 took over after 2.9 s",
-				"not: until healed"},
+			[]string{"The first 7.0 s came from the fault \"stall broker-1\"", "was frozen",
+				"broker-2 took over after 2.9 s", "not: until healed"},
 		},
 		"a stall adds nothing to a kill": {
-			[]history.Event{kill, faultOn(2, "stall", "broker-1", history.StallsDisk, 8000, 15000), failover}, "kill 10",
-			[]string{"not: came from"},
+			[]history.Event{kill, faultOn(2, "stall", "broker-1", history.StallsDisk, 8000, 15000), failover},
+			"kill 10", []string{"not: came from"},
 		},
 		"the new leader is stalled": {
-			[]history.Event{kill, faultOn(2, "stall", "broker-2", history.StallsDisk, 2000, 10950), state(5000*ms, 2, 1, 2, 3)},
+			[]history.Event{kill, faultOn(2, "stall", "broker-2", history.StallsDisk, 2000, 10950),
+				state(5000*ms, 2, 1, 2, 3)},
 			"kill 4, stall 6 until healed", []string{"broker-2 took over after 4.0 s", "did not recover until healed"},
 		},
 		"a follower, and then the leader": {
@@ -46,31 +47,37 @@ func TestAnOutageIsSplitAmongItsFaults(t *testing.T) {
 			"pause 2, kill 8", []string{"broker-3 was paused"},
 		},
 		"a delay takes no blame": {
-			[]history.Event{kill, faultOn(2, "delay", "broker-2", history.SlowsNetwork, 4000, 10990), failover}, "kill 10",
-			[]string{"not: until healed"},
+			[]history.Event{kill, faultOn(2, "delay", "broker-2", history.SlowsNetwork, 4000, 10990), failover},
+			"kill 10", []string{"not: until healed"},
 		},
 		"writes resume as the undo returns": {
-			[]history.Event{faultOn(1, "drop", "broker-1", history.CutsClients, 1010, 11020)}, "drop 10 until healed", nil,
+			[]history.Event{faultOn(1, "drop", "broker-1", history.CutsClients, 1010, 11020)},
+			"drop 10 until healed", nil,
 		},
 		"a failover just before the heal": {
-			[]history.Event{faultOn(1, "kill", "broker-1", history.StopsProcess, 1010, 11020), failover}, "kill 10", nil,
+			[]history.Event{faultOn(1, "kill", "broker-1", history.StopsProcess, 1010, 11020), failover},
+			"kill 10", nil,
 		},
 		"a failover long after the heal": {
 			[]history.Event{faultOn(1, "kill", "broker-1", history.StopsProcess, 1010, 3000), failover}, "kill 10", nil,
 		},
 		"a heal right after the failover": {
-			[]history.Event{faultOn(1, "kill", "broker-1", history.StopsProcess, 1010, 10950), failover}, "kill 10", nil,
+			[]history.Event{faultOn(1, "kill", "broker-1", history.StopsProcess, 1010, 10950), failover},
+			"kill 10", nil,
 		},
 		"a heal right after the ISR shrank": {
-			[]history.Event{faultOn(1, "kill", "broker-3", history.StopsProcess, 1010, 10900), state(10400*ms, 1, 0, 1, 2)},
+			[]history.Event{faultOn(1, "kill", "broker-3", history.StopsProcess, 1010, 10900),
+				state(10400*ms, 1, 0, 1, 2)},
 			"kill 10", nil,
 		},
 		"a heal of an ISR that is too small": {
-			[]history.Event{faultOn(1, "kill", "broker-3", history.StopsProcess, 1010, 10900), state(10400*ms, 1, 0, 1)},
+			[]history.Event{faultOn(1, "kill", "broker-3", history.StopsProcess, 1010, 10900),
+				state(10400*ms, 1, 0, 1)},
 			"kill 10 until healed", nil,
 		},
 		"a client that never finds the new leader": {
-			[]history.Event{faultOn(1, "pause", "broker-1", history.PausesProcess, 1010, 10900), state(4000*ms, 2, 1, 2, 3)},
+			[]history.Event{faultOn(1, "pause", "broker-1", history.PausesProcess, 1010, 10900),
+				state(4000*ms, 2, 1, 2, 3)},
 			"pause 10 until healed", nil,
 		},
 		"no fault": {},

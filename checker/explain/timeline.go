@@ -51,7 +51,9 @@ func (tl *timeline) readStates() {
 		}
 		tl.states = append(tl.states, state{e.Time, e.State})
 		if e.State.Leader != history.None {
-			tl.addTerm(term{at: e.Time, node: e.State.Leader, epoch: e.State.Epoch, isr: e.State.ISR, logEnd: history.None})
+			tl.addTerm(term{
+				at: e.Time, node: e.State.Leader, epoch: e.State.Epoch, isr: e.State.ISR, logEnd: history.None,
+			})
 		}
 	}
 	slices.SortStableFunc(tl.terms, func(a, b term) int { return cmp.Compare(a.epoch, b.epoch) })
