@@ -40,7 +40,13 @@ var Fixes = map[string]string{
 
 // Diagnose starts Kafka on the runtime, and tries each kernel facility that faults use.
 func Diagnose(ctx context.Context, where Where, progress Progress) Diagnosis {
-	return diagnose(ctx, realTestbed{progress}, where, progress)
+	runner := Runner{Runtime: where.Runtime, Progress: progress}
+	return runner.Diagnose(ctx, where.Kafka)
+}
+
+// Diagnose is the function of that name, on the runner's runtime and testbed.
+func (r *Runner) Diagnose(ctx context.Context, kafka dist.Source) Diagnosis {
+	return diagnose(ctx, r.testbed(), Where{Runtime: r.Runtime, Kafka: kafka}, r.Progress)
 }
 
 func diagnose(ctx context.Context, bed testbed.Testbed, where Where, progress Progress) Diagnosis {

@@ -28,11 +28,17 @@ type Session struct {
 
 // Up starts the cluster of a scenario.ForLab, and creates one topic. Close the session.
 func Up(ctx context.Context, runtime string, s *scenario.Scenario, topic string, progress Progress) (*Session, error) {
-	lab, err := realTestbed{progress}.OpenLab(ctx, runtime, s.Kafka, "")
+	runner := Runner{Runtime: runtime, Progress: progress}
+	return runner.Up(ctx, s, topic)
+}
+
+// Up is the function of that name, on the runner's runtime and testbed.
+func (r *Runner) Up(ctx context.Context, s *scenario.Scenario, topic string) (*Session, error) {
+	lab, err := r.testbed().OpenLab(ctx, r.Runtime, s.Kafka, "")
 	if err != nil {
 		return nil, err
 	}
-	return startSession(ctx, lab, s, topic, progress)
+	return startSession(ctx, lab, s, topic, r.Progress)
 }
 
 func startSession(

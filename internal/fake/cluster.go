@@ -96,6 +96,7 @@ func (c *Cluster) Connection() backend.Connection {
 	}}
 	for _, n := range c.nodes[:c.spec.Brokers] {
 		connection.Seeds = append(connection.Seeds, fmt.Sprintf("%s:%d", n.Name, broker.ClientPort))
+		connection.Loopback = append(connection.Loopback, fmt.Sprintf("%s:%d", n.Name, broker.LoopbackPort))
 	}
 	return connection
 }
