@@ -2,13 +2,13 @@ package kafkaconf
 
 import (
 	"bytes"
-	"errors"
 	"io"
-	"io/fs"
 	"os"
 	"strings"
 	"sync"
 	"unicode/utf8"
+
+	"github.com/ackproof/ackproof/internal/text"
 )
 
 // maxFileSize is about a hundred times a stock server.properties with all its comments.
@@ -16,14 +16,11 @@ const maxFileSize = 1 << 20
 
 const byteOrderMark = "\ufeff"
 
-func readText(path string) (text string, marked bool, err error) {
+func readText(path string) (content string, marked bool, err error) {
 	data, err := readLimited(path)
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
-	}
 	switch {
 	case err != nil:
-		return "", false, errorAt(path, 0, "cannot be read: %v", err)
+		return "", false, errorAt(path, 0, "cannot be read: %s", text.FileProblem(err))
 	case len(data) > maxFileSize:
 		return "", false, errorAt(path, 0, "is larger than 1 MiB, the limit for a configuration file")
 	case bytes.IndexByte(data, 0) >= 0:
