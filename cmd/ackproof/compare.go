@@ -2,6 +2,7 @@ package main
 
 import (
 	"slices"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -10,16 +11,18 @@ import (
 	"github.com/ackproof/ackproof/reports/compare"
 )
 
-func compareCommand() *cobra.Command {
-	var job jobFlags
+func (c *cli) compareCommand() *cobra.Command {
+	job := jobFlags{cli: c}
 	var otherKafka dist.Source
 	var otherConfig []string
 	cmd := &cobra.Command{
 		Use:   "compare [SCENARIO|FILE]...",
-		Short: "Run two versions, images or configs under the same schedules, and say GO or NO-GO",
-		Long: "The second side is the first, with what the --to flags change. Both keep Kafka's own timers and JVM flags.\n" +
-			"A change to the files that no lab could try, as to TLS, ACLs or paths, makes the decision inconclusive.\n" +
-			"Exit codes: 0 GO, 1 NO-GO, 4 INCONCLUSIVE.",
+		Short: "Run two versions, images or configs under the same schedules, and decide GO or NO-GO",
+		Long: `The second side is the first side with the changes that the --to flags ask for.
+Both sides keep Kafka's own timers and JVM flags. If the files differ in something that
+a lab cannot try, such as TLS, ACLs or paths, the decision is inconclusive.
+
+Exit codes: 0 GO, 1 NO-GO, 4 INCONCLUSIVE.`,
 		Example: `  ackproof compare --kafka 3.9.2 --to 4.4.0 --config server.properties
   ackproof compare --config old.properties --to-config new.properties`,
 		RunE: func(cmd *cobra.Command, names []string) error {
@@ -43,7 +46,7 @@ func compareCommand() *cobra.Command {
 			if otherConfig != nil {
 				other.lab.config = otherConfig
 			}
-			if err := other.lab.settle(); err != nil {
+			if err := other.lab.readFiles(); err != nil {
 				return err
 			}
 			if err := job.load(names); err != nil {
@@ -53,17 +56,19 @@ func compareCommand() *cobra.Command {
 				return err
 			}
 			job.After = other.Scenarios
-			before, after := job.lab.overrides.Config.Config, other.lab.overrides.Config.Config
+			before := job.lab.overrides.Config.Config
+			after := other.lab.overrides.Config.Config
 			markMaskedDifferences(slices.Concat(job.Scenarios, job.After), before, after)
 			return job.run(cmd.Context())
 		},
 	}
 	job.addTo(cmd)
 	flags := cmd.Flags()
-	flags.Lookup("repeat").DefValue = "3"
+	flags.Lookup("repeat").DefValue = strconv.Itoa(compare.MinRuns)
 	flags.StringVar(&otherKafka.Version, "to", "", "the other side's `version` of Kafka")
 	flags.StringVar(&otherKafka.Image, "to-image", "", "the other side's `image`")
 	flags.StringVar(&otherKafka.Home, "to-kafka-home", "", "the `folder` of the other side's release")
-	flags.StringArrayVar(&otherConfig, "to-config", nil, "the other side's `file`s, in place of every --config (repeatable)")
+	flags.StringArrayVar(&otherConfig, "to-config", nil,
+		"the other side's `file`s, in place of every --config (repeatable)")
 	return cmd
 }

@@ -13,10 +13,11 @@ import (
 func markMaskedDifferences(scenarios []*scenario.Scenario, before, after kafkaconf.Config) {
 	for _, s := range scenarios {
 		for _, c := range s.Cases {
-			for i, given := range c.Given {
-				c.Given[i].Differs = given.Value == text.Mask && slices.ContainsFunc(given.For, func(role string) bool {
-					return !slices.Equal(valuesFor(before, role, given.Key), valuesFor(after, role, given.Key))
-				})
+			for i, setting := range c.Given {
+				differsFor := func(role string) bool {
+					return !slices.Equal(valuesFor(before, role, setting.Key), valuesFor(after, role, setting.Key))
+				}
+				c.Given[i].Differs = setting.Value == text.Mask && slices.ContainsFunc(setting.For, differsFor)
 			}
 		}
 	}

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 
@@ -11,12 +9,8 @@ import (
 
 func TestOnlyTheSecretThatChangedIsMarked(t *testing.T) {
 	read := func(password string) scenario.Files {
-		path := filepath.Join(t.TempDir(), "server.properties")
 		content := "default.replication.factor=3\nssl.keystore.password=same\nssl.key.password=" + password + "\n"
-		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-			t.Fatal(err)
-		}
-		files, err := scenario.ReadFiles([]string{path})
+		files, err := scenario.ReadFiles([]string{writeFile(t, "server.properties", content)})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -29,9 +23,9 @@ func TestOnlyTheSecretThatChangedIsMarked(t *testing.T) {
 	}
 	markMaskedDifferences([]*scenario.Scenario{s}, before.Config, after.Config)
 	var marked []string
-	for _, given := range s.Cases[0].Given {
-		if given.Differs {
-			marked = append(marked, given.Key)
+	for _, setting := range s.Cases[0].Given {
+		if setting.Differs {
+			marked = append(marked, setting.Key)
 		}
 	}
 	if !slices.Equal(marked, []string{"ssl.key.password"}) {

@@ -15,7 +15,7 @@ import (
 )
 
 // conclude saves the reports in out, unless that is empty, shows the verdict and returns it as the exit code.
-func conclude(result reports.Result, out string, asJSON bool) error {
+func (c *cli) conclude(result reports.Result, out string, asJSON bool) error {
 	comparison, err := compare.Of(result)
 	if err != nil {
 		return err
@@ -26,14 +26,15 @@ func conclude(result reports.Result, out string, asJSON bool) error {
 		result = comparison.Apply(result)
 	}
 	verdict := exitWith(result.ExitCode())
-	var saving error
+	var saveErr error
 	if out != "" {
-		saving = errors.Join(reports.Save(out, result), comparison.Save(out), appendStepSummary(summary))
+		saveErr = errors.Join(reports.Save(out, result), comparison.Save(out), appendStepSummary(summary))
 	}
-	screen := os.Stdout
+	screen := c.stdout
 	if asJSON {
-		screen = os.Stderr
-		saving = errors.Join(saving, printJSON(result, out, out != "" && saving == nil))
+		screen = c.stderr
+		saved := out != "" && saveErr == nil
+		saveErr = errors.Join(saveErr, c.printJSON(result, out, saved))
 	}
 	fmt.Fprintln(screen)
 	page := "report.html"
@@ -47,8 +48,8 @@ func conclude(result reports.Result, out string, asJSON bool) error {
 		fmt.Fprintf(screen, "\nackproof needs one of these, and `ackproof doctor` then tries it:\n  - %s\n  - %s\n",
 			harness.Fixes["docker"], harness.Fixes["namespace"])
 	}
-	if saving != nil {
-		return unsaved(verdict, saving)
+	if saveErr != nil {
+		return c.unsaved(verdict, saveErr)
 	}
 	if out != "" {
 		fmt.Fprintf(screen, "\nSaved in %s\nReport:  %s\n", out, filepath.Join(out, page))
@@ -59,9 +60,9 @@ func conclude(result reports.Result, out string, asJSON bool) error {
 	return verdict
 }
 
-// unsaved keeps any verdict but a pass, because a pass that CI cannot read back is no pass.
-func unsaved(verdict, cause error) error {
-	fmt.Fprintln(os.Stderr, "ackproof: the reports could not all be written:", cause)
+// unsaved reports a failure to save. It turns a pass into inconclusive, because CI could not read that pass back.
+func (c *cli) unsaved(verdict, cause error) error {
+	c.printError("the reports could not all be written: " + describe(cause))
 	if verdict == nil {
 		return exitCode(exitInconclusive)
 	}
@@ -72,13 +73,14 @@ func lackedRuntime(entry reports.Entry) bool {
 	return reason.Has(entry.Why, reason.NoRuntime)
 }
 
-// printJSON prints the saved file if there is one, so that the two cannot differ. After a failure to save, it may be an older one.
-func printJSON(result reports.Result, out string, saved bool) error {
+// printJSON prints the saved file so that the two cannot differ. If saving failed, the file may be an
+// older one, so the result is encoded afresh.
+func (c *cli) printJSON(result reports.Result, out string, saved bool) error {
 	if content, err := os.ReadFile(filepath.Join(out, "result.json")); saved && err == nil {
-		_, err = os.Stdout.Write(content)
+		_, err = c.stdout.Write(content)
 		return err
 	}
-	return result.WriteJSON(os.Stdout)
+	return result.WriteJSON(c.stdout)
 }
 
 func appendStepSummary(write func(io.Writer) error) error {

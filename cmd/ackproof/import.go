@@ -11,7 +11,7 @@ import (
 	"github.com/ackproof/ackproof/internal/text"
 )
 
-func importCommand() *cobra.Command {
+func (c *cli) importCommand() *cobra.Command {
 	var bootstrap, commandConfig, out string
 	cmd := &cobra.Command{
 		Use:   "import --bootstrap HOST:PORT --out DIR",
@@ -46,30 +46,34 @@ Exit codes: 0 everything was read, 2 bad usage or input,
 			if err := survey.Save(out, snapshot); err != nil {
 				return err
 			}
-			return printImport(out, snapshot)
+			return c.printImport(out, snapshot)
 		},
 	}
 	cmd.Flags().StringVar(&bootstrap, "bootstrap", "", "read the cluster at these `addresses` (HOST:PORT,...)")
-	cmd.Flags().StringVar(&commandConfig, "command-config", "", "the client.properties `file` with the cluster's TLS and SASL settings")
+	cmd.Flags().StringVar(&commandConfig, "command-config", "",
+		"the client.properties `file` with the cluster's TLS and SASL settings")
 	cmd.Flags().StringVar(&out, "out", "", "the `folder` to write: new, empty, or an earlier import")
 	return cmd
 }
 
-func printImport(dir string, s *kafkaconf.Snapshot) error {
-	fmt.Printf("Wrote %s and %s to %s.\n", text.Counted(len(s.Brokers), "broker"), text.Counted(len(s.Topics), "topic"), printable(dir))
+func (c *cli) printImport(dir string, s *kafkaconf.Snapshot) error {
+	fmt.Fprintf(c.stdout, "Wrote %s and %s to %s.\n", text.Counted(len(s.Brokers), "broker"),
+		text.Counted(len(s.Topics), "topic"), printable(dir))
 	if s.Cluster.Kafka != "" {
-		fmt.Printf("The requests that it serves are those of Kafka %s. A twin runs %s unless you give --kafka.\n",
+		fmt.Fprintf(c.stdout, "The requests that it serves are those of Kafka %s. "+
+			"A lab made from it runs %s unless you give --kafka.\n",
 			s.Cluster.Kafka, s.Cluster.Release())
 	}
-	fmt.Println("A topic that this user may not describe is invisible, and so is not in the import.")
+	fmt.Fprintln(c.stdout, "A topic that this user may not describe is invisible, and so is not in the import.")
 	unread := survey.Unread(s)
 	for _, line := range unread {
-		fmt.Println("Not read:", printable(line))
+		fmt.Fprintln(c.stdout, "Not read:", printable(line))
 	}
 	if len(unread) > 0 {
-		fmt.Println("lint cannot pass this import. With ACLs, the user needs Describe and DescribeConfigs on the cluster and the topics.")
+		fmt.Fprintln(c.stdout, "lint cannot pass this import. "+
+			"With ACLs, the user needs Describe and DescribeConfigs on the cluster and the topics.")
 		return exitWith(exitInconclusive)
 	}
-	fmt.Println("Next: ackproof lint", printable(text.Shell(dir)))
+	fmt.Fprintln(c.stdout, "Next: ackproof lint", printable(text.Shell(dir)))
 	return nil
 }

@@ -11,17 +11,14 @@ import (
 )
 
 func TestImportSaysWhatItCouldNotRead(t *testing.T) {
-	sound := map[string]string{"min.insync.replicas": "2", "unclean.leader.election.enable": "false"}
-	cluster, err := kfake.NewCluster(kfake.NumBrokers(3), kfake.BrokerConfigs(sound))
+	safe := map[string]string{"min.insync.replicas": "2", "unclean.leader.election.enable": "false"}
+	cluster, err := kfake.NewCluster(kfake.NumBrokers(3), kfake.BrokerConfigs(safe))
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer cluster.Close()
 	importTo := func(dir string) int {
-		cmd := importCommand()
-		cmd.SilenceUsage, cmd.SilenceErrors = true, true
-		cmd.SetArgs([]string{"--bootstrap", cluster.ListenAddrs()[0], "--out", dir})
-		return exitCodeOf(cmd.ExecuteContext(t.Context()))
+		return newFixture(t).run("import", "--bootstrap", cluster.ListenAddrs()[0], "--out", dir).code
 	}
 	parent := t.TempDir()
 	dir := filepath.Join(parent, "prod")

@@ -3,10 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"net"
-	"os"
-	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -14,7 +10,7 @@ import (
 	"github.com/ackproof/ackproof/internal/lint"
 )
 
-func lintCommand() *cobra.Command {
+func (c *cli) lintCommand() *cobra.Command {
 	var bootstrap, commandConfig, kafka string
 	var asJSON bool
 	cmd := &cobra.Command{
@@ -36,30 +32,37 @@ Exit codes: 0 no risk of loss, 1 a risk of loss, 2 bad usage or input,
 		RunE: func(cmd *cobra.Command, paths []string) (err error) {
 			var version lint.Version
 			if cmd.Flags().Changed("kafka") {
-				if version, err = lint.ParseVersion(kafka); err != nil {
-					return usageError{fmt.Errorf("--kafka: %w", err)}
+				version, err = lint.ParseVersion(kafka)
+				if err != nil {
+					return badUsage("--kafka: %w", err)
 				}
 			}
 			var result *lint.Result
-			switch live := cmd.Flags().Changed("bootstrap"); {
-			case live == (len(paths) > 0):
+			live := cmd.Flags().Changed("bootstrap")
+			hasFiles := len(paths) > 0
+			switch {
+			case live == hasFiles:
 				return badUsage("lint takes either files or --bootstrap HOST:PORT")
 			case live:
 				result, err = lintCluster(cmd.Context(), version, bootstrap, commandConfig)
 			case cmd.Flags().Changed("command-config"):
-				return badUsage("--command-config goes with --bootstrap; to judge a client's file, give it with no flag")
+				return badUsage("--command-config goes with --bootstrap; " +
+					"to judge a client's file, give it with no flag")
 			default:
 				result, err = lint.Files(version, paths...)
 			}
 			if err != nil {
 				return err
 			}
-			return printLint(result, asJSON)
+			return c.printLint(result, asJSON)
 		},
 	}
-	cmd.Flags().StringVar(&bootstrap, "bootstrap", "", "judge the live cluster at these `addresses` (HOST:PORT,...); read-only")
-	cmd.Flags().StringVar(&commandConfig, "command-config", "", "a Java client's properties `file` with the TLS and SASL settings for --bootstrap")
-	cmd.Flags().StringVar(&kafka, "kafka", "", "the `version` for defaults and removed keys (default: the files' own, else 4.4.0, or 3.9.2 with ZooKeeper)")
+	cmd.Flags().StringVar(&bootstrap, "bootstrap", "",
+		"judge the live cluster at these `addresses` (HOST:PORT,...); read-only")
+	cmd.Flags().StringVar(&commandConfig, "command-config", "",
+		"a Java client's properties `file` with the TLS and SASL settings for --bootstrap")
+	cmd.Flags().StringVar(&kafka, "kafka", "",
+		"the `version` for defaults and removed keys (default: the files' own, else 4.4.0, or 3.9.2 with ZooKeeper)")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the findings as JSON on standard output, and nothing else there")
 	return cmd
 }
@@ -76,32 +79,21 @@ func lintCluster(ctx context.Context, version lint.Version, bootstrap, commandCo
 	return lint.Cluster(ctx, version, auth, addresses...)
 }
 
-// bootstrapAddresses demands a host and a port, because the client would guess either. It drops a PROTOCOL:// prefix,
-// as Java's client does.
-func bootstrapAddresses(list string) ([]string, error) {
-	var addresses []string
-	for address := range strings.SplitSeq(list, ",") {
-		address = strings.TrimSpace(address)
-		if _, bare, prefixed := strings.Cut(address, "://"); prefixed {
-			address = bare
-		}
-		host, port, _ := net.SplitHostPort(address)
-		if number, err := strconv.ParseUint(port, 10, 16); err != nil || number == 0 || host == "" || strings.ContainsAny(host, "/@ ") {
-			return nil, badUsage("--bootstrap takes HOST:PORT, or several with commas between")
-		}
-		addresses = append(addresses, address)
-	}
-	return addresses, nil
-}
-
-func printLint(result *lint.Result, asJSON bool) (err error) {
+func (c *cli) printLint(result *lint.Result, asJSON bool) (err error) {
 	if asJSON {
-		err = result.WriteJSON(os.Stdout)
+		err = result.WriteJSON(c.stdout)
 	} else {
-		_, err = fmt.Print(printable(result.String()))
+		_, err = fmt.Fprint(c.stdout, printable(result.String()))
 	}
 	if err != nil {
 		return err
 	}
-	return exitWith(map[lint.Verdict]int{lint.Fail: 1, lint.Inconclusive: exitInconclusive}[result.Verdict])
+	switch result.Verdict {
+	case lint.Fail:
+		return exitCode(exitFail)
+	case lint.Inconclusive:
+		return exitCode(exitInconclusive)
+	default:
+		return nil
+	}
 }

@@ -5,104 +5,105 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 
 	"github.com/spf13/cobra"
 
-	"github.com/ackproof/ackproof/broker"
-	"github.com/ackproof/ackproof/harness/suite"
-	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/harness"
 	"github.com/ackproof/ackproof/internal/host"
-	"github.com/ackproof/ackproof/internal/kafkaconf"
+	"github.com/ackproof/ackproof/internal/testbed"
 )
 
-const (
-	exitUsage        = 2
-	exitInconclusive = 4
-	exitLeftovers    = 6
-)
+func main() { os.Exit(runProcess(nil)) }
 
-// exitCode ends a command that has already said why.
-type exitCode int
-
-func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
-
-func exitWith(code int) error {
-	if code == 0 {
-		return nil
+// runProcess runs the process's command line with its streams and signals, and returns the exit code.
+func runProcess(bed testbed.Testbed) int {
+	ctx, interrupt := context.WithCancelCause(context.Background())
+	c := &cli{
+		stdin:        os.Stdin,
+		stdout:       os.Stdout,
+		stderr:       os.Stderr,
+		testbed:      bed,
+		clean:        harness.Clean,
+		catchSignals: func() { catchSignals(interrupt) },
 	}
-	return exitCode(code)
+	return c.execute(ctx, os.Args[1:])
 }
 
-// usageError is a mistake in the command line, found before anything was touched.
-type usageError struct{ error }
+// cli holds what the commands take from the process, so that tests can run them in-process.
+type cli struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	// testbed is nil for real Kafka.
+	testbed testbed.Testbed
+	// clean removes what dead runs left on this machine.
+	clean func(ctx context.Context, report func(line string)) error
+	// catchSignals makes a signal end the context instead of the process.
+	catchSignals func()
+}
 
-func badUsage(problem string) error { return usageError{errors.New(problem)} }
+// execute runs one command line, and returns its exit code.
+func (c *cli) execute(ctx context.Context, args []string) int {
+	root := c.rootCommand()
+	root.SetArgs(args)
+	started := false
+	root.PersistentPreRun = func(cmd *cobra.Command, _ []string) {
+		started = true
+		if cleansUp(cmd) {
+			c.catchSignals()
+		}
+	}
+	err := root.ExecuteContext(ctx)
+	// Bad flags and arguments are already usage errors, so any other error before the start is a bad command.
+	_, explained := errors.AsType[usageError](err)
+	if err != nil && !started && !explained {
+		err = unknownCommand(root, args)
+	}
+	code := c.finish(err)
+	// Leftovers matter more than the signal that led to them.
+	if stopped, ok := errors.AsType[interrupted](context.Cause(ctx)); ok && code != exitLeftovers {
+		return stopped.exitCode()
+	}
+	return code
+}
 
-func main() {
+// cleansUp says that a command may have something to heal or remove, so a signal must not end it at once.
+func cleansUp(cmd *cobra.Command) bool {
+	return cmd.Flags().Lookup("runtime") != nil || cmd.Name() == "inject"
+}
+
+func (c *cli) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "ackproof",
 		Short: "Check that Kafka keeps the writes that it acknowledged when things break",
 		Long: `ackproof starts real Kafka brokers, breaks them under load, and checks that no
 acknowledged write was lost and that the log is linearizable. Start with: ackproof run
 
-Exit codes: 0 pass, 1 fail, 2 bad usage or input, 3 over a drill's budget, 4 inconclusive,
-5 refused by a drill's safety rail, 6 clean-up not verified.`,
-		Version: host.Version(), SilenceUsage: true, SilenceErrors: true,
+` + exitCodesHelp,
+		Version:       host.Version(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
 	}
-	root.AddCommand(runCommand(), matrixCommand(), compareCommand(), exploreCommand(), shrinkCommand(), drillCommand(),
-		lintCommand(), importCommand(), listCommand(), showCommand(), checkCommand(), exportCommand(),
-		reportCommand(), trendCommand(), upCommand(), injectCommand(), downCommand(),
-		doctorCommand(), cleanCommand(), versionCommand(), agentCommand(), watchdogCommand(), janitorCommand())
-	parsed := false
-	ctx, interrupt := context.WithCancelCause(context.Background())
-	root.PersistentPreRun = func(cmd *cobra.Command, _ []string) {
-		// Only a command that may have something to heal or remove takes its time over a signal.
-		if parsed = true; cmd.Flags().Lookup("runtime") != nil || cmd.Name() == "inject" {
-			catchSignals(interrupt)
-		}
-	}
-	err := root.ExecuteContext(ctx)
-	if err != nil && !parsed {
-		err = usageError{fmt.Errorf("%w\nSee `ackproof --help`", err)}
-	}
-	code := exitCodeOf(err)
-	if stopped, ok := errors.AsType[interrupted](context.Cause(ctx)); ok && code != exitLeftovers {
-		code = stopped.exitCode()
-	}
-	os.Exit(code)
+	root.SetOut(c.stdout)
+	root.SetErr(c.stderr)
+	root.AddCommand(
+		c.runCommand(), c.matrixCommand(), c.compareCommand(), c.exploreCommand(), c.shrinkCommand(), c.drillCommand(),
+		c.lintCommand(), c.importCommand(), c.listCommand(), c.showCommand(),
+		c.checkCommand(), c.exportCommand(), c.reportCommand(), c.trendCommand(),
+		c.upCommand(), c.injectCommand(), c.downCommand(),
+		c.doctorCommand(), c.cleanCommand(), c.versionCommand(),
+		agentCommand(), watchdogCommand(), janitorCommand(),
+	)
+	c.explainUsageErrors(root)
+	return root
 }
 
-// exitCodeOf prints the error.
-func exitCodeOf(err error) int {
-	if err == nil {
-		return 0
-	}
-	if code, ok := errors.AsType[exitCode](err); ok {
-		return int(code)
-	}
-	fmt.Fprintln(os.Stderr, "ackproof:", printable(err.Error()))
-	return codeFor(err)
-}
-
-// codeFor takes trouble of our own as inconclusive, never as a failure of Kafka's.
-func codeFor(err error) int {
-	_, usage := errors.AsType[usageError](err)
-	_, badHistory := errors.AsType[*history.InputError](err)
-	_, badConfig := errors.AsType[*kafkaconf.Error](err)
-	switch {
-	case errors.Is(err, broker.ErrLeftovers):
-		return exitLeftovers
-	case usage || badHistory || badConfig || errors.Is(err, suite.ErrUsage):
-		return exitUsage
-	default:
-		return exitInconclusive
-	}
-}
-
-func versionCommand() *cobra.Command {
+func (c *cli) versionCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
-		Run: func(*cobra.Command, []string) { fmt.Println("ackproof", host.Version()) },
+		Use:   "version",
+		Short: "Print the version",
+		Args:  cobra.NoArgs,
+		Run:   func(*cobra.Command, []string) { fmt.Fprintln(c.stdout, "ackproof", host.Version()) },
 	}
 }

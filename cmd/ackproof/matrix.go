@@ -8,19 +8,22 @@ import (
 	"github.com/ackproof/ackproof/harness/suite"
 )
 
-func matrixCommand() *cobra.Command {
-	var job jobFlags
+func (c *cli) matrixCommand() *cobra.Command {
+	job := jobFlags{cli: c}
 	var acks []string
 	var minISRs []int
 	cmd := &cobra.Command{
 		Use:   "matrix [SCENARIO|FILE]...",
 		Short: "Measure loss, duplicates, outage and latency for each acks and min ISR, under each scenario's faults",
-		Long: "Each scenario lends its cluster and its steps, which all cells share, each on a topic of its own.\n" +
-			"A loss that the settings or the faults account for is only measured. Any other with acks=all exits 1.\n" +
-			"The default scenarios are " + strings.Join(suite.MatrixFaults(), ", ") + ".",
+		Long: `Each pair of acks and min ISR gets a topic of its own. All pairs share the scenario's
+cluster and faults. A loss that the settings or the faults account for is only measured.
+Any other loss with acks=all exits with 1.
+
+The default scenarios are ` + strings.Join(suite.MatrixFaults(), ", ") + ".",
 		RunE: func(cmd *cobra.Command, names []string) (err error) {
 			for i := range acks {
-				if acks[i], err = checkAcks(acks[i]); err != nil {
+				acks[i], err = checkAcks(acks[i])
+				if err != nil {
 					return err
 				}
 			}
@@ -34,7 +37,8 @@ func matrixCommand() *cobra.Command {
 				return err
 			}
 			for i, s := range job.Scenarios {
-				if job.Scenarios[i], err = s.Matrix(acks, minISRs); err != nil {
+				job.Scenarios[i], err = s.Matrix(acks, minISRs)
+				if err != nil {
 					return err
 				}
 			}

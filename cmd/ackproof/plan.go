@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -55,7 +54,7 @@ type casePlan struct {
 	Effective   map[string]string `json:"effective"`
 	Expect      []string          `json:"expect,omitempty"`
 	Allow       []string          `json:"allow,omitempty"`
-	Given       []history.Given   `json:"given,omitempty"`
+	Settings    []history.Given   `json:"given,omitempty"`
 }
 
 type stepPlan struct {
@@ -80,16 +79,18 @@ func (f *jobFlags) printPlan(out io.Writer) error {
 		if err != nil {
 			return err
 		}
-		plan.Scenarios, last = append(plan.Scenarios, planned), s
+		plan.Scenarios = append(plan.Scenarios, planned)
+		last = s
 	}
-	if f.json {
+	if f.output.json {
 		encoder := json.NewEncoder(out)
 		encoder.SetIndent("", "  ")
 		return encoder.Encode(plan)
 	}
 	for _, line := range plan.lines() {
-		indent := line[:len(line)-len(strings.TrimLeft(line, " "))]
-		fmt.Fprintln(out, indent+text.Plain(line[len(indent):]))
+		content := strings.TrimLeft(line, " ")
+		indent := strings.TrimSuffix(line, content)
+		fmt.Fprintln(out, indent+text.Plain(content))
 	}
 	return nil
 }
@@ -106,7 +107,9 @@ func planScenario(s *scenario.Scenario, unfit string) (scenarioPlan, error) {
 	if err != nil {
 		return plan, err
 	}
-	plan.Cluster, plan.Notes, plan.NotTested = planCluster(s), s.Notes, planNotTested(s)
+	plan.Cluster = planCluster(s)
+	plan.Notes = s.Notes
+	plan.NotTested = planNotTested(s)
 	for _, c := range s.Cases {
 		plan.Cases = append(plan.Cases, planCase(s, c))
 	}
@@ -172,8 +175,8 @@ func planCase(s *scenario.Scenario, c scenario.Case) casePlan {
 		Name: c.Name, Workload: w.Kind, Partitions: c.Topic.Partitions, Replication: c.Topic.Replication,
 		Effective: effective, Expect: c.Expect, Allow: c.Allow,
 	}
-	for _, given := range c.Given {
-		plan.Given = append(plan.Given, given.Given)
+	for _, setting := range c.Given {
+		plan.Settings = append(plan.Settings, setting.Given)
 	}
 	return plan
 }
@@ -187,7 +190,8 @@ func stepTiming(step scenario.Step) string {
 	case step.Background:
 		return "heals after " + step.For.String() + ", while the next steps go on"
 	case step.For > 0:
-		return "heals after " + step.For.String() + ", before the next step starts; `background: true` would overlap them"
+		return "heals after " + step.For.String() + ", before the next step starts; " +
+			"`background: true` would overlap them"
 	}
 	return "stays until a heal step, or the end of the steps"
 }
@@ -221,77 +225,4 @@ func planNotTested(s *scenario.Scenario) []string {
 		}
 	}
 	return limits
-}
-
-func (p jobPlan) lines() []string {
-	var lines []string
-	for _, s := range p.Scenarios {
-		lines = append(append(lines, s.lines()...), "")
-	}
-	lines = append(lines, p.LeftOut...)
-	return append(lines, "Nothing was started. `ackproof doctor` says whether this machine can cause these faults.")
-}
-
-func (p scenarioPlan) lines() []string {
-	if p.Skipped != "" {
-		return []string{p.Name + " will be skipped: " + p.Skipped}
-	}
-	lines := []string{fmt.Sprintf("%s (%s)", p.Name, text.Counted(p.Runs, "run"))}
-	add := func(label string, items ...string) {
-		if len(items) > 0 {
-			lines = append(lines, "  "+label+": "+strings.Join(items, ", "))
-		}
-	}
-	add("Cluster", p.Cluster.summary())
-	add("  racks", p.Cluster.Racks...)
-	add("  features", settingPairs(p.Cluster.Features)...)
-	add("  brokers' settings", settingPairs(p.Cluster.Broker)...)
-	add("  controllers' settings", settingPairs(p.Cluster.Controller)...)
-	add("  the lab's settings", p.Cluster.LabSettings...)
-	for _, c := range p.Cases {
-		add("Case "+c.Name, c.Workload+" workload",
-			text.Counted(c.Partitions, "partition"), text.Counted(c.Replication, "replica"))
-		add("  settings", settingPairs(c.Effective)...)
-		add("  must show", c.Expect...)
-		add("  may show", c.Allow...)
-	}
-	lines = append(lines, "  Steps, one after another:")
-	for i, step := range p.Steps {
-		line := fmt.Sprintf("    %d. %s", i+1, step.Step)
-		if step.Timing != "" {
-			line += " (" + step.Timing + ")"
-		}
-		lines = append(lines, line)
-	}
-	for _, note := range p.Notes {
-		add("Note", note)
-	}
-	lines = append(lines, "  Will not be tested:")
-	for _, limit := range p.NotTested {
-		lines = append(lines, "    "+limit)
-	}
-	return lines
-}
-
-func (p *clusterPlan) summary() string {
-	quorum := text.Counted(p.Controllers, "dedicated controller")
-	switch {
-	case p.ZooKeeper:
-		quorum = text.Counted(p.Controllers, "ZooKeeper server")
-	case p.Combined:
-		quorum = text.Counted(p.Controllers, "combined controller")
-	}
-	summary := fmt.Sprintf("Kafka %s, %s, %s", p.Kafka, text.Counted(p.Brokers, "broker"), quorum)
-	if p.UpgradeTo != "" {
-		summary += ", upgraded to " + p.UpgradeTo
-	}
-	return summary
-}
-
-func settingPairs(settings map[string]string) []string {
-	var pairs []string
-	for _, key := range slices.Sorted(maps.Keys(settings)) {
-		pairs = append(pairs, key+"="+settings[key])
-	}
-	return pairs
 }

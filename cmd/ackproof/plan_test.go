@@ -10,28 +10,13 @@ import (
 
 func printedPlan(t *testing.T, args ...string) string {
 	t.Helper()
-	var out strings.Builder
-	cmd := runCommand()
-	cmd.SetOut(&out)
-	cmd.SetArgs(append(args, "--plan"))
-	if err := cmd.ExecuteContext(t.Context()); err != nil {
-		t.Fatalf("%v: %v", args, err)
-	}
-	return out.String()
-}
-
-func planInput(t *testing.T, name, content string) string {
-	t.Helper()
-	path := filepath.Join(t.TempDir(), name)
-	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	return path
+	return newFixture(t).run(append([]string{"run", "--plan"}, args...)...).want(0).stdout
 }
 
 func TestAPlanDescribesTheRunAndWritesNothing(t *testing.T) {
-	steps := planInput(t, "mine.yaml", "steps:\n- {fault: pause, for: 2s}\n- {fault: kill, for: 3s, background: true}")
-	server := planInput(t, "server.properties", "default.replication.factor=3\nmin.insync.replicas=3\nssl.key.password=swordfish")
+	steps := writeFile(t, "mine.yaml", "steps:\n- {fault: pause, for: 2s}\n- {fault: kill, for: 3s, background: true}")
+	server := writeFile(t, "server.properties",
+		"default.replication.factor=3\nmin.insync.replicas=3\nssl.key.password=swordfish")
 	out := filepath.Join(t.TempDir(), "results")
 	plan := printedPlan(t, steps, "--config", server, "--out", out)
 	for _, want := range []string{
@@ -48,8 +33,8 @@ func TestAPlanDescribesTheRunAndWritesNothing(t *testing.T) {
 }
 
 func TestTheNightlySuiteSkipsNothingOnAnyVersion(t *testing.T) {
-	server := planInput(t, "server.properties", "default.replication.factor=3\nmin.insync.replicas=2")
-	producer := planInput(t, "producer.properties", "acks=all\ndelivery.timeout.ms=60000\nlinger.ms=5")
+	server := writeFile(t, "server.properties", "default.replication.factor=3\nmin.insync.replicas=2")
+	producer := writeFile(t, "producer.properties", "acks=all\ndelivery.timeout.ms=60000\nlinger.ms=5")
 	for _, version := range []string{"3.1.2", "3.3.2", "3.6.1", "3.9.2", "4.0.2", "4.4.0"} {
 		for _, files := range [][]string{nil, {"--config", server, "--config", producer}} {
 			printed := printedPlan(t, append(files, "--suite", "nightly", "--kafka", version, "--json")...)

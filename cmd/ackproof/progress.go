@@ -2,14 +2,12 @@ package main
 
 import (
 	"fmt"
-	"os"
+	"io"
 	"strings"
 	"sync"
 	"time"
 
 	"golang.org/x/term"
-
-	"github.com/ackproof/ackproof/internal/text"
 )
 
 // quietLimit is the longest that a log goes without a line.
@@ -18,28 +16,22 @@ const quietLimit = 5 * time.Second
 // progress shows what a run is doing: a live last line in a terminal, and plain lines anywhere else.
 type progress struct {
 	out     *queuedWriter
-	width   func() int // nil unless out is a terminal
+	width   func() int // It is nil unless out is a terminal.
 	stop    chan struct{}
 	stopped sync.WaitGroup
 
 	mu       sync.Mutex
-	started  time.Time // if it is zero, lines have no time
+	started  time.Time // If it is zero, lines show no time.
 	doing    string
 	status   func() string
 	lastLine time.Time
 }
 
-func isTerminal(file *os.File) bool {
-	return term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
-}
-
-func colorOn(file *os.File) bool { return isTerminal(file) && os.Getenv("NO_COLOR") == "" }
-
-func startProgress() *progress {
-	p := &progress{out: newQueuedWriter(os.Stderr), started: time.Now(), lastLine: time.Now(), stop: make(chan struct{})}
-	if isTerminal(os.Stderr) {
+func startProgress(out io.Writer) *progress {
+	p := &progress{out: newQueuedWriter(out), started: time.Now(), lastLine: time.Now(), stop: make(chan struct{})}
+	if terminal := terminalOf(out); terminal != nil {
 		p.width = func() int {
-			width, _, _ := term.GetSize(int(os.Stderr.Fd()))
+			width, _, _ := term.GetSize(int(terminal.Fd()))
 			return max(width, 40)
 		}
 	}
@@ -74,7 +66,8 @@ func (p *progress) timeColumn() string {
 func (p *progress) Doing(what string, status func() string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.doing, p.status = what, status
+	p.doing = what
+	p.status = status
 	p.line(what)
 }
 
@@ -97,6 +90,7 @@ func (p *progress) close() {
 	close(p.stop)
 	p.stopped.Wait()
 	p.idle()
+	p.out.close()
 }
 
 func (p *progress) erase() {
@@ -105,9 +99,9 @@ func (p *progress) erase() {
 	}
 }
 
-func (p *progress) line(words string) {
+func (p *progress) line(message string) {
 	p.erase()
-	fmt.Fprintf(p.out, "%s  %s\n", p.timeColumn(), printable(words))
+	fmt.Fprintf(p.out, "%s  %s\n", p.timeColumn(), printable(message))
 	p.lastLine = time.Now()
 }
 
@@ -128,16 +122,8 @@ func (p *progress) tick(frame int) {
 		return
 	}
 	spinner := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
-	live := []rune(fmt.Sprintf("%s  %c %s", p.timeColumn(), spinner[frame%len(spinner)], printable(strings.TrimPrefix(status, "still "))))
+	status = printable(strings.TrimPrefix(status, "still "))
+	live := []rune(fmt.Sprintf("%s  %c %s", p.timeColumn(), spinner[frame%len(spinner)], status))
 	p.erase()
 	fmt.Fprint(p.out, string(live[:min(len(live), p.width()-1)]))
-}
-
-// printable keeps users' and brokers' text from steering the terminal.
-func printable(words string) string {
-	lines := strings.Split(words, "\n")
-	for i, line := range lines {
-		lines[i] = text.Plain(line)
-	}
-	return strings.Join(lines, "\n")
 }

@@ -11,6 +11,7 @@ import (
 func TestProgressLinesUseTheClockOfTheRun(t *testing.T) {
 	var out strings.Builder
 	p := &progress{out: newQueuedWriter(&out)}
+	defer p.out.close()
 	p.Note("downloading")
 	p.StartClock(time.Now().Add(-5000 * time.Second))
 	p.Note("fault")
@@ -23,6 +24,7 @@ func TestProgressLinesUseTheClockOfTheRun(t *testing.T) {
 func TestProgressDoesNotWaitForItsReader(t *testing.T) {
 	reader, writer := io.Pipe()
 	p := &progress{out: newQueuedWriter(writer)}
+	defer p.out.close()
 	for range 10_000 {
 		p.Note("nobody reads this")
 	}
@@ -30,5 +32,5 @@ func TestProgressDoesNotWaitForItsReader(t *testing.T) {
 		t.Error("nothing is queued, although nothing was read")
 	}
 	reader.Close()
-	p.idle() // it returns although every write fails
+	p.idle() // This returns although every write fails.
 }

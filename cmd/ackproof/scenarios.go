@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"text/tabwriter"
 
@@ -12,20 +11,25 @@ import (
 	"github.com/ackproof/ackproof/harness/suite"
 )
 
-func listCommand() *cobra.Command {
+// scenarioNames lists every name that stands for a built-in scenario.
+func scenarioNames() []string { return slices.Concat(scenario.Builtins(), scenario.Aliases()) }
+
+func (c *cli) listCommand() *cobra.Command {
 	var only string
 	cmd := &cobra.Command{
-		Use: "list", Short: "List the built-in scenarios", Args: cobra.NoArgs,
+		Use:   "list",
+		Short: "List the built-in scenarios",
+		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			names, err := suite.Members(only)
 			if err != nil {
 				return usageError{err}
 			}
 			if !cmd.Flags().Changed("suite") {
-				names = scenario.Builtins()
+				names = scenarioNames()
 			}
 			slices.Sort(names)
-			table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+			table := tabwriter.NewWriter(c.stdout, 0, 0, 2, ' ', 0)
 			for _, name := range names {
 				s, err := scenario.Load(name, scenario.Overrides{})
 				if err != nil {
@@ -41,16 +45,19 @@ func listCommand() *cobra.Command {
 	return cmd
 }
 
-func showCommand() *cobra.Command {
+func (c *cli) showCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "show NAME", Short: "Print a built-in scenario as YAML, to edit and run", Args: cobra.ExactArgs(1),
+		Use:               "show NAME",
+		Short:             "Print a built-in scenario as YAML, to edit and run",
+		Args:              cobra.ExactArgs(1),
 		Example:           "  ackproof show leader-kill > mine.yaml",
-		ValidArgsFunction: cobra.FixedCompletions(scenario.Builtins(), cobra.ShellCompDirectiveNoFileComp),
+		ValidArgsFunction: cobra.FixedCompletions(scenarioNames(), cobra.ShellCompDirectiveNoFileComp),
 		RunE: func(_ *cobra.Command, args []string) error {
 			s, err := scenario.Load(args[0], scenario.Overrides{})
-			if err == nil {
-				_, err = os.Stdout.Write(s.Text)
+			if err != nil {
+				return err
 			}
+			_, err = c.stdout.Write(s.Text)
 			return err
 		},
 	}

@@ -47,9 +47,9 @@ func exitOnSecondRequest(requests <-chan os.Signal, interrupt context.CancelCaus
 	first := interrupted{(<-requests).(syscall.Signal)}
 	interrupt(first)
 	// make, sudo and timeout pass on a Ctrl-C that the terminal has already sent, so one can arrive twice.
-	echoesEnd := time.Now().Add(time.Second)
+	repeatsEnd := time.Now().Add(time.Second)
 	for range requests {
-		if time.Now().After(echoesEnd) {
+		if time.Now().After(repeatsEnd) {
 			os.Exit(first.exitCode())
 		}
 	}

@@ -16,30 +16,32 @@ import (
 	"github.com/ackproof/ackproof/internal/wire"
 )
 
-// order is what inject and down ask of up, over a Unix socket that only its user can reach.
-type order struct {
+// labRequest is what the inject and down commands send to a running up command, over a Unix socket that only
+// its user can reach.
+type labRequest struct {
 	Down  bool
 	Fault [][2]string
 	Topic string
 	For   time.Duration
 }
 
-type answer struct {
+type labReply struct {
 	Summary string
 	Fault   history.Fault
 	Error   string
-	Code    int // the exit code that goes with Error
+	// Code is the exit code that goes with Error.
+	Code int
 }
 
-func answerTo(err error) answer {
+func replyFor(err error) labReply {
 	if err == nil {
-		return answer{}
+		return labReply{}
 	}
-	return answer{Error: err.Error(), Code: codeFor(err)}
+	return labReply{Error: err.Error(), Code: codeFor(err)}
 }
 
 func nameFlag(cmd *cobra.Command, name *string) {
-	cmd.Flags().StringVar(name, "name", "default", "which lab, when several are up")
+	cmd.Flags().StringVar(name, "name", "default", "the lab's name, to tell several labs apart")
 }
 
 var labName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,20}$`)
@@ -53,33 +55,38 @@ func socketPath(name string) (string, error) {
 		return "", err
 	}
 	info, err := os.Lstat(dir)
-	if err == nil && (int(info.Sys().(*syscall.Stat_t).Uid) != os.Getuid() || info.Mode() != os.ModeDir|0o700) {
-		err = fmt.Errorf("%s is not this user's alone; remove it", dir)
+	if err != nil {
+		return "", err
 	}
-	return filepath.Join(dir, name), err
+	owner := int(info.Sys().(*syscall.Stat_t).Uid)
+	if owner != os.Getuid() || info.Mode() != os.ModeDir|0o700 {
+		return "", fmt.Errorf("%s is not private to this user; remove it", dir)
+	}
+	return filepath.Join(dir, name), nil
 }
 
-func listenForOrders(name string) (net.Listener, error) {
+func listenForRequests(name string) (net.Listener, error) {
 	path, err := socketPath(name)
 	if err != nil {
 		return nil, err
 	}
 	if conn, err := net.Dial("unix", path); err == nil {
 		conn.Close()
-		return nil, badUsage(fmt.Sprintf("a lab named %s is already up; end it with `ackproof down`, or give this one another --name", name))
+		return nil, badUsage("a lab named %s is already up; end it with `ackproof down`, "+
+			"or give this one another --name", name)
 	}
-	_ = os.Remove(path) // a killed up leaves its socket
+	_ = os.Remove(path) // An up command that was killed leaves its socket behind.
 	return net.Listen("unix", path)
 }
 
-func sendOrder(name string, request order) (*net.UnixConn, error) {
+func sendRequest(name string, request labRequest) (*net.UnixConn, error) {
 	path, err := socketPath(name)
 	if err != nil {
 		return nil, err
 	}
 	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: path})
 	if err != nil {
-		return nil, badUsage(fmt.Sprintf("no lab named %s is up; start one with `ackproof up`", name))
+		return nil, badUsage("no lab named %s is up; start one with `ackproof up`", name)
 	}
 	if err := wire.Send(conn, request); err != nil {
 		return nil, errors.Join(err, conn.Close())
@@ -87,13 +94,13 @@ func sendOrder(name string, request order) (*net.UnixConn, error) {
 	return conn, nil
 }
 
-func receiveAnswer(conn net.Conn) (answer, error) {
-	reply, err := wire.Receive[answer](conn)
+func (c *cli) receiveReply(conn net.Conn) (labReply, error) {
+	reply, err := wire.Receive[labReply](conn)
 	if err != nil {
-		return reply, fmt.Errorf("the lab went away: %w", err)
+		return reply, errors.New("the lab went away before it replied; see what `ackproof up` printed")
 	}
 	if reply.Error != "" {
-		fmt.Fprintln(os.Stderr, "ackproof:", printable(reply.Error))
+		c.printError(reply.Error)
 	}
 	return reply, exitWith(reply.Code)
 }

@@ -5,6 +5,7 @@ import "io"
 // queuedWriter writes in the background. A terminal that is stopped with Ctrl-S, or a pager that nobody reads,
 // would otherwise block a run while its fault is in force.
 type queuedWriter struct {
+	// queue is never closed, so that a late write is harmless. A nil task ends the goroutine.
 	queue chan func()
 	out   io.Writer
 }
@@ -13,6 +14,9 @@ func newQueuedWriter(out io.Writer) *queuedWriter {
 	w := &queuedWriter{queue: make(chan func(), 8192), out: out}
 	go func() {
 		for task := range w.queue {
+			if task == nil {
+				return
+			}
 			task()
 		}
 	}()
@@ -35,3 +39,5 @@ func (w *queuedWriter) flush() {
 	w.queue <- func() { close(done) }
 	<-done
 }
+
+func (w *queuedWriter) close() { w.queue <- nil }

@@ -1,0 +1,88 @@
+package main
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ackproof/ackproof/broker/dist"
+	"github.com/ackproof/ackproof/harness"
+	"github.com/ackproof/ackproof/harness/scenario"
+)
+
+func whereFlags(cmd *cobra.Command, where *harness.Where) {
+	flags := cmd.Flags()
+	flags.StringVar(&where.Runtime, "runtime", "auto", "how to run the nodes: auto, docker or namespace")
+	flags.StringVar(&where.Kafka.Version, "kafka", "", "the `version` of Kafka (default "+dist.DefaultVersion+")")
+	flags.StringVar(&where.Kafka.Home, "kafka-home", "", "run the Kafka release that is unpacked in this `folder`")
+	flags.StringVar(&where.Kafka.Image, "image", "",
+		"run the Kafka in this `image`, laid out like apache/kafka or cp-kafka")
+	complete(cmd, "runtime", append(harness.Runtimes(), "auto"))
+}
+
+func complete(cmd *cobra.Command, flag string, choices []string) {
+	completions := cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, completions))
+}
+
+func checkAcks(acks string) (string, error) {
+	acks = strings.ToLower(acks)
+	if acks == "-1" {
+		return "all", nil
+	}
+	if !slices.Contains([]string{"0", "1", "all"}, acks) {
+		return "", badUsage("--acks %q is unknown; use 0, 1 or all", acks)
+	}
+	return acks, nil
+}
+
+// labFlags say what cluster to start. Every command that starts one has them.
+type labFlags struct {
+	where              harness.Where
+	overrides          scenario.Overrides
+	config, nextConfig []string
+	hasDurabilityFlags bool
+}
+
+func (f *labFlags) addTo(cmd *cobra.Command) {
+	whereFlags(cmd, &f.where)
+	flags := cmd.Flags()
+	flags.StringArrayVar(&f.config, "config", nil,
+		"take the lab's shape and settings from this `file`: properties, Compose or Strimzi (repeatable)")
+	flags.BoolVar(&f.overrides.ZooKeeper, "zookeeper", false, "run on a ZooKeeper ensemble, with Kafka 3.x or older")
+	flags.StringToIntVar(&f.overrides.Features, "feature", nil,
+		"format the cluster with this feature level, as in transaction.version=0 (repeatable)")
+}
+
+// addDurabilityTo adds the flags that override every case's durability.
+func (f *labFlags) addDurabilityTo(cmd *cobra.Command) {
+	f.hasDurabilityFlags = true
+	cmd.Flags().StringVar(&f.overrides.Acks, "acks", "", "the producers' acks, in place of the scenario's: 0, 1 or all")
+	cmd.Flags().IntVar(&f.overrides.MinISR, "min-isr", 0, "the topics' min.insync.replicas, in place of the scenario's")
+	complete(cmd, "acks", []string{"0", "1", "all"})
+}
+
+func (f *labFlags) checkDurability(cmd *cobra.Command) (err error) {
+	if f.hasDurabilityFlags && cmd.Flags().Changed("min-isr") && f.overrides.MinISR < 1 {
+		return badUsage("--min-isr must be 1 or more")
+	}
+	if f.hasDurabilityFlags && cmd.Flags().Changed("acks") {
+		f.overrides.Acks, err = checkAcks(f.overrides.Acks)
+	}
+	return err
+}
+
+// readFiles checks the flags and reads the files that they name.
+func (f *labFlags) readFiles() (err error) {
+	if err := f.where.Validate(); err != nil {
+		return usageError{err}
+	}
+	f.overrides.Kafka = f.where.Kafka
+	f.overrides.Config, err = scenario.ReadFiles(f.config)
+	if err != nil {
+		return err
+	}
+	f.overrides.NextConfig, err = scenario.ReadFiles(f.nextConfig)
+	return err
+}
