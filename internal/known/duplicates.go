@@ -19,7 +19,8 @@ func (e *evidence) restartDuplicates() []Incident {
 	}
 	var incidents []Incident
 	counted := map[resend]bool{}
-	removed := map[int64]int{} // how many copies of each value are accounted for
+	// removed counts, by value, the copies that are accounted for.
+	removed := map[int64]int{}
 	clients := map[int64]int64{}
 	for _, r := range e.rejections {
 		client, found := e.rejectedClient(r, clients)
@@ -27,7 +28,8 @@ func (e *evidence) restartDuplicates() []Incident {
 			continue
 		}
 		clients[r.producer] = client
-		incident := Incident{Defect: RestartDuplicates, Line: r.Line, Kinds: []string{checker.Duplicate, checker.Reorder}}
+		kinds := []string{checker.Duplicate, checker.Reorder}
+		incident := Incident{Defect: RestartDuplicates, Line: r.Line, Kinds: kinds}
 		for _, w := range e.pending {
 			again := resend{w.Value, r.Node, r.exited}
 			if w.Client != client || !unansweredAt(w, r.Time) || counted[again] {
@@ -39,7 +41,7 @@ func (e *evidence) restartDuplicates() []Incident {
 				continue
 			}
 			record := history.Record{Offset: extra[removed[w.Value]], Value: w.Value}
-			incident.copies = append(incident.copies, located{w.Partition, record})
+			incident.copies = append(incident.copies, partitionRecord{w.Partition, record})
 			counted[again] = true
 			removed[w.Value]++
 			if !slices.Contains(incident.Partitions, w.Partition) {
@@ -86,7 +88,8 @@ func (e *evidence) rejectedClient(r rejection, taken map[int64]int64) (client in
 // canPair says that neither the producer ID nor the client is already paired with another.
 func canPair(taken map[int64]int64, producer, client int64) bool {
 	for otherProducer, otherClient := range taken {
-		sameProducer, sameClient := otherProducer == producer, otherClient == client
+		sameProducer := otherProducer == producer
+		sameClient := otherClient == client
 		if sameProducer != sameClient {
 			return false
 		}

@@ -27,7 +27,7 @@ type evidence struct {
 	complete map[history.Partition]bool
 	bounds   map[history.Partition]history.Bounds
 	// processedBy holds the transactions that processed each input of a pipeline.
-	processedBy map[located][]*transaction
+	processedBy map[partitionRecord][]*transaction
 	// finalCommit holds a pipeline's committed offsets after healing.
 	finalCommit map[history.Partition]int64
 }
@@ -39,7 +39,7 @@ type transaction struct {
 	transactionalID string
 	// writes are in the order in which they started.
 	writes []history.Send
-	inputs []located
+	inputs []partitionRecord
 	// next is the same producer's next transaction, or nil.
 	next *transaction
 }
@@ -48,7 +48,7 @@ func readEvidence(ctx context.Context, h *history.History, found logs) (*evidenc
 	e := &evidence{
 		History: h, logs: found,
 		offsets: map[int64][]int64{}, complete: map[history.Partition]bool{},
-		bounds: map[history.Partition]history.Bounds{}, processedBy: map[located][]*transaction{},
+		bounds: map[history.Partition]history.Bounds{}, processedBy: map[partitionRecord][]*transaction{},
 		finalCommit: map[history.Partition]int64{},
 	}
 	for _, c := range h.Clients {
@@ -81,7 +81,7 @@ func readEvidence(ctx context.Context, h *history.History, found logs) (*evidenc
 			}
 			t := txn(p.Txn)
 			for _, r := range p.Records {
-				input := located{p.Partition, r}
+				input := partitionRecord{p.Partition, r}
 				t.inputs = append(t.inputs, input)
 				e.processedBy[input] = append(e.processedBy[input], t)
 			}
@@ -98,14 +98,18 @@ func readEvidence(ctx context.Context, h *history.History, found logs) (*evidenc
 		return nil, err
 	}
 	e.orderTransactions(slices.Collect(maps.Values(byID)))
-	err = h.Scan(ctx, history.Visitor{Final: func(f history.Final) {
+	return e, e.readOffsets(ctx, sentTo)
+}
+
+// readOffsets finds where the final read has each value of sentTo, in the partition to which it was sent.
+func (e *evidence) readOffsets(ctx context.Context, sentTo map[int64]history.Partition) error {
+	return e.Scan(ctx, history.Visitor{Final: func(f history.Final) {
 		for _, r := range f.Records {
 			if sentTo[r.Value] == f.Partition && !slices.Contains(e.offsets[r.Value], r.Offset) {
 				e.offsets[r.Value] = append(e.offsets[r.Value], r.Offset)
 			}
 		}
 	}})
-	return e, err
 }
 
 // orderTransactions sorts the transactions that have writes, and links each to its producer's next one.
@@ -164,7 +168,9 @@ func (t *transaction) endedBy() time.Duration {
 
 // writesTo returns the transaction's writes to the partition of that name.
 func (t *transaction) writesTo(partition string) []history.Send {
-	return slices.DeleteFunc(slices.Clone(t.writes), func(w history.Send) bool { return w.Partition.String() != partition })
+	return slices.DeleteFunc(slices.Clone(t.writes), func(w history.Send) bool {
+		return w.Partition.String() != partition
+	})
 }
 
 // partitions returns where the transaction read and wrote.

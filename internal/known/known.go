@@ -15,7 +15,7 @@ import (
 	"github.com/ackproof/ackproof/internal/reason"
 )
 
-// The defects. Each is named after the built-in scenario that shows it.
+// These are the known defects. Each is named after the built-in scenario that shows it.
 const (
 	SkippedMarker      = "skipped-marker"
 	RestartDuplicates  = "restart-duplicates"
@@ -41,15 +41,15 @@ type Incident struct {
 	Partitions []history.Partition
 
 	// copies are the records that a producer wrote a second time.
-	copies []located
+	copies []partitionRecord
 	// unmarked are the writes that did not get their transaction's marker.
 	unmarked []history.Send
 	// unmarkedOffsets is the transaction whose group offsets did not get its marker, or nil.
 	unmarkedOffsets *transaction
 }
 
-// located is a record of one partition.
-type located struct {
+// partitionRecord is a record of one partition.
+type partitionRecord struct {
 	partition history.Partition
 	history.Record
 }
@@ -60,7 +60,7 @@ func Find(ctx context.Context, h *history.History) ([]Incident, error) {
 		return nil, nil
 	}
 	logs, err := readLogs(h)
-	if err != nil || len(logs.rejections)+len(logs.skips)+len(logs.rollbacks) == 0 {
+	if err != nil || logs.empty() {
 		return nil, err
 	}
 	e, err := readEvidence(ctx, h, logs)
@@ -87,21 +87,24 @@ func Judge(ctx context.Context, h *history.History, result checker.Result) (Outc
 	if len(kinds) == 0 {
 		return outcome, nil
 	}
-	defects, err := account(ctx, h, result, kinds)
+	defects, err := neededDefects(ctx, h, result, kinds)
 	outcome.Defects = defects
 	if len(defects) == 0 || result.Verdict != checker.Fail || !h.Run.AllowKnown {
 		return outcome, err
 	}
-	lenient, run := *h, *h.Run
+	run := *h.Run
 	run.Allow = slices.Concat(run.Allow, kinds)
+	lenient := *h
 	lenient.Run = &run
 	if result.Count(checker.HangingTransaction) > 0 {
-		lenient.Events = append(slices.Clip(h.Events), history.Event{Code: reason.FinalReadIncomplete, Doubt: unreadBehindHang})
+		doubt := history.Event{Code: reason.FinalReadIncomplete, Doubt: unreadBehindHang}
+		lenient.Events = append(slices.Clip(h.Events), doubt)
 	}
 	allowed, err := checker.Check(ctx, &lenient)
 	// Allowing an anomaly must not take a doubt away with it.
 	if err == nil && allowed.Verdict != checker.Fail && allowed.Doubts >= result.Doubts {
-		outcome.Result, outcome.Allowed = allowed, true
+		outcome.Result = allowed
+		outcome.Allowed = true
 	}
 	return outcome, err
 }
@@ -121,14 +124,14 @@ func kindsToExplain(result checker.Result) []string {
 	return all
 }
 
-// account returns the defects that are needed to explain the kinds, or none if something stays unexplained.
-func account(ctx context.Context, h *history.History, result checker.Result, kinds []string) ([]string, error) {
+// neededDefects returns the defects that are needed to explain the kinds, or none if something stays unexplained.
+func neededDefects(ctx context.Context, h *history.History, result checker.Result, kinds []string) ([]string, error) {
 	incidents, err := Find(ctx, h)
 	if err != nil {
 		return nil, err
 	}
-	whole, err := explains(ctx, h, result, kinds, incidents)
-	if !whole {
+	explained, err := explains(ctx, h, result, kinds, incidents)
+	if !explained {
 		return nil, err
 	}
 	var needed []string
@@ -150,7 +153,8 @@ func account(ctx context.Context, h *history.History, result checker.Result, kin
 	return needed, nil
 }
 
-// explains says whether the incidents can lead to the kinds, and whether the history is sound without them.
+// explains says whether the incidents can lead to the kinds, and whether the history is free of those kinds,
+// and of any other failure, without them.
 func explains(
 	ctx context.Context, h *history.History, result checker.Result, kinds []string, incidents []Incident,
 ) (bool, error) {

@@ -41,11 +41,15 @@ func TestAnyOtherFailureStillCounts(t *testing.T) {
 	edits := map[string]edit{
 		"an assertion": event(history.Event{Assertion: &history.Assertion{Claim: "a leader is elected"}}),
 		"one more lost write": {more: func(r *history.Recorder, s history.Send) {
-			s.Client, s.Value, s.Txn, s.Offset = 900, 1<<50, history.None, history.None
+			s.Client = 900
+			s.Value = 1 << 50
+			s.Txn = history.None
+			s.Offset = history.None
 			r.Send(s)
 		}},
 		"one more duplicate": {more: func(r *history.Recorder, s history.Send) {
-			r.Poll(history.Poll{Client: 900, Partition: s.Partition, Records: []history.Record{{Offset: 1 << 20, Value: s.Value}}})
+			again := []history.Record{{Offset: 1 << 20, Value: s.Value}}
+			r.Poll(history.Poll{Client: 900, Partition: s.Partition, Records: again})
 		}},
 		"a corrupt record": {more: func(r *history.Recorder, s history.Send) {
 			r.Corrupt(history.Corrupt{Partition: s.Partition, Offset: 1 << 20})
@@ -74,18 +78,18 @@ func TestPartOfTheEvidenceIsNotEnough(t *testing.T) {
 		},
 		"restart-duplicates": {
 			"no restart":           {noRestarts: true},
-			"another partition":    {old: "in partition restart-duplicates-1-0", new: "in partition restart-duplicates-1-1"},
+			"another partition":    {old: "partition restart-duplicates-1-0", new: "partition restart-duplicates-1-1"},
 			"a gap in sequences":   {old: "52 (incoming", new: "90 (incoming"},
 			"fewer records":        {old: "85 (current", new: "84 (current"},
 			"another log position": {old: "at offset 188", new: "at offset 40"},
 			"no idempotence":       {run: func(run *history.Run) { run.Workload.Idempotence = false }},
 		},
 		"forgotten-partition": {
-			"no truncation":             {old: "Truncating", new: "Rolling"},
-			"all was replicated":        {old: "high watermark 93", new: "high watermark 95"},
-			"the successor had it":      {old: "epoch 4 from offset 93", new: "epoch 4 from offset 95"},
-			"another part of the log":   {old: "partition=__transaction_state-0", new: "partition=__transaction_state-1"},
-			"it was never coordinating": {old: "Leader __", new: "Follower __"},
+			"no truncation":         {old: "Truncating", new: "Rolling"},
+			"all was replicated":    {old: "high watermark 93", new: "high watermark 95"},
+			"the successor had it":  {old: "epoch 4 from offset 93", new: "epoch 4 from offset 95"},
+			"another partition":     {old: "partition=__transaction_state-0", new: "partition=__transaction_state-1"},
+			"never the coordinator": {old: "Leader __", new: "Follower __"},
 		},
 	} {
 		for name, e := range edits {

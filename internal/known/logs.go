@@ -24,6 +24,8 @@ type logs struct {
 	rollbacks  []rollback
 }
 
+func (l *logs) empty() bool { return len(l.rejections)+len(l.skips)+len(l.rollbacks) == 0 }
+
 // rejection is a restarted leader refusing a batch whose sequence numbers it has already appended.
 type rejection struct {
 	Line
@@ -81,8 +83,7 @@ func readLogs(h *history.History) (logs, error) {
 			case strings.Contains(text, "Couldn't find leader endpoint"):
 				found.addSkip(line)
 			case strings.Contains(text, "__transaction_state-"):
-				if m := takeoverLine.FindStringSubmatch(text); m != nil {
-					t := takeover{line, integer(m[1]), integer(m[2]), integer(m[3]), integer(m[4])}
+				if t, ok := parseTakeover(line); ok {
 					own = append(own, t)
 					takeovers = append(takeovers, t)
 				}
@@ -108,16 +109,27 @@ func readLogs(h *history.History) (logs, error) {
 	return found, nil
 }
 
+func parseTakeover(line Line) (takeover, bool) {
+	m := takeoverLine.FindStringSubmatch(line.Text)
+	if m == nil {
+		return takeover{}, false
+	}
+	return takeover{
+		Line: line, partition: parseInt(m[1]), epoch: parseInt(m[2]),
+		logEnd: parseInt(m[3]), highWatermark: parseInt(m[4]),
+	}, true
+}
+
 func (l *logs) addRejection(line Line, exited time.Duration) {
 	m := rejectionLine.FindStringSubmatch(line.Text)
 	if m == nil || exited == history.None {
 		return
 	}
 	// A sequence number above the current one is a gap, and not a batch that is sent again.
-	incoming, current := integer(m[4]), integer(m[5])
+	incoming, current := parseInt(m[4]), parseInt(m[5])
 	if incoming <= current {
 		l.rejections = append(l.rejections, rejection{
-			Line: line, producer: integer(m[1]), logEnd: integer(m[2]), partition: m[3],
+			Line: line, producer: parseInt(m[1]), logEnd: parseInt(m[2]), partition: m[3],
 			records: current - incoming + 1, exited: exited,
 		})
 	}
@@ -130,22 +142,23 @@ func (l *logs) addSkip(line Line) {
 	}
 }
 
-// addRollbacks looks for a truncation below what the broker had loaded. It returns the takeovers that still stand.
+// addRollbacks looks for a truncation below what the broker had loaded.
+// It returns the takeovers that it left intact.
 func (l *logs) addRollbacks(line Line, takeovers []takeover) []takeover {
 	m := truncationLine.FindStringSubmatch(line.Text)
 	if m == nil {
 		return takeovers
 	}
-	partition, kept := integer(m[1]), integer(m[2])
-	var standing []takeover
+	partition, kept := parseInt(m[1]), parseInt(m[2])
+	var intact []takeover
 	for _, t := range takeovers {
 		if t.partition == partition && t.highWatermark <= kept && kept < t.logEnd {
 			l.rollbacks = append(l.rollbacks, rollback{line, t, kept})
 		} else {
-			standing = append(standing, t)
+			intact = append(intact, t)
 		}
 	}
-	return standing
+	return intact
 }
 
 // causedBy says whether a takeover is that of a later coordinator, which lacked the truncated records.
@@ -170,8 +183,8 @@ func lastRestart(h *history.History, node int32, before time.Duration) time.Dura
 	return restarted
 }
 
-// integer returns zero for anything but digits. Too many of them give the largest integer, which matches nothing.
-func integer(digits string) int64 {
+// parseInt returns zero for anything but digits. Too many of them give the largest integer, which matches nothing.
+func parseInt(digits string) int64 {
 	n, _ := strconv.ParseInt(digits, 10, 64)
 	return n
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/ackproof/ackproof/history"
 )
 
-// skippedMarkers finds, for each partition that a coordinator said it skipped, the one transaction that it harmed.
+// skippedMarkers finds, for each partition that a coordinator said it skipped, the one transaction that it affected.
 func (e *evidence) skippedMarkers() []Incident {
 	var incidents []Incident
 	for _, s := range e.skips {
@@ -21,12 +21,13 @@ func (e *evidence) skippedMarkers() []Incident {
 		slices.SortStableFunc(open, knownOutcomeFirst)
 		for _, partition := range s.partitions {
 			for _, t := range open {
-				incident, harmed := e.unmarkedWrites(t, partition)
+				incident, matches := e.unmarkedWrites(t, partition)
 				if strings.HasPrefix(partition, "__consumer_offsets-") {
-					incident, harmed = e.unmarkedOffsets(t)
+					incident, matches = e.unmarkedOffsets(t)
 				}
-				if harmed {
-					incident.Defect, incident.Line = SkippedMarker, s.Line
+				if matches {
+					incident.Defect = SkippedMarker
+					incident.Line = s.Line
 					incidents = append(incidents, incident)
 					break
 				}
@@ -63,16 +64,17 @@ func (e *evidence) forgottenBy(t *transaction, r rollback) []Incident {
 	var incidents []Incident
 	for _, p := range t.partitions() {
 		// The first write to a partition adds it to the transaction, and waits for the coordinator.
-		incident, harmed := e.unmarkedWrites(t, p.String())
-		if harmed && unansweredAt(incident.unmarked[0], r.loaded.Time) {
+		incident, matches := e.unmarkedWrites(t, p.String())
+		if matches && unansweredAt(incident.unmarked[0], r.loaded.Time) {
 			incidents = append(incidents, incident)
 		}
 	}
-	if incident, harmed := e.unmarkedOffsets(t); harmed {
+	if incident, matches := e.unmarkedOffsets(t); matches {
 		incidents = append(incidents, incident)
 	}
 	for i := range incidents {
-		incidents[i].Defect, incidents[i].Line = ForgottenPartition, r.Line
+		incidents[i].Defect = ForgottenPartition
+		incidents[i].Line = r.Line
 	}
 	return incidents
 }
@@ -88,7 +90,7 @@ func knownOutcomeFirst(a, b *transaction) int {
 }
 
 // unmarkedWrites says whether a transaction's writes to a partition look as they would without its marker:
-// they block the partition, or they all share the fate of the producer's next writes and not their own.
+// they block the partition, or they are committed or aborted with the producer's next transaction there.
 func (e *evidence) unmarkedWrites(t *transaction, partition string) (Incident, bool) {
 	writes := t.writesTo(partition)
 	if len(writes) == 0 {
@@ -96,7 +98,8 @@ func (e *evidence) unmarkedWrites(t *transaction, partition string) (Incident, b
 	}
 	incident := Incident{Partitions: t.partitions(), unmarked: writes}
 	p := writes[0].Partition
-	if b := e.bounds[p]; b.LastStable < b.HighWatermark && b.LastStable == writes[0].Offset {
+	b := e.bounds[p]
+	if b.LastStable < b.HighWatermark && b.LastStable == writes[0].Offset {
 		incident.Kinds = []string{checker.HangingTransaction}
 		return incident, true
 	}
@@ -106,13 +109,14 @@ func (e *evidence) unmarkedWrites(t *transaction, partition string) (Incident, b
 		return Incident{}, false
 	case visible && t.outcome == history.TxnCommitted, !visible && t.outcome == history.TxnAborted:
 		return Incident{}, false
-	case !e.shareFate(writes, visible) || !e.shareFate(nextWritesTo(t, partition), visible):
+	case !e.haveVisibility(writes, visible) || !e.haveVisibility(nextWritesTo(t, partition), visible):
 		return Incident{}, false
 	}
 	for _, w := range writes {
 		// A marker decides whether a record is read. It does not move or copy it.
 		offsets := e.offsets[w.Value]
-		if len(offsets) > 1 || len(offsets) == 1 && w.Offset != history.None && w.Offset != offsets[0] {
+		moved := len(offsets) == 1 && w.Offset != history.None && w.Offset != offsets[0]
+		if moved || len(offsets) > 1 {
 			return Incident{}, false
 		}
 	}
@@ -124,8 +128,8 @@ func (e *evidence) unmarkedWrites(t *transaction, partition string) (Incident, b
 	return incident, true
 }
 
-// shareFate says whether the acknowledged writes are all visible, or all not.
-func (e *evidence) shareFate(writes []history.Send, visible bool) bool {
+// haveVisibility says whether the visibility of every acknowledged write is the given one.
+func (e *evidence) haveVisibility(writes []history.Send, visible bool) bool {
 	return !slices.ContainsFunc(writes, func(w history.Send) bool {
 		return w.Outcome == history.Acked && e.visible(w) != visible
 	})
@@ -143,14 +147,14 @@ func nextWritesTo(t *transaction, partition string) []history.Send {
 
 // unmarkedOffsets says whether a pipeline's transaction looks as it would if its offsets had ended the other way.
 func (e *evidence) unmarkedOffsets(t *transaction) (Incident, bool) {
-	harmed := slices.ContainsFunc(t.inputs, func(input located) bool {
+	matches := slices.ContainsFunc(t.inputs, func(input partitionRecord) bool {
 		redone := slices.ContainsFunc(e.processedBy[input], func(other *transaction) bool {
 			return other != t && e.committed(other)
 		})
 		final, asked := e.finalCommit[input.partition]
 		passed := asked && final > input.Offset
 		if e.committed(t) {
-			return redone || asked && !passed
+			return redone || (asked && !passed)
 		}
 		return passed && !redone
 	})
@@ -158,7 +162,7 @@ func (e *evidence) unmarkedOffsets(t *transaction) (Incident, bool) {
 	if e.committed(t) {
 		kinds = []string{checker.Duplicate, checker.LostCommit}
 	}
-	return Incident{Kinds: kinds, Partitions: t.partitions(), unmarkedOffsets: t}, harmed
+	return Incident{Kinds: kinds, Partitions: t.partitions(), unmarkedOffsets: t}, matches
 }
 
 // committed takes a transaction with an unknown outcome as committed if any of its writes can be read.
@@ -181,7 +185,7 @@ func (e *evidence) mayBeNamed(t *transaction, transactionalID string) bool {
 	suffix, ours := strings.CutPrefix(transactionalID, e.Topics[0].Name+"-txn-")
 	index, _, _ := strings.Cut(suffix, "-")
 	// A pipeline numbers its IDs by member, and the run does not say how many it had.
-	return ours && (len(t.inputs) > 0 || integer(index) < integer(e.Workload.Settings["producers"]))
+	return ours && (len(t.inputs) > 0 || parseInt(index) < parseInt(e.Workload.Settings["producers"]))
 }
 
 // mayBeCoordinatedBy says whether a partition of the transaction log can be the one that holds the transaction.

@@ -43,8 +43,10 @@ type edit struct {
 // apply returns a copy that is made with --allow-known, and that expects and allows nothing.
 func (e edit) apply(t *testing.T, name string) *history.History {
 	t.Helper()
-	h, dir := open(t, realRuns+name), t.TempDir()
-	h.Run.Expect, h.Run.Allow = nil, nil
+	h := open(t, realRuns+name)
+	dir := t.TempDir()
+	h.Run.Expect = nil
+	h.Run.Allow = nil
 	known.Allow(h.Run)
 	if e.run != nil {
 		e.run(h.Run)
@@ -94,7 +96,8 @@ func wantKnown(t *testing.T, h *history.History, defect string, verdict checker.
 	t.Helper()
 	got := judge(t, h)
 	if strings.Join(got.Defects, " ") != defect || got.Result.Verdict != verdict {
-		t.Errorf("got %v and %s, want %q and %s: %v", got.Defects, got.Result.Verdict, defect, verdict, got.Result.Reasons)
+		t.Errorf("got %v and %s, want %q and %s: %v",
+			got.Defects, got.Result.Verdict, defect, verdict, got.Result.Reasons)
 	}
 	if got.Allowed != (verdict != checker.Fail) {
 		t.Errorf("allowed is %t with the verdict %s", got.Allowed, verdict)

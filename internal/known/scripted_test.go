@@ -96,13 +96,17 @@ func TestASkippedMarkerForOffsetsExplainsOnlyThatTransactionsInputs(t *testing.T
 		s.write(1, input, 100, history.None, 1, 2)
 		s.write(1, input, 101, history.None, 3, 4)
 		for i, offset := range inputs {
-			txn, at := int64(i+1), time.Duration(i+1)*10
-			s.Processed(history.Processed{Group: "g", Partition: input, Txn: txn, Records: s.logs[input][offset : offset+1]})
+			txn := int64(i + 1)
+			at := time.Duration(i+1) * 10
+			records := s.logs[input][offset : offset+1]
+			s.Processed(history.Processed{Group: "g", Partition: input, Txn: txn, Records: records})
 			s.write(2, output, 200+txn, txn, at, at+1)
 			s.Txn(history.Txn{ID: txn, Outcome: history.TxnCommitted})
 		}
 		s.skip(12, skipped)
-		s.Committed(history.Committed{Group: "g", Partition: input, Offset: 2, Start: time.Minute, End: time.Minute, Final: true})
+		s.Committed(history.Committed{
+			Group: "g", Partition: input, Offset: 2, Start: time.Minute, End: time.Minute, Final: true,
+		})
 		return s.end()
 	}
 	wantKnown(t, copied("__consumer_offsets-3", 0, 0, 1), known.SkippedMarker, checker.Pass)

@@ -1,6 +1,7 @@
 package known
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,7 +10,11 @@ import (
 )
 
 // release is a major and a minor version of Apache Kafka.
-type release [2]int
+type release struct{ major, minor int }
+
+func (r release) compare(other release) int {
+	return cmp.Or(cmp.Compare(r.major, other.major), cmp.Compare(r.minor, other.minor))
+}
 
 // affected holds the first and the last release that is known to have each defect.
 var affected = map[string]struct{ first, last release }{
@@ -23,12 +28,12 @@ func hasDefect(run *history.Run, defect string) bool {
 	span := affected[defect]
 	return slices.ContainsFunc([]string{run.Kafka, run.UpgradedTo}, func(version string) bool {
 		var r release
-		if _, err := fmt.Sscanf(version, "%d.%d", &r[0], &r[1]); err != nil {
+		if _, err := fmt.Sscanf(version, "%d.%d", &r.major, &r.minor); err != nil {
 			return false
 		}
-		if strings.HasSuffix(version, "-ccs") && r[0] >= 7 {
-			r[0] -= 4 // Confluent's community builds 7.x and 8.x are Kafka 3.x and 4.x.
+		if strings.HasSuffix(version, "-ccs") && r.major >= 7 {
+			r.major -= 4 // Confluent's community builds 7.x and 8.x are Kafka 3.x and 4.x.
 		}
-		return slices.Compare(span.first[:], r[:]) <= 0 && slices.Compare(r[:], span.last[:]) <= 0
+		return span.first.compare(r) <= 0 && r.compare(span.last) <= 0
 	})
 }

@@ -19,27 +19,29 @@ func checkWithout(ctx context.Context, h *history.History, incidents []Incident)
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 
 	run := *h.Run
-	run.Allow, run.Expect = slices.Concat(run.Allow, run.Expect), nil
+	run.Allow = slices.Concat(run.Allow, run.Expect)
+	run.Expect = nil
 	recorder, err := history.Create(dir, run)
 	if err != nil {
 		return checker.Result{}, err
 	}
 	err = h.Scan(ctx, newOmissions(incidents).copyTo(recorder))
-	if err = errors.Join(err, recorder.Close()); err != nil {
+	if err := errors.Join(err, recorder.Close()); err != nil {
 		return checker.Result{}, err
 	}
 	rest, err := history.Open(dir)
 	if err != nil {
 		return checker.Result{}, err
 	}
-	rest.Events, rest.Partial = h.Events, h.Partial
+	rest.Events = h.Events
+	rest.Partial = h.Partial
 	result, err = checker.Check(ctx, rest)
 	return result, errors.Join(err, rest.Close())
 }
 
 // omissions are what a copy of a history leaves out.
 type omissions struct {
-	copies map[located]bool
+	copies map[partitionRecord]bool
 	// writes holds the writes that lack a marker, by value.
 	writes map[int64]history.Send
 	// blockers holds their offsets, at which a last stable offset may be stuck.
@@ -49,7 +51,12 @@ type omissions struct {
 }
 
 func newOmissions(incidents []Incident) omissions {
-	o := omissions{map[located]bool{}, map[int64]history.Send{}, map[history.Partition][]int64{}, map[int64]bool{}}
+	o := omissions{
+		copies:   map[partitionRecord]bool{},
+		writes:   map[int64]history.Send{},
+		blockers: map[history.Partition][]int64{},
+		commits:  map[int64]bool{},
+	}
 	for _, incident := range incidents {
 		for _, record := range incident.copies {
 			o.copies[record] = true
@@ -69,13 +76,14 @@ func newOmissions(incidents []Incident) omissions {
 func (o omissions) keep(p history.Partition, records []history.Record) []history.Record {
 	return slices.DeleteFunc(slices.Clone(records), func(r history.Record) bool {
 		w, unmarked := o.writes[r.Value]
-		return o.copies[located{p, r}] || unmarked && w.Partition == p
+		return o.copies[partitionRecord{p, r}] || (unmarked && w.Partition == p)
 	})
 }
 
 // copyTo returns a visitor that records every operation but the omissions.
 func (o omissions) copyTo(r *history.Recorder) history.Visitor {
-	omitted := map[history.Partition]int64{} // from each final read, which is recorded before its end
+	// omitted counts the records left out of each final read, which is always recorded before its end.
+	omitted := map[history.Partition]int64{}
 	return history.Visitor{
 		FailedAttempt: r.FailedAttempt, Txn: r.Txn, Seek: r.Seek, Corrupt: r.Corrupt,
 		Committed: r.Committed, ReplicaLog: r.ReplicaLog,
@@ -114,7 +122,8 @@ func (o omissions) copyTo(r *history.Recorder) history.Visitor {
 		Processed: func(p history.Processed) {
 			p.Records = o.keep(p.Partition, p.Records)
 			if o.commits[p.Txn] {
-				p.Txn = history.None // so that the work counts, and may be done again
+				// Outside a transaction the work counts, and may be done again.
+				p.Txn = history.None
 			}
 			r.Processed(p)
 		},

@@ -1,18 +1,21 @@
 package text
 
-import "regexp"
+import (
+	"regexp"
+	"strings"
+)
 
 // markup matches what could start markup inside a line, GitHub's bare links, mentions and emoji included.
 var markup = regexp.MustCompile("[\\\\`*_\\[\\]<>&|~$#@!]|:\\S|(?i:www)\\.")
 
 // Markdown escapes text that never starts a line.
-func Markdown(words string) string {
-	return markup.ReplaceAllStringFunc(Plain(words), func(found string) string {
+func Markdown(s string) string {
+	return markup.ReplaceAllStringFunc(Plain(s), func(found string) string {
 		switch {
-		case len(found) > 1 && found[0] == ':':
+		case strings.HasPrefix(found, ":"):
 			return `\:` + Markdown(found[1:])
-		case len(found) > 1:
-			return found[:len(found)-1] + `\.`
+		case strings.HasSuffix(found, "."):
+			return strings.TrimSuffix(found, ".") + `\.`
 		}
 		return `\` + found
 	})

@@ -14,7 +14,7 @@ const Mask = "[masked]"
 // Masked is a setting's value as it may be shown or saved. It is the value itself only if the key is known to be
 // harmless and nothing in the value looks like a secret.
 func Masked(key, value string) string {
-	if value == "" || Harmless(key) && !HoldsSecret(value) {
+	if value == "" || (Harmless(key) && !HoldsSecret(value)) {
 		return value
 	}
 	return Mask
@@ -31,7 +31,8 @@ var harmlessKeys = sync.OnceValue(func() map[string]bool {
 	for _, name := range names {
 		content, _ := harmlessFiles.ReadFile(name)
 		for line := range strings.Lines(string(content)) {
-			if key := strings.TrimSpace(line); key != "" && !strings.HasPrefix(key, "#") {
+			key := strings.TrimSpace(line)
+			if key != "" && !strings.HasPrefix(key, "#") {
 				keys[key] = true
 			}
 		}

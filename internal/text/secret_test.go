@@ -15,7 +15,8 @@ func TestKafkasKeysAreHarmlessUnlessTheyCanHoldACredential(t *testing.T) {
 			definition, _ := place.Define(key)
 			secret := definition.Type == "password" || strings.HasSuffix(key, ".url") || strings.HasSuffix(key, ".cmd")
 			if text.Harmless(key) == secret {
-				t.Errorf("%s is of type %s, and Harmless says %t; correct harmless/kafka.txt", key, definition.Type, secret)
+				t.Errorf("%s is of type %s, and Harmless says %t; correct harmless/kafka.txt",
+					key, definition.Type, secret)
 			}
 		}
 	}

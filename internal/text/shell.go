@@ -22,17 +22,17 @@ func quote(arg string) string {
 	switch {
 	case bareWord.MatchString(arg):
 		return arg
-	case utf8.ValidString(arg) && !strings.ContainsFunc(arg, hidden):
+	case utf8.ValidString(arg) && !strings.ContainsFunc(arg, unprintable):
 		return "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
 	}
-	// Only this form can spell a control character without holding one.
-	var spelt strings.Builder
+	// Only the $'...' form can stand for a control character without containing one.
+	var escaped strings.Builder
 	for _, b := range []byte(arg) {
 		if b < ' ' || b > '~' || b == '\'' || b == '\\' {
-			fmt.Fprintf(&spelt, `\%03o`, b)
+			fmt.Fprintf(&escaped, `\%03o`, b)
 		} else {
-			spelt.WriteByte(b)
+			escaped.WriteByte(b)
 		}
 	}
-	return "$'" + spelt.String() + "'"
+	return "$'" + escaped.String() + "'"
 }

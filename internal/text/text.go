@@ -9,9 +9,10 @@ import (
 	"unicode/utf8"
 )
 
-// Number returns "1,312".
+// Number writes n with commas, as in "1,312".
 func Number(n int64) string {
-	digits, first := strconv.FormatInt(n, 10), 0
+	digits := strconv.FormatInt(n, 10)
+	first := 0
 	if n < 0 {
 		first = 1
 	}
@@ -21,7 +22,7 @@ func Number(n int64) string {
 	return digits
 }
 
-// Counted returns "1 run" or "1,312 runs".
+// Counted writes a number with its unit, as in "1 run" or "1,312 runs".
 func Counted[N int | int64](n N, unit string) string {
 	if n == 1 {
 		return "1 " + unit
@@ -29,7 +30,7 @@ func Counted[N int | int64](n N, unit string) string {
 	return Number(int64(n)) + " " + unit + "s"
 }
 
-// Seconds returns "7.6 s", with one more digit below a second.
+// Seconds writes a time as in "7.6 s". Below a second it has one more digit.
 func Seconds(s float64) string {
 	if s > 0 && s < 0.995 {
 		return fmt.Sprintf("%.2f s", max(s, 0.01))
@@ -49,10 +50,11 @@ func Millis(ms float64) string {
 	}
 }
 
-// Listed returns "a, b and c", and counts the names after the first few.
+// Listed joins names as in "a, b and c". It only counts the names after the first few.
 func Listed(names []string) string {
 	const shown = 8
-	switch last := len(names) - 1; {
+	last := len(names) - 1
+	switch {
 	case last < 1:
 		return strings.Join(names, "")
 	case last >= shown:
@@ -68,14 +70,15 @@ func Plain(s string) string {
 		switch {
 		case r == '\n' || r == '\t' || r == '\r':
 			return ' '
-		case hidden(r):
+		case unprintable(r):
 			return utf8.RuneError
 		}
 		return r
 	}, s)
 }
 
-func hidden(r rune) bool {
+// unprintable says whether a character controls a terminal or the direction of text, or is not allowed in XML.
+func unprintable(r rune) bool {
 	return unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) || r == 0xFFFE || r == 0xFFFF
 }
 
@@ -87,11 +90,13 @@ func Clip(s string, width int) string {
 	return s
 }
 
-// Wrap breaks s at spaces, but not between a number and its unit. A word that is longer than width has a line of its own.
+// Wrap breaks s at spaces, but not between a number and its unit.
+// A word that is longer than width has a line of its own.
 func Wrap(s string, width int) []string {
 	var words, lines []string
 	for word := range strings.FieldsSeq(s) {
-		if unit := strings.TrimRight(word, ".,;:)"); len(words) > 0 && (unit == "s" || unit == "ms") {
+		unit := strings.TrimRight(word, ".,;:)")
+		if len(words) > 0 && (unit == "s" || unit == "ms") {
 			words[len(words)-1] += " " + word
 		} else {
 			words = append(words, word)
@@ -103,7 +108,8 @@ func Wrap(s string, width int) []string {
 		case line == "":
 			line = word
 		case utf8.RuneCountInString(line)+1+utf8.RuneCountInString(word) > width:
-			lines, line = append(lines, line), word
+			lines = append(lines, line)
+			line = word
 		default:
 			line += " " + word
 		}
