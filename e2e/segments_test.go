@@ -54,8 +54,7 @@ func createTopic(t testing.TB, cluster *broker.Cluster, name string) []history.T
 func load(t testing.TB, cluster *broker.Cluster, topic string, spec workloads.Spec) loaded {
 	t.Helper()
 	l := loaded{partition: history.Partition{Topic: topic}, dir: t.TempDir()}
-	connection := cluster.Connection()
-	env := workloads.Env{Seeds: connection.Seeds, Dial: connection.Dial, Topics: createTopic(t, cluster, topic), Started: time.Now()}
+	env := workloads.Env{Connection: cluster.Connection(), Topics: createTopic(t, cluster, topic), Started: time.Now()}
 	var err error
 	l.recorder, err = history.Create(l.dir, history.Run{Name: topic, Topics: env.Topics, Workload: history.Workload{Acks: spec.Acks}})
 	must(t, err)

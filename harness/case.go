@@ -125,11 +125,9 @@ func (r *run) awaitWrites(ctx context.Context) error {
 
 func (c *runningCase) workloadEnv(requests *nemesis.Interceptor) workloads.Env {
 	connection := c.run.cluster.Connection()
+	connection.Dial = requests.Dial
 	env := workloads.Env{
-		Seeds:             connection.Seeds,
-		Dial:              requests.Dial,
-		Login:             connection.Login,
-		Bootstrap:         connection.Loopback,
+		Connection:        connection,
 		Brokers:           map[string]int32{},
 		StartTool:         c.startTool,
 		CommandConfig:     dist.AtLeast(c.description.Kafka, "4.2"),

@@ -1,12 +1,14 @@
 package workloads
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/ackproof/ackproof/history"
@@ -31,11 +33,15 @@ type attempts struct {
 
 	mu         sync.Mutex
 	unanswered int
-	lastUnsure time.Duration // when the latest attempt that may have been appended was sent
-	batches    [][]batchAck  // by partition: acknowledgements whose records have not yet been seen
-	current    []int32       // by partition: the broker of the batch whose records are being seen
+	// lastUnsure is when the latest attempt that may have been appended was sent.
+	lastUnsure time.Duration
+	// batches holds, by partition, the acknowledged batches whose records have not yet reached brokerOf.
+	batches [][]batchAck
+	// current holds, by partition, the broker of the batch that brokerOf saw last.
+	current []int32
 }
 
+// batchAck is the base offset of a batch, and the broker that acknowledged it.
 type batchAck struct {
 	offset int64
 	broker int32
@@ -53,7 +59,8 @@ func (a *attempts) watch(broker int32, request kafkawire.Request) kafkawire.OnRe
 		a.mu.Lock()
 		defer a.mu.Unlock()
 		a.unanswered--
-		if !a.readReply(broker, request, reply) {
+		appendedNothing := a.readReply(broker, request, reply)
+		if !appendedNothing {
 			a.lastUnsure = max(a.lastUnsure, sent)
 		}
 		return true
@@ -72,11 +79,12 @@ func (a *attempts) readReply(broker int32, request kafkawire.Request, reply []by
 			err := kerr.ErrorForCode(p.ErrorCode)
 			appendedNothing = appendedNothing && isBeforeAppend(err)
 			if err != nil {
-				a.w.recordFailedAttempt(broker, reasonOf(err))
+				a.w.recordFailedAttempt(broker, errorName(err))
 				continue
 			}
 			for int(p.Partition) >= len(a.batches) {
-				a.batches, a.current = append(a.batches, nil), append(a.current, history.None)
+				a.batches = append(a.batches, nil)
+				a.current = append(a.current, history.None)
 			}
 			a.batches[p.Partition] = append(a.batches[p.Partition], batchAck{p.BaseOffset, broker})
 		}
@@ -84,7 +92,8 @@ func (a *attempts) readReply(broker int32, request kafkawire.Request, reply []by
 	return appendedNothing
 }
 
-// brokerOf must be called for a partition's acknowledged records in the order of their promises.
+// brokerOf returns the broker that acknowledged a record.
+// It must be called for a partition's acknowledged records in the order of their promises.
 func (a *attempts) brokerOf(partition int32, offset int64) int32 {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -92,17 +101,38 @@ func (a *attempts) brokerOf(partition int32, offset int64) int32 {
 		return history.None
 	}
 	for i, batch := range a.batches[partition] {
-		if batch.offset == offset { // any before it are replies that franz-go set aside
-			a.current[partition], a.batches[partition] = batch.broker, a.batches[partition][i+1:]
+		if batch.offset == offset {
+			a.current[partition] = batch.broker
+			// The batches before it are from replies that franz-go discarded.
+			a.batches[partition] = a.batches[partition][i+1:]
 			break
 		}
 	}
 	return a.current[partition]
 }
 
-// refused says whether a write that started then and failed with err cannot be in any log.
+// refused says whether a write that began at start and failed with err cannot be in any log.
 func (a *attempts) refused(start time.Duration, err error) bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return a.w.spec.inFlight() == 1 && isBeforeAppend(err) && a.unanswered == 0 && a.lastUnsure < start
+}
+
+// errorName gives an error a short name, by which failures are counted.
+func errorName(err error) string {
+	if code, ok := errors.AsType[*kerr.Error](err); ok {
+		return code.Message
+	}
+	switch {
+	case errors.Is(err, kgo.ErrClientClosed), errors.Is(err, context.Canceled):
+		return "client closed"
+	case errors.Is(err, kgo.ErrRecordRetries):
+		return "out of retries"
+	case errors.Is(err, kgo.ErrRecordTimeout):
+		return "delivery timeout"
+	case errors.Is(err, kgo.ErrMaxBuffered):
+		return "buffer full"
+	default:
+		return "client error"
+	}
 }

@@ -20,7 +20,7 @@ const (
 	// probeKey is shared by the records that show when the log cleaner has run. They are no part of the history.
 	probeKey      = "ackproof-probe"
 	probeInterval = 500 * time.Millisecond
-	// cleanerWait is on top of the scenario's patience. An idle cleaner looks for work every 15 s by default.
+	// cleanerWait is added to the final read's timeout. An idle cleaner looks for work every 15 s by default.
 	cleanerWait = 15 * time.Second
 )
 
@@ -28,22 +28,29 @@ func isProbe(record *kgo.Record) bool { return string(record.Key) == probeKey }
 
 // compact has the log cleaner go over all that the workload wrote to compacted topics, which it would not do in a run
 // of seconds. If it cannot, the run is in doubt, and the final read can still find a loss.
-func (r finalReader) compact(ctx context.Context, partitions []history.Partition, patience time.Duration) {
+func (r finalReader) compact(ctx context.Context, partitions []history.Partition, timeout time.Duration) {
 	for _, topic := range r.env.Topics {
 		if !Compacted(topic) {
 			continue
 		}
-		own := slices.DeleteFunc(slices.Clone(partitions), func(p history.Partition) bool { return p.Topic != topic.Name })
-		if err := r.compactTopic(ctx, topic, own, patience+cleanerWait); err != nil {
-			doubt := fmt.Sprintf("%s is a compacted topic, and compaction could not be made to run: %v", topic.Name, err)
+		own := slices.DeleteFunc(slices.Clone(partitions), func(p history.Partition) bool {
+			return p.Topic != topic.Name
+		})
+		if err := r.compactTopic(ctx, topic, own, timeout+cleanerWait); err != nil {
+			doubt := fmt.Sprintf("%s is a compacted topic, and compaction could not be made to run: %v",
+				topic.Name, err)
 			r.env.Recorder.Event(history.Event{Time: r.now(), Code: reason.CompactionNotTested, Doubt: doubt})
 		}
 	}
 }
 
-func (r finalReader) compactTopic(ctx context.Context, topic history.Topic, partitions []history.Partition, limit time.Duration) error {
+// compactTopic makes the topic eligible for compaction at once, waits for the cleaner, and restores the settings.
+func (r finalReader) compactTopic(
+	ctx context.Context, topic history.Topic, partitions []history.Partition, limit time.Duration,
+) error {
 	eager := map[string]string{"segment.ms": "1000", "segment.jitter.ms": "0", "min.cleanable.dirty.ratio": "0"}
-	if r.Describe().UniqueKeys { // Where keys may repeat, the checker relies on the lag to tell loss from compaction.
+	// Where keys may repeat, the checker relies on the lag to tell loss from compaction.
+	if r.Describe().UniqueKeys {
 		eager["min.compaction.lag.ms"] = "0"
 	}
 	original := map[string]string{}
@@ -82,7 +89,8 @@ func (r finalReader) awaitCleaner(ctx context.Context, partitions []history.Part
 				return err
 			}
 			if gone {
-				r.env.Recorder.Event(history.Event{Time: r.now(), Compaction: &history.Compaction{Partition: p, Probes: probes}})
+				compaction := &history.Compaction{Partition: p, Probes: probes}
+				r.env.Recorder.Event(history.Event{Time: r.now(), Compaction: compaction})
 			} else {
 				dirty = append(dirty, p)
 			}
@@ -97,9 +105,11 @@ func (r finalReader) awaitCleaner(ctx context.Context, partitions []history.Part
 
 // isGone says whether a partition has a gap at an offset. It is an error if retention took the offset first.
 func (r finalReader) isGone(ctx context.Context, p history.Partition, offset int64) (bool, error) {
-	client, err := kgo.NewClient(append(r.options(ctx, r.id, nil),
-		kgo.FetchIsolationLevel(kgo.ReadUncommitted()), kgo.ConsumeResetOffset(fromStart()),
-		kgo.ConsumePartitions(map[string]map[int32]kgo.Offset{p.Topic: {p.Index: kgo.NewOffset().At(offset)}}))...)
+	client, err := r.newClient(ctx, r.id,
+		kgo.FetchIsolationLevel(kgo.ReadUncommitted()),
+		kgo.ConsumeResetOffset(startWithoutReset()),
+		kgo.ConsumePartitions(map[string]map[int32]kgo.Offset{p.Topic: {p.Index: kgo.NewOffset().At(offset)}}),
+	)
 	if err != nil {
 		return false, err
 	}
@@ -126,7 +136,9 @@ func (r finalReader) isGone(ctx context.Context, p history.Partition, offset int
 }
 
 func (r finalReader) setTopicConfig(ctx context.Context, topic string, config map[string]string) error {
-	resource := kmsg.IncrementalAlterConfigsRequestResource{ResourceType: kmsg.ConfigResourceTypeTopic, ResourceName: topic}
+	resource := kmsg.IncrementalAlterConfigsRequestResource{
+		ResourceType: kmsg.ConfigResourceTypeTopic, ResourceName: topic,
+	}
 	for key, value := range config {
 		resource.Configs = append(resource.Configs, kmsg.IncrementalAlterConfigsRequestResourceConfig{
 			Name: key, Op: kmsg.IncrementalAlterConfigOpSet, Value: &value,

@@ -1,7 +1,9 @@
 package workloads
 
 import (
+	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -11,66 +13,89 @@ import (
 	"github.com/ackproof/ackproof/internal/clock"
 )
 
-// fromStart never resets by itself. franz-go's default rewinds in silence, which would hide a truncation.
-func fromStart() kgo.Offset { return kgo.NoResetOffset().AtStart() }
+// startWithoutReset begins at the log start, and never resets the position after that.
+// franz-go's default rewinds silently, which would hide a truncation.
+func startWithoutReset() kgo.Offset { return kgo.NoResetOffset().AtStart() }
 
-// tail follows every partition. When the log is cut from under it, it starts again as a new client.
+// tail follows every partition. When the log is truncated below its position, it starts again as a new client.
 func (w *Workload) tail() error {
-	var topics []string
-	for _, topic := range w.env.Topics {
-		topics = append(topics, topic.Name)
-	}
-	ctx := w.readers.finishing
+	ctx := w.consumers.finishing
 	for ctx.Err() == nil {
-		id := w.ids.Add(1)
-		client, err := kgo.NewClient(append(w.options(ctx, id, nil), kgo.ConsumeTopics(topics...), kgo.ConsumeResetOffset(fromStart()))...)
-		if err != nil {
+		if err := w.tailUntilTruncated(ctx); err != nil {
 			return err
 		}
-		for ctx.Err() == nil {
-			start := w.now()
-			fetches := client.PollFetches(ctx)
-			if lostPosition(fetches) {
-				break
-			}
-			w.recordPolls(id, start, fetches)
-		}
-		client.Close()
-		clock.Sleep(ctx, backoff)
+		clock.Sleep(ctx, retryBackoff)
 	}
 	return nil
 }
 
-func lostPosition(fetches kgo.Fetches) (lost bool) {
-	fetches.EachError(func(_ string, _ int32, err error) {
-		_, truncated := errors.AsType[*kgo.ErrDataLoss](err)
-		lost = lost || truncated || errors.Is(err, kerr.OffsetOutOfRange)
-	})
-	return lost
+func (w *Workload) tailUntilTruncated(ctx context.Context) error {
+	var topics []string
+	for _, topic := range w.env.Topics {
+		topics = append(topics, topic.Name)
+	}
+	id := w.nextID()
+	client, err := w.newClient(ctx, id, kgo.ConsumeTopics(topics...), kgo.ConsumeResetOffset(startWithoutReset()))
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	w.identify(client, history.Client{ID: id, Isolation: history.ReadCommitted})
+	for ctx.Err() == nil {
+		start := w.now()
+		fetches := client.PollFetches(ctx)
+		if lostPosition(fetches) {
+			break
+		}
+		w.recordPolls(id, start, fetches)
+	}
+	return nil
 }
 
-// recordPolls returns what it recorded.
+func lostPosition(fetches kgo.Fetches) bool {
+	return slices.ContainsFunc(fetches.Errors(), func(failed kgo.FetchError) bool {
+		return isTruncation(failed.Err) || errors.Is(failed.Err, kerr.OffsetOutOfRange)
+	})
+}
+
+func isTruncation(err error) bool {
+	_, truncated := errors.AsType[*kgo.ErrDataLoss](err)
+	return truncated
+}
+
+func partitionOf(fetched kgo.FetchTopicPartition) history.Partition {
+	return history.Partition{Topic: fetched.Topic, Index: fetched.Partition}
+}
+
+// recordPolls records one poll for each partition that gave records, and returns those polls.
 func (w *Workload) recordPolls(client int64, start time.Duration, fetches kgo.Fetches) (polls []history.Poll) {
 	end := w.now()
 	fetches.EachPartition(func(fetched kgo.FetchTopicPartition) {
-		poll := history.Poll{Client: client, Partition: history.Partition{Topic: fetched.Topic, Index: fetched.Partition}, Start: start, End: end}
-		if poll.Records = w.decode(poll.Partition, fetched.Records); len(poll.Records) > 0 {
-			w.recordPoll(poll)
-			polls = append(polls, poll)
+		p := partitionOf(fetched)
+		records := w.decode(p, fetched.Records)
+		if len(records) == 0 {
+			return
 		}
+		poll := history.Poll{Client: client, Partition: p, Start: start, End: end, Records: records}
+		w.recordPoll(poll)
+		polls = append(polls, poll)
 	})
 	return polls
 }
 
-// decode knows a record by its payload, never by its offset.
+// decode identifies each record by its payload, never by its offset. It records those that it cannot read as corrupt.
 func (w *Workload) decode(p history.Partition, fetched []*kgo.Record) []history.Record {
 	records := make([]history.Record, 0, len(fetched))
 	for _, record := range fetched {
-		if value, ok := valueOf(record.Value, w.spec.Kind == Java || w.spec.Kind == Command); ok {
-			records = append(records, history.Record{Offset: record.Offset, Value: value})
-		} else {
+		value, ok := valueOf(record.Value, w.producerClient.plainValues)
+		if !ok {
 			w.env.Recorder.Corrupt(history.Corrupt{Partition: p, Offset: record.Offset})
+			continue
 		}
+		records = append(records, history.Record{Offset: record.Offset, Value: value})
 	}
 	return records
 }
+
+// nextOffset is the offset after a poll's last record.
+func nextOffset(poll history.Poll) int64 { return poll.Records[len(poll.Records)-1].Offset + 1 }

@@ -1,176 +1,108 @@
 package workloads
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
-	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/ackproof/ackproof/history"
-	"github.com/ackproof/ackproof/internal/clock"
 )
 
-// sentinelValues keeps sentinels clear of whatever values a user's command chose.
-const sentinelValues = 1 << 62
+// sentinelBit is set in a sentinel's value, to keep it apart from whatever values a user's command chose.
+const sentinelBit = 1 << 62
 
 // FinalRead writes an acks=all sentinel to each partition, and reads the log up to it with a fresh client.
-// A compacted topic is compacted first. It returns the sentinels' offsets.
-// It gives up when the cluster has made no progress for patience.
-// The workload must be drained and the cluster healed.
-func (w *Workload) FinalRead(ctx context.Context, partitions []history.Partition, patience time.Duration) (map[history.Partition]int64, error) {
+// A compacted topic is compacted first. It returns the sentinels' offsets, and gives up when the cluster has made
+// no progress for the timeout. The workload must be drained and the cluster healed.
+func (w *Workload) FinalRead(
+	ctx context.Context, partitions []history.Partition, timeout time.Duration,
+) (map[history.Partition]int64, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	stalled := time.AfterFunc(patience, func() { cancel(fmt.Errorf("no progress for %s", patience)) })
+	stalled := time.AfterFunc(timeout, func() { cancel(fmt.Errorf("no progress for %s", timeout)) })
 	defer stalled.Stop()
-	r := finalReader{Workload: w, id: w.ids.Add(1), progress: func() { stalled.Reset(patience) }}
-	client, err := kgo.NewClient(append(w.options(ctx, r.id, nil), kgo.RecordPartitioner(kgo.ManualPartitioner()),
-		kgo.ProducerLinger(0), kgo.ProducerBatchCompression(kgo.NoCompression()))...)
+	id := w.nextID()
+	client, err := w.newClient(ctx, id,
+		kgo.RecordPartitioner(kgo.ManualPartitioner()),
+		kgo.ProducerLinger(0),
+		kgo.ProducerBatchCompression(kgo.NoCompression()),
+	)
 	if err != nil {
 		return nil, err
 	}
-	r.client = client
-	defer context.AfterFunc(ctx, client.Close)() // an idempotent write ignores its context
+	// An idempotent write ignores its context, so only closing the client ends it.
+	cancelClose := context.AfterFunc(ctx, client.Close)
+	defer cancelClose()
 	defer client.Close()
+	w.identify(client, history.Client{ID: id, Acks: "all", Idempotence: true})
+	r := finalReader{Workload: w, id: id, client: client, progress: func() { stalled.Reset(timeout) }}
 
-	r.compact(ctx, partitions, patience)
+	r.compact(ctx, partitions, timeout)
 	sentinels, err := r.writeSentinels(ctx, partitions)
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("a sentinel was not acknowledged: %w", err), context.Cause(ctx))
 	}
 	stable, hanging, err := r.awaitStable(ctx, sentinels)
-	if err == nil {
-		err = r.read(ctx, stable, readCommitted)
+	if err != nil {
+		return sentinels, err
 	}
-	if err == nil {
-		err = r.read(ctx, hanging, readByMarkers)
+	if err := r.read(ctx, stable, readCommitted); err != nil {
+		return sentinels, err
 	}
-	if err == nil && w.group != nil {
-		err = w.group.readFinalOffsets(ctx, client, partitions)
+	if err := r.read(ctx, hanging, readByMarkers); err != nil {
+		return sentinels, err
 	}
-	return sentinels, err
+	if w.group == nil {
+		return sentinels, nil
+	}
+	return sentinels, w.group.readFinalOffsets(ctx, client, partitions)
 }
 
+// finalReader is the state of one call of FinalRead.
 type finalReader struct {
 	*Workload
-	id       int64
-	client   *kgo.Client
+	id     int64
+	client *kgo.Client
+	// progress restarts the timeout.
 	progress func()
 }
 
-func (r finalReader) writeSentinels(ctx context.Context, partitions []history.Partition) (map[history.Partition]int64, error) {
-	offsets, ended := map[history.Partition]int64{}, make(chan error, len(partitions))
+func (r finalReader) writeSentinels(ctx context.Context, partitions []history.Partition) (lastOffsets, error) {
+	offsets := lastOffsets{}
+	ended := make(chan error, len(partitions))
 	for i, p := range partitions {
 		send := history.Send{
-			Client: r.id, Partition: p, Value: sentinelValues | valueFor(r.id, int64(i)), Start: r.now(),
+			Client: r.id, Partition: p, Value: sentinelBit | valueFor(r.id, int64(i)), Start: r.now(),
 			Offset: history.None, Txn: history.None, Broker: history.None, Sentinel: true,
 		}
 		payload := make([]byte, valueEnd)
-		stamp(payload, send.Value)
-		r.client.Produce(ctx, &kgo.Record{Topic: p.Topic, Partition: p.Index, Key: payload, Value: payload}, func(record *kgo.Record, err error) {
-			if send.End = r.now(); err == nil {
-				send.Outcome, send.Offset, offsets[p] = history.Acked, record.Offset, record.Offset
+		setValue(payload, send.Value)
+		sentinel := &kgo.Record{Topic: p.Topic, Partition: p.Index, Key: payload, Value: payload}
+		r.client.Produce(ctx, sentinel, func(record *kgo.Record, err error) {
+			send.End = r.now()
+			if err == nil {
+				send.Outcome = history.Acked
+				send.Offset = record.Offset
+				offsets[p] = record.Offset
 			}
 			r.env.Recorder.Send(send)
 			ended <- err
 		})
 	}
-	var err error
+	var firstErr error
 	for range partitions {
-		if failed := <-ended; err == nil {
-			err = failed
-		}
+		firstErr = cmp.Or(firstErr, <-ended)
 	}
-	return offsets, err
+	return offsets, firstErr
 }
 
 // lastOffsets says how far each partition is to be read.
 type lastOffsets = map[history.Partition]int64
-
-// awaitStable sorts the partitions into those whose sentinel a read-committed consumer can reach, and the others.
-// It waits for open transactions until they are overdue, and records the bounds from which the checker tells one that hangs.
-func (r finalReader) awaitStable(ctx context.Context, sentinels lastOffsets) (stable, hanging lastOffsets, err error) {
-	stable, hanging = lastOffsets{}, lastOffsets{}
-	waiting := map[history.Partition]history.Bounds{}
-	for p := range sentinels {
-		waiting[p] = history.Bounds{LastStable: history.None}
-	}
-	for {
-		var trouble error
-		for p, before := range waiting {
-			bounds, err := r.bounds(ctx, p)
-			if err != nil {
-				trouble = fmt.Errorf("%s: %w", p, err)
-				continue
-			}
-			if bounds.LastStable == before.LastStable {
-				bounds.Since = before.Since
-			}
-			waiting[p] = bounds
-			switch {
-			case bounds.LastStable > sentinels[p]:
-				stable[p] = sentinels[p]
-			case bounds.Time-bounds.Since >= r.transactionDeadline():
-				// A marker that decides an earlier record may lie after the sentinel.
-				hanging[p] = max(sentinels[p], bounds.HighWatermark-1)
-			default:
-				continue
-			}
-			r.env.Recorder.Bounds(bounds)
-			delete(waiting, p)
-		}
-		if trouble == nil {
-			r.progress()
-		}
-		if len(waiting) == 0 {
-			return stable, hanging, nil
-		}
-		if !clock.Sleep(ctx, backoff/2) {
-			return nil, nil, errors.Join(context.Cause(ctx), trouble)
-		}
-	}
-}
-
-func (r finalReader) bounds(ctx context.Context, p history.Partition) (history.Bounds, error) {
-	const earliest, latest, uncommitted, committed = -2, -1, 0, 1
-	var failed error
-	ask := func(timestamp int64, isolation int8) int64 {
-		request := kmsg.NewPtrListOffsetsRequest()
-		request.IsolationLevel = isolation
-		request.Topics = []kmsg.ListOffsetsRequestTopic{{Topic: p.Topic, Partitions: []kmsg.ListOffsetsRequestTopicPartition{
-			{Partition: p.Index, CurrentLeaderEpoch: history.None, Timestamp: timestamp},
-		}}}
-		reply, err := request.RequestWith(ctx, r.client)
-		if err != nil || len(reply.Topics) != 1 || len(reply.Topics[0].Partitions) != 1 {
-			failed = errors.Join(errors.New("its offsets could not be listed"), err)
-			return history.None
-		}
-		failed = errors.Join(failed, kerr.ErrorForCode(reply.Topics[0].Partitions[0].ErrorCode))
-		return reply.Topics[0].Partitions[0].Offset
-	}
-	// The high watermark is asked for first, so that it cannot be ahead only because it was asked later.
-	bounds := history.Bounds{Partition: p, LogStart: ask(earliest, uncommitted), HighWatermark: ask(latest, uncommitted), LastStable: ask(latest, committed)}
-	bounds.Time = r.now()
-	bounds.Since = bounds.Time
-	return bounds, failed
-}
-
-// awaitBounds asks until it is answered, since a partition's leader may be changing.
-func (r finalReader) awaitBounds(ctx context.Context, p history.Partition) (history.Bounds, error) {
-	for {
-		bounds, err := r.bounds(ctx, p)
-		if err == nil {
-			return bounds, nil
-		}
-		if !clock.Sleep(ctx, backoff) {
-			return bounds, errors.Join(context.Cause(ctx), fmt.Errorf("%s: %w", p, err))
-		}
-	}
-}
 
 // readMode is how a read leaves out aborted records.
 type readMode int
@@ -188,11 +120,11 @@ func (r finalReader) read(ctx context.Context, ends lastOffsets, mode readMode) 
 	}
 	// If retention overtakes the read, it goes on from the log start. The client reports a truncation as an error.
 	start := kgo.NewOffset().AtStart()
-	options := append(r.options(ctx, r.id, nil), kgo.ConsumeResetOffset(start), kgo.FetchMaxPartitionBytes(8<<20))
+	options := []kgo.Opt{kgo.ConsumeResetOffset(start), kgo.FetchMaxPartitionBytes(8 << 20)}
 	if mode == readByMarkers {
 		options = append(options, kgo.FetchIsolationLevel(kgo.ReadUncommitted()), kgo.KeepControlRecords())
 	}
-	consumer, err := kgo.NewClient(options...)
+	consumer, err := r.newClient(ctx, r.id, options...)
 	if err != nil {
 		return err
 	}
@@ -206,10 +138,13 @@ func (r finalReader) read(ctx context.Context, ends lastOffsets, mode readMode) 
 		fetches := consumer.PollFetches(ctx)
 		err := errors.Join(context.Cause(ctx), fetches.Err())
 		fetches.EachPartition(func(fetched kgo.FetchTopicPartition) {
-			p := history.Partition{Topic: fetched.Topic, Index: fetched.Partition}
-			if read := reads[p]; err == nil && read != nil && r.take(read, fetched.Records) {
+			read := reads[partitionOf(fetched)]
+			if err != nil || read == nil {
+				return
+			}
+			if done := r.recordFetched(read, fetched.Records); done {
 				err = r.finish(ctx, read)
-				delete(reads, p)
+				delete(reads, read.partition)
 			}
 		})
 		if err != nil {
@@ -229,8 +164,8 @@ type partitionRead struct {
 	count     int64
 }
 
-// take records what was fetched, and says whether that reached the end.
-func (r finalReader) take(read *partitionRead, fetched []*kgo.Record) (done bool) {
+// recordFetched records what was fetched, and says whether that reached the end.
+func (r finalReader) recordFetched(read *partitionRead, fetched []*kgo.Record) (done bool) {
 	last := slices.IndexFunc(fetched, func(record *kgo.Record) bool { return record.Offset >= read.last })
 	done = last >= 0
 	if done {
@@ -248,7 +183,7 @@ func (r finalReader) take(read *partitionRead, fetched []*kgo.Record) (done bool
 	return done
 }
 
-// finish takes the bounds again, since retention may have moved the log start during the read.
+// finish lists the bounds again, since retention may have moved the log start during the read.
 // They are recorded first, so that no history has the end of the read without them.
 func (r finalReader) finish(ctx context.Context, read *partitionRead) error {
 	bounds, err := r.awaitBounds(ctx, read.partition)

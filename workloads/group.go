@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -16,80 +15,90 @@ import (
 	"github.com/ackproof/ackproof/internal/clock"
 )
 
+var errNoActiveMember = errors.New("no member of the group has polled anything")
+
 // group is a consumer group whose members can be made to join, leave and crash.
 type group struct {
 	*Workload
-	name     string
-	protocol string // as the coordinator reported it
-	members  stage
+	name    string
+	members *clientSet
+	// protocol is the one that the coordinator reported. It is empty until the group has drained.
+	protocol string
 
-	mu        sync.Mutex
-	live      []*member
-	committed map[int32]int64 // the highest offset of each partition that a member saw committed
+	mu   sync.Mutex
+	live []*member
+	// committed is the highest offset of each partition that a member saw committed.
+	committed map[int32]int64
 }
 
 // GroupName is the name of the workload's consumer group.
 func (w *Workload) GroupName() string { return w.topic() + "-group" }
 
 func (w *Workload) startGroup() *group {
-	g := &group{Workload: w, name: w.GroupName(), committed: map[int32]int64{}}
-	g.members.init()
-	for i := range w.spec.Members {
-		g.join(i)
+	g := &group{Workload: w, name: w.GroupName(), members: newClientSet(), committed: map[int32]int64{}}
+	for index := range w.spec.Members {
+		g.join(index)
 	}
 	return g
 }
 
-func (g *group) join(seat int) *member {
-	m := g.newMember(seat)
+func (g *group) join(index int) *member {
+	m := g.newMember(index)
 	g.mu.Lock()
 	g.live = append(g.live, m)
 	g.mu.Unlock()
-	g.run(&g.members, "a group member", m.run)
+	g.startClient(g.members, "a group member", m.run)
 	return m
 }
 
-// errNoMember means that no member was at work, so none could be removed.
-var errNoMember = errors.New("no member of the group has polled anything")
-
 // RemoveMember makes the member that polled last leave, or crash halfway through a batch.
-// It says what happened, and returns a function that puts a new member in its place.
-func (w *Workload) RemoveMember(ctx context.Context, crash bool) (what string, rejoin func() (working func() bool), err error) {
-	g := w.group
-	m := g.takeBusyMember()
+// It says what happened, and returns a function that starts a new member in its place.
+// That function returns another, which says whether the new member has been given its assignment.
+func (w *Workload) RemoveMember(
+	ctx context.Context, crash bool,
+) (what string, rejoin func() (working func() bool), err error) {
+	m := w.group.takeLastPolled()
 	if m == nil {
-		return "", nil, errNoMember
+		return "", nil, errNoActiveMember
 	}
 	if crash {
-		m.doomed.Store(true)
+		m.crashRequested.Store(true)
 	} else {
 		m.leave()
 	}
 	select {
-	case <-m.gone:
+	case <-m.exited:
 	case <-ctx.Done():
-		m.die()
-		return "", nil, fmt.Errorf("the member did not go: %w", context.Cause(ctx))
+		m.abort()
+		return "", nil, fmt.Errorf("the member did not stop: %w", context.Cause(ctx))
 	}
-	what = fmt.Sprintf("member %d left the group after %d records", m.seat+1, m.processed.Load())
+	what = fmt.Sprintf("member %d left the group after %d records", m.index+1, m.processed.Load())
 	if crash {
-		what = fmt.Sprintf("member %d dropped its connections with %d polled records unfinished", m.seat+1, m.unfinished)
+		what = fmt.Sprintf("member %d dropped its connections with %d polled records unfinished",
+			m.index+1, m.unfinished)
 	}
-	return what, func() func() bool { return g.join(m.seat).joined.Load }, nil
+	rejoin = func() func() bool {
+		replacement := w.group.join(m.index)
+		return replacement.joined.Load
+	}
+	return what, rejoin, nil
 }
 
-func (g *group) takeBusyMember() *member {
+// takeLastPolled takes the member that polled last off the list of live ones. It returns nil if none has polled.
+func (g *group) takeLastPolled() *member {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if len(g.live) == 0 {
 		return nil
 	}
-	busiest := slices.MaxFunc(g.live, func(a, b *member) int { return cmp.Compare(a.lastPolled.Load(), b.lastPolled.Load()) })
-	if busiest.lastPolled.Load() == 0 {
+	last := slices.MaxFunc(g.live, func(a, b *member) int {
+		return cmp.Compare(a.lastPolled.Load(), b.lastPolled.Load())
+	})
+	if last.lastPolled.Load() == 0 {
 		return nil
 	}
-	g.live = slices.DeleteFunc(g.live, func(m *member) bool { return m == busiest })
-	return busiest
+	g.live = slices.DeleteFunc(g.live, func(m *member) bool { return m == last })
+	return last
 }
 
 func (g *group) sawCommitted(partition int32, offset int64) {
@@ -98,21 +107,24 @@ func (g *group) sawCommitted(partition int32, offset int64) {
 	g.committed[partition] = max(g.committed[partition], offset)
 }
 
+// draining says that the producers have been asked to finish, after which members catch up as fast as they can.
+func (g *group) draining() bool { return g.producers.finishing.Err() != nil }
+
 // drain waits until the group has committed past every acknowledged write, so that at-least-once covers them all.
 func (g *group) drain(ctx context.Context) error {
-	defer g.members.end(ctx)
+	defer g.members.stop(ctx)
 	for {
-		behind := g.behind(ctx)
-		if behind == nil {
+		err := g.checkCaughtUp(ctx)
+		if err == nil {
 			return g.confirmProtocol(ctx)
 		}
-		if !clock.Sleep(ctx, backoff/2) {
-			return fmt.Errorf("the group did not catch up: %w", behind)
+		if !clock.Sleep(ctx, retryBackoff/2) {
+			return fmt.Errorf("the group did not catch up: %w", err)
 		}
 	}
 }
 
-func (g *group) behind(ctx context.Context) error {
+func (g *group) checkCaughtUp(ctx context.Context) error {
 	for p, acked := range g.Counts().AckedTo {
 		g.mu.Lock()
 		committed := g.committed[p.Index]
@@ -121,49 +133,44 @@ func (g *group) behind(ctx context.Context) error {
 			continue
 		}
 		// After a loss the log ends below what was acknowledged, and the group can go no further.
-		if end, err := g.logEnd(ctx, p); err != nil || committed < end {
+		end, err := g.highWatermark(ctx, p)
+		if err != nil || committed < end {
 			return fmt.Errorf("%s is committed to %d of %d", p, committed, acked)
 		}
 	}
 	return nil
 }
 
-func (g *group) logEnd(ctx context.Context, p history.Partition) (end int64, err error) {
-	err = g.withClient(ctx, func(r finalReader) error {
-		bounds, err := r.bounds(ctx, p)
-		end = bounds.HighWatermark
-		return err
-	})
-	return end, err
-}
-
-// confirmProtocol asks the coordinator, because franz-go falls back to the classic protocol without a word.
-func (g *group) confirmProtocol(ctx context.Context) error {
-	err := g.withClient(ctx, func(r finalReader) error {
-		reply, err := kmsg.NewPtrListGroupsRequest().RequestWith(ctx, r.client)
-		if err != nil {
-			return err
-		}
-		for _, listed := range reply.Groups {
-			if listed.Group != g.name {
-				continue
-			}
-			if g.protocol = strings.ToLower(listed.GroupType); g.protocol == "" { // too old to have another
-				g.protocol = "classic"
-			}
-		}
-		return nil
-	})
-	if err == nil && g.protocol != g.spec.Protocol {
-		return fmt.Errorf("the group was to use the %s protocol, and its coordinator says %q", g.spec.Protocol, g.protocol)
+func (g *group) highWatermark(ctx context.Context, p history.Partition) (int64, error) {
+	client, err := g.newClient(ctx, 0)
+	if err != nil {
+		return 0, err
 	}
-	return err
+	defer client.Close()
+	bounds, err := g.listBounds(ctx, client, p)
+	return bounds.HighWatermark, err
 }
 
-// hurried says that the writers have finished, after which members skip the time that work takes.
-func (g *group) hurried() bool { return g.writers.finishing.Err() != nil }
-
-const (
-	sessionTimeout = 3 * time.Second
-	commitInterval = 100 * time.Millisecond
-)
+// confirmProtocol asks the coordinator, because franz-go silently falls back to the classic protocol.
+func (g *group) confirmProtocol(ctx context.Context) error {
+	client, err := g.newClient(ctx, 0)
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	reply, err := kmsg.NewPtrListGroupsRequest().RequestWith(ctx, client)
+	if err != nil {
+		return err
+	}
+	for _, listed := range reply.Groups {
+		if listed.Group == g.name {
+			// A broker that reports no type is too old to have any other protocol.
+			g.protocol = cmp.Or(strings.ToLower(listed.GroupType), "classic")
+		}
+	}
+	if g.protocol != g.spec.Protocol {
+		return fmt.Errorf("the group was to use the %s protocol, and its coordinator says %q",
+			g.spec.Protocol, g.protocol)
+	}
+	return nil
+}

@@ -2,7 +2,6 @@ package workloads
 
 import (
 	"context"
-	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -13,39 +12,65 @@ import (
 	"github.com/ackproof/ackproof/internal/clock"
 )
 
-const maxPollRecords = 500
+const (
+	maxPollRecords     = 500
+	sessionTimeout     = 3 * time.Second
+	autoCommitInterval = 100 * time.Millisecond
+)
 
-// member is one life of a consumer in the group.
+// member is a consumer in the group, from when it joins until it leaves or crashes.
 type member struct {
 	*group
-	seat int
-	id   int64
+	// index is the member's number in the group, which its replacement inherits.
+	index int
+	id    int64
 
-	alive, staying context.Context
-	die, leave     context.CancelFunc
-	gone           chan struct{}
-	doomed         atomic.Bool // it is to crash halfway through a batch
-	unfinished     int         // the records that it had polled and not processed when it did
+	// Calling leave makes the member leave the group cleanly. Calling abort drops its connections.
+	leaving, aborted context.Context
+	leave, abort     context.CancelFunc
+	exited           chan struct{}
+
+	// crashRequested makes the member crash halfway through a batch.
+	crashRequested atomic.Bool
+	// unfinished is how many records it had polled and not processed when it crashed.
+	unfinished int
 
 	joined                atomic.Bool
 	processed, lastPolled atomic.Int64
-	movedMu               sync.Mutex
-	moved                 map[history.Partition]bool // assigned since the member last polled it
+
+	seeksMu sync.Mutex
+	// seeks holds the partitions whose position may have jumped since the member last polled them.
+	seeks map[history.Partition]bool
 }
 
-func (g *group) newMember(seat int) *member {
-	m := &member{group: g, seat: seat, id: g.ids.Add(1), gone: make(chan struct{}), moved: map[history.Partition]bool{}}
-	m.alive, m.die = context.WithCancel(g.members.aborted)
-	m.staying, m.leave = context.WithCancel(g.members.finishing)
+func (g *group) newMember(index int) *member {
+	m := &member{
+		group: g, index: index, id: g.nextID(),
+		exited: make(chan struct{}), seeks: map[history.Partition]bool{},
+	}
+	m.aborted, m.abort = context.WithCancel(g.members.aborted)
+	m.leaving, m.leave = context.WithCancel(g.members.finishing)
 	return m
+}
+
+func (m *member) run() error {
+	defer close(m.exited)
+	defer m.abort()
+	return m.pattern.consume(m)
 }
 
 func (m *member) groupOptions() []kgo.Opt {
 	options := []kgo.Opt{
-		kgo.ConsumerGroup(m.name), kgo.ConsumeTopics(m.topic()), kgo.ConsumeResetOffset(kgo.NewOffset().AtStart()),
-		kgo.HeartbeatInterval(sessionTimeout / 10), kgo.RebalanceTimeout(10 * time.Second),
+		kgo.ConsumerGroup(m.name),
+		kgo.ConsumeTopics(m.topic()),
+		kgo.ConsumeResetOffset(kgo.NewOffset().AtStart()),
+		kgo.HeartbeatInterval(sessionTimeout / 10),
+		kgo.RebalanceTimeout(10 * time.Second),
 		kgo.SessionTimeout(max(sessionTimeout, m.env.MinSessionTimeout)),
-		kgo.OnPartitionsAssigned(m.assigned),
+		kgo.OnPartitionsAssigned(func(_ context.Context, _ *kgo.Client, assigned map[string][]int32) {
+			m.joined.Store(true)
+			m.expectSeeks(assigned[m.topic()]...)
+		}),
 	}
 	if m.spec.Protocol == "consumer" {
 		options = append(options, kgo.ServerSideBalancer())
@@ -53,33 +78,20 @@ func (m *member) groupOptions() []kgo.Opt {
 	return options
 }
 
-func (m *member) assigned(_ context.Context, _ *kgo.Client, partitions map[string][]int32) {
-	m.joined.Store(true)
-	m.movedMu.Lock()
-	defer m.movedMu.Unlock()
-	for topic, indexes := range partitions {
-		for _, index := range indexes {
-			m.moved[history.Partition{Topic: topic, Index: index}] = true
-		}
+// expectSeeks notes that the next poll of these partitions of the input topic may start anywhere.
+func (m *member) expectSeeks(indexes ...int32) {
+	m.seeksMu.Lock()
+	defer m.seeksMu.Unlock()
+	for _, index := range indexes {
+		m.seeks[history.Partition{Topic: m.topic(), Index: index}] = true
 	}
 }
 
-// poll records a batch, after a seek for each partition that the member was given anew or had to rewind.
+// poll fetches a batch and records it.
 func (m *member) poll(fetch func(context.Context, int) kgo.Fetches) []history.Poll {
 	start := m.now()
-	fetches := fetch(m.staying, maxPollRecords)
-	m.movedMu.Lock()
-	fetches.EachPartition(func(fetched kgo.FetchTopicPartition) {
-		p := history.Partition{Topic: fetched.Topic, Index: fetched.Partition}
-		if _, rewound := errors.AsType[*kgo.ErrDataLoss](fetched.Err); rewound {
-			m.moved[p] = true
-		}
-		if m.moved[p] && len(fetched.Records) > 0 {
-			m.env.Recorder.Seek(history.Seek{Client: m.id, Partition: p})
-			delete(m.moved, p)
-		}
-	})
-	m.movedMu.Unlock()
+	fetches := fetch(m.leaving, maxPollRecords)
+	m.recordSeeks(fetches)
 	polls := m.recordPolls(m.id, start, fetches)
 	if len(polls) > 0 {
 		m.lastPolled.Store(int64(m.now()))
@@ -87,59 +99,58 @@ func (m *member) poll(fetch func(context.Context, int) kgo.Fetches) []history.Po
 	return polls
 }
 
-func (m *member) run() error {
-	defer close(m.gone)
-	defer m.die()
-	if m.spec.Kind == Pipeline {
-		return m.transform()
-	}
-	options := append(append(m.options(m.alive, m.id, m.watchOffsets), m.groupOptions()...), kgo.BlockRebalanceOnPoll())
-	if m.spec.Commit == "auto" {
-		// As librdkafka does by default: a timer commits whatever has been handed to the application.
-		options = append(options, kgo.GreedyAutoCommit(), kgo.AutoCommitInterval(commitInterval))
-	} else {
-		options = append(options, kgo.DisableAutoCommit())
-	}
-	client, err := kgo.NewClient(options...)
-	if err != nil {
-		return err
-	}
-	defer client.CloseAllowingRebalance()
-	for m.staying.Err() == nil && m.process(m.poll(client.PollRecords), history.None, nil) {
-		// A commit that fails is tried again after the next batch, and there may be none.
-		for tries := 0; m.spec.Commit == "manual" && client.CommitUncommittedOffsets(m.alive) != nil && m.hurried() && tries < 10; tries++ {
-			clock.Sleep(m.alive, backoff)
+// recordSeeks records a seek for each fetched partition that was newly assigned or that had to be rewound.
+func (m *member) recordSeeks(fetches kgo.Fetches) {
+	m.seeksMu.Lock()
+	defer m.seeksMu.Unlock()
+	fetches.EachPartition(func(fetched kgo.FetchTopicPartition) {
+		p := partitionOf(fetched)
+		if isTruncation(fetched.Err) {
+			m.seeks[p] = true
 		}
-		client.AllowRebalance()
-	}
-	return nil
+		if m.seeks[p] && len(fetched.Records) > 0 {
+			m.env.Recorder.Seek(history.Seek{Client: m.id, Partition: p})
+			delete(m.seeks, p)
+		}
+	})
 }
 
-// process works through a batch, and records what it finished. It returns false if the member crashed.
+// process calls work for each record of a batch, and records what it finished. It returns false if the member crashed.
 func (m *member) process(polls []history.Poll, txn int64, work func()) bool {
-	total, done := 0, 0
+	total := 0
 	for _, poll := range polls {
 		total += len(poll.Records)
 	}
+	done := 0
 	for _, poll := range polls {
 		finished := 0
-		for ; finished < len(poll.Records) && (done != total/2 || !m.doomed.Load()); finished++ {
-			if m.spec.ProcessTime > 0 && !m.hurried() {
+		for range poll.Records {
+			if done == total/2 && m.crashRequested.Load() {
+				break
+			}
+			if m.spec.ProcessTime > 0 && !m.draining() {
 				time.Sleep(m.spec.ProcessTime)
 			}
-			if done++; work != nil {
-				work()
-			}
+			work()
+			done++
+			finished++
 		}
 		m.processed.Add(int64(finished))
-		m.recordProcessed(history.Processed{Group: m.name, Partition: poll.Partition, Time: m.now(), Records: poll.Records[:finished], Txn: txn})
+		m.recordProcessed(history.Processed{
+			Group: m.name, Partition: poll.Partition, Time: m.now(), Records: poll.Records[:finished], Txn: txn,
+		})
 		if finished < len(poll.Records) {
-			// The work stops first. Otherwise it would be luck whether a commit timer fires in between.
-			m.unfinished = total - done
-			clock.Sleep(m.alive, 3*commitInterval)
-			m.die()
+			m.crash(total - done)
 			return false
 		}
 	}
 	return true
+}
+
+// crash drops the member's connections. It waits first, or it would be luck whether an automatic commit
+// covers the unfinished records.
+func (m *member) crash(unfinished int) {
+	m.unfinished = unfinished
+	clock.Sleep(m.aborted, 3*autoCommitInterval)
+	m.abort()
 }

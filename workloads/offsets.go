@@ -14,8 +14,8 @@ import (
 	"github.com/ackproof/ackproof/internal/kafkawire"
 )
 
-// watchOffsets records, from the wire, every attempt to commit and every offset that a member was told to start from.
-// Nobody else asks for offsets before the end: a deposed coordinator's stale answer would look like a lost commit.
+// watchOffsets records, from the wire, every attempt to commit and every offset that a member is given to start from.
+// Nobody else asks for offsets before the end, since a deposed coordinator's answer would look like a lost commit.
 func (g *group) watchOffsets(_ int32, request kafkawire.Request) kafkawire.OnReply {
 	start := g.now()
 	switch request.Key {
@@ -24,18 +24,19 @@ func (g *group) watchOffsets(_ int32, request kafkawire.Request) kafkawire.OnRep
 		return func(reply []byte) bool {
 			answer, err := request.DecodeReply(reply)
 			for _, commit := range commits {
-				if commit.End = g.now(); err == nil && accepted(answer.(*kmsg.OffsetCommitResponse), commit.Partition.Index) {
+				commit.End = g.now()
+				if err == nil && accepted(answer.(*kmsg.OffsetCommitResponse), commit.Partition.Index) {
 					commit.Outcome = history.Acked
-					g.sawCommitted(commit.Partition.Index, commit.Offset)
 				}
-				g.env.Recorder.Commit(commit)
+				g.recordCommit(commit)
 			}
 			return true
 		}
 	case kmsg.OffsetFetch:
 		return func(reply []byte) bool {
 			if answer, err := request.DecodeReply(reply); err == nil {
-				_ = g.recordOffsets(answer.(*kmsg.OffsetFetchResponse), start, false) // the member asks again
+				// After an error the member asks again.
+				_ = g.recordOffsets(answer.(*kmsg.OffsetFetchResponse), start, false)
 			}
 			return true
 		}
@@ -44,17 +45,25 @@ func (g *group) watchOffsets(_ int32, request kafkawire.Request) kafkawire.OnRep
 	}
 }
 
-// commitsIn takes the topic for granted: the group reads only one, and newer requests carry only its ID.
+func (g *group) recordCommit(commit history.Commit) {
+	g.env.Recorder.Commit(commit)
+	if commit.Outcome == history.Acked {
+		g.sawCommitted(commit.Partition.Index, commit.Offset)
+	}
+}
+
+// commitsIn returns the commits of a request. It assumes the group's one topic, as newer requests carry only an ID.
 func (g *group) commitsIn(request kafkawire.Request, start time.Duration) (commits []history.Commit) {
 	body, err := request.Decode()
 	if err != nil {
-		g.tally.fail(errors.Join(errors.New("an offset commit could not be read"), err))
+		g.counters.fail(errors.Join(errors.New("an offset commit could not be read"), err))
 		return nil
 	}
 	for _, topic := range body.(*kmsg.OffsetCommitRequest).Topics {
 		for _, p := range topic.Partitions {
 			commits = append(commits, history.Commit{
-				Group: g.name, Partition: history.Partition{Topic: g.topic(), Index: p.Partition}, Offset: p.Offset, Start: start, Txn: history.None,
+				Group: g.name, Partition: history.Partition{Topic: g.topic(), Index: p.Partition},
+				Offset: p.Offset, Start: start, Txn: history.None,
 			})
 		}
 	}
@@ -72,8 +81,9 @@ func accepted(reply *kmsg.OffsetCommitResponse, partition int32) bool {
 	return false
 }
 
+// recordOffsets records the committed offsets of a reply, and returns any error that the reply holds.
 func (g *group) recordOffsets(reply *kmsg.OffsetFetchResponse, start time.Duration, final bool) (err error) {
-	if len(reply.Groups) == 0 { // before Kafka 3.0
+	if len(reply.Groups) == 0 {
 		reply.Groups = asGroups(reply)
 	}
 	for _, answered := range reply.Groups {
@@ -97,6 +107,7 @@ func (g *group) recordOffsets(reply *kmsg.OffsetFetchResponse, start time.Durati
 	return err
 }
 
+// asGroups gives a reply from before Kafka 3.0 the form of a newer one.
 func asGroups(reply *kmsg.OffsetFetchResponse) []kmsg.OffsetFetchResponseGroup {
 	var all kmsg.OffsetFetchResponseGroupTopic
 	for _, topic := range reply.Topics {
@@ -104,9 +115,11 @@ func asGroups(reply *kmsg.OffsetFetchResponse) []kmsg.OffsetFetchResponseGroup {
 			all.Partitions = append(all.Partitions, kmsg.OffsetFetchResponseGroupTopicPartition(p))
 		}
 	}
-	return []kmsg.OffsetFetchResponseGroup{{ErrorCode: reply.ErrorCode, Topics: []kmsg.OffsetFetchResponseGroupTopic{all}}}
+	topics := []kmsg.OffsetFetchResponseGroupTopic{all}
+	return []kmsg.OffsetFetchResponseGroup{{ErrorCode: reply.ErrorCode, Topics: topics}}
 }
 
+// readFinalOffsets records the group's committed offsets once no transaction can change them.
 func (g *group) readFinalOffsets(ctx context.Context, client *kgo.Client, partitions []history.Partition) error {
 	topic := kmsg.OffsetFetchRequestGroupTopic{Topic: g.topic()}
 	for _, p := range partitions {
@@ -115,25 +128,17 @@ func (g *group) readFinalOffsets(ctx context.Context, client *kgo.Client, partit
 		}
 	}
 	asked := kmsg.NewOffsetFetchRequestGroup()
-	asked.Group, asked.Topics = g.name, []kmsg.OffsetFetchRequestGroupTopic{topic}
+	asked.Group = g.name
+	asked.Topics = []kmsg.OffsetFetchRequestGroupTopic{topic}
 	for {
 		start := g.now()
-		reply, err := (&kmsg.OffsetFetchRequest{RequireStable: true, Groups: []kmsg.OffsetFetchRequestGroup{asked}}).RequestWith(ctx, client)
+		request := &kmsg.OffsetFetchRequest{RequireStable: true, Groups: []kmsg.OffsetFetchRequestGroup{asked}}
+		reply, err := request.RequestWith(ctx, client)
 		if err == nil {
 			err = g.recordOffsets(reply, start, true)
 		}
-		if err == nil || !clock.Sleep(ctx, backoff) {
+		if err == nil || !clock.Sleep(ctx, retryBackoff) {
 			return err
 		}
 	}
-}
-
-// withClient lends fn a client that belongs to no group.
-func (g *group) withClient(ctx context.Context, fn func(finalReader) error) error {
-	client, err := kgo.NewClient(g.options(ctx, 0, nil)...)
-	if err != nil {
-		return err
-	}
-	defer client.Close()
-	return fn(finalReader{Workload: g.Workload, client: client})
 }

@@ -16,7 +16,7 @@ const (
 	timerSlack = 10 * time.Millisecond
 )
 
-// pace is one producer's share of the rate, as a fixed schedule: after a stall it catches up.
+// pace is one producer's share of the rate, as a fixed schedule. After a stall the producer catches up.
 type pace struct {
 	w        *Workload
 	interval time.Duration
@@ -41,8 +41,9 @@ func (w *Workload) newPace() *pace {
 }
 
 // next waits for the next write's turn, and says how long ago that write was due.
+// more is false once the producers are asked to finish.
 func (p *pace) next() (now, late time.Duration, more bool) {
-	finishing := p.w.writers.finishing
+	finishing := p.w.producers.finishing
 	if p.interval == 0 {
 		return p.w.now(), 0, finishing.Err() == nil
 	}
@@ -94,8 +95,8 @@ func (l *rateLimit) release(ended time.Duration) {
 	}
 }
 
-// rest keeps the final read's own writes out of the second in which the workload ended.
-func (l *rateLimit) rest(ctx context.Context) {
+// coolDown keeps the final read's own writes out of the second in which the workload ended.
+func (l *rateLimit) coolDown(ctx context.Context) {
 	if l != nil {
 		clock.Sleep(ctx, time.Second)
 	}

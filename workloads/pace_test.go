@@ -15,8 +15,8 @@ func pacedThroughOutage(rate, maxRate int) []history.Send {
 	if maxRate > 0 {
 		w.limit = newRateLimit(maxRate)
 	}
-	w.writers.init()
-	time.AfterFunc(2*time.Minute, w.writers.abort)
+	w.producers = newClientSet()
+	time.AfterFunc(2*time.Minute, w.producers.abort)
 	var mu sync.Mutex
 	var sends []history.Send
 	var all sync.WaitGroup
@@ -34,7 +34,11 @@ func pacedThroughOutage(rate, maxRate int) []history.Send {
 	for range w.spec.Producers {
 		all.Go(func() {
 			pace := w.newPace()
-			for now, late, more := pace.next(); more; now, late, more = pace.next() {
+			for {
+				now, late, more := pace.next()
+				if !more {
+					return
+				}
 				all.Go(func() { answer(history.Send{Start: now, Late: late}) })
 			}
 		})

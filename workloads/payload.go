@@ -8,8 +8,8 @@ import (
 	"strconv"
 )
 
-// A payload is text, so that Kafka's own tools show it: 8 hex digits of checksum over the rest,
-// 16 of the value, then filler.
+// A payload is text, so that Kafka's own tools can show it. It has 8 hex digits of a checksum over the rest,
+// 16 hex digits of the value, and then filler.
 const (
 	checksumEnd = 8
 	valueEnd    = 24
@@ -17,7 +17,7 @@ const (
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
-// newPayload is a payload with no value yet. Its filler is random letters, which compress as real data might.
+// newPayload returns a payload with no value yet. Its filler is random letters, which compress as real data might.
 func newPayload(size int, random *rand.Rand) []byte {
 	payload := make([]byte, size)
 	for i := valueEnd; i < size; i++ {
@@ -26,7 +26,8 @@ func newPayload(size int, random *rand.Rand) []byte {
 	return payload
 }
 
-func stamp(payload []byte, value int64) {
+// setValue writes a value and its checksum into a payload.
+func setValue(payload []byte, value int64) {
 	var raw [8]byte
 	binary.BigEndian.PutUint64(raw[:], uint64(value))
 	hex.Encode(payload[checksumEnd:], raw[:])
@@ -34,7 +35,7 @@ func stamp(payload []byte, value int64) {
 	hex.Encode(payload, raw[:4])
 }
 
-// valueOf reads a payload of ours or, where plain, the decimal number that other producers write.
+// valueOf reads a payload of ours or, if plain is set, the decimal number that other producers write.
 func valueOf(payload []byte, plain bool) (value int64, ok bool) {
 	if len(payload) < valueEnd {
 		value, err := strconv.ParseInt(string(payload), 10, 64)
@@ -45,7 +46,8 @@ func valueOf(payload []byte, plain bool) (value int64, ok bool) {
 		return 0, false
 	}
 	value = int64(binary.BigEndian.Uint64(raw[checksumEnd/2:]))
-	return value, value >= 0 && binary.BigEndian.Uint32(raw[:]) == crc32.Checksum(payload[checksumEnd:], castagnoli)
+	intact := binary.BigEndian.Uint32(raw[:]) == crc32.Checksum(payload[checksumEnd:], castagnoli)
+	return value, value >= 0 && intact
 }
 
 // valueFor is a client's n-th value. Java and users' commands count from zero, well below any of these.

@@ -3,6 +3,7 @@ package workloads
 import (
 	"context"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"time"
 
@@ -11,25 +12,27 @@ import (
 	"github.com/ackproof/ackproof/history"
 )
 
-// producer hands numbered records to one client, and records the outcome of each.
+// producer gives numbered records to one franz-go client, and records the outcome of each.
 type producer struct {
 	w        *Workload
 	id       int64
+	identity history.Client
 	topic    string
 	keyed    bool
 	attempts attempts
 	random   *rand.Rand
 	sent     int64
-	open     sync.WaitGroup // writes with no outcome yet
-	// names are what the brokers call this client in their logs.
-	names history.Client
+	// open counts the writes that have no outcome yet.
+	open sync.WaitGroup
 
-	// Writes are used again, so that a write costs no allocation. The sender takes all the spent ones at once.
-	spare []*write
-	mu    sync.Mutex
-	spent []*write
+	// Writes are reused, so that a write costs no allocation. Promises put them in finished, under mu.
+	// The sender takes them from free, which needs no lock, and swaps the two lists when free is empty.
+	free     []*write
+	mu       sync.Mutex
+	finished []*write
 }
 
+// write is one record on its way to the cluster.
 type write struct {
 	record  kgo.Record
 	payload []byte
@@ -41,65 +44,65 @@ type write struct {
 }
 
 func (w *Workload) newProducer(topic string) *producer {
-	id := w.ids.Add(1)
+	id := w.nextID()
 	return &producer{
 		w: w, id: id, topic: topic, keyed: w.needsKeys(), attempts: attempts{w: w},
 		random: rand.New(rand.NewPCG(uint64(w.env.Seed), uint64(id))),
-		names:  history.Client{ID: id},
 	}
 }
 
 func (p *producer) options(ctx context.Context, more ...kgo.Opt) []kgo.Opt {
-	return append(append(p.w.options(ctx, p.id, p.attempts.watch), p.w.spec.producerOptions()...), more...)
+	return slices.Concat(p.w.clientOptions(ctx, p.id, p.attempts.watch), p.w.spec.producerOptions(), more)
 }
 
-// produce keeps the pipeline full at the workload's rate until the writers are told to finish.
-func (w *Workload) produce() error {
-	p := w.newProducer(w.topic())
-	client, err := kgo.NewClient(p.options(w.writers.aborted)...)
-	if err != nil {
-		return err
-	}
-	defer p.close(client)
-	for pace := w.newPace(); ; {
-		now, late, more := pace.next()
-		if !more {
-			_ = client.Flush(w.writers.aborted) // what it leaves open, close records as unknown
-			w.limit.rest(w.writers.aborted)
-			return nil
-		}
-		p.send(client, now, late, history.None, nil)
-	}
-}
-
+// close returns when every write has its outcome recorded.
 func (p *producer) close(client *kgo.Client) {
 	client.Close()
 	p.open.Wait()
 }
 
-// send starts a write. done, if any, is called after its outcome is recorded.
+// send starts a write. Unless done is nil, it is called after the outcome is recorded.
 func (p *producer) send(client *kgo.Client, now, late time.Duration, txn int64, done func(error)) {
 	next := p.nextWrite()
-	next.value, next.txn, next.start, next.late, next.done = valueFor(p.id, p.sent), txn, now, late, done
+	next.value = valueFor(p.id, p.sent)
+	next.txn = txn
+	next.start = now
+	next.late = late
+	next.done = done
 	p.sent++
-	stamp(next.payload, next.value)
+	setValue(next.payload, next.value)
 	next.record = kgo.Record{Topic: p.topic, Value: next.payload, Timestamp: p.w.env.Started.Add(now)}
 	if p.keyed {
 		next.record.Key = next.payload[checksumEnd:valueEnd]
 	}
 	p.open.Add(1)
-	p.w.spec.handOver(client, &next.record, next.promise)
+	p.enqueue(client, next)
+}
+
+// enqueue puts a write in the client's buffer. If the buffer stays full for MaxBlock, the write fails.
+func (p *producer) enqueue(client *kgo.Client, next *write) {
+	spec := &p.w.spec
+	if spec.MaxBlock == nil {
+		client.Produce(context.Background(), &next.record, next.promise)
+		return
+	}
+	// A context with a deadline would also cancel the record after it was buffered, which max.block.ms does not.
+	deadline := time.Now().Add(*spec.MaxBlock)
+	for client.BufferedProduceRecords() >= int64(spec.maxBuffered()) && time.Now().Before(deadline) {
+		time.Sleep(time.Millisecond)
+	}
+	client.TryProduce(context.Background(), &next.record, next.promise)
 }
 
 func (p *producer) nextWrite() *write {
-	if len(p.spare) == 0 {
+	if len(p.free) == 0 {
 		p.mu.Lock()
-		p.spare, p.spent = p.spent, p.spare
+		p.free, p.finished = p.finished, p.free
 		p.mu.Unlock()
 	}
-	if last := len(p.spare) - 1; last >= 0 {
-		next := p.spare[last]
-		p.spare = p.spare[:last]
+	if last := len(p.free) - 1; last >= 0 {
+		next := p.free[last]
+		p.free = p.free[:last]
 		return next
 	}
 	fresh := &write{payload: newPayload(p.w.spec.Size, p.random)}
@@ -107,31 +110,43 @@ func (p *producer) nextWrite() *write {
 	return fresh
 }
 
+// finish records the outcome of a write.
 func (p *producer) finish(ended *write, err error) {
+	record := &ended.record
 	send := history.Send{
-		Client: p.id, Partition: history.Partition{Topic: p.topic, Index: max(0, ended.record.Partition)}, Value: ended.value,
-		Start: ended.start, End: p.w.now(), Late: ended.late, Txn: ended.txn, Offset: history.None, Broker: history.None,
+		Client:    p.id,
+		Partition: history.Partition{Topic: p.topic, Index: max(0, record.Partition)},
+		Value:     ended.value,
+		Start:     ended.start,
+		End:       p.w.now(),
+		Late:      ended.late,
+		Txn:       ended.txn,
+		Offset:    history.None,
+		Broker:    history.None,
 	}
 	switch {
 	case err != nil:
-		if send.Error = reasonOf(err); p.attempts.refused(ended.start, err) {
+		send.Error = errorName(err)
+		if p.attempts.refused(ended.start, err) {
 			send.Outcome = history.Refused
 		}
-	case p.w.spec.Acks != "0": // with acks=0, success means only that the bytes left
-		send.Outcome, send.Offset = history.Acked, ended.record.Offset
-		send.Broker = p.attempts.brokerOf(ended.record.Partition, ended.record.Offset)
+	case p.w.spec.Acks != "0": // With acks=0, success means only that the bytes were sent.
+		send.Outcome = history.Acked
+		send.Offset = record.Offset
+		send.Broker = p.attempts.brokerOf(record.Partition, record.Offset)
 	}
 	if err == nil {
-		p.noteProducerID(ended.record.ProducerID)
+		p.recordProducerID(record.ProducerID)
 	}
 	p.w.recordSend(send)
 	p.w.limit.release(send.End)
 	if ended.done != nil {
 		ended.done(err)
 	}
-	if err == nil { // franz-go may still be reading a record that it failed
+	// A failed write is not reused, because franz-go may still be reading its record.
+	if err == nil {
 		p.mu.Lock()
-		p.spent = append(p.spent, ended)
+		p.finished = append(p.finished, ended)
 		p.mu.Unlock()
 	}
 	p.open.Done()

@@ -1,20 +1,33 @@
 // Package workloads has the clients that load a cluster. They record what they see, and never judge it.
+//
+// A workload is a pattern, which says what the clients do, and a client, which is the software that produces.
+// kind.go chooses both from Spec.Kind.
 package workloads
 
 import (
+	"errors"
 	"fmt"
 	"time"
 )
 
-// The kinds of workload.
+// These are the kinds of workload. A kind selects both a pattern and the client that produces.
 const (
-	Append      = "append"      // producers, and consumers that tail the topic
-	Group       = "group"       // Append, and a consumer group that processes and commits
-	Transaction = "transaction" // transactions over several partitions, some aborted
-	Pipeline    = "pipeline"    // Append, and an exactly-once consume-transform-produce group
-	Java        = "java"        // Kafka's own VerifiableProducer
-	Command     = "command"     // the user's producer, which prints the exchange format
+	// Append has producers, and consumers that tail the topic.
+	Append = "append"
+	// Group is Append with a consumer group that processes records and commits offsets.
+	Group = "group"
+	// Transaction writes transactions over several partitions, and aborts some of them.
+	Transaction = "transaction"
+	// Pipeline is Append with an exactly-once consume-transform-produce group.
+	Pipeline = "pipeline"
+	// Java is Append with Kafka's own VerifiableProducer.
+	Java = "java"
+	// Command is Append with the user's producer, which prints the exchange format.
+	Command = "command"
 )
+
+// batchOverhead is the room that a batch of one record needs besides the record's value.
+const batchOverhead = 128
 
 // Spec is a workload's settings, as a scenario gives them.
 type Spec struct {
@@ -27,7 +40,7 @@ type Spec struct {
 
 	Producers int `yaml:"producers" range:"1 256"`
 	Consumers int `yaml:"consumers" range:"0 256"`
-	// Rate is writes a second over all producers. Zero is as fast as they can.
+	// Rate is the number of writes a second over all producers. With zero they write as fast as they can.
 	Rate int `yaml:"rate" range:"0 10000000"`
 	// Outstanding is how many writes each producer may have waiting for their answer.
 	Outstanding    int           `yaml:"outstanding" range:"1 50000"`
@@ -38,7 +51,7 @@ type Spec struct {
 	RequestTimeout time.Duration `yaml:"request-timeout" range:"100ms 5m"`
 	// DeliveryTimeout is how long a write is tried before it fails. Zero is no limit.
 	DeliveryTimeout time.Duration `yaml:"delivery-timeout" range:"0s 600h"`
-	// MaxBlock is how long a write waits for room among the Outstanding ones before it fails. Unset is no limit.
+	// MaxBlock is how long a write waits for room among the Outstanding ones before it fails. Nil is no limit.
 	MaxBlock *time.Duration `yaml:"max-block" range:"0s 600h"`
 	// InFlight is how many requests a producer may have waiting on one broker. Zero leaves it to ackproof.
 	InFlight int `yaml:"in-flight" range:"1 2147483647"`
@@ -70,7 +83,7 @@ func DefaultSpec() Spec {
 	}
 }
 
-// Idempotent says whether the producers will be.
+// Idempotent says whether the producers are idempotent.
 func (s Spec) Idempotent() bool {
 	if s.Idempotence != nil {
 		return *s.Idempotence
@@ -79,34 +92,39 @@ func (s Spec) Idempotent() bool {
 }
 
 // Transactional says whether the workload has a transaction coordinator.
-func (s Spec) Transactional() bool { return s.Kind == Transaction || s.Kind == Pipeline }
+func (s Spec) Transactional() bool { return s.pattern().transactional }
 
 // Grouped says whether the workload has a consumer group.
-func (s Spec) Grouped() bool { return s.Kind == Group || s.Kind == Pipeline }
+func (s Spec) Grouped() bool { return s.pattern().consume != nil }
 
 // Conflict finds settings that cannot go together, and returns the key to change.
 func (s Spec) Conflict() (key string, err error) {
+	wantsCommand := s.Kind == Command
+	hasCommand := len(s.Command) > 0
 	switch {
 	case s.Idempotent() && s.Acks != "all":
 		return "idempotence", fmt.Errorf("idempotence needs acks=all, not acks=%s; turn it off or leave it out", s.Acks)
 	case s.Idempotent() && s.Retries != nil:
 		// franz-go may then reuse a sequence number, and the client's loss would be blamed on Kafka.
-		return "retries", fmt.Errorf("an idempotent producer must retry without limit; remove retries or turn idempotence off")
+		return "retries", errors.New(
+			"an idempotent producer must retry without limit; remove retries or turn idempotence off")
 	case s.Transactional() && !s.Idempotent():
 		return "kind", fmt.Errorf("the %s workload needs acks=all and idempotence", s.Kind)
-	case (s.Kind == Command) != (len(s.Command) > 0):
-		return "command", fmt.Errorf("`kind: command` and `command: [PROGRAM, ARG...]` go together")
+	case wantsCommand != hasCommand:
+		return "command", errors.New("`kind: command` and `command: [PROGRAM, ARG...]` go together")
 	case s.Size+batchOverhead > s.BatchBytes:
-		return "size", fmt.Errorf("a record of %d bytes does not fit a batch; raise batch-bytes to %d or more", s.Size, s.Size+batchOverhead)
+		return "size", fmt.Errorf("a record of %d bytes does not fit a batch; raise batch-bytes to %d or more",
+			s.Size, s.Size+batchOverhead)
 	}
 	return "", nil
 }
 
-const batchOverhead = 128
+// commits says whether a client commits its n-th transaction, counted from one, or aborts it.
+func (s Spec) commits(n int) bool { return s.AbortEvery == 0 || n%s.AbortEvery != 0 }
 
 // Topics names the topics that the workload needs. The first is the one that its producers write to.
 func (s Spec) Topics(name string) []string {
-	if s.Kind == Pipeline {
+	if s.pattern().hasOutputTopic {
 		return []string{name, name + "-output"}
 	}
 	return []string{name}

@@ -15,25 +15,30 @@ import (
 func TestAWriteFailsAtTheProducersTimeLimits(t *testing.T) {
 	for reason, limit := range map[string]func(*Spec){
 		"delivery timeout": func(s *Spec) { s.DeliveryTimeout = time.Second },
-		"buffer full":      func(s *Spec) { s.Outstanding, s.MaxBlock = 100, new(5*time.Millisecond) },
+		"buffer full": func(s *Spec) {
+			s.Outstanding = 100
+			s.MaxBlock = new(5 * time.Millisecond)
+		},
 	} {
 		t.Run(reason, func(t *testing.T) {
-			r := startRig(t, limit)
+			spec := testSpec(Append)
+			limit(&spec)
+			f := startFixture(t, spec)
 			var healed atomic.Bool
-			r.cluster.ControlKey(kmsg.Produce.Int16(), func(request kmsg.Request) (kmsg.Response, error, bool) {
+			f.cluster.ControlKey(kmsg.Produce.Int16(), func(request kmsg.Request) (kmsg.Response, error, bool) {
 				if healed.Load() {
 					return nil, nil, false
 				}
-				r.cluster.KeepControl()
+				f.cluster.KeepControl()
 				return forgedReply(request, kerr.RequestTimedOut.Code), nil, true
 			})
-			before := r.Counts()
-			r.await(func(c Counts) bool { return c.Unknown >= before.Unknown+10 })
+			before := f.Counts()
+			f.await(func(c Counts) bool { return c.Unknown >= before.Unknown+10 })
 			healed.Store(true)
-			during := r.Counts()
-			r.await(func(c Counts) bool { return c.Acked >= during.Acked+200 })
+			during := f.Counts()
+			f.await(func(c Counts) bool { return c.Acked >= during.Acked+200 })
 
-			result, saved := r.judge()
+			result, saved := f.judge()
 			failed := 0
 			must(t, saved.Scan(t.Context(), history.Visitor{Send: func(send history.Send) {
 				if send.Error == reason && send.Outcome == history.Unknown {
