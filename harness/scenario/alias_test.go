@@ -12,7 +12,7 @@ func TestAnAliasDiffersOnlyInNameAndDescription(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		original, err := Read(a.of)
+		original, err := Read(a.original)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -20,7 +20,7 @@ func TestAnAliasDiffersOnlyInNameAndDescription(t *testing.T) {
 			t.Errorf("%s loads as %q: %q", name, renamed.Name, renamed.Description)
 		}
 		if !slices.Equal(strings.Split(string(renamed.Text), "\n")[3:], strings.Split(string(original), "\n")[3:]) {
-			t.Errorf("%s does not have the steps of %s", name, a.of)
+			t.Errorf("%s does not have the steps of %s", name, a.original)
 		}
 	}
 }

@@ -26,32 +26,44 @@ func (b Budget) Or(other Budget) Budget {
 	return Budget{cmp.Or(b.Unavailable, other.Unavailable), cmp.Or(b.ControllerSwitch, other.ControllerSwitch)}
 }
 
+func (s *Scenario) isDrill() bool {
+	hasBudget := func(step Step) bool { return step.Budget != Budget{} }
+	return s.Budget != Budget{} || slices.ContainsFunc(s.Steps, hasBudget)
+}
+
 // Drill is the scenario as a drill on a lab, or nil if it has no budget.
 func (s *Scenario) Drill() *history.Drill {
-	if s.Budget == (Budget{}) && !slices.ContainsFunc(s.Steps, func(step Step) bool { return step.Budget != Budget{} }) {
+	if !s.isDrill() {
 		return nil
 	}
 	drill := &history.Drill{Mode: history.OnLab, ObserveEvery: broker.ObserveEvery}
 	for _, step := range s.Steps {
-		if budget := step.Budget.Or(s.Budget).Or(DefaultBudget()); step.Fault != nil {
-			drill.Steps = append(drill.Steps, history.DrillStep{
-				Name: step.Name, Kind: step.Kind.Name, Hold: step.For, Unavailable: budget.Unavailable, ControllerSwitch: budget.ControllerSwitch,
-				AtController: slices.Contains(nemesis.TargetsOf(step.Fault), "controller"),
-			})
+		if step.Fault == nil {
+			continue
 		}
+		budget := step.Budget.Or(s.Budget).Or(DefaultBudget())
+		drill.Steps = append(drill.Steps, history.DrillStep{
+			Name:             step.Name,
+			Kind:             step.Kind.Name,
+			Hold:             step.For,
+			Unavailable:      budget.Unavailable,
+			ControllerSwitch: budget.ControllerSwitch,
+			AtController:     slices.Contains(nemesis.TargetsOf(step.Fault), "controller"),
+		})
 	}
 	return drill
 }
 
 // CheckStepNames refuses faults that a drill's checkpoints could not tell apart: two of one name, or two at once.
 func (s *Scenario) CheckStepNames(file string) error {
+	d := newDecoder(file, scenarioFormat)
 	var names []string
 	for _, step := range s.Steps {
 		if step.Fault != nil && slices.Contains(names, step.Name) {
-			return &Error{File: file, Line: step.Line, Problem: "a drill already has a step named " + step.Name + "; give this one a `name` of its own"}
+			return d.errorAt(step.Line, "a drill already has a step named %s; give this one a `name` of its own", step.Name)
 		}
 		if step.Background {
-			return &Error{File: file, Line: step.Line, Problem: "a drill takes one fault at a time; remove `background`"}
+			return d.errorAt(step.Line, "a drill takes one fault at a time; remove `background`")
 		}
 		names = append(names, step.Name)
 	}

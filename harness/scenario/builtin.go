@@ -4,18 +4,17 @@ import (
 	"embed"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"os"
 	"strings"
 )
 
 //go:embed builtin/*.yaml
-var builtin embed.FS
+var builtinFiles embed.FS
 
 // Builtins lists the names of the built-in scenarios.
-func Builtins() (names []string) {
-	entries, _ := builtin.ReadDir("builtin") // it is embedded
+func Builtins() []string {
+	entries, _ := builtinFiles.ReadDir("builtin") // An embedded folder can always be read.
+	var names []string
 	for _, entry := range entries {
 		names = append(names, strings.TrimSuffix(entry.Name(), ".yaml"))
 	}
@@ -29,26 +28,17 @@ func Read(name string) ([]byte, error) {
 	}
 	text, err := readFile(name)
 	if errors.Is(err, fs.ErrNotExist) {
-		hint := Suggest(name, Builtins())
-		if !strings.HasPrefix(hint, "did") {
-			hint = "see `ackproof list`"
+		hint := "see `ackproof list`"
+		if closestMatch(name, Builtins()) != "" {
+			hint = Suggest(name, Builtins())
 		}
 		return nil, &Error{File: name, Problem: "no such scenario or file; " + hint}
 	}
 	if err != nil {
-		return nil, &Error{File: name, Problem: fmt.Sprintf("it cannot be read: %v", err)}
+		const problem = "it cannot be read (%v); give a scenario file, or a name from `ackproof list`"
+		return nil, &Error{File: name, Problem: fmt.Sprintf(problem, rootCause(err))}
 	}
 	return text, nil
-}
-
-// readFile reads one byte more than a file may have, so that the decoder can refuse it.
-func readFile(name string) ([]byte, error) {
-	file, err := os.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	text, err := io.ReadAll(io.LimitReader(file, maxFileSize+1))
-	return text, errors.Join(err, file.Close())
 }
 
 // Load is Read, then Parse.

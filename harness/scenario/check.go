@@ -1,8 +1,6 @@
 package scenario
 
 import (
-	"cmp"
-	"fmt"
 	"maps"
 	"os/exec"
 	"regexp"
@@ -16,154 +14,166 @@ import (
 	"github.com/ackproof/ackproof/workloads"
 )
 
-// errorOn blames the first of the keys that the file sets.
-func (d *decoder) errorOn(problem string, keys ...string) error {
-	var line int
-	for _, key := range keys {
-		line = cmp.Or(line, d.lines[key])
-	}
-	return d.errorAt(line, problem)
-}
-
-var (
-	kafkaRelease = regexp.MustCompile(`^\d+\.\d+$`)
-	plainWord    = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$`)
-	features     = []string{"eligible.leader.replicas.version", "group.version", "share.version", "streams.version", "transaction.version"}
+const (
+	maxBrokers     = 100
+	maxControllers = 9
+	maxPartitions  = 1000
+	maxNameLength  = 200
 )
 
-func (d *decoder) checkTop(s *Scenario) error {
-	c := s.Cluster
-	theirRacks := slices.Equal(c.Racks, s.Overrides.Config.Racks) // Kafka takes any name, such as /dc1/rack2.
-	switch {
-	case c.Existing != nil:
-	case s.NeedsKafka != "" && !kafkaRelease.MatchString(s.NeedsKafka):
-		return d.errorOn("needs-kafka takes two numbers, as in 4.0", "needs-kafka")
-	case c.ZooKeeper && len(c.Features) > 0:
-		return d.errorOn("feature levels need KRaft, not ZooKeeper", "cluster.features")
-	case c.Brokers > 100 || c.Controllers > 9:
-		return d.errorAt(0, fmt.Sprintf("the files describe %d brokers and %d controllers; a lab takes at most 100 and 9", c.Brokers, c.Controllers))
-	case c.Combined && c.Controllers > c.Brokers:
-		return d.errorOn(fmt.Sprintf("%d combined controllers need as many brokers, not %d", c.Controllers, c.Brokers), "cluster.controllers")
-	case c.Racks != nil && len(c.Racks) != c.Brokers:
-		return d.errorOn(fmt.Sprintf("racks has %d entries; give one for each of the %d brokers", len(c.Racks), c.Brokers), "cluster.racks")
-	case !theirRacks && slices.ContainsFunc(c.Racks, func(rack string) bool { return !plainWord.MatchString(rack) }):
-		return d.errorOn("a rack's name takes letters, digits, dots and dashes", "cluster.racks")
-	}
-	for _, key := range slices.Sorted(maps.Keys(c.Config)) {
-		if slices.Contains(broker.ReservedKeys(), key) {
-			return d.errorOn(fmt.Sprintf("the lab sets %s itself; remove it", key), "cluster.config."+key)
-		}
-		if err := d.checkSpelling(kafkaconf.InServer, "cluster.config.", key); err != nil {
+var plainWord = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$`)
+
+func (d *decoder) checkCluster(s *Scenario) error {
+	if s.Cluster.Existing == nil {
+		if err := d.checkNeedsKafka(s.NeedsKafka); err != nil {
 			return err
 		}
-		if (kafkaconf.Setting{Key: key, Value: c.Config[key]}).Secret() {
-			return d.errorOn(fmt.Sprintf("remove %s: the lab has no TLS or SASL, and this file is copied into every run directory", key), "cluster.config."+key)
+		if err := d.checkLabShape(s); err != nil {
+			return err
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(c.Features)) {
-		// Any other is passed on, since a newer Kafka has more.
-		if hint := Suggest(name, features); !slices.Contains(features, name) && (strings.HasPrefix(hint, "did") || !plainWord.MatchString(name)) {
-			return d.errorOn(fmt.Sprintf("unknown feature %q; %s", name, hint), "cluster.features."+name)
+	if err := d.checkServerConfig(s.Cluster.Config); err != nil {
+		return err
+	}
+	return d.checkFeatureNames(s.Cluster.Features)
+}
+
+func (d *decoder) checkLabShape(s *Scenario) error {
+	c := s.Cluster
+	// Racks from the user's files may have any name that Kafka takes, such as /dc1/rack2.
+	racksFromFiles := slices.Equal(c.Racks, s.Overrides.Config.Racks)
+	switch {
+	case c.ZooKeeper && len(c.Features) > 0:
+		return d.errorOn("cluster.features", "feature levels need KRaft, not ZooKeeper")
+	case c.Brokers > maxBrokers || c.Controllers > maxControllers:
+		const problem = "the files describe %d brokers and %d controllers; a lab takes at most %d and %d"
+		return d.errorAt(0, problem, c.Brokers, c.Controllers, maxBrokers, maxControllers)
+	case c.Combined && c.Controllers > c.Brokers:
+		const problem = "%d combined controllers need as many brokers, not %d"
+		return d.errorOn("cluster.controllers", problem, c.Controllers, c.Brokers)
+	case c.Racks != nil && len(c.Racks) != c.Brokers:
+		const problem = "racks has %d entries; give one for each of the %d brokers"
+		return d.errorOn("cluster.racks", problem, len(c.Racks), c.Brokers)
+	case !racksFromFiles && slices.ContainsFunc(c.Racks, func(rack string) bool { return !plainWord.MatchString(rack) }):
+		return d.errorOn("cluster.racks", "a rack's name takes letters, digits, dots and dashes")
+	}
+	return nil
+}
+
+func (d *decoder) checkServerConfig(config map[string]string) error {
+	const prefix = "cluster.config."
+	for _, key := range slices.Sorted(maps.Keys(config)) {
+		if slices.Contains(broker.ReservedKeys(), key) {
+			return d.errorOn(prefix+key, "the lab sets %s itself; remove it", key)
+		}
+		if err := d.checkSpelling(kafkaconf.InServer, prefix, key); err != nil {
+			return err
+		}
+		if (kafkaconf.Setting{Key: key, Value: config[key]}).Secret() {
+			const problem = "remove %s: the lab has no TLS or SASL, and this file is copied into every run directory"
+			return d.errorOn(prefix+key, problem, key)
 		}
 	}
 	return nil
 }
 
-// checkSpelling refuses a near miss. Any other unknown key may be a newer Kafka's, so the brokers are left to judge it.
-func (d *decoder) checkSpelling(place kafkaconf.Place, path, key string) error {
+// checkFeatureNames refuses a likely misspelling. Any other unknown name is passed on, since a newer Kafka has more.
+func (d *decoder) checkFeatureNames(levels map[string]int) error {
+	known := slices.Sorted(maps.Keys(featureSince))
+	for _, name := range slices.Sorted(maps.Keys(levels)) {
+		misspelt := !slices.Contains(known, name) && closestMatch(name, known) != ""
+		if misspelt || !plainWord.MatchString(name) {
+			return d.errorOn("cluster.features."+name, "unknown feature %q; %s", name, Suggest(name, known))
+		}
+	}
+	return nil
+}
+
+// checkSpelling refuses a likely misspelling. Any other unknown key may be a newer Kafka's, so the brokers judge it.
+func (d *decoder) checkSpelling(place kafkaconf.Place, prefix, key string) error {
 	if _, known := place.Define(key); known {
 		return nil
 	}
+	const maxEdits = 2
 	for _, candidate := range place.Keys() {
-		if len(key) <= len(candidate)+2 && editDistance(strings.ToLower(key), candidate) <= 2 {
-			return d.errorOn(fmt.Sprintf("Kafka has no setting %q; did you mean %q?", key, candidate), path+key)
+		// The length is tested first, so that a very long key is not compared with every candidate.
+		if len(key) <= len(candidate)+maxEdits && editDistance(strings.ToLower(key), candidate) <= maxEdits {
+			return d.errorOn(prefix+key, "Kafka has no setting %q; did you mean %q?", key, candidate)
 		}
 	}
 	return nil
 }
 
 func (d *decoder) checkCase(s *Scenario, c *Case) error {
-	if len(c.Name) > 200 || strings.ContainsFunc(c.Name, unicode.IsControl) {
-		return d.errorOn("a name is one line of at most 200 bytes", "name")
+	if len(c.Name) > maxNameLength || strings.ContainsFunc(c.Name, unicode.IsControl) {
+		return d.errorOn("name", "a name is one line of at most %d bytes", maxNameLength)
 	}
-	for key, kinds := range map[string][]string{"expect": c.Expect, "allow": c.Allow} {
-		for _, kind := range kinds {
-			if !slices.Contains(checker.Kinds(), kind) {
-				return d.errorOn(fmt.Sprintf("unknown anomaly %q; %s", kind, Suggest(kind, checker.Kinds())), key)
-			}
-		}
+	if err := d.checkAnomalyKinds("expect", c.Expect); err != nil {
+		return err
 	}
-	fixable := []string{"cluster", fixedMinSize, "topic.replication", "topic.min-isr"}
-	for _, key := range slices.Sorted(maps.Values(clientKeys)) {
-		fixable = append(fixable, "workload."+key)
+	if err := d.checkAnomalyKinds("allow", c.Allow); err != nil {
+		return err
 	}
-	for _, path := range c.Fixed {
-		keyed := strings.HasPrefix(path, "topic.config.") || strings.HasPrefix(path, "cluster.config.") ||
-			strings.HasPrefix(path, fixedFeature)
-		if !slices.Contains(fixable, path) && !keyed {
-			return d.errorOn(fmt.Sprintf("%q cannot be fixed; %s", path, Suggest(path, append(fixable, "topic.config.KEY", "cluster.config.KEY", fixedFeature+"NAME"))), "fixed")
-		}
+	if err := d.checkFixed(c.Fixed); err != nil {
+		return err
 	}
 	if err := d.checkTopic(&c.Topic, s.Cluster); err != nil {
 		return err
 	}
-	if key, err := c.Workload.Conflict(); err != nil {
-		return d.errorOn(err.Error(), "workload."+key, "workload")
-	}
-	if why := deliveryProblem(c.Workload); why != "" {
-		return d.errorOn("delivery-timeout cannot be kept: "+why, "workload.delivery-timeout")
-	}
-	if w := c.Workload; w.InFlight > maxInFlight || w.Idempotent() && w.InFlight > javaInFlight {
-		return d.errorOn("in-flight may be 100 at most, and 5 with idempotence", "workload.in-flight")
-	}
-	if w := c.Workload; w.Idempotent() && w.Kind != workloads.Java && w.InFlight != 0 && w.InFlight != javaInFlight {
-		return d.errorOn("an idempotent producer has five requests in flight; limit `outstanding` instead", "workload.in-flight")
-	}
-	if d.lines["workload.command"] != 0 && c.Workload.Kind == workloads.Command {
-		if _, err := exec.LookPath(c.Workload.Command[0]); err != nil {
-			return d.errorOn(fmt.Sprintf("%v; give a program on the PATH, or a path from the current folder", err), "workload.command")
-		}
+	if err := d.checkWorkload(c.Workload); err != nil {
+		return err
 	}
 	if c.Workload.Kind == workloads.Java && (c.Topic.Partitions != 1 || len(s.Cases) > 0) {
-		return d.errorOn("the java workload takes one partition, and must be the first case: "+
-			"VerifiableProducer does not say where a failed write was going", "workload.kind")
+		return d.errorOn("workload.kind", "the java workload takes one partition, and must be the first case: "+
+			"VerifiableProducer does not say where a failed write was going")
 	}
 	return nil
 }
 
-func (d *decoder) checkTopic(t *Topic, cluster broker.Spec) error {
-	if t.Replicas != nil && len(t.Replicas) == 0 {
-		return d.errorOn("replicas needs a list for each partition, as in [[1, 2, 3]]", "topic.replicas")
-	}
-	for _, replicas := range t.Replicas {
-		if err := cluster.CheckReplicas(replicas); err != nil {
-			return d.errorOn(err.Error(), "topic.replicas")
-		}
-		if len(replicas) != len(t.Replicas[0]) {
-			return d.errorOn("every partition needs the same number of replicas", "topic.replicas")
+func (d *decoder) checkAnomalyKinds(key string, kinds []string) error {
+	for _, kind := range kinds {
+		if !slices.Contains(checker.Kinds(), kind) {
+			return d.errorOn(key, "unknown anomaly %q; %s", kind, Suggest(kind, checker.Kinds()))
 		}
 	}
-	for _, key := range []string{"topic.partitions", "topic.replication", "topic.placement"} {
-		if t.Replicas != nil && d.lines[key] != 0 {
-			return d.errorOn("topic.replicas already decides this; remove one of them", key)
+	return nil
+}
+
+func (d *decoder) checkFixed(paths []string) error {
+	fixable := []string{"cluster", fixedMinSize, "topic.replication", "topic.min-isr"}
+	for _, key := range slices.Sorted(maps.Values(workloadKeys)) {
+		fixable = append(fixable, "workload."+key)
+	}
+	for _, path := range paths {
+		namesAKey := strings.HasPrefix(path, "topic.config.") || strings.HasPrefix(path, "cluster.config.") ||
+			strings.HasPrefix(path, "cluster.features.")
+		if !namesAKey && !slices.Contains(fixable, path) {
+			fixable = append(fixable, "topic.config.KEY", "cluster.config.KEY", "cluster.features.NAME")
+			return d.errorOn("fixed", "%q cannot be fixed; %s", path, Suggest(path, fixable))
 		}
 	}
-	for _, key := range slices.Sorted(maps.Keys(t.Config)) {
-		if err := d.checkSpelling(kafkaconf.InTopic, "topic.config.", key); err != nil && d.lines["topic.config."+key] != 0 {
-			return err
-		}
+	return nil
+}
+
+func (d *decoder) checkWorkload(w workloads.Spec) error {
+	if key, err := w.Conflict(); err != nil {
+		return d.errorAt(d.lineOf("workload."+key, "workload"), "%v", err)
 	}
-	_, inConfig := t.Config[minISRKey]
-	switch t.fillIn(cluster); {
-	case inConfig:
-		return d.errorOn("set this as topic.min-isr, which --min-isr can override", "topic.config."+minISRKey)
-	case t.Replication > cluster.Brokers:
-		return d.errorOn(fmt.Sprintf("%d replicas need as many brokers, not %d; lower it or raise cluster.brokers", t.Replication, cluster.Brokers), "topic.replication")
-	case t.MinISR > t.Replication && !t.inheritsMinISR:
-		return d.errorOn(fmt.Sprintf("min ISR %d is more than the %d replicas, and Kafka would silently lower it; use %[2]d or less",
-			t.MinISR, t.Replication), "topic.min-isr", "topic")
-	case t.Placement == "rack-aware" && cluster.Racks == nil && cluster.Existing == nil:
-		return d.errorOn("rack-aware placement needs cluster.racks", "topic.placement")
+	if why := deliveryTimeoutProblem(w); why != "" {
+		return d.errorOn("workload.delivery-timeout", "delivery-timeout cannot be kept: %s", why)
+	}
+	if w.InFlight > maxInFlight || (w.Idempotent() && w.InFlight > javaInFlight) {
+		return d.errorOn("workload.in-flight", "in-flight may be 100 at most, and 5 with idempotence")
+	}
+	if w.Idempotent() && w.Kind != workloads.Java && w.InFlight != 0 && w.InFlight != javaInFlight {
+		const problem = "an idempotent producer has five requests in flight; limit `outstanding` instead"
+		return d.errorOn("workload.in-flight", problem)
+	}
+	if w.Kind == workloads.Command && d.isSet("workload.command") {
+		if _, err := exec.LookPath(w.Command[0]); err != nil {
+			const problem = "%q cannot be run (%v); give a program on the PATH, or a path from the current folder"
+			return d.errorOn("workload.command", problem, w.Command[0], rootCause(err))
+		}
 	}
 	return nil
 }

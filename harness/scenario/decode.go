@@ -6,9 +6,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"go.yaml.in/yaml/v3"
 
@@ -16,226 +14,211 @@ import (
 	"github.com/ackproof/ackproof/nemesis"
 )
 
-// maxItems bounds every list and map, and with that what aliases can multiply.
-const maxItems = 1000
+const (
+	maxItemsInList = 1000
+	maxItemsInFile = 100 * maxItemsInList
+)
 
-// Error is a mistake in a scenario, or in a file that is laid over one.
+// Error is a mistake in a scenario, an inventory, or one of the user's configuration files.
 type Error = kafkaconf.Error
 
 // decoder fills structs from YAML by their tags: yaml for the key, oneof for the allowed words, range for the bounds.
-// The library's own decoder names neither the allowed keys nor a near miss.
+// The library's own decoder names neither the allowed keys nor a likely misspelling.
 type decoder struct {
-	file string
-	// subject is what the file is, and example a command that prints one. Both are a scenario's if empty.
-	subject, example string
-	lines            map[string]int // where each key was last set, by its dotted path
-	targets          []mention
-	items            int
+	file   string
+	format fileFormat
+	// lines holds the line on which each key was last set, by its dotted path.
+	lines map[string]int
+	// targets are checked later, once the cluster and the earlier faults are known.
+	targets []targetOnLine
+	items   int
 }
 
-// mention is a target, which is checked once the cluster and the earlier faults are known.
-type mention struct {
-	target string
-	line   int
+type targetOnLine struct {
+	name string
+	line int
 }
 
-func (d *decoder) errorAt(line int, problem string) error {
-	return &Error{File: d.file, Line: line, Problem: problem}
+func newDecoder(file string, format fileFormat) *decoder {
+	return &decoder{file: file, format: format, lines: map[string]int{}}
 }
 
-func (d *decoder) what() string { return cmp.Or(d.subject, "a scenario") }
+func (d *decoder) isSet(key string) bool { return d.lines[key] != 0 }
 
-func resolved(node *yaml.Node) *yaml.Node {
-	if node.Kind == yaml.AliasNode {
-		return node.Alias
+// lineOf returns the line of the first of the keys that the file sets, or zero.
+func (d *decoder) lineOf(keys ...string) int {
+	for _, key := range keys {
+		if d.isSet(key) {
+			return d.lines[key]
+		}
 	}
-	return node
+	return 0
 }
 
+func (d *decoder) errorAt(line int, format string, args ...any) error {
+	return &Error{File: d.file, Line: line, Problem: fmt.Sprintf(format, args...)}
+}
+
+// errorOn is errorAt on the line that sets the key.
+func (d *decoder) errorOn(key, format string, args ...any) error {
+	return d.errorAt(d.lines[key], format, args...)
+}
+
+// field is a value to decode into, with the tag that limits it.
 type field struct {
 	value reflect.Value
 	tag   reflect.StructTag
 }
 
-func fieldsOf(structs ...reflect.Value) map[string]field {
+// fieldsOf takes pointers to structs, and returns their fields by YAML key.
+func fieldsOf(pointers ...any) map[string]field {
 	fields := map[string]field{}
-	for _, s := range structs {
-		for i := range s.NumField() {
-			switch key := s.Type().Field(i).Tag.Get("yaml"); key {
-			case "", "-":
-			case ",inline":
-				maps.Copy(fields, fieldsOf(s.Field(i)))
-			default:
-				fields[key] = field{s.Field(i), s.Type().Field(i).Tag}
-			}
-		}
+	for _, pointer := range pointers {
+		addFields(fields, reflect.ValueOf(pointer).Elem())
 	}
 	return fields
 }
 
-// eachPair visits a mapping, and refuses a key that is there twice.
-func (d *decoder) eachPair(node *yaml.Node, path string, visit func(key, value *yaml.Node) error) error {
-	if node = resolved(node); node.Kind != yaml.MappingNode {
-		return d.errorAt(node.Line, cmp.Or(path, d.what())+" must be `key: value` pairs")
-	}
-	if err := d.count(node, path, len(node.Content)/2); err != nil {
-		return err
-	}
-	seen := map[string]int{}
-	for pair := range slices.Chunk(node.Content, 2) {
-		key := pair[0]
-		if first, twice := seen[key.Value]; twice {
-			return d.errorAt(key.Line, fmt.Sprintf("%q is already set on line %d; remove one", key.Value, first))
-		}
-		seen[key.Value] = key.Line
-		if err := visit(key, resolved(pair[1])); err != nil {
-			return err
+func addFields(fields map[string]field, structure reflect.Value) {
+	for i := range structure.NumField() {
+		tag := structure.Type().Field(i).Tag
+		switch key := tag.Get("yaml"); key {
+		case "", "-":
+		case ",inline":
+			addFields(fields, structure.Field(i))
+		default:
+			fields[key] = field{structure.Field(i), tag}
 		}
 	}
-	return nil
 }
 
-func (d *decoder) count(node *yaml.Node, path string, items int) error {
-	if d.items += items; items > maxItems || d.items > 100*maxItems {
-		return d.errorAt(node.Line, fmt.Sprintf("%s is too long; a list takes %d items, and a file %d", path, maxItems, 100*maxItems))
-	}
-	return nil
+// allocate points a pointer field at a new value, and returns that value.
+func (f field) allocate() field {
+	f.value.Set(reflect.New(f.value.Type().Elem()))
+	return field{f.value.Elem(), f.tag}
 }
 
-// into decodes one mapping into the fields of one or more structs. Keys that it lacks keep their values.
-func (d *decoder) into(node *yaml.Node, path string, structs ...reflect.Value) error {
-	fields := fieldsOf(structs...)
+// decode reads one mapping into one or more structs, given by pointer. Fields that it does not set keep their values.
+func (d *decoder) decode(node *yaml.Node, pointers ...any) error {
+	return d.decodeFields(node, "", fieldsOf(pointers...))
+}
+
+func (d *decoder) decodeFields(node *yaml.Node, path string, fields map[string]field) error {
 	return d.eachPair(node, path, func(key, value *yaml.Node) error {
 		f, known := fields[key.Value]
 		if !known {
-			where := ""
-			if path != "" {
-				where = " in " + path
+			hint := Suggest(key.Value, slices.Sorted(maps.Keys(fields)))
+			if path == "" {
+				return d.errorAt(key.Line, "unknown key %q; %s", key.Value, hint)
 			}
-			return d.errorAt(key.Line, fmt.Sprintf("unknown key %q%s; %s", key.Value, where, Suggest(key.Value, slices.Sorted(maps.Keys(fields)))))
+			return d.errorAt(key.Line, "unknown key %q in %s; %s", key.Value, path, hint)
 		}
-		full := strings.TrimPrefix(path+"."+key.Value, ".")
-		d.lines[full] = key.Line
-		return d.value(value, full, f)
+		keyPath := strings.TrimPrefix(path+"."+key.Value, ".")
+		d.lines[keyPath] = key.Line
+		return d.decodeValue(value, keyPath, f)
 	})
 }
 
-func (d *decoder) value(node *yaml.Node, path string, f field) error {
-	v := f.value
-	if node.Tag == "!!null" {
-		return d.errorAt(node.Line, path+" has no value; give it one or remove it")
+// eachPair visits a mapping, and refuses a key that is there twice.
+func (d *decoder) eachPair(node *yaml.Node, path string, visit func(key, value *yaml.Node) error) error {
+	node = followAlias(node)
+	if node.Kind != yaml.MappingNode {
+		return d.errorAt(node.Line, "%s must be `key: value` pairs", cmp.Or(path, d.format.String()))
 	}
-	switch {
-	case v.Type() == reflect.TypeFor[*yaml.Node]():
-		v.Set(reflect.ValueOf(node))
-		return nil
-	case v.Kind() == reflect.Pointer:
-		v.Set(reflect.New(v.Type().Elem()))
-		return d.value(node, path, field{v.Elem(), f.tag})
-	case v.Kind() == reflect.Struct:
-		return d.into(node, path, v)
-	case v.Kind() == reflect.Map:
-		return d.mapping(node, path, v)
-	case v.Kind() == reflect.Slice:
-		return d.list(node, path, v)
-	case node.Kind != yaml.ScalarNode:
-		return d.errorAt(node.Line, path+" takes a single value")
-	}
-	if problem := setScalar(node.Value, f); problem != "" {
-		return d.errorAt(node.Line, fmt.Sprintf("%s cannot be %q; %s", path, node.Value, problem))
-	}
-	return nil
-}
-
-// mapping copies first, because a case starts from the scenario's map and must not change it.
-func (d *decoder) mapping(node *yaml.Node, path string, v reflect.Value) error {
-	merged := reflect.MakeMap(v.Type())
-	for key, value := range v.Seq2() {
-		merged.SetMapIndex(key, value)
-	}
-	v.Set(merged)
-	return d.eachPair(node, path, func(key, value *yaml.Node) error {
-		item := reflect.New(v.Type().Elem()).Elem()
-		d.lines[path+"."+key.Value] = key.Line
-		err := d.value(value, path+"."+key.Value, field{value: item})
-		merged.SetMapIndex(reflect.ValueOf(key.Value), item)
-		return err
-	})
-}
-
-// list takes a single value as a list of one.
-func (d *decoder) list(node *yaml.Node, path string, v reflect.Value) error {
-	items := node.Content
-	switch {
-	case node.Kind == yaml.ScalarNode && v.Type().Elem().Kind() == reflect.String:
-		items = []*yaml.Node{node}
-	case node.Kind != yaml.SequenceNode:
-		return d.errorAt(node.Line, path+" must be a list in square brackets; replicas are a list of lists, as in [[1, 2, 3]]")
-	}
-	if err := d.count(node, path, len(items)); err != nil {
+	if err := d.countItems(node, path, len(node.Content)/2); err != nil {
 		return err
 	}
-	v.Set(reflect.MakeSlice(v.Type(), len(items), len(items)))
-	isTarget := v.Type() == reflect.TypeFor[nemesis.Targets]()
-	if isTarget && len(items) == 0 {
-		return d.errorAt(node.Line, path+" is empty; name a node or a role")
-	}
-	for i, item := range items {
-		if err := d.value(resolved(item), path, field{value: v.Index(i)}); err != nil {
+	seenOn := map[string]int{}
+	for pair := range slices.Chunk(node.Content, 2) {
+		key := pair[0]
+		if line, seen := seenOn[key.Value]; seen {
+			return d.errorAt(key.Line, "%q is already set on line %d; remove one", key.Value, line)
+		}
+		seenOn[key.Value] = key.Line
+		if err := visit(key, followAlias(pair[1])); err != nil {
 			return err
 		}
-		if isTarget {
-			d.targets = append(d.targets, mention{v.Index(i).String(), item.Line})
-		}
 	}
 	return nil
 }
 
-// setScalar returns how to mend the text, if it does not do.
-func setScalar(text string, f field) (problem string) {
-	switch f.value.Kind() {
-	case reflect.Bool:
-		truth, known := map[string]bool{"true": true, "yes": true, "on": true, "false": false, "no": false, "off": false}[strings.ToLower(text)]
-		if f.value.SetBool(truth); !known {
-			return "write true or false"
-		}
-	case reflect.String:
-		if words := strings.Fields(f.tag.Get("oneof")); len(words) > 0 {
-			if text = strings.ToLower(strings.TrimSpace(text)); text == "-1" && slices.Contains(words, "all") {
-				text = "all" // as Kafka's own files write acks
-			}
-			if !slices.Contains(words, text) {
-				return Suggest(text, words)
-			}
-		}
-		f.value.SetString(text)
-	default:
-		return setNumber(text, f)
+func (d *decoder) countItems(node *yaml.Node, path string, items int) error {
+	d.items += items
+	if items > maxItemsInList || d.items > maxItemsInFile {
+		const problem = "%s is too long; a list takes %d items, and a file %d"
+		return d.errorAt(node.Line, problem, path, maxItemsInList, maxItemsInFile)
 	}
-	return ""
+	return nil
 }
 
-func setNumber(text string, f field) (problem string) {
-	parse := func(text string) (int64, error) { return strconv.ParseInt(strings.ReplaceAll(text, "_", ""), 10, 32) }
-	shape := "write a whole number"
-	if f.value.Type() == reflect.TypeFor[time.Duration]() {
-		shape = "write a time with its unit, as in 500ms, 3s or 2m"
-		parse = func(text string) (int64, error) {
-			d, err := time.ParseDuration(strings.ReplaceAll(text, " ", ""))
-			return int64(d), err
+func (d *decoder) decodeValue(node *yaml.Node, path string, f field) error {
+	switch {
+	case node.Tag == "!!null":
+		return d.errorAt(node.Line, "%s has no value; give it one or remove it", path)
+	case f.value.Type() == reflect.TypeFor[*yaml.Node]():
+		f.value.Set(reflect.ValueOf(node))
+		return nil
+	case f.value.Kind() == reflect.Pointer:
+		return d.decodeValue(node, path, f.allocate())
+	case f.value.Kind() == reflect.Struct:
+		return d.decodeFields(node, path, fieldsOf(f.value.Addr().Interface()))
+	case f.value.Kind() == reflect.Map:
+		return d.decodeMap(node, path, f.value)
+	case f.value.Kind() == reflect.Slice:
+		return d.decodeList(node, path, f.value)
+	case node.Kind != yaml.ScalarNode:
+		return d.errorAt(node.Line, "%s takes a single value", path)
+	}
+	if err := f.setScalar(node.Value); err != nil {
+		return d.errorAt(node.Line, "%s cannot be %q; %v", path, node.Value, err)
+	}
+	return nil
+}
+
+// decodeMap adds to a copy of the map, because a case starts from the scenario's map and must not change it.
+func (d *decoder) decodeMap(node *yaml.Node, path string, target reflect.Value) error {
+	merged := reflect.MakeMap(target.Type())
+	for key, value := range target.Seq2() {
+		merged.SetMapIndex(key, value)
+	}
+	target.Set(merged)
+	return d.eachPair(node, path, func(key, value *yaml.Node) error {
+		keyPath := path + "." + key.Value
+		d.lines[keyPath] = key.Line
+		item := reflect.New(target.Type().Elem()).Elem()
+		if err := d.decodeValue(value, keyPath, field{value: item}); err != nil {
+			return err
+		}
+		merged.SetMapIndex(reflect.ValueOf(key.Value), item)
+		return nil
+	})
+}
+
+// decodeList takes a single string as a list of one.
+func (d *decoder) decodeList(node *yaml.Node, path string, target reflect.Value) error {
+	items := node.Content
+	switch {
+	case node.Kind == yaml.ScalarNode && target.Type().Elem().Kind() == reflect.String:
+		items = []*yaml.Node{node}
+	case node.Kind != yaml.SequenceNode:
+		const problem = "%s must be a list in square brackets; replicas are a list of lists, as in [[1, 2, 3]]"
+		return d.errorAt(node.Line, problem, path)
+	}
+	if err := d.countItems(node, path, len(items)); err != nil {
+		return err
+	}
+	namesNodes := target.Type() == reflect.TypeFor[nemesis.Targets]()
+	if namesNodes && len(items) == 0 {
+		return d.errorAt(node.Line, "%s is empty; name a node or a role", path)
+	}
+	target.Set(reflect.MakeSlice(target.Type(), len(items), len(items)))
+	for i, item := range items {
+		if err := d.decodeValue(followAlias(item), path, field{value: target.Index(i)}); err != nil {
+			return err
+		}
+		if namesNodes {
+			d.targets = append(d.targets, targetOnLine{target.Index(i).String(), item.Line})
 		}
 	}
-	n, err := parse(text)
-	if lowest, highest, bounded := strings.Cut(f.tag.Get("range"), " "); bounded {
-		shape += fmt.Sprintf(", from %s to %s", lowest, highest)
-		low, _ := parse(lowest)
-		if high, _ := parse(highest); n < low || n > high {
-			return shape
-		}
-	}
-	if err != nil {
-		return shape
-	}
-	f.value.SetInt(n)
-	return ""
+	return nil
 }

@@ -1,12 +1,8 @@
 package scenario
 
 import (
-	"cmp"
-	"fmt"
 	"path"
-	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -16,9 +12,7 @@ import (
 	"github.com/ackproof/ackproof/nemesis"
 )
 
-const inventoryVersion = 1
-
-// Inventory says how to reach the hosts of an existing cluster. docs/drill.md has the format.
+// Inventory says how to reach the hosts of an attached cluster. docs/drill.md has the format.
 type Inventory struct {
 	File      string
 	ClusterID string
@@ -30,12 +24,12 @@ type Host struct {
 	Line int
 	ID   int32
 	Name string
-	// Prefix is a command line for sh.
+	// Prefix is a command line for sh that runs its further arguments on the host.
 	Prefix string
 	HostSettings
 }
 
-// HostSettings may be given once for all nodes.
+// HostSettings are the keys that an inventory may set once for all nodes, and again for any one.
 type HostSettings struct {
 	Stop  string `yaml:"stop"`
 	Start string `yaml:"start"`
@@ -45,16 +39,13 @@ type HostSettings struct {
 
 // ReadInventory reads and checks an inventory. Its errors are *Error.
 func ReadInventory(file string) (*Inventory, error) {
+	d := newDecoder(file, inventoryFormat)
 	content, err := readFile(file)
 	if err != nil {
-		return nil, &Error{File: file, Problem: fmt.Sprintf("it cannot be read (%v); `ackproof drill --init` drafts one", err)}
+		return nil, d.errorAt(0, "it cannot be read (%v); `ackproof drill --init` drafts one", rootCause(err))
 	}
-	d := &decoder{file: file, lines: map[string]int{}, subject: "an inventory", example: "ackproof drill --init"}
-	root, err := d.document(content)
+	root, err := d.readDocument(content)
 	if err != nil {
-		return nil, err
-	}
-	if err := d.checkVersion(root, inventoryVersion); err != nil {
 		return nil, err
 	}
 	var shared HostSettings
@@ -63,22 +54,26 @@ func ReadInventory(file string) (*Inventory, error) {
 		ClusterID string     `yaml:"cluster-id"`
 		Nodes     *yaml.Node `yaml:"nodes"`
 	}
-	if err := d.into(root, "", reflect.ValueOf(&top).Elem(), reflect.ValueOf(&shared).Elem()); err != nil {
+	if err := d.decode(root, &top, &shared); err != nil {
 		return nil, err
 	}
-	switch {
-	case top.ClusterID == "":
-		return nil, d.errorAt(root.Line, "an inventory needs the cluster-id that it is for; `ackproof drill --init` drafts one")
-	case top.Nodes == nil || top.Nodes.Kind != yaml.SequenceNode || len(top.Nodes.Content) == 0:
-		return nil, d.errorOn("an inventory needs a list of nodes, each starting with `- id:`", "nodes")
+	if top.ClusterID == "" {
+		const problem = "an inventory needs the cluster-id that it is for; `ackproof drill --init` drafts one"
+		return nil, d.errorAt(root.Line, problem)
 	}
-	if err := d.count(top.Nodes, "nodes", len(top.Nodes.Content)); err != nil {
+	if !isNonEmptyList(top.Nodes) {
+		return nil, d.errorOn("nodes", "an inventory needs a list of nodes, each starting with `- id:`")
+	}
+	if err := d.countItems(top.Nodes, "nodes", len(top.Nodes.Content)); err != nil {
 		return nil, err
 	}
 	inventory := &Inventory{File: file, ClusterID: top.ClusterID}
 	for _, node := range top.Nodes.Content {
-		host, err := d.host(resolved(node), shared, inventory.Hosts)
+		host, err := d.readHost(followAlias(node), shared)
 		if err != nil {
+			return nil, err
+		}
+		if err := d.checkHost(host, inventory.Hosts); err != nil {
 			return nil, err
 		}
 		inventory.Hosts = append(inventory.Hosts, host)
@@ -86,36 +81,41 @@ func ReadInventory(file string) (*Inventory, error) {
 	return inventory, nil
 }
 
-func (d *decoder) host(node *yaml.Node, settings HostSettings, earlier []Host) (Host, error) {
+func (d *decoder) readHost(node *yaml.Node, settings HostSettings) (Host, error) {
 	keys := struct {
 		ID     int32    `yaml:"id" range:"0 2147483647"`
 		Name   string   `yaml:"name"`
 		Prefix []string `yaml:"prefix"`
 	}{ID: -1}
-	if err := d.into(node, "", reflect.ValueOf(&keys).Elem(), reflect.ValueOf(&settings).Elem()); err != nil {
+	if err := d.decode(node, &keys, &settings); err != nil {
 		return Host{}, err
 	}
-	host := Host{Line: node.Line, ID: keys.ID, Name: keys.Name, Prefix: text.Shell(keys.Prefix...), HostSettings: settings}
+	// A list holds arguments, which need quoting. A single string is already a command line.
+	prefix := text.Shell(keys.Prefix...)
 	if len(keys.Prefix) == 1 {
-		host.Prefix = strings.TrimSpace(keys.Prefix[0])
+		prefix = strings.TrimSpace(keys.Prefix[0])
 	}
-	blank := func(command string) bool { return strings.TrimSpace(command) == "" }
-	problem := ""
+	return Host{Line: node.Line, ID: keys.ID, Name: keys.Name, Prefix: prefix, HostSettings: settings}, nil
+}
+
+func (d *decoder) checkHost(host Host, earlier []Host) error {
+	isBlank := func(command string) bool { return strings.TrimSpace(command) == "" }
+	isSameNode := func(other Host) bool { return other.ID == host.ID || (host.Name != "" && other.Name == host.Name) }
+	roles := append(nemesis.Roles(broker.Spec{}), "zookeeper")
 	switch {
 	case host.ID < 0:
-		problem = "this node needs its id, as Kafka's node.id or broker.id has it"
-	case slices.ContainsFunc(earlier, func(other Host) bool { return other.ID == host.ID || host.Name != "" && other.Name == host.Name }):
-		problem = "an earlier node has this id or name; list each node once"
-	case host.Name != "" && (!plainWord.MatchString(host.Name) || slices.Contains(append(nemesis.Roles(broker.Spec{}), "zookeeper"), host.Name)):
-		problem = fmt.Sprintf("%q cannot name a node; use letters, digits, dots and dashes, and no role", host.Name)
-	case blank(host.Prefix):
-		problem = "node " + strconv.Itoa(int(host.ID)) + " needs a prefix that runs a command on its host, as in `ssh HOST sudo -n`"
-	case blank(host.Stop) || blank(host.Start):
-		problem = "node " + strconv.Itoa(int(host.ID)) + " needs its stop and start commands, as in `systemctl stop kafka`"
-	case !path.IsAbs(cmp.Or(host.Dir, "/")):
-		problem = "dir must be an absolute path on the host"
-	default:
-		return host, nil
+		return d.errorAt(host.Line, "this node needs its id, as Kafka's node.id or broker.id has it")
+	case slices.ContainsFunc(earlier, isSameNode):
+		return d.errorAt(host.Line, "an earlier node has this id or name; list each node once")
+	case host.Name != "" && (!plainWord.MatchString(host.Name) || slices.Contains(roles, host.Name)):
+		return d.errorAt(host.Line, "%q cannot name a node; use letters, digits, dots and dashes, and no role", host.Name)
+	case isBlank(host.Prefix):
+		const problem = "node %d needs a prefix that runs a command on its host, as in `ssh HOST sudo -n`"
+		return d.errorAt(host.Line, problem, host.ID)
+	case isBlank(host.Stop) || isBlank(host.Start):
+		return d.errorAt(host.Line, "node %d needs its stop and start commands, as in `systemctl stop kafka`", host.ID)
+	case host.Dir != "" && !path.IsAbs(host.Dir):
+		return d.errorAt(host.Line, "dir must be an absolute path on the host")
 	}
-	return Host{}, d.errorAt(node.Line, problem)
+	return nil
 }

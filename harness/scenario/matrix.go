@@ -3,7 +3,7 @@ package scenario
 import (
 	"fmt"
 	"slices"
-	"strings"
+	"strconv"
 
 	"go.yaml.in/yaml/v3"
 
@@ -12,9 +12,9 @@ import (
 	"github.com/ackproof/ackproof/workloads"
 )
 
-// measured are the anomalies that weak settings or lost disks can cause. Any other fails a cell.
+// measuredAnomalies are those that weak settings or lost disks can cause. Any other fails a cell of the matrix.
 // So does one of these with acks=all, when the checker finds no setting and no fault that accounts for it.
-var measured = []string{
+var measuredAnomalies = []string{
 	checker.LostWrite, checker.VanishedRead, checker.Duplicate, checker.OffsetConflict,
 	checker.Reorder, checker.RealtimeOrder, checker.PollRewind, checker.PollSkip,
 }
@@ -25,43 +25,50 @@ func (s *Scenario) Matrix(acks []string, minISRs []int) (*Scenario, error) {
 	if s.Cases[0].Workload.Kind != workloads.Append {
 		return nil, &Error{File: s.Name, Problem: "the matrix takes scenarios whose workload is of the kind append"}
 	}
-	root, err := (&decoder{file: s.Name}).document(s.Text)
-	if err != nil {
-		return nil, err
-	}
-	remove(root, "name", "description", "cases", "expect", "allow", "workload", "fixed")
-	fixed := append(slices.Clone(s.Cases[0].Fixed), "workload.acks", "workload.idempotence", "topic.min-isr")
 	var cells []history.Cell
-	additions := fmt.Sprintf("name: %q\nworkload: {producers: 1, rate: 200}\nallow: [%s]\nfixed: [%s]\ncases:\n",
-		"matrix-"+s.Name, strings.Join(measured, ", "), strings.Join(fixed, ", "))
 	for _, ack := range acks {
 		for _, minISR := range minISRs {
 			cells = append(cells, history.Cell{Fault: s.Name, Acks: ack, MinISR: minISR})
-			additions += fmt.Sprintf("- {name: acks-%s-min-isr-%d, workload: {acks: %[1]s}, topic: {min-isr: %[2]d}}\n", ack, minISR)
 		}
 	}
-	var added yaml.Node
-	if err := yaml.Unmarshal([]byte(additions), &added); err != nil {
-		return nil, err
-	}
-	root.Content, root.Style = append(root.Content, added.Content[0].Content...), 0
-	text, err := yaml.Marshal(root)
+	text, err := s.matrixText(cells)
 	if err != nil {
 		return nil, err
 	}
 	matrix, err := Parse("the matrix for "+s.Name, text, s.Overrides)
-	for i := 0; err == nil && i < len(cells); i++ {
+	if err != nil {
+		return nil, err
+	}
+	for i := range cells {
 		matrix.Cases[i].Cell = &cells[i]
 	}
-	return matrix, err
+	return matrix, nil
 }
 
-func remove(mapping *yaml.Node, keys ...string) {
-	var kept []*yaml.Node
-	for pair := range slices.Chunk(mapping.Content, 2) {
-		if !slices.Contains(keys, pair[0].Value) {
-			kept = append(kept, pair...)
-		}
+// matrixText is the scenario's file, with a light workload and a case for each cell in place of its own.
+func (s *Scenario) matrixText(cells []history.Cell) ([]byte, error) {
+	root, err := newDecoder(s.Name, scenarioFormat).readDocument(s.Text)
+	if err != nil {
+		return nil, err
 	}
-	mapping.Content = kept
+	removeKeys(root, "name", "description", "cases", "expect", "allow", "workload", "fixed")
+	root.Style = 0
+	setPath(root, "matrix-"+s.Name, "name")
+	setPath(root, "1", "workload", "producers")
+	setPath(root, "200", "workload", "rate")
+	fixed := append(slices.Clone(s.Cases[0].Fixed), "workload.acks", "workload.idempotence", "topic.min-isr")
+	cases := &yaml.Node{Kind: yaml.SequenceNode}
+	for _, cell := range cells {
+		c := &yaml.Node{Kind: yaml.MappingNode, Style: yaml.FlowStyle}
+		setPath(c, fmt.Sprintf("acks-%s-min-isr-%d", cell.Acks, cell.MinISR), "name")
+		setPath(c, cell.Acks, "workload", "acks")
+		setPath(c, strconv.Itoa(cell.MinISR), "topic", "min-isr")
+		cases.Content = append(cases.Content, c)
+	}
+	root.Content = append(root.Content,
+		scalarNode("allow"), listNode(measuredAnomalies),
+		scalarNode("fixed"), listNode(fixed),
+		scalarNode("cases"), cases,
+	)
+	return yaml.Marshal(root)
 }

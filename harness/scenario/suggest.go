@@ -7,25 +7,35 @@ import (
 
 // Suggest names the choice that a wrong word was probably meant to be, or else all of them.
 func Suggest(wrong string, choices []string) string {
-	const longest = 100
-	plain := strings.NewReplacer("_", "", "-", "", ".", "", " ", "")
-	word := plain.Replace(strings.ToLower(wrong[:min(len(wrong), longest)]))
-	if word == "mininsyncreplicas" {
-		word = "minisr"
-	}
-	best, bestDistance := "", len(word)/3+1
-	for _, choice := range choices {
-		if distance := editDistance(word, plain.Replace(strings.ToLower(choice))); distance < bestDistance {
-			best, bestDistance = choice, distance
-		}
-	}
-	if best != "" {
-		return fmt.Sprintf("did you mean %q?", best)
+	if match := closestMatch(wrong, choices); match != "" {
+		return fmt.Sprintf("did you mean %q?", match)
 	}
 	return "use one of: " + strings.Join(choices, ", ")
 }
 
-// editDistance counts two swapped letters as one slip.
+var dropSeparators = strings.NewReplacer("_", "", "-", "", ".", "", " ", "")
+
+// closestMatch returns an empty string if more than a third of the word would have to change to match any choice.
+func closestMatch(wrong string, choices []string) string {
+	const maxLength = 100
+	word := dropSeparators.Replace(strings.ToLower(wrong[:min(len(wrong), maxLength)]))
+	// People write Kafka's name for the scenario's min-isr.
+	if word == "mininsyncreplicas" {
+		word = "minisr"
+	}
+	best := ""
+	bestDistance := len(word)/3 + 1
+	for _, choice := range choices {
+		distance := editDistance(word, dropSeparators.Replace(strings.ToLower(choice)))
+		if distance < bestDistance {
+			best = choice
+			bestDistance = distance
+		}
+	}
+	return best
+}
+
+// editDistance counts two swapped letters as one edit.
 func editDistance(a, b string) int {
 	rows := make([][]int, len(a)+1)
 	for i := range rows {

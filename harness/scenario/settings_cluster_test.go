@@ -43,7 +43,7 @@ func statusOf(c Case, key string) history.GivenStatus {
 func TestRackOutageTakesTheUsersLargestRack(t *testing.T) {
 	racks := []string{"north", "south", "south", "/dc2/east", "west"}
 	s := mustLoad(t, "rack-outage", Overrides{Config: brokersOn(t, racks...)})
-	if s.Cluster.Brokers != 5 || !slices.Equal(s.Cluster.Racks, racks) || statusOf(s.Cases[0], "broker.rack") != applied {
+	if s.Cluster.Brokers != 5 || !slices.Equal(s.Cluster.Racks, racks) || statusOf(s.Cases[0], "broker.rack") != history.Applied {
 		t.Errorf("got %+v", s.Cluster)
 	}
 	if steps := fmt.Sprint(s.Steps[0].Fault, s.Steps[1].Wait.OutOfISR); strings.Count(steps, "south") != 2 {

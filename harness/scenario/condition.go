@@ -1,0 +1,108 @@
+package scenario
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/ackproof/ackproof/nemesis"
+)
+
+// Condition is what a step waits for or asserts. All that is set must hold at once.
+type Condition struct {
+	Partition int32 `yaml:"partition" range:"0 1000"`
+
+	Leader nemesis.Targets `yaml:"leader"`
+	// NewLeader and NewController compare with the moment before the last fault.
+	NewLeader     *bool           `yaml:"new-leader"`
+	NewController *bool           `yaml:"new-controller"`
+	Offline       *bool           `yaml:"offline"`
+	ISR           int             `yaml:"isr" range:"1 100"`
+	InISR         nemesis.Targets `yaml:"in-isr"`
+	OutOfISR      nemesis.Targets `yaml:"out-of-isr"`
+	InELR         nemesis.Targets `yaml:"in-elr"`
+	Up            nemesis.Targets `yaml:"up"`
+	Healthy       *bool           `yaml:"healthy"`
+
+	// These four count from the start of the step.
+	Acked     int64  `yaml:"acked" range:"1 1000000000"`
+	Refused   int64  `yaml:"refused" range:"1 1000000000"`
+	Processed int64  `yaml:"processed" range:"1 1000000000"`
+	Error     string `yaml:"error"`
+
+	// On is the replica that the next five fields are about. The default is the leader.
+	On nemesis.Targets `yaml:"on"`
+	// Logged is text in a line that the node has logged since the last fault began.
+	Logged             string          `yaml:"logged"`
+	LongerThan         nemesis.Targets `yaml:"log-longer-than"`
+	AboveHighWatermark int64           `yaml:"above-high-watermark" range:"1 1000000000"`
+	HighWatermark      string          `yaml:"high-watermark" oneof:"frozen moving"`
+	// KeptTail is whether the replica still has the records that the last above-high-watermark counted.
+	KeptTail *bool `yaml:"kept-tail"`
+
+	ReadAboveHighWatermark *bool `yaml:"read-above-high-watermark"`
+	CanCreateTopic         *bool `yaml:"can-create-topic"`
+
+	// Text is the condition in the file's own words.
+	Text string `yaml:"-"`
+}
+
+// isEmpty is true if at most the fields are set that say where to look.
+func (c Condition) isEmpty() bool {
+	return reflect.DeepEqual(c, Condition{Partition: c.Partition, On: c.On})
+}
+
+func (c Condition) countsFromStepStart() bool {
+	return c.Acked > 0 || c.Refused > 0 || c.Processed > 0 || c.Error != "" || c.HighWatermark == "moving"
+}
+
+// finishCondition checks a condition that has been decoded from the node, and sets its Text.
+func (r *stepReader) finishCondition(c *Condition, node *yaml.Node) error {
+	if c.isEmpty() {
+		return r.errorAt(node.Line, "this claims nothing; add a condition, as in {new-leader: true}")
+	}
+	if err := r.checkPartition(node.Line, int(c.Partition)); err != nil {
+		return err
+	}
+	switch {
+	case c.Error != "" && !slices.Contains(kafkaErrorNames(), c.Error):
+		return r.errorAt(node.Line, "unknown error %q; %s", c.Error, Suggest(c.Error, kafkaErrorNames()))
+	case c.Processed > 0 && !r.scenario.Cases[0].Workload.Grouped():
+		return r.errorAt(node.Line, "only a workload of the kind group or pipeline processes records")
+	case c.KeptTail != nil && !slices.ContainsFunc(r.scenario.Steps, countsAboveHighWatermark):
+		return r.errorAt(node.Line, "kept-tail needs an earlier step with above-high-watermark")
+	}
+	c.Text = conditionText(node)
+	return r.checkTargets()
+}
+
+func countsAboveHighWatermark(step Step) bool {
+	c := cmp.Or(step.Wait, step.Assert)
+	return c != nil && c.AboveHighWatermark > 0
+}
+
+// kafkaErrorNames counts up through the error codes until the library answers that it does not know one.
+func kafkaErrorNames() []string {
+	var names []string
+	for code := int16(1); kerr.TypedErrorForCode(code) != kerr.UnknownServerError; code++ {
+		names = append(names, kerr.TypedErrorForCode(code).Message)
+	}
+	return append(names, kerr.UnknownServerError.Message)
+}
+
+func conditionText(mapping *yaml.Node) string {
+	var parts []string
+	for pair := range slices.Chunk(mapping.Content, 2) {
+		value := followAlias(pair[1])
+		words := []string{value.Value}
+		for _, item := range value.Content {
+			words = append(words, item.Value)
+		}
+		parts = append(parts, pair[0].Value+": "+strings.TrimSpace(strings.Join(words, " ")))
+	}
+	return strings.Join(parts, ", ")
+}

@@ -1,0 +1,6 @@
+package scenario
+
+// Given is the earlier name of Setting.
+//
+// Deprecated: Use Setting.
+type Given = Setting

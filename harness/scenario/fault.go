@@ -1,0 +1,162 @@
+package scenario
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/ackproof/ackproof/nemesis"
+	"github.com/ackproof/ackproof/workloads"
+)
+
+// faultKeys are the keys that every fault step takes, besides those of its kind.
+type faultKeys struct {
+	Fault      string        `yaml:"fault"`
+	Name       string        `yaml:"name"`
+	For        time.Duration `yaml:"for" range:"1ms 24h"`
+	Background bool          `yaml:"background"`
+	Optional   bool          `yaml:"optional"`
+	Budget     Budget        `yaml:"budget"`
+}
+
+func (r *stepReader) readFault(node *yaml.Node) (Step, error) {
+	kind, known := nemesis.KindNamed(lowerTextOf(node, "fault"))
+	if !known {
+		return Step{}, r.unknownFaultError(valueOf(node, "fault"))
+	}
+	var keys faultKeys
+	fault := kind.New()
+	if err := r.decode(node, &keys, fault); err != nil {
+		return Step{}, err
+	}
+	if err := r.checkTargets(); err != nil {
+		return Step{}, err
+	}
+	if key, err := nemesis.Conflict(fault, r.scenario.Cluster); err != nil {
+		return Step{}, r.errorAt(r.lineOf(key, "fault"), "%v", err)
+	}
+	// A fault without this key acts on partition 0. Any other value has already been decoded as a number.
+	partition, _ := strconv.Atoi(lowerTextOf(node, "partition"))
+	if err := r.checkPartition(r.lineOf("partition"), partition); err != nil {
+		return Step{}, err
+	}
+	if err := r.checkFaultSuitsWorkload(kind, lowerTextOf(node, "request")); err != nil {
+		return Step{}, err
+	}
+	step := Step{
+		Kind:       kind,
+		Fault:      fault,
+		Name:       cmp.Or(keys.Name, kind.Name),
+		For:        keys.For,
+		Background: keys.Background,
+		Optional:   keys.Optional,
+		Budget:     keys.Budget,
+	}
+	r.faultNames = append(r.faultNames, step.Name)
+	if !kind.Instant && (step.For == 0 || step.Background) {
+		r.activeFaults = append(r.activeFaults, step.Name)
+	}
+	return step, r.checkFaultStep(step)
+}
+
+func (r *stepReader) unknownFaultError(name *yaml.Node) error {
+	var known []string
+	for _, kind := range nemesis.Kinds() {
+		known = append(known, kind.Name)
+	}
+	return r.errorAt(name.Line, "unknown fault %q; %s", name.Value, Suggest(name.Value, known))
+}
+
+func (r *stepReader) checkFaultSuitsWorkload(kind nemesis.Kind, request string) error {
+	const neverSent = "the %s workload sends no %s request; change workload.kind"
+	workload := r.scenario.Cases[0].Workload
+	switch {
+	case kind.Requests && len(r.scenario.Cases) > 1:
+		const problem = "%s acts on one request, so it would leave all cases but one untouched; use a scenario with one case"
+		return r.errorOn("fault", problem, kind.Name)
+	case request == "offset-commit" && workload.Kind != workloads.Group:
+		return r.errorOn("request", neverSent, workload.Kind, request)
+	case (request == "commit" || request == "abort") && !workload.Transactional():
+		return r.errorOn("request", neverSent, workload.Kind, request)
+	case kind.Name == "add-partitions" && workload.Kind == workloads.Java:
+		return r.errorOn("fault", "the java workload takes one partition; use another workload.kind")
+	case kind.Group && !workload.Grouped():
+		return r.errorOn("fault", "%s needs a workload of the kind group or pipeline", kind.Name)
+	case kind.Requests && (workload.Kind == workloads.Java || workload.Kind == workloads.Command):
+		return r.errorOn("fault", "%s acts only on ackproof's own clients, not on %s", kind.Name, workload.Kind)
+	}
+	return nil
+}
+
+func (r *stepReader) checkFaultStep(step Step) error {
+	switch {
+	case !plainWord.MatchString(step.Name) || slices.Contains(nemesis.Roles(r.scenario.Cluster), step.Name):
+		return r.errorOn("name", "%q cannot name a fault; use a plain word that is not a role or a node", step.Name)
+	case step.Kind.Instant && step.For > 0:
+		return r.errorOn("for", "%s is over at once, so it takes no `for`; add a sleep step", step.Kind.Name)
+	case step.Background && step.For == 0:
+		return r.errorOn("background", "background needs `for`; a fault without it already stays until a heal step")
+	case step.Kind.Upgrade && r.scenario.To == "":
+		return r.errorOn("fault", "%s needs a version to go to; give --to, or set upgrade-to", step.Kind.Name)
+	}
+	return nil
+}
+
+func (r *stepReader) readHeal(node *yaml.Node) (Step, error) {
+	var keys struct {
+		Heal string `yaml:"heal"`
+	}
+	if err := r.decode(node, &keys); err != nil {
+		return Step{}, err
+	}
+	choices := append(slices.Clone(r.activeFaults), "all")
+	if !slices.Contains(choices, keys.Heal) {
+		return Step{}, r.errorOn("heal", "no fault named %q is in force here; %s", keys.Heal, Suggest(keys.Heal, choices))
+	}
+	isHealed := func(name string) bool { return keys.Heal == "all" || name == keys.Heal }
+	r.activeFaults = slices.DeleteFunc(r.activeFaults, isHealed)
+	return Step{Heal: keys.Heal}, nil
+}
+
+// FaultKeys turns a kind of fault and settings written as key=value into what ParseFault takes.
+func FaultKeys(kind string, settings []string) ([][2]string, error) {
+	d := newDecoder(kind, scenarioFormat)
+	keys := [][2]string{{"fault", kind}}
+	for _, setting := range settings {
+		key, value, ok := strings.Cut(setting, "=")
+		if !ok {
+			return nil, d.errorAt(0, "%q is not key=value, as in target=leader", setting)
+		}
+		if key == "for" || key == "name" {
+			return nil, d.errorAt(0, "%s= is only for scenario files; give the time with --for, or call Heal", key)
+		}
+		keys = append(keys, [2]string{key, value})
+	}
+	return keys, nil
+}
+
+// ParseFault reads one fault step, written as pairs of a key and a value, for a scenario's cluster.
+func (s *Scenario) ParseFault(source string, pairs [][2]string) (Step, error) {
+	step := &yaml.Node{Kind: yaml.MappingNode}
+	for _, pair := range pairs {
+		step.Content = append(step.Content, scalarNode(pair[0]), argumentNode(pair[0], pair[1]))
+	}
+	r := &stepReader{decoder: newDecoder(source, scenarioFormat), scenario: s}
+	return r.readStep(step)
+}
+
+// argumentNode reads a value with commas as a list. The key "to" takes a list even of one broker.
+func argumentNode(key, value string) *yaml.Node {
+	items := strings.Split(strings.Trim(value, "[]"), ",")
+	if len(items) == 1 && key != "to" {
+		return scalarNode(value)
+	}
+	for i, item := range items {
+		items[i] = strings.TrimSpace(item)
+	}
+	return listNode(items)
+}
