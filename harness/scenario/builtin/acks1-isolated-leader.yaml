@@ -7,7 +7,7 @@ workload:
 expect: [lost-write, offset-conflict]
 allow: [duplicate, reorder, realtime-order]
 steps:
-  - fault: partition # from the other brokers and the controller
+  - fault: partition # This cuts it off from the other brokers and the controller.
     target: leader
   - wait: {new-leader: true}
   - heal: all

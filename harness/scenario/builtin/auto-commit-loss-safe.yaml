@@ -1,6 +1,6 @@
 version: 1
 name: auto-commit-loss-safe
-description: With commits after processing, the records are delivered again.
+description: A consumer commits only after processing, so what it had polled is delivered again after its crash.
 workload:
   kind: group
   members: 1

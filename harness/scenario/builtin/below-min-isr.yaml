@@ -3,7 +3,7 @@ name: below-min-isr
 description: Both followers stop. Writes are refused with NOT_ENOUGH_REPLICAS, and resume when one is back.
 fixed: [cluster.min-size, topic.replication, topic.min-isr, workload.acks, workload.retries]
 workload:
-  retries: 0 # so that a refusal is final
+  retries: 0 # Without retries, a refusal is final.
 steps:
   - fault: stop
     target: followers

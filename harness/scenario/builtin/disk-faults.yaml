@@ -1,6 +1,6 @@
 version: 1
 name: disk-faults
-description: A slow disk, a failing disk and a power loss, each on one broker at a time, overlapping with process faults.
+description: A slow disk, a failing disk and a power loss each hit one broker, some of them during a process fault.
 fixed: [cluster, topic.replication]
 topic:
   partitions: 3

@@ -2,7 +2,7 @@ version: 1
 name: drill
 description: The disaster-recovery drill, against recovery-time budgets. `ackproof drill` runs it.
 fixed: [topic.config.cleanup.policy, topic.config.retention.ms, topic.config.retention.bytes]
-cluster: # of a lab
+cluster: # These settings are only for a drill on a lab.
   controllers: 3
   timers: default
   jvm: full
@@ -18,7 +18,7 @@ budget:
 steps:
   - {name: preferred-election, fault: elect, rotate: true}
   - wait: {healthy: true, acked: 300}
-  - {name: lost-reply, fault: drop-reply} # forces the retry that could write a duplicate
+  - {name: lost-reply, fault: drop-reply} # This forces a retry, which could write a duplicate.
   - wait: {healthy: true, acked: 300}
   - {name: graceful-stop, fault: stop, target: leader, for: 5s}
   - wait: {healthy: true, acked: 300}

@@ -4,7 +4,7 @@ description: The first in-sync replica in the assignment is elected, not the one
 fixed: [cluster.min-size, topic.replication, topic.min-isr, workload.acks, cluster.config.replica.lag.time.max.ms]
 cluster:
   config:
-    replica.lag.time.max.ms: 30000 # so that the follower that lags stays in the ISR
+    replica.lag.time.max.ms: 30000 # The follower that lags must stay in the ISR.
 steps:
   - fault: partition
     target: broker-2

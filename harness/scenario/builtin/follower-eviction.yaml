@@ -12,7 +12,7 @@ steps:
     reject: true
   - wait: {out-of-isr: broker-3}
     at-least: 5500ms
-    at-most: 10s # the leader looks every half of the lag time
+    at-most: 10s # The leader checks its followers at intervals of half the lag time.
   - heal: all
   - wait: {in-isr: broker-3}
     at-most: 3s

@@ -4,7 +4,7 @@ description: Members leave, crash and join, and the coordinator is killed, under
 fixed: [workload.protocol]
 cluster:
   config:
-    offsets.topic.num.partitions: 1 # so that both groups have one coordinator
+    offsets.topic.num.partitions: 1 # This gives both groups the same coordinator.
 topic:
   partitions: 6
 workload:
@@ -14,7 +14,7 @@ workload:
 cases:
   - name: classic
     workload: {protocol: classic}
-  - name: consumer # KIP-848
+  - name: consumer # This is the protocol of KIP-848.
     needs-kafka: "4.0"
     workload: {protocol: consumer}
 steps:
@@ -23,7 +23,7 @@ steps:
   - heal: all
   - wait: {processed: 200}
   - fault: member-crash
-    for: 4s # longer than its session
+    for: 4s # This is longer than the member's session.
   - fault: kill
     target: group-coordinator
     for: 4s

@@ -1,6 +1,6 @@
 version: 1
 name: java-client-leader-kill
-description: The leader is killed under Kafka's own Java producer.
+description: The leader is killed while Kafka's own Java producer writes to it.
 workload:
   kind: java
   acks: all

@@ -1,6 +1,6 @@
 version: 1
 name: last-replica-standing-safe
-description: With eligible leader replicas, the follower that still has the data is elected instead.
+description: The last replica in the ISR loses power. With eligible leader replicas, a follower that has the data is elected.
 fixed: [cluster, topic.replication, topic.min-isr]
 needs-kafka: "4.0"
 cluster:

@@ -1,6 +1,6 @@
 version: 1
 name: late-end-txn-safe
-description: With transaction version 2, each transaction has its own epoch, and the late commit is fenced.
+description: With transaction version 2, each transaction has its own epoch, so a delayed commit is fenced.
 needs-kafka: "4.0"
 cluster:
   features:
@@ -11,7 +11,7 @@ workload:
   kind: transaction
   producers: 1
   transaction-size: 2
-  abort-every: 2 # so the transaction after a commit is one that aborts
+  abort-every: 2 # The transaction after a commit is then one that aborts.
 steps:
   - fault: hold-request
     request: commit

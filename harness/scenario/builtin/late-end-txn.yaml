@@ -12,7 +12,7 @@ workload:
   kind: transaction
   producers: 1
   transaction-size: 2
-  abort-every: 2 # so the transaction after a commit is one that aborts
+  abort-every: 2 # The transaction after a commit is then one that aborts.
 expect: [aborted-read, torn-transaction]
 steps:
   - fault: hold-request

@@ -1,6 +1,6 @@
 version: 1
 name: late-produce-safe
-description: With partition verification, the broker asks the coordinator first, and refuses the late write.
+description: With partition verification, the broker asks the coordinator first, and refuses a write for an aborted transaction.
 fixed: [cluster.features.transaction.version]
 needs-kafka: "4.0"
 cluster:
@@ -18,5 +18,5 @@ steps:
   - fault: hold-request
     request: produce
     client: waits
-  - wait: {acked: 20} # the producer has aborted, and goes on under a new ID
+  - wait: {acked: 20} # By now the producer has aborted, and goes on under a new ID.
   - heal: all

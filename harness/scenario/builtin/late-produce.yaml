@@ -19,5 +19,5 @@ steps:
   - fault: hold-request
     request: produce
     client: waits
-  - wait: {acked: 20} # the producer has aborted, and goes on under a new ID
+  - wait: {acked: 20} # By now the producer has aborted, and goes on under a new ID.
   - heal: all

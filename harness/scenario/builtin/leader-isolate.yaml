@@ -7,7 +7,7 @@ topic:
 workload:
   acks: all
 steps:
-  - fault: partition # from the other brokers and the controller
+  - fault: partition # This cuts it off from the other brokers and the controller.
     target: leader
   - wait: {new-leader: true}
   - heal: all

@@ -9,7 +9,7 @@ steps:
   - fault: stop
     target: followers
   - wait: {isr: 1}
-  - sleep: 1s # writes go to the leader alone, if it takes them
+  - sleep: 1s # Any write that the leader accepts now has no other copy.
   - fault: wipe
     target: leader
   - heal: all

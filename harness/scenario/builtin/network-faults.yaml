@@ -1,6 +1,6 @@
 version: 1
 name: network-faults
-description: Every shape of network fault, some of them overlapping.
+description: Every kind of network fault is applied, and some of them overlap.
 fixed: [cluster, topic.replication]
 topic:
   partitions: 3

@@ -4,7 +4,7 @@ description: Every replica loses power at once. acks=all means replicated, not w
 fixed: [topic.config.flush.messages]
 topic:
   config:
-    flush.messages: 9223372036854775807 # the default: never
+    flush.messages: 9223372036854775807 # This is Kafka's default, which never forces a flush.
 expect: [lost-write]
 allow: [vanished-read, offset-conflict, poll-rewind, poll-skip, duplicate, reorder, realtime-order]
 steps:

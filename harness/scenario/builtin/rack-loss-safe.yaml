@@ -1,6 +1,6 @@
 version: 1
 name: rack-loss-safe
-description: With rack-aware placement, two replicas are elsewhere.
+description: One rack loses its disks. With rack-aware placement, two replicas are on other racks.
 fixed: [cluster, topic.replication]
 cluster:
   brokers: 5

@@ -1,6 +1,6 @@
 version: 1
 name: rack-loss
-description: All three replicas are on one rack, and that rack's disks go.
+description: All three replicas are on one rack, and that rack loses its disks.
 fixed: [cluster, topic.replication]
 cluster:
   brokers: 5

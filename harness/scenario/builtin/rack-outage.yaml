@@ -1,6 +1,6 @@
 version: 1
 name: rack-outage
-description: The largest rack goes dark, and the others carry on.
+description: Every broker on the largest rack goes down, and the other racks carry on.
 fixed: [cluster.min-size, topic.replication]
 cluster:
   racks: [a, b, c]

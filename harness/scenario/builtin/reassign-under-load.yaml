@@ -11,4 +11,4 @@ steps:
   - wait: {acked: 100}
   - fault: add-partitions
     count: 2
-  - sleep: 2500ms # until the clients have heard of them
+  - sleep: 2500ms # The clients need this long to learn of the new partitions.

@@ -1,6 +1,6 @@
 version: 1
 name: restart-duplicates-safe
-description: With one write outstanding, the restarted leader recognises the retry.
+description: A leader restarts with only one write outstanding, and recognises the retry of it.
 fixed: [cluster, topic.replication, topic.min-isr, workload.acks, workload.idempotence, workload.linger]
 workload:
   outstanding: 1

@@ -1,6 +1,6 @@
 version: 1
 name: retry-duplicates-safe
-description: With idempotence, the broker recognises the retry.
+description: A reply is lost. With idempotence, the broker recognises the retry and stores the batch once.
 workload:
   acks: all
   idempotence: true

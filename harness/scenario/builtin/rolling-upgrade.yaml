@@ -1,6 +1,6 @@
 version: 1
 name: rolling-upgrade
-description: A rolling upgrade under groups and transactions, with a kill half way, a rollback, a second roll, and finalizing.
+description: Under groups and transactions, the cluster is upgraded with a kill half way, rolled back, upgraded again and finalized.
 fixed: [topic.replication]
 kafka: 3.9.2
 upgrade-to: 4.4.0
@@ -12,7 +12,7 @@ cases:
   - name: transactions
     workload: {kind: transaction, producers: 2, rate: 50}
 steps:
-  - fault: upgrade # the controllers, and one broker
+  - fault: upgrade # This upgrades the controllers and one broker.
     brokers: 1
   - {fault: kill, target: leader}
   - wait: {new-leader: true}

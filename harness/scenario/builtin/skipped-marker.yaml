@@ -12,14 +12,14 @@ workload:
   kind: transaction
   producers: 1
   transaction-size: 2
-  abort-every: 2 # so the transaction after a commit is one that aborts
+  abort-every: 2 # The transaction after a commit is then one that aborts.
 expect: [lost-write, torn-transaction]
 steps:
-  - fault: hold-request # the client sends it again a second later
+  - fault: hold-request # The client sends the commit again a second later.
     request: commit
     client: waits
-  - fault: kill # which loses no data
+  - fault: kill # A kill loses no data.
     target: leader
-  - sleep: 6s # until its session has expired, and the coordinator has acted on that
+  - sleep: 6s # The leader's session expires, and the coordinator acts on that.
   - heal: kill
   - wait: {healthy: true, acked: 20}

@@ -1,6 +1,6 @@
 version: 1
 name: throughput
-description: One producer writes as fast as it can, with no fault. compare takes its rate from this.
+description: One producer writes as fast as it can, with no fault. `ackproof compare` measures throughput with this.
 workload:
   producers: 1
   consumers: 0

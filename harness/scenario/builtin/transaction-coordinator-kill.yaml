@@ -3,7 +3,7 @@ name: transaction-coordinator-kill
 description: The transaction coordinator is killed under commits and aborts, and under an exactly-once pipeline.
 cluster:
   config:
-    transaction.state.log.num.partitions: 1 # so that every producer has one coordinator
+    transaction.state.log.num.partitions: 1 # This gives every producer the same coordinator.
 topic:
   partitions: 3
 cases:

@@ -1,6 +1,6 @@
 version: 1
 name: unclean-election-safe
-description: With unclean election off, the partition is unavailable until an in-sync replica is back, and stays whole.
+description: With unclean election off, the partition is unavailable until an in-sync replica is back, and loses nothing.
 fixed: [cluster, topic.replication, topic.min-isr]
 needs-kafka: "3.9"
 topic:
@@ -13,7 +13,7 @@ steps:
   - wait: {acked: 300}
   - fault: kill
     target: [broker-1, broker-2]
-  - sleep: 3500ms # until their sessions have expired; no broker is left to ask
+  - sleep: 3500ms # Their sessions must expire. No broker is up that a wait step could ask.
   - heal: stale
   - wait: {up: stale}
   - wait: {leader: stale}

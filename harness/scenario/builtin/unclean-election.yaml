@@ -15,7 +15,7 @@ steps:
   - wait: {acked: 300}
   - fault: kill
     target: [broker-1, broker-2]
-  - sleep: 3500ms # until their sessions have expired; no broker is left to ask
+  - sleep: 3500ms # Their sessions must expire. No broker is up that a wait step could ask.
   - heal: stale
   - wait: {up: stale}
   - wait: {leader: stale}
