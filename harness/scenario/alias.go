@@ -2,8 +2,8 @@ package scenario
 
 import "regexp"
 
-// alias is another name for a safe twin, for running it with settings that are not safe. Its name and
-// description say what is done to the cluster, and promise no outcome.
+// alias is another name for a built-in scenario that ends in -safe, for running it with settings that are not safe.
+// Its name and description say what is done to the cluster, and promise no outcome.
 type alias struct{ original, description string }
 
 var aliases = map[string]alias{

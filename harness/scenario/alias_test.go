@@ -8,10 +8,7 @@ import (
 
 func TestAnAliasDiffersOnlyInNameAndDescription(t *testing.T) {
 	for name, a := range aliases {
-		renamed, err := Load(name, Overrides{})
-		if err != nil {
-			t.Fatal(err)
-		}
+		renamed := mustLoad(t, name, Overrides{})
 		original, err := Read(a.original)
 		if err != nil {
 			t.Fatal(err)

@@ -60,7 +60,8 @@ func (s *Scenario) CheckStepNames(file string) error {
 	var names []string
 	for _, step := range s.Steps {
 		if step.Fault != nil && slices.Contains(names, step.Name) {
-			return d.errorAt(step.Line, "a drill already has a step named %s; give this one a `name` of its own", step.Name)
+			const problem = "a drill already has a step named %s; give this one a `name` of its own"
+			return d.errorAt(step.Line, problem, step.Name)
 		}
 		if step.Background {
 			return d.errorAt(step.Line, "a drill takes one fault at a time; remove `background`")

@@ -30,7 +30,8 @@ func (d *decoder) readCases(s *Scenario, base Case, list *yaml.Node) error {
 		}
 	}
 	if len(s.Cases) == 0 {
-		return d.errorAt(list.Line, "no case can run on this Kafka; move needs-kafka to the top level to have it skipped")
+		const problem = "no case can run on this Kafka; move needs-kafka to the top level to have it skipped"
+		return d.errorAt(list.Line, problem)
 	}
 	return nil
 }

@@ -42,6 +42,7 @@ func (d *decoder) checkLabShape(s *Scenario) error {
 	c := s.Cluster
 	// Racks from the user's files may have any name that Kafka takes, such as /dc1/rack2.
 	racksFromFiles := slices.Equal(c.Racks, s.Overrides.Config.Racks)
+	isBadName := func(rack string) bool { return !plainWord.MatchString(rack) }
 	switch {
 	case c.ZooKeeper && len(c.Features) > 0:
 		return d.errorOn("cluster.features", "feature levels need KRaft, not ZooKeeper")
@@ -54,7 +55,7 @@ func (d *decoder) checkLabShape(s *Scenario) error {
 	case c.Racks != nil && len(c.Racks) != c.Brokers:
 		const problem = "racks has %d entries; give one for each of the %d brokers"
 		return d.errorOn("cluster.racks", problem, len(c.Racks), c.Brokers)
-	case !racksFromFiles && slices.ContainsFunc(c.Racks, func(rack string) bool { return !plainWord.MatchString(rack) }):
+	case !racksFromFiles && slices.ContainsFunc(c.Racks, isBadName):
 		return d.errorOn("cluster.racks", "a rack's name takes letters, digits, dots and dashes")
 	}
 	return nil

@@ -28,8 +28,12 @@ type fileFormat struct {
 }
 
 var (
-	scenarioFormat  = fileFormat{article: "a", name: "scenario", version: 1, exampleCommand: "ackproof show leader-kill"}
-	inventoryFormat = fileFormat{article: "an", name: "inventory", version: 1, exampleCommand: "ackproof drill --init"}
+	scenarioFormat = fileFormat{
+		article: "a", name: "scenario", version: 1, exampleCommand: "ackproof show leader-kill",
+	}
+	inventoryFormat = fileFormat{
+		article: "an", name: "inventory", version: 1, exampleCommand: "ackproof drill --init",
+	}
 )
 
 func (f fileFormat) String() string { return f.article + " " + f.name }

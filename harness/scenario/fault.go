@@ -76,7 +76,8 @@ func (r *stepReader) checkFaultSuitsWorkload(kind nemesis.Kind, request string) 
 	workload := r.scenario.Cases[0].Workload
 	switch {
 	case kind.Requests && len(r.scenario.Cases) > 1:
-		const problem = "%s acts on one request, so it would leave all cases but one untouched; use a scenario with one case"
+		const problem = "%s acts on one request, so it would leave all cases but one untouched; " +
+			"use a scenario with one case"
 		return r.errorOn("fault", problem, kind.Name)
 	case request == "offset-commit" && workload.Kind != workloads.Group:
 		return r.errorOn("request", neverSent, workload.Kind, request)
@@ -115,7 +116,8 @@ func (r *stepReader) readHeal(node *yaml.Node) (Step, error) {
 	}
 	choices := append(slices.Clone(r.activeFaults), "all")
 	if !slices.Contains(choices, keys.Heal) {
-		return Step{}, r.errorOn("heal", "no fault named %q is in force here; %s", keys.Heal, Suggest(keys.Heal, choices))
+		hint := Suggest(keys.Heal, choices)
+		return Step{}, r.errorOn("heal", "no fault named %q is in force here; %s", keys.Heal, hint)
 	}
 	isHealed := func(name string) bool { return keys.Heal == "all" || name == keys.Heal }
 	r.activeFaults = slices.DeleteFunc(r.activeFaults, isHealed)

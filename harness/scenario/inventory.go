@@ -108,7 +108,8 @@ func (d *decoder) checkHost(host Host, earlier []Host) error {
 	case slices.ContainsFunc(earlier, isSameNode):
 		return d.errorAt(host.Line, "an earlier node has this id or name; list each node once")
 	case host.Name != "" && (!plainWord.MatchString(host.Name) || slices.Contains(roles, host.Name)):
-		return d.errorAt(host.Line, "%q cannot name a node; use letters, digits, dots and dashes, and no role", host.Name)
+		const problem = "%q cannot name a node; use letters, digits, dots and dashes, and no role"
+		return d.errorAt(host.Line, problem, host.Name)
 	case isBlank(host.Prefix):
 		const problem = "node %d needs a prefix that runs a command on its host, as in `ssh HOST sudo -n`"
 		return d.errorAt(host.Line, problem, host.ID)

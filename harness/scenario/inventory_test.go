@@ -2,18 +2,13 @@ package scenario
 
 import (
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 )
 
 func readInventoryText(t *testing.T, text string) (*Inventory, error) {
-	path := filepath.Join(t.TempDir(), "inventory.yaml")
-	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	return ReadInventory(path)
+	return ReadInventory(writeFile(t, "inventory.yaml", text))
 }
 
 // Every later release must go on reading the sample.
@@ -23,11 +18,21 @@ func TestInventoryVersion1Opens(t *testing.T) {
 		t.Fatal(err)
 	}
 	want := []Host{
-		{6, 0, "east", "ssh -o BatchMode=yes kafka-0 sudo -n", HostSettings{Stop: "systemctl stop kafka", Start: "systemctl start kafka"}},
-		{9, 100, "", "docker exec -i 'the controller'", HostSettings{"service kafka stop", "service kafka start", "/usr/local/bin/ackproof", "/srv/ackproof"}},
+		{
+			Line: 6, ID: 0, Name: "east", Prefix: "ssh -o BatchMode=yes kafka-0 sudo -n",
+			HostSettings: HostSettings{Stop: "systemctl stop kafka", Start: "systemctl start kafka"},
+		},
+		{
+			Line: 9, ID: 100, Prefix: "docker exec -i 'the controller'",
+			HostSettings: HostSettings{
+				Stop: "service kafka stop", Start: "service kafka start",
+				Agent: "/usr/local/bin/ackproof", Dir: "/srv/ackproof",
+			},
+		},
 	}
 	for _, text := range []string{string(sample), "\ufeff" + strings.ReplaceAll(string(sample), "\n", "  \r\n")} {
-		if got, err := readInventoryText(t, text); err != nil || got.ClusterID != "EstateEstateEstate000w" || !slices.Equal(got.Hosts, want) {
+		got, err := readInventoryText(t, text)
+		if err != nil || got.ClusterID != "EstateEstateEstate000w" || !slices.Equal(got.Hosts, want) {
 			t.Errorf("got %+v, %v", got, err)
 		}
 	}

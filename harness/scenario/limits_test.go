@@ -2,8 +2,6 @@ package scenario
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -22,11 +20,7 @@ func TestAliasesCannotMultiplyAFile(t *testing.T) {
 		if _, err := Parse("s.yaml", []byte(text), Overrides{}); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("a scenario gave %v, want %q", err, want)
 		}
-		path := filepath.Join(t.TempDir(), "hosts.yaml")
-		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-			t.Fatal(err)
-		}
-		if _, err := ReadInventory(path); !strings.Contains(fmt.Sprint(err), want) {
+		if _, err := readInventoryText(t, text); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("an inventory gave %v, want %q", err, want)
 		}
 	}
@@ -36,20 +30,20 @@ func TestAliasesCannotMultiplyAFile(t *testing.T) {
 }
 
 func TestStepTimes(t *testing.T) {
-	for steps, want := range map[string]string{
-		"{wait: {isr: 2}, at-least: 7s, at-most: 3s}":                               "s.yaml:1: at-least 7s is not below at-most 3s",
-		"{wait: {isr: 2}, at-least: 3s, at-most: 3s}":                               "not below at-most",
-		"{wait: {isr: 2}, at-least: 7s, timeout: 3s}":                               "not below timeout 3s",
-		"{wait: {isr: 2}, at-least: 2h}":                                            "",
-		"{wait: {isr: 2}, at-most: 7s, timeout: 3s}":                                "",
-		"{wait: {isr: 2}, at-least: 7s, timeout: 3s, optional: true}":               "",
-		"{fault: kill, background: true}":                                           "needs `for`",
-		"{fault: kill, background: true, for: 2s, budget: {controller-switch: 1s}}": "one fault at a time",
-		"{fault: kill, background: true, for: 2s}, {heal: kill}":                    "",
+	for _, c := range []struct{ steps, wantError string }{
+		{"{wait: {isr: 2}, at-least: 7s, at-most: 3s}", "s.yaml:1: at-least 7s is not below at-most 3s"},
+		{"{wait: {isr: 2}, at-least: 3s, at-most: 3s}", "not below at-most"},
+		{"{wait: {isr: 2}, at-least: 7s, timeout: 3s}", "not below timeout 3s"},
+		{"{wait: {isr: 2}, at-least: 2h}", ""},
+		{"{wait: {isr: 2}, at-most: 7s, timeout: 3s}", ""},
+		{"{wait: {isr: 2}, at-least: 7s, timeout: 3s, optional: true}", ""},
+		{"{fault: kill, background: true}", "needs `for`"},
+		{"{fault: kill, background: true, for: 2s, budget: {controller-switch: 1s}}", "one fault at a time"},
+		{"{fault: kill, background: true, for: 2s}, {heal: kill}", ""},
 	} {
-		_, err := Parse("s.yaml", []byte("steps: ["+steps+"]"), Overrides{})
-		if want == "" && err != nil || !strings.Contains(fmt.Sprint(err), want) {
-			t.Errorf("%s gave %v, want %q", steps, err, want)
+		_, err := Parse("s.yaml", []byte("steps: ["+c.steps+"]"), Overrides{})
+		if (c.wantError == "" && err != nil) || !strings.Contains(fmt.Sprint(err), c.wantError) {
+			t.Errorf("%s gave %v, want %q", c.steps, err, c.wantError)
 		}
 	}
 }

@@ -53,7 +53,8 @@ func lowerTextOf(mapping *yaml.Node, key string) string {
 func setPath(node *yaml.Node, value string, path ...string) {
 	for _, key := range path {
 		if valueOf(node, key) == nil {
-			node.Content = append(node.Content, scalarNode(key), &yaml.Node{Kind: yaml.MappingNode, Style: yaml.FlowStyle})
+			mapping := &yaml.Node{Kind: yaml.MappingNode, Style: yaml.FlowStyle}
+			node.Content = append(node.Content, scalarNode(key), mapping)
 		}
 		node = valueOf(node, key)
 	}

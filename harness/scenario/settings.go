@@ -21,7 +21,7 @@ type Setting struct {
 
 // decision says whether a setting is applied and, if it is not, why.
 type decision struct {
-	status history.GivenStatus
+	status history.SettingStatus
 	why    string
 }
 
@@ -72,7 +72,7 @@ func (a settingsApplier) apply(s *Scenario) error {
 		return err
 	}
 	for _, notice := range slices.Concat(config.Notices, next.Notices) {
-		unread := history.Given{File: notice.File, Line: notice.Line, Status: history.Unread, Why: notice.Text}
+		unread := history.Setting{File: notice.File, Line: notice.Line, Status: history.Unread, Why: notice.Text}
 		a.Given = append(a.Given, Setting{Given: unread})
 	}
 	a.recordUnreadFiles(config)
@@ -83,7 +83,7 @@ func (a settingsApplier) apply(s *Scenario) error {
 
 // record lists a setting once for all the roles, such as broker and controller, in which it has the same decision.
 func (a settingsApplier) record(setting kafkaconf.Setting, role string, d decision, when phase) {
-	entry := history.Given{
+	entry := history.Setting{
 		Key: setting.Key, Value: setting.Shown(), File: setting.File, Line: setting.Line, Status: d.status, Why: d.why,
 	}
 	i := slices.IndexFunc(a.Given, func(other Setting) bool {
@@ -120,7 +120,7 @@ func (a settingsApplier) recordSkipped(config kafkaconf.Config, when phase) {
 
 // derivedSetting is something that the files imply, such as their number of brokers, and so has no line.
 func (f Files) derivedSetting(role, key, value string, d decision) Setting {
-	entry := history.Given{
+	entry := history.Setting{
 		Key: key, Value: value, File: f.joinedPaths(), For: []string{role}, Status: d.status, Why: d.why,
 	}
 	return Setting{Given: entry, AtFirst: true, AtLast: true}

@@ -12,29 +12,21 @@ import (
 	"github.com/ackproof/ackproof/internal/kafkaconf"
 )
 
-// brokersOn is one file for each broker, on those racks.
+// brokersOn returns the files of a cluster that has a broker on each of the racks.
 func brokersOn(t *testing.T, racks ...string) Files {
 	var files []string
 	for i, rack := range racks {
-		const file = "process.roles=broker\nnode.id=%d\nbroker.rack=%s\ndefault.replication.factor=3\nmin.insync.replicas=2"
+		const file = "process.roles=broker\nnode.id=%d\nbroker.rack=%s\n" +
+			"default.replication.factor=3\nmin.insync.replicas=2"
 		files = append(files, fmt.Sprintf(file, i+1, rack))
 	}
 	return filesOf(t, files...)
 }
 
-func mustLoad(t *testing.T, name string, overrides Overrides) *Scenario {
-	t.Helper()
-	s, err := Load(name, overrides)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return s
-}
-
-func statusOf(c Case, key string) history.GivenStatus {
-	for _, given := range c.Given {
-		if given.Key == key {
-			return given.Status
+func statusOf(c Case, key string) history.SettingStatus {
+	for _, setting := range c.Given {
+		if setting.Key == key {
+			return setting.Status
 		}
 	}
 	return ""
@@ -43,7 +35,8 @@ func statusOf(c Case, key string) history.GivenStatus {
 func TestRackOutageTakesTheUsersLargestRack(t *testing.T) {
 	racks := []string{"north", "south", "south", "/dc2/east", "west"}
 	s := mustLoad(t, "rack-outage", Overrides{Config: brokersOn(t, racks...)})
-	if s.Cluster.Brokers != 5 || !slices.Equal(s.Cluster.Racks, racks) || statusOf(s.Cases[0], "broker.rack") != history.Applied {
+	if s.Cluster.Brokers != 5 || !slices.Equal(s.Cluster.Racks, racks) ||
+		statusOf(s.Cases[0], "broker.rack") != history.Applied {
 		t.Errorf("got %+v", s.Cluster)
 	}
 	if steps := fmt.Sprint(s.Steps[0].Fault, s.Steps[1].Wait.OutOfISR); strings.Count(steps, "south") != 2 {
@@ -55,13 +48,13 @@ func TestRackOutageTakesTheUsersLargestRack(t *testing.T) {
 	}
 }
 
-func TestNoBuiltinChangesTheShapeInSilence(t *testing.T) {
+func TestEveryBuiltinListsHowItChangesTheUsersCluster(t *testing.T) {
 	for _, racks := range [][]string{{"x", "y", "y"}, {"x", "x", "y", "y", "z"}} {
 		files := brokersOn(t, racks...)
 		for _, name := range Builtins() {
 			s, err := Load(name, Overrides{Config: files})
 			if err != nil {
-				continue // A refusal is not silent.
+				continue // The error tells the user.
 			}
 			for _, c := range s.Cases {
 				for key, differs := range map[string]bool{
@@ -83,7 +76,7 @@ func TestALabKeepsTheBrokersMinISR(t *testing.T) {
 	for name, c := range map[string]struct {
 		cluster   broker.Spec
 		overrides Overrides
-		want      string // the topic's own value, and the one that it would inherit
+		want      string // This is the topic's own value, and the one that it would inherit.
 	}{
 		"the lab's controller would overrule it": {overrides: Overrides{Config: filesOf(t, brokers)}, want: "2 1"},
 		"the user's controller overrules it": {
@@ -105,22 +98,25 @@ func TestALabKeepsTheBrokersMinISR(t *testing.T) {
 }
 
 func TestTheLabTakesTheMetadataVersionAndFeatures(t *testing.T) {
-	held := func(version string, features map[string]int) Overrides {
+	withLevels := func(version string, features map[string]int) Overrides {
 		return Overrides{Config: Files{Config: kafkaconf.Config{MetadataVersion: version, Features: features}}}
 	}
 	for _, c := range []struct {
 		scenario  string
 		overrides Overrides
-		want      string // the metadata version, the features, whether ELR is on, and the number of cases
+		want      string // This is the metadata version, the features, whether ELR is on, and the number of cases.
 	}{
 		{"leader-kill", Overrides{}, " map[] true 1"},
-		{"leader-kill", held("3.9-IV0", nil), "3.9-IV0 map[] false 1"},
-		{"leader-kill", held("4.1", map[string]int{elrFeature: 0}), "4.1 map[" + elrFeature + ":0] false 1"},
-		{"last-replica-standing-safe", held("3.9", nil), "3.9 map[] false 1"},
-		{"late-end-txn", held("", map[string]int{"transaction.version": 2}), " map[transaction.version:0] true 1"},
-		{"group-rebalance", held("4.0", nil), "4.0 map[] false 2"},
-		{"group-rebalance", held("3.8", nil), "3.8 map[] false 1"},
-		{"group-rebalance", held("", map[string]int{"group.version": 0}), " map[group.version:0] true 1"},
+		{"leader-kill", withLevels("3.9-IV0", nil), "3.9-IV0 map[] false 1"},
+		{"leader-kill", withLevels("4.1", map[string]int{elrFeature: 0}), "4.1 map[" + elrFeature + ":0] false 1"},
+		{"last-replica-standing-safe", withLevels("3.9", nil), "3.9 map[] false 1"},
+		{
+			"late-end-txn", withLevels("", map[string]int{"transaction.version": 2}),
+			" map[transaction.version:0] true 1",
+		},
+		{"group-rebalance", withLevels("4.0", nil), "4.0 map[] false 2"},
+		{"group-rebalance", withLevels("3.8", nil), "3.8 map[] false 1"},
+		{"group-rebalance", withLevels("", map[string]int{"group.version": 0}), " map[group.version:0] true 1"},
 	} {
 		s := mustLoad(t, c.scenario, c.overrides)
 		got := fmt.Sprintf("%s %v %t %d", s.Cluster.MetadataVersion, s.Cluster.Features, s.hasELR(), len(s.Cases))
@@ -128,9 +124,10 @@ func TestTheLabTakesTheMetadataVersionAndFeatures(t *testing.T) {
 			t.Errorf("%s: got %q, want %q", c.scenario, got, c.want)
 		}
 	}
-	tooNew := held("4.1", nil)
+	tooNew := withLevels("4.1", nil)
 	tooNew.Kafka.Version = "3.9.2"
-	if status := statusOf(mustLoad(t, "leader-kill", tooNew).Cases[0], metadataVersionKey); status != history.Overridden {
+	c := mustLoad(t, "leader-kill", tooNew).Cases[0]
+	if status := statusOf(c, metadataVersionKey); status != history.Overridden {
 		t.Errorf("a metadata version that 3.9.2 lacks is %q", status)
 	}
 }
@@ -142,7 +139,10 @@ func TestTheProducersLimitsAreKeptOrListed(t *testing.T) {
 		{"leader-kill", limits + "acks=all\n" + inFlightKey + "=1", "4s true 0 true: applied applied unsupported"},
 		{"leader-kill", "acks=all\n" + inFlightKey + "=8", "0s false 8 false:   applied"},
 		{"leader-kill", "acks=1\nretries=4", "0s false 5 false:   "},
-		{"java-client-leader-kill", limits + "acks=all\n" + inFlightKey + "=1", "4s true 1 true: applied applied applied"},
+		{
+			"java-client-leader-kill", limits + "acks=all\n" + inFlightKey + "=1",
+			"4s true 1 true: applied applied applied",
+		},
 		{"late-end-txn", limits + "acks=all", "0s false 0 true: unsupported unsupported "},
 	} {
 		own := mustLoad(t, c.scenario, Overrides{Config: filesOf(t, c.file)}).Cases[0]
@@ -157,11 +157,13 @@ func TestTheProducersLimitsAreKeptOrListed(t *testing.T) {
 
 func TestWhatTheReaderSkippedIsListed(t *testing.T) {
 	skipped := func(key string) []kafkaconf.Skipped {
-		return []kafkaconf.Skipped{{Setting: kafkaconf.Setting{Key: key, File: "app.properties", Line: 2}, Why: "a reason"}}
+		setting := kafkaconf.Setting{Key: key, File: "app.properties", Line: 2}
+		return []kafkaconf.Skipped{{Setting: setting, Why: "a reason"}}
 	}
-	config := kafkaconf.Config{NotUnderstood: skipped("orders.acks"), NotTested: skipped("status.storage.replication.factor")}
+	const untested = "status.storage.replication.factor"
+	config := kafkaconf.Config{NotUnderstood: skipped("orders.acks"), NotTested: skipped(untested)}
 	c := mustLoad(t, "leader-kill", Overrides{Config: Files{Config: config}}).Cases[0]
-	if statusOf(c, "orders.acks") != history.Unread || statusOf(c, "status.storage.replication.factor") != history.Unsupported {
+	if statusOf(c, "orders.acks") != history.Unread || statusOf(c, untested) != history.Unsupported {
 		t.Errorf("got %+v", c.Given)
 	}
 }

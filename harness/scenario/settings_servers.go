@@ -65,7 +65,7 @@ func (a settingsApplier) recordUnreadFiles(config kafkaconf.Config) {
 	for _, key := range []string{replicationKey, minISRKey, uncleanElectionKey} {
 		if node, found := nodeThatMaySet(config, key); found {
 			why := node.Name + " may set it in a file that was not read"
-			entry := history.Given{Key: key, File: node.File, Line: node.Line, Status: history.Unresolved, Why: why}
+			entry := history.Setting{Key: key, File: node.File, Line: node.Line, Status: history.Unresolved, Why: why}
 			a.Given = append(a.Given, Setting{Given: entry})
 		}
 	}

@@ -181,7 +181,8 @@ func (a settingsApplier) recordShape(s *Scenario) {
 
 	replicas := files.replicationFactor()
 	if replicas > 0 && replicas != a.Topic.Replication {
-		d := overridden(fmt.Sprintf("the files give a topic %d, and the scenario fixes %d", replicas, a.Topic.Replication))
-		a.Given = append(a.Given, files.derivedSetting("topic", "replication.factor", strconv.Itoa(replicas), d))
+		why := fmt.Sprintf("the files give a topic %d, and the scenario fixes %d", replicas, a.Topic.Replication)
+		setting := files.derivedSetting("topic", "replication.factor", strconv.Itoa(replicas), overridden(why))
+		a.Given = append(a.Given, setting)
 	}
 }

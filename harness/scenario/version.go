@@ -55,7 +55,8 @@ func (d *decoder) checkUpgrade(s *Scenario) error {
 	case s.To == "":
 		return nil
 	case s.Cluster.ZooKeeper && dist.AtLeast(s.To, "4.0"):
-		return d.errorAt(0, "Kafka %s has no ZooKeeper; migrate the cluster to KRaft first, on %s", s.To, dist.LastZooKeeper)
+		const problem = "Kafka %s has no ZooKeeper; migrate the cluster to KRaft first, on %s"
+		return d.errorAt(0, problem, s.To, dist.LastZooKeeper)
 	case s.versionIsKnown() && !dist.AtLeast(s.To, s.Kafka.Release()):
 		const problem = "%s is older than %s; give the old version as --kafka and the new as --to"
 		return d.errorOn("upgrade-to", problem, s.To, s.Kafka.Release())
