@@ -25,10 +25,14 @@ import (
 // Kafka says which Kafka runs, and on what. The zero value is the default version on the first runtime that works.
 // Set at most one of Version, Home and Image.
 type Kafka struct {
-	Version string // such as "4.4.0"
-	Home    string // the folder of an unpacked release
-	Image   string // an image laid out like apache/kafka or cp-kafka
-	Runtime string // "docker" or "namespace"
+	// Version is a release, such as "4.4.0".
+	Version string
+	// Home is the folder of an unpacked release.
+	Home string
+	// Image is a container image that is laid out like apache/kafka or cp-kafka.
+	Image string
+	// Runtime is "docker" or "namespace".
+	Runtime string
 	// Required fails the test where this machine cannot run Kafka. Otherwise the test is skipped.
 	Required bool
 
@@ -37,7 +41,10 @@ type Kafka struct {
 
 func (k Kafka) where(t testing.TB) harness.Where {
 	t.Helper()
-	where := harness.Where{Runtime: cmp.Or(k.Runtime, "auto"), Kafka: dist.Source{Version: k.Version, Home: k.Home, Image: k.Image}}
+	where := harness.Where{
+		Runtime: cmp.Or(k.Runtime, "auto"),
+		Kafka:   dist.Source{Version: k.Version, Home: k.Home, Image: k.Image},
+	}
 	must(t, where.Validate())
 	return where
 }
@@ -62,9 +69,11 @@ type Options struct {
 
 // Result is what was found on one of a scenario's topics.
 type Result struct {
-	Name      string
-	Acked     int64
-	Anomalies map[string]int64 // by kind, such as "lost-write"; in a pass, only those that the scenario allows
+	Name string
+	// Acked is the number of acknowledged writes.
+	Acked int64
+	// Anomalies counts each kind, such as "lost-write". A pass has only those that the scenario expects or allows.
+	Anomalies map[string]int64
 
 	_ struct{}
 }
@@ -81,22 +90,14 @@ func Run(t testing.TB, nameOrFile string, options Options) []Result {
 		Shard: 1, Shards: 1, Repeat: 1, Seed: rand.Int64N(1_000_000),
 	}
 	if job.Out == "" {
-		job.Out, err = os.MkdirTemp("", "ackproof-out-")
-		must(t, err)
-		t.Cleanup(func() {
-			if !t.Failed() {
-				must(t, os.RemoveAll(job.Out))
-			}
-		})
+		job.Out = tempDirKeptOnFailure(t)
 	}
 	unlock, err := outdir.Lock(job.Out)
 	must(t, err)
 	defer unlock()
 	result, err := job.Run(t.Context(), testLog{t})
-	if err == nil {
-		err = reports.Save(job.Out, result)
-	}
 	must(t, err)
+	must(t, reports.Save(job.Out, result))
 	var results []Result
 	for _, entry := range result.Scenarios {
 		if entry.Verdict == checker.Skipped && result.Cleanup != history.CleanupUnverified {
@@ -112,6 +113,18 @@ func Run(t testing.TB, nameOrFile string, options Options) []Result {
 	return results
 }
 
+func tempDirKeptOnFailure(t testing.TB) string {
+	t.Helper()
+	dir, err := os.MkdirTemp("", "ackproof-out-")
+	must(t, err)
+	t.Cleanup(func() {
+		if !t.Failed() {
+			must(t, os.RemoveAll(dir))
+		}
+	})
+	return dir
+}
+
 func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
@@ -119,6 +132,7 @@ func must(t testing.TB, err error) {
 	}
 }
 
+// testLog writes a run's progress to the test's output.
 type testLog struct{ t testing.TB }
 
 func (l testLog) Doing(what string, _ func() string) { l.Note(what) }

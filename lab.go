@@ -12,8 +12,8 @@ import (
 	"github.com/ackproof/ackproof/harness/scenario"
 )
 
-// recoveryLimit is how long a lab may take to heal.
-const recoveryLimit = 2 * time.Minute
+// recoveryTimeout is how long a lab may take to heal.
+const recoveryTimeout = 2 * time.Minute
 
 // LabOptions are the settings of StartLab. The zero value is three brokers, one controller, and a topic
 // named "ackproof" with one partition, three replicas and min ISR 2.
@@ -40,9 +40,11 @@ type Lab struct {
 // It is removed when the test ends.
 func StartLab(t testing.TB, options LabOptions) *Lab {
 	t.Helper()
-	topic, where := cmp.Or(options.Topic, "ackproof"), options.Kafka.where(t)
-	s, err := scenario.ForLab("LabOptions", broker.Spec{Brokers: options.Brokers, Controllers: options.Controllers, Config: options.Config},
-		scenario.Topic{Partitions: options.Partitions}, scenario.Overrides{Kafka: where.Kafka})
+	topic := cmp.Or(options.Topic, "ackproof")
+	where := options.Kafka.where(t)
+	cluster := broker.Spec{Brokers: options.Brokers, Controllers: options.Controllers, Config: options.Config}
+	overrides := scenario.Overrides{Kafka: where.Kafka}
+	s, err := scenario.ForLab("LabOptions", cluster, scenario.Topic{Partitions: options.Partitions}, overrides)
 	must(t, errors.Join(err, broker.CheckTopicName(topic)))
 	session, err := harness.Up(t.Context(), where.Runtime, s, topic, testLog{t})
 	if errors.Is(err, harness.ErrCannotRun) {
@@ -50,13 +52,13 @@ func StartLab(t testing.TB, options LabOptions) *Lab {
 	}
 	must(t, err)
 	t.Cleanup(func() { must(t, errors.Join(session.Failure(), session.Close())) })
-	return &Lab{t, session, topic}
+	return &Lab{t: t, session: session, topic: topic}
 }
 
 // Bootstrap lists the brokers' addresses on 127.0.0.1. Any client can use them.
 func (l *Lab) Bootstrap() []string { return l.session.Bootstrap() }
 
-// Topic is the name of the lab's topic, whose partition 0 decides who "leader" and "follower" are.
+// Topic is the name of the lab's topic, whose partition 0 decides which brokers "leader" and "follower" name.
 func (l *Lab) Topic() string { return l.topic }
 
 // Inject causes a fault, with the keys of its step in a scenario written as key=value:
@@ -78,11 +80,11 @@ func (l *Lab) Inject(fault string, settings ...string) (heal func()) {
 			return
 		}
 		healed = true
-		ctx, cancel := context.WithTimeout(context.Background(), recoveryLimit)
+		ctx, cancel := context.WithTimeout(context.Background(), recoveryTimeout)
 		defer cancel()
-		switch record, err := injected.Heal(ctx); {
-		case err != nil:
-			must(l.t, err)
+		record, err := injected.Heal(ctx)
+		must(l.t, err)
+		switch {
 		case !record.Proven:
 			l.t.Fatalf("ackproof: %s did not take hold: %s", fault, record.Proof)
 		case !record.Healed:
@@ -96,7 +98,7 @@ func (l *Lab) Inject(fault string, settings ...string) (heal func()) {
 // AwaitHealthy waits until every node answers and every partition has a leader and a full ISR.
 func (l *Lab) AwaitHealthy() {
 	l.t.Helper()
-	ctx, cancel := context.WithTimeout(l.t.Context(), recoveryLimit)
+	ctx, cancel := context.WithTimeout(l.t.Context(), recoveryTimeout)
 	defer cancel()
 	must(l.t, l.session.AwaitHealthy(ctx))
 }

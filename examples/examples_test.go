@@ -27,8 +27,13 @@ func TestScenario(t *testing.T) {
 // A lab lets a test cause faults around its own client.
 func TestOwnClientSurvivesALeaderKill(t *testing.T) {
 	lab := ackproof.StartLab(t, ackproof.LabOptions{Kafka: kafka})
-	client, err := kgo.NewClient(kgo.SeedBrokers(lab.Bootstrap()...), kgo.MetadataMinAge(100*time.Millisecond),
-		kgo.DefaultProduceTopic(lab.Topic()), kgo.ConsumeTopics(lab.Topic()), kgo.ConsumeResetOffset(kgo.NewOffset().AtStart()))
+	client, err := kgo.NewClient(
+		kgo.SeedBrokers(lab.Bootstrap()...),
+		kgo.MetadataMinAge(100*time.Millisecond),
+		kgo.DefaultProduceTopic(lab.Topic()),
+		kgo.ConsumeTopics(lab.Topic()),
+		kgo.ConsumeResetOffset(kgo.NewOffset().AtStart()),
+	)
 	if err != nil {
 		t.Fatal(err)
 	}

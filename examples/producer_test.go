@@ -17,9 +17,14 @@ func TestTheKcatProducerDoesNotTakeAnInterruptedWriteForAcknowledged(t *testing.
 		t.Fatal(err)
 	}
 	cmd := exec.Command("./kcat-producer.sh")
-	cmd.Env, cmd.SysProcAttr = append(os.Environ(), "PATH="+dir+":"+os.Getenv("PATH")), &syscall.SysProcAttr{Setpgid: true}
+	cmd.Env = append(os.Environ(), "PATH="+dir+":"+os.Getenv("PATH"))
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	output, err := cmd.Output()
-	if lines := strings.Fields(string(output)); err != nil || len(lines) != 2 || !strings.Contains(lines[0], `"acked"`) || !strings.Contains(lines[1], `"unknown"`) {
-		t.Errorf("got %v:\n%s", err, output)
+	lines := strings.Fields(string(output))
+	if err != nil || len(lines) != 2 {
+		t.Fatalf("got %v:\n%s", err, output)
+	}
+	if !strings.Contains(lines[0], `"acked"`) || !strings.Contains(lines[1], `"unknown"`) {
+		t.Errorf("want an acknowledged write and then an unknown one:\n%s", output)
 	}
 }

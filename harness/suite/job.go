@@ -65,8 +65,8 @@ func (j Job) Run(ctx context.Context, progress harness.Progress) (reports.Result
 	return reports.MergeShard(entries, names), nil
 }
 
-// runAll runs the scenarios in turn, and removes the last cluster. It returns an error only if it has no entry:
-// otherwise what has been found stands, and the reports list the other runs as missing.
+// runAll runs the scenarios in turn, and removes the last cluster. It returns an error only if it has no entry.
+// Otherwise it returns what has been found, and the reports list the other runs as missing.
 func (j Job) runAll(ctx context.Context, runner *harness.Runner, runs []plannedRun) ([]reports.Entry, error) {
 	defer runner.Close()
 	var entries []reports.Entry

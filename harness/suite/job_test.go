@@ -171,7 +171,7 @@ func TestAnInterruptedJobJudgesWhatItHasAndCannotPass(t *testing.T) {
 	})
 }
 
-func TestWhatWasFoundStandsWhenAJobCannotGoOn(t *testing.T) {
+func TestWhatWasFoundIsKeptWhenAJobCannotGoOn(t *testing.T) {
 	job := newJob(t, "a", "b", "c")
 	testbedOf(job).OnAction = func(string) {
 		// A file takes the place of the second run's directory.

@@ -28,7 +28,8 @@ func TestEarlierResultsAreKept(t *testing.T) {
 	if err := MakeRoom(out, nil, runDirs, noProgress{}); err != nil {
 		t.Fatal(err)
 	}
-	for _, name := range []string{"notes.txt", "earlier/1/result.json", "earlier/1/mine/thesis.tex", "earlier/1/other"} {
+	kept := []string{"notes.txt", "earlier/1/result.json", "earlier/1/mine/thesis.tex", "earlier/1/other"}
+	for _, name := range kept {
 		if !exists(filepath.Join(out, name)) {
 			t.Errorf("%s does not exist", name)
 		}

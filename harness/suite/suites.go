@@ -64,7 +64,8 @@ func Members(suite string) ([]string, error) {
 // LeftOut says why a member does not belong to the suite on a ZooKeeper cluster, or returns an empty string.
 func LeftOut(suite, member string, zooKeeper bool) string {
 	if suite == "nightly" && member == "quorum-loss" && zooKeeper {
-		return "quorum-loss is left out of the nightly suite: it is about KRaft's quorum, and this cluster has ZooKeeper."
+		return "quorum-loss is left out of the nightly suite: " +
+			"it is about KRaft's quorum, and this cluster has ZooKeeper."
 	}
 	return ""
 }
