@@ -58,7 +58,8 @@ func BenchmarkFirstAck(b *testing.B) {
 func BenchmarkRecording(b *testing.B) {
 	const records = 4_000_000
 	spec := broker.DefaultSpec()
-	spec.JVM, spec.Timers = "stock", "default"
+	spec.JVM = "stock"
+	spec.Timers = "default"
 	cluster := startCluster(b, newLab(b, anyRuntime(b)), spec)
 	bareRate(b, cluster, "warm-up", records)
 	var recorded, bare, java, early, late []float64
@@ -66,7 +67,9 @@ func BenchmarkRecording(b *testing.B) {
 		must(b, cluster.DeleteTopics(b.Context()))
 		suffix := strconv.Itoa(round)
 		rate, heaps := recordedRate(b, cluster, "recorded-"+suffix, records)
-		recorded, early, late = append(recorded, rate), append(early, heaps[0]), append(late, heaps[1])
+		recorded = append(recorded, rate)
+		early = append(early, heaps[0])
+		late = append(late, heaps[1])
 		bare = append(bare, bareRate(b, cluster, "bare-"+suffix, records))
 		java = append(java, javaRate(b, cluster, "java-"+suffix, records))
 	}
@@ -79,12 +82,15 @@ func BenchmarkRecording(b *testing.B) {
 	b.ReportMetric(median(late), "heap-MiB-at-4M")
 }
 
-// recordedRate also returns the live heap after a quarter of the writes and after all of them.
-func recordedRate(b *testing.B, cluster *broker.Cluster, topic string, records int64) (rate float64, heapMiB []float64) {
+// recordedRate also returns the live heap, in MiB, after a quarter of the writes and after all of them.
+func recordedRate(b *testing.B, cluster *broker.Cluster, topic string, records int64) (float64, []float64) {
 	spec := workloads.DefaultSpec()
-	spec.Rate, spec.Producers, spec.Consumers = 0, 1, 0
+	spec.Rate = 0
+	spec.Producers = 1
+	spec.Consumers = 0
 	l := load(b, cluster, topic, spec)
 	started := time.Now()
+	var heapMiB []float64
 	for _, more := range []int64{records / 4, records - records/4} {
 		l.awaitAcks(b, more)
 		var memory runtime.MemStats
@@ -100,8 +106,14 @@ func recordedRate(b *testing.B, cluster *broker.Cluster, topic string, records i
 func bareRate(b *testing.B, cluster *broker.Cluster, topic string, records int) float64 {
 	createTopic(b, cluster, topic)
 	started := time.Now()
-	client, err := kgo.NewClient(kgo.SeedBrokers(cluster.Connection().Seeds...), kgo.Dialer(cluster.Connection().Dial), kgo.DisableClientMetrics(),
-		kgo.MetadataMinAge(100*time.Millisecond), kgo.ProducerBatchCompression(kgo.NoCompression()))
+	connection := cluster.Connection()
+	client, err := kgo.NewClient(
+		kgo.SeedBrokers(connection.Seeds...),
+		kgo.Dialer(connection.Dial),
+		kgo.DisableClientMetrics(),
+		kgo.MetadataMinAge(100*time.Millisecond),
+		kgo.ProducerBatchCompression(kgo.NoCompression()),
+	)
 	must(b, err)
 	defer client.Close()
 	var acked atomic.Int64

@@ -4,7 +4,6 @@ package e2e
 
 import (
 	"bufio"
-	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -20,17 +19,16 @@ const (
 
 func startEndless(t *testing.T, runtime, scenario string) (p *process, runDir string) {
 	out := t.TempDir()
-	return start(t, ackproof("run", writeFile(t, "endless.yaml", scenario), "--runtime", runtime, "--out", out)), filepath.Join(out, "endless")
+	p = start(t, ackproof("run", writeFile(t, "endless.yaml", scenario), "--runtime", runtime, "--out", out))
+	return p, filepath.Join(out, "endless")
 }
 
-// awaitFault returns when the fault has proven that it holds, and that has reached the disk.
+// awaitFault returns once the run directory has the fault's proof and an acknowledged write.
 func awaitFault(t *testing.T, p *process, runDir string) {
 	p.awaitOutput("holding it")
-	eventually(t, time.Minute, func() error {
-		if events, _ := os.ReadFile(filepath.Join(runDir, "events.jsonl")); !strings.Contains(string(events), `"proven":true`) {
-			return errors.New("the fault is not yet proven")
-		}
-		return nil
+	awaitThat(t, time.Minute, "the fault is proven", func() bool {
+		events, _ := os.ReadFile(filepath.Join(runDir, "events.jsonl"))
+		return strings.Contains(string(events), `"proven":true`)
 	})
 	awaitThat(t, time.Minute, "the recorder has flushed a write", func() bool {
 		soFar, _ := ackproof("export", runDir).Output() // A run that is still growing may not open.
@@ -51,7 +49,9 @@ func TestKillLeavesNothing(t *testing.T) {
 				if moment != "start-up" {
 					awaitFault(t, p, runDir)
 				} else {
-					awaitThat(t, time.Minute, "the janitor and the first agent are there", func() bool { return len(processesOf(p.Process.Pid)) >= 2 })
+					awaitThat(t, time.Minute, "the janitor and the first agent are there", func() bool {
+						return len(processesOf(p.Process.Pid)) >= 2
+					})
 				}
 				must(t, p.Process.Kill())
 				eventually(t, 30*time.Second, func() error { return leftovers(t, runtime, p.Process.Pid) })
@@ -83,7 +83,8 @@ func TestASignalHealsAndSaves(t *testing.T) {
 
 // Ctrl-C under tee ends the reader of the output too, so every later line that ackproof prints fails.
 func TestLosingTheReaderOfItsOutputHealsAndSaves(t *testing.T) {
-	runtime, out := anyRuntime(t), t.TempDir()
+	runtime := anyRuntime(t)
+	out := t.TempDir()
 	cmd := ackproof("run", writeFile(t, "endless.yaml", endlessStall), "--runtime", runtime, "--out", out)
 	output, err := cmd.StderrPipe()
 	must(t, err)
@@ -121,7 +122,8 @@ func TestCleanFreesAFrozenNodeAndSparesALiveRun(t *testing.T) {
 		awaitFault(t, p, runDir)
 		before := processesOf(p.Process.Pid)
 		cleaned := start(t, ackproof("clean")).wantExit(0)
-		if !strings.Contains(cleaned.output(), "left alone: lab "+labMark(p.Process.Pid)) || len(processesOf(p.Process.Pid)) != len(before) {
+		isListed := strings.Contains(cleaned.output(), "left alone: lab "+labPrefix(p.Process.Pid))
+		if !isListed || len(processesOf(p.Process.Pid)) != len(before) {
 			t.Fatalf("clean did not spare the live run:\n%s", cleaned.output())
 		}
 

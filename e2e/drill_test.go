@@ -26,7 +26,9 @@ type checkpoint struct {
 
 func wantCheckpoint(t testing.TB, r result, step, name string, verdicts ...string) checkpoint {
 	t.Helper()
-	i := slices.IndexFunc(r.Checkpoints, func(c checkpoint) bool { return c.Name == name && (step == "" || c.Step == step) })
+	i := slices.IndexFunc(r.Checkpoints, func(c checkpoint) bool {
+		return c.Name == name && (step == "" || c.Step == step)
+	})
 	if i < 0 || !slices.Contains(verdicts, r.Checkpoints[i].Verdict) {
 		t.Fatalf("%s of %q is not %v in %+v", name, step, verdicts, r.Checkpoints)
 	}
@@ -35,15 +37,18 @@ func wantCheckpoint(t testing.TB, r result, step, name string, verdicts ...strin
 
 func TestLabDrillFindsThePortDropAndTheDuplicates(t *testing.T) {
 	producer := writeFile(t, "producer.properties", "acks=all\nenable.idempotence=false\n")
-	p := start(t, ackproof("drill", "--lab", "--json", "--runtime", anyRuntime(t), "--out", t.TempDir(), "--config", producer,
-		"--steps", "lost-reply,port-drop,controller-kill", "--hold", "4s,controller-kill=6s", "--budget", "port-drop:partition-unavailable=3s")).wantExit(1)
+	p := start(t, ackproof("drill", "--lab", "--json", "--runtime", anyRuntime(t), "--out", t.TempDir(),
+		"--config", producer, "--steps", "lost-reply,port-drop,controller-kill",
+		"--hold", "4s,controller-kill=6s", "--budget", "port-drop:partition-unavailable=3s")).wantExit(1)
 	r := p.result()
 	wantCheckpoint(t, r, "", "no-loss", "pass")
 	wantCheckpoint(t, r, "", "no-duplicates", "fail")
-	if switched := wantCheckpoint(t, r, "controller-kill", "controller-switch", "pass", "over-budget"); switched.Seconds <= 0 {
+	switched := wantCheckpoint(t, r, "controller-kill", "controller-switch", "pass", "over-budget")
+	if switched.Seconds <= 0 {
 		t.Errorf("got %+v", switched)
 	}
-	if drop := wantCheckpoint(t, r, "port-drop", "partition-unavailable", "over-budget"); drop.Seconds < 3.5 || !strings.Contains(drop.Cause, "heartbeat") {
+	drop := wantCheckpoint(t, r, "port-drop", "partition-unavailable", "over-budget")
+	if drop.Seconds < 3.5 || !strings.Contains(drop.Cause, "heartbeat") {
 		t.Errorf("got %+v", drop)
 	}
 	must(t, leftovers(t, anyRuntime(t), p.Process.Pid))
@@ -58,13 +63,19 @@ type drillTarget struct {
 func newDrillTarget(t *testing.T, version string, roles ...string) drillTarget {
 	e := newExistingCluster(t, version, roles...)
 	for _, h := range e.hosts {
-		h.shell(t, "nft 'add table ip foreign; add chain ip foreign in { type filter hook input priority 0; }; add rule ip foreign in tcp dport 7777 drop'")
+		// The drill must leave another's firewall rule alone.
+		h.shell(t, "nft 'add table ip foreign; add chain ip foreign in { type filter hook input priority 0; }; "+
+			"add rule ip foreign in tcp dport 7777 drop'")
 	}
 	return drillTarget{e, e.inventory(t)}
 }
 
 func (d drillTarget) run(t testing.TB, args ...string) *process {
-	return d.drill(t, append([]string{"--json", "--out", t.TempDir(), "--inventory", d.inventory, "--confirm-cluster-id", d.clusterID, "--allow-blackout"}, args...)...)
+	flags := []string{
+		"--json", "--out", t.TempDir(), "--inventory", d.inventory,
+		"--confirm-cluster-id", d.clusterID, "--allow-blackout",
+	}
+	return d.drill(t, append(flags, args...)...)
 }
 
 func (d drillTarget) pids(t testing.TB) (pids []string) {
@@ -74,13 +85,14 @@ func (d drillTarget) pids(t testing.TB) (pids []string) {
 	return pids
 }
 
-// wantClean looks for itself, and does not ask ackproof.
+// wantClean does not trust ackproof: it looks at the topics, and at the processes, files and rules of each host.
 func (d drillTarget) wantClean(t testing.TB) {
 	t.Helper()
 	d.awaitTopic(t, "ackproof-drill", false)
 	for _, h := range d.hosts {
 		eventually(t, 10*time.Second, func() error {
-			if left := h.shell(t, "pgrep -af 'agent --att[a]ched|ackproof watchd[o]g' || true; ls -d "+h.dir+"/agent 2>/dev/null || true"); left != "" {
+			const listProcesses = "pgrep -af 'agent --att[a]ched|ackproof watchd[o]g' || true"
+			if left := h.shell(t, listProcesses+"; ls -d "+h.dir+"/agent 2>/dev/null || true"); left != "" {
 				return errors.New("left on the host: " + left)
 			}
 			return nil
@@ -116,7 +128,9 @@ func (d drillTarget) wantRefused(t *testing.T, reason string, args ...string) {
 	t.Helper()
 	before := d.pids(t)
 	p := d.run(t, args...).wantExit(5)
-	if r := p.result(); r.Verdict != "refused" || !strings.Contains(strings.Join(r.Scenarios[0].Reasons, " "), reason) || !slices.Equal(before, d.pids(t)) {
+	r := p.result()
+	reasons := strings.Join(r.Scenarios[0].Reasons, " ")
+	if r.Verdict != "refused" || !strings.Contains(reasons, reason) || !slices.Equal(before, d.pids(t)) {
 		t.Errorf("want a refusal for %q that touches nothing:\n%s", reason, p.output())
 	}
 }
@@ -134,7 +148,11 @@ func TestDrillOnAnExistingCluster(t *testing.T) {
 		name string
 		test func(*testing.T)
 	}
-	parts := []part{{"refusals", d.testRefusals}, {"through ssh", d.testThroughSSH}, {"harness killed", d.testHarnessKilled}}
+	parts := []part{
+		{"refusals", d.testRefusals},
+		{"through ssh", d.testThroughSSH},
+		{"harness killed", d.testHarnessKilled},
+	}
 	if everyVariant {
 		parts = append(parts,
 			part{"manual", d.testManual},
@@ -151,7 +169,8 @@ func TestDrillOnAnExistingCluster(t *testing.T) {
 
 func (d drillTarget) testRefusals(t *testing.T) {
 	plan := d.drill(t, "--plan", "--inventory", d.inventory).wantExit(0).output()
-	for _, wanted := range []string{d.clusterID, "orders", "Undo: delete that table", "DescribeConfigs", "--allow-blackout"} {
+	inPlan := []string{d.clusterID, "orders", "Undo: delete that table", "DescribeConfigs", "--allow-blackout"}
+	for _, wanted := range inPlan {
 		if !strings.Contains(plan, wanted) {
 			t.Errorf("the plan lacks %q:\n%s", wanted, plan)
 		}
@@ -161,7 +180,9 @@ func (d drillTarget) testRefusals(t *testing.T) {
 
 	listed, err := os.ReadFile(d.inventory)
 	must(t, err)
-	swapped := strings.NewReplacer(" "+d.hosts[0].address, " "+d.hosts[1].address, " "+d.hosts[1].address, " "+d.hosts[0].address).Replace(string(listed))
+	first := " " + d.hosts[0].address
+	second := " " + d.hosts[1].address
+	swapped := strings.NewReplacer(first, second, second, first).Replace(string(listed))
 	d.wantRefused(t, "does not lead to broker-0, but to node 1", "--inventory", writeFile(t, "swapped.yaml", swapped))
 
 	before := d.pids(t)
@@ -173,12 +194,15 @@ func (d drillTarget) testRefusals(t *testing.T) {
 	}
 	d.wantClean(t)
 
-	hide := kadm.NewACLs().Deny("User:drill").Topics("lonely").Operations(kadm.OpAll).ResourcePatternType(kadm.ACLPatternLiteral)
+	deny := func(topic string) *kadm.ACLBuilder {
+		return kadm.NewACLs().Deny("User:drill").Topics(topic).ResourcePatternType(kadm.ACLPatternLiteral)
+	}
+	hide := deny("lonely").Operations(kadm.OpAll)
 	d.createTopic(t, "lonely", 1)
 	d.wantRefused(t, "offline: lonely-")
 	_, err = d.admin.CreateACLs(t.Context(), hide)
 	must(t, err)
-	keep := kadm.NewACLs().Deny("User:drill").DenyHosts("*").Topics("ackproof-drill").Operations(kadm.OpDelete).ResourcePatternType(kadm.ACLPatternLiteral)
+	keep := deny("ackproof-drill").DenyHosts("*").Operations(kadm.OpDelete)
 	_, err = d.admin.CreateACLs(t.Context(), keep)
 	must(t, err)
 	d.createTopic(t, "after-the-acl", 3) // Every broker has the ACL once it has this topic.
@@ -194,13 +218,15 @@ func (d drillTarget) testRefusals(t *testing.T) {
 
 func (d drillTarget) testThroughSSH(t *testing.T) {
 	out := t.TempDir()
-	p := d.run(t, "--out", out, "--config", d.dir+"/client.properties", "--ticket", "CHG-1", "--steps", "preferred-election,lost-reply,port-drop,controller-stop",
+	p := d.run(t, "--out", out, "--config", d.dir+"/client.properties", "--ticket", "CHG-1",
+		"--steps", "preferred-election,lost-reply,port-drop,controller-stop",
 		"--hold", "4s,controller-stop=1s", "--budget", "port-drop:partition-unavailable=3s")
 	if !d.awaitTarget(p, "holding it for 4s").hasOurRule(t) {
 		t.Error("the host has no rule of ours")
 	}
 	wantNoSecret(t, "the process list", []byte(shell(t, "cat /proc/[0-9]*/cmdline 2>/dev/null || true")))
-	d.drill(t, "--manual", "--out", t.TempDir(), "--confirm-cluster-id", d.clusterID).wantExit(5).awaitOutput("another drill")
+	second := d.drill(t, "--manual", "--out", t.TempDir(), "--confirm-cluster-id", d.clusterID)
+	second.wantExit(5).awaitOutput("another drill")
 	r := p.wantExit(3).result()
 	wantCheckpoint(t, r, "", "no-loss", "pass")
 	wantCheckpoint(t, r, "", "no-duplicates", "pass")
@@ -221,7 +247,8 @@ func (d drillTarget) testThroughSSH(t *testing.T) {
 }
 
 func (d drillTarget) testManual(t *testing.T) {
-	p := d.drill(t, "--manual", "--json", "--out", t.TempDir(), "--confirm-cluster-id", d.clusterID, "--steps", "graceful-stop", "--hold", "graceful-stop=1s")
+	p := d.drill(t, "--manual", "--json", "--out", t.TempDir(), "--confirm-cluster-id", d.clusterID,
+		"--steps", "graceful-stop", "--hold", "graceful-stop=1s")
 	h := d.awaitTarget(p, "now stop")
 	h.signal(t, "TERM")
 	p.awaitOutput("now start")
@@ -231,7 +258,9 @@ func (d drillTarget) testManual(t *testing.T) {
 	r := p.result()
 	wantCheckpoint(t, r, "", "no-loss", "pass")
 	wantCheckpoint(t, r, "graceful-stop", "partition-unavailable", "pass")
-	if f := r.Scenarios[0].Faults[0]; !f.Proven || !f.Healed || f.Nodes[0] != "broker-"+strconv.Itoa(h.id) || r.Verdict != "pass" && r.Verdict != "over-budget" {
+	f := r.Scenarios[0].Faults[0]
+	isSafe := r.Verdict == "pass" || r.Verdict == "over-budget"
+	if !f.Proven || !f.Healed || f.Nodes[0] != "broker-"+strconv.Itoa(h.id) || !isSafe {
 		t.Errorf("got %+v", r)
 	}
 	d.wantClean(t)
@@ -274,13 +303,14 @@ func (d drillTarget) testAgentKilled(t *testing.T) {
 func (d drillTarget) testSilentConnection(t *testing.T) {
 	p := d.run(t, "--steps", "port-drop")
 	h := d.awaitTarget(p, "holding it")
-	d.onWorkstation(t, "nft 'add table ip hush; add chain ip hush out { type filter hook output priority 0; }; add rule ip hush out ip daddr "+h.address+" tcp dport 22 drop'")
+	d.onWorkstation(t, "nft 'add table ip mute; add chain ip mute out { type filter hook output priority 0; }; "+
+		"add rule ip mute out ip daddr "+h.address+" tcp dport 22 drop'")
 	d.awaitRuleGone(t, h, 20*time.Second)
 	p.wantExit(6)
 	if p.result().Cleanup != "unverified" || !strings.Contains(p.output(), "nft delete table") {
 		t.Errorf("it does not say how to undo by hand:\n%s", p.output())
 	}
-	d.onWorkstation(t, "nft delete table ip hush")
+	d.onWorkstation(t, "nft delete table ip mute")
 	d.heal(t)
 }
 

@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"context"
+	"crypto"
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
@@ -28,7 +29,6 @@ import (
 	"github.com/vishvananda/netns"
 	"software.sslmate.com/src/go-pkcs12"
 
-	"github.com/ackproof/ackproof/broker/dist"
 	"github.com/ackproof/ackproof/internal/text"
 )
 
@@ -37,8 +37,8 @@ const (
 	storePassword = "store-s3cret-0xB2"
 )
 
-// existingCluster is a cluster that ackproof did not start: real Kafka with SASL_SSL, SCRAM and ACLs, on hosts that run sshd.
-// Its hosts and the operator's workstation are namespaces, on a network that this machine's own cannot reach.
+// existingCluster is a cluster that ackproof did not start: real Kafka with SASL_SSL, SCRAM and ACLs, on hosts that
+// run sshd. Its hosts and the operator's workstation are namespaces, on a network that this machine cannot reach.
 type existingCluster struct {
 	dir         string
 	workstation int // This is a process in the operator's network namespace.
@@ -56,6 +56,8 @@ type sshHost struct {
 }
 
 func (h *sshHost) isBroker() bool { return strings.HasPrefix(h.roles, "broker") }
+
+func (h *sshHost) isController() bool { return strings.HasSuffix(h.roles, "controller") }
 
 func shell(t testing.TB, command string) string {
 	t.Helper()
@@ -78,16 +80,38 @@ func (e *existingCluster) onWorkstation(t testing.TB, command string) {
 
 // isolated starts a command in namespaces of its own, and returns when it has printed a line.
 func isolated(t testing.TB, command string) int {
-	cmd := exec.Command("sh", "-ec", "mount -t proc proc /proc; mount -t tmpfs tmpfs /run; mkdir /run/sshd; ip link set lo up; echo; exec "+command)
-	cmd.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWNET | syscall.CLONE_NEWPID, Unshareflags: syscall.CLONE_NEWNS}
+	const setUp = "mount -t proc proc /proc; mount -t tmpfs tmpfs /run; mkdir /run/sshd; ip link set lo up"
+	cmd := exec.Command("sh", "-ec", setUp+"; echo; exec "+command)
+	cmd.SysProcAttr = &syscall.SysProcAttr{
+		Cloneflags:   syscall.CLONE_NEWNET | syscall.CLONE_NEWPID,
+		Unshareflags: syscall.CLONE_NEWNS,
+	}
 	ready, err := cmd.StdoutPipe()
 	must(t, err)
 	must(t, cmd.Start())
-	t.Cleanup(func() { _, _ = cmd.Process.Kill(), cmd.Wait() })
+	t.Cleanup(func() {
+		_ = cmd.Process.Kill()
+		_ = cmd.Wait()
+	})
 	_, err = ready.Read(make([]byte, 1))
 	must(t, err)
 	return cmd.Process.Pid
 }
+
+const sshdConfig = `HostKey %[1]s/host-key
+AuthorizedKeysFile %[1]s/key.pub
+StrictModes no
+UsePAM no
+PidFile none
+`
+
+const sshConfig = `User root
+IdentityFile %s/key
+StrictHostKeyChecking no
+UserKnownHostsFile /dev/null
+LogLevel ERROR
+ConnectTimeout 3
+`
 
 // newExistingCluster takes each host's roles. Node IDs start at 0, which a lab's never do.
 func newExistingCluster(t *testing.T, version string, roles ...string) *existingCluster {
@@ -95,23 +119,18 @@ func newExistingCluster(t *testing.T, version string, roles ...string) *existing
 	for _, program := range []string{"/usr/sbin/sshd", "ssh", "ssh-keygen", "ip", "nsenter", "nft"} {
 		needProgram(t, program)
 	}
-	kafka, err := dist.Local(t.Context(), dist.Source{Version: version}, func(string) {})
-	must(t, err)
+	kafka := localKafka(t, version)
 	e := &existingCluster{dir: t.TempDir(), workstation: isolated(t, "sleep 3600")}
 	e.onWorkstation(t, "ip link add hub type bridge; ip addr add 10.77.0.1/24 dev hub; ip link set hub up")
 	shell(t, "cd "+e.dir+"; ssh-keygen -q -t ed25519 -N '' -f key; ssh-keygen -q -t ed25519 -N '' -f host-key")
-	e.write(t, "sshd_config", "HostKey %[1]s/host-key\nAuthorizedKeysFile %[1]s/key.pub\nStrictModes no\nUsePAM no\nPidFile none\n", e.dir)
-	e.write(t, "ssh_config", "User root\nIdentityFile %s/key\nStrictHostKeyChecking no\nUserKnownHostsFile /dev/null\nLogLevel ERROR\nConnectTimeout 3\n", e.dir)
-	for id, role := range roles {
-		h := &sshHost{id: id, roles: role, address: fmt.Sprintf("10.77.0.%d", 10+id), dir: filepath.Join(e.dir, strconv.Itoa(id))}
-		h.sshd = isolated(t, "timeout 3600 /usr/sbin/sshd -D -f "+e.dir+"/sshd_config")
-		e.onWorkstation(t, fmt.Sprintf("ip link add port%d type veth peer name eth0 netns %d; ip link set port%[1]d master hub up", id, h.sshd))
-		h.shell(t, "mkdir "+h.dir+"; ip addr add "+h.address+"/24 dev eth0; ip link set eth0 up")
-		e.hosts = append(e.hosts, h)
+	e.write(t, "sshd_config", sshdConfig, e.dir)
+	e.write(t, "ssh_config", sshConfig, e.dir)
+	for _, role := range roles {
+		e.addHost(t, role)
 	}
 	e.makeCertificate(t)
-	java := text.Shell(kafka.Java, "-Xmx400m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-Djdk.net.hosts.file="+e.dir+"/hosts",
-		"-cp", strings.Join(kafka.Jars, ":"))
+	java := text.Shell(kafka.Java, "-Xmx400m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData",
+		"-Djdk.net.hosts.file="+e.dir+"/hosts", "-cp", strings.Join(kafka.Jars, ":"))
 	name, err := os.Hostname()
 	must(t, err)
 	e.write(t, "hosts", "127.0.0.1 localhost %s\n", name)
@@ -126,10 +145,34 @@ func newExistingCluster(t *testing.T, version string, roles ...string) *existing
 	return e
 }
 
+func (e *existingCluster) addHost(t testing.TB, roles string) {
+	id := len(e.hosts)
+	h := &sshHost{
+		id:      id,
+		roles:   roles,
+		address: fmt.Sprintf("10.77.0.%d", 10+id),
+		dir:     filepath.Join(e.dir, strconv.Itoa(id)),
+		sshd:    isolated(t, "timeout 3600 /usr/sbin/sshd -D -f "+e.dir+"/sshd_config"),
+	}
+	const addLink = "ip link add port%d type veth peer name eth0 netns %d; ip link set port%[1]d master hub up"
+	e.onWorkstation(t, fmt.Sprintf(addLink, id, h.sshd))
+	h.shell(t, "mkdir "+h.dir+"; ip addr add "+h.address+"/24 dev eth0; ip link set eth0 up")
+	e.hosts = append(e.hosts, h)
+}
+
 func (e *existingCluster) write(t testing.TB, name, format string, values ...any) string {
 	path := filepath.Join(e.dir, name)
 	must(t, os.WriteFile(path, fmt.Appendf(nil, format, values...), 0o600))
 	return path
+}
+
+func keyPairPEM(t testing.TB, key crypto.PrivateKey, certificate []byte) []byte {
+	encodedKey, err := x509.MarshalPKCS8PrivateKey(key)
+	must(t, err)
+	return slices.Concat(
+		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: encodedKey}),
+		pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}),
+	)
 }
 
 func (e *existingCluster) makeCertificate(t testing.TB) {
@@ -142,9 +185,7 @@ func (e *existingCluster) makeCertificate(t testing.TB) {
 	}
 	der, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
 	must(t, err)
-	secret, err := x509.MarshalPKCS8PrivateKey(key)
-	must(t, err)
-	e.write(t, "broker.pem", "%s%s", pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: secret}), pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}))
+	e.write(t, "broker.pem", "%s", keyPairPEM(t, key, der))
 	certificate, err := x509.ParseCertificate(der)
 	must(t, err)
 	store, err := pkcs12.Modern.EncodeTrustStore([]*x509.Certificate{certificate}, storePassword)
@@ -157,52 +198,95 @@ ssl.truststore.password=%s
 `, scramPassword, e.write(t, "trust.p12", "%s", store), storePassword)
 }
 
-func (e *existingCluster) install(t testing.TB, h *sshHost, java string) {
-	var voters, listeners []string
-	for _, other := range e.hosts {
-		if strings.HasSuffix(other.roles, "controller") {
-			voters = append(voters, fmt.Sprintf("%d@%s:9194", other.id, other.address))
-		}
-	}
-	class, config := "kafka.Kafka", `log.dirs=data
+const zooKeeperConfig = `dataDir=data
+clientPort=2181
+tickTime=500
+admin.enableServer=false
+`
+
+const serverConfig = `log.dirs=data
 listener.security.protocol.map=OUTSIDE:SASL_SSL,INSIDE:PLAINTEXT,QUORUM:PLAINTEXT
 super.users=User:ANONYMOUS
 log.cleaner.enable=false
 `
-	if h.isBroker() {
-		listeners = []string{"OUTSIDE://:9192", "INSIDE://:9193"}
-		config += fmt.Sprintf(`advertised.listeners=OUTSIDE://%s:9192,INSIDE://%[1]s:9193
+
+const brokerConfig = `advertised.listeners=OUTSIDE://%s:9192,INSIDE://%[1]s:9193
 inter.broker.listener.name=INSIDE
 sasl.enabled.mechanisms=SCRAM-SHA-512
 listener.name.outside.scram-sha-512.sasl.jaas.config=org.apache.kafka.common.security.scram.ScramLoginModule required;
 ssl.keystore.type=PEM
 ssl.keystore.location=../broker.pem
-`, h.address)
+`
+
+const zooKeeperModeConfig = `broker.id=%d
+zookeeper.connect=%s:2181
+zookeeper.session.timeout.ms=6000
+zookeeper.connection.timeout.ms=60000
+authorizer.class.name=kafka.security.authorizer.AclAuthorizer
+`
+
+const kraftModeConfig = `node.id=%d
+process.roles=%s
+controller.listener.names=QUORUM
+controller.quorum.voters=%s
+broker.session.timeout.ms=4000
+broker.heartbeat.interval.ms=500
+authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer
+`
+
+// voters is empty for a cluster with ZooKeeper.
+func (e *existingCluster) voters() string {
+	var voters []string
+	for _, h := range e.hosts {
+		if h.isController() {
+			voters = append(voters, fmt.Sprintf("%d@%s:9194", h.id, h.address))
+		}
 	}
-	if strings.HasSuffix(h.roles, "controller") {
+	return strings.Join(voters, ",")
+}
+
+func (e *existingCluster) kafkaConfig(h *sshHost) string {
+	config := serverConfig
+	var listeners []string
+	if h.isBroker() {
+		listeners = []string{"OUTSIDE://:9192", "INSIDE://:9193"}
+		config += fmt.Sprintf(brokerConfig, h.address)
+	}
+	if h.isController() {
 		listeners = append(listeners, "QUORUM://"+h.address+":9194")
 	}
 	config += "listeners=" + strings.Join(listeners, ",") + "\n"
-	switch {
-	case h.roles == "zookeeper":
-		class, config = "org.apache.zookeeper.server.ZooKeeperServerMain", "dataDir=data\nclientPort=2181\ntickTime=500\nadmin.enableServer=false\n"
-	case voters == nil:
-		config += fmt.Sprintf("broker.id=%d\nzookeeper.connect=%s:2181\nzookeeper.session.timeout.ms=6000\nzookeeper.connection.timeout.ms=60000\n"+
-			"authorizer.class.name=kafka.security.authorizer.AclAuthorizer\n", h.id, e.hosts[len(e.hosts)-1].address)
-	default:
-		config += fmt.Sprintf("node.id=%d\nprocess.roles=%s\ncontroller.listener.names=QUORUM\ncontroller.quorum.voters=%s\n"+
-			"broker.session.timeout.ms=4000\nbroker.heartbeat.interval.ms=500\nauthorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer\n",
-			h.id, h.roles, strings.Join(voters, ","))
+	if e.voters() == "" {
+		zooKeeper := e.hosts[len(e.hosts)-1]
+		return config + fmt.Sprintf(zooKeeperModeConfig, h.id, zooKeeper.address)
+	}
+	return config + fmt.Sprintf(kraftModeConfig, h.id, h.roles, e.voters())
+}
+
+func (e *existingCluster) install(t testing.TB, h *sshHost, java string) {
+	class := "kafka.Kafka"
+	config := e.kafkaConfig(h)
+	if h.roles == "zookeeper" {
+		class = "org.apache.zookeeper.server.ZooKeeperServerMain"
+		config = zooKeeperConfig
 	}
 	e.write(t, fmt.Sprint(h.id, "/server.properties"), "%s", config)
-	e.write(t, fmt.Sprint(h.id, "/start"), "cd %s\nsetsid %s %s server.properties >>log 2>&1 </dev/null &\necho $! >pid\n", h.dir, java, class)
-	switch {
-	case voters == nil:
-	case h.id == 0:
-		h.shell(t, "cd "+h.dir+"; "+java+" kafka.tools.StorageTool format --config server.properties --cluster-id ExistingExisting00000w")
-	default: // Copying saves the start of a JVM.
-		h.shell(t, fmt.Sprintf("cd %s; cp -r ../0/data .; sed -i '/^directory.id/d; s/^node.id=.*/node.id=%d/' data/meta.properties", h.dir, h.id))
+	const startScript = "cd %s\nsetsid %s %s server.properties >>log 2>&1 </dev/null &\necho $! >pid\n"
+	e.write(t, fmt.Sprint(h.id, "/start"), startScript, h.dir, java, class)
+	if e.voters() != "" {
+		h.formatStorage(t, java)
 	}
+}
+
+// formatStorage copies the first host's storage to the others, which saves starting a JVM on each.
+func (h *sshHost) formatStorage(t testing.TB, java string) {
+	if h.id == 0 {
+		const format = "kafka.tools.StorageTool format --config server.properties --cluster-id ExistingExisting00000w"
+		h.shell(t, "cd "+h.dir+"; "+java+" "+format)
+		return
+	}
+	const script = "cd %s; cp -r ../0/data .; sed -i '/^directory.id/d; s/^node.id=.*/node.id=%d/' data/meta.properties"
+	h.shell(t, fmt.Sprintf(script, h.dir, h.id))
 }
 
 func (h *sshHost) start(t testing.TB) { h.shell(t, "sh "+h.dir+"/start") }
@@ -218,29 +302,41 @@ func (h *sshHost) hasOurRule(t testing.TB) bool {
 	return strings.Contains(h.shell(t, "nft list tables"), "ackproof")
 }
 
+// dial connects from the workstation's network namespace.
+func (e *existingCluster) dial(ctx context.Context, network, address string) (conn net.Conn, err error) {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		runtime.LockOSThread() // It is never unlocked, so the thread ends with the goroutine.
+		err = enterNetworkOf(e.workstation)
+		if err == nil {
+			conn, err = (&net.Dialer{Timeout: time.Second}).DialContext(ctx, network, address)
+		}
+	}()
+	<-done
+	return conn, err
+}
+
+func enterNetworkOf(pid int) error {
+	handle, err := netns.GetFromPid(pid)
+	if err != nil {
+		return err
+	}
+	defer handle.Close() //nolint:errcheck // Nothing was written to it.
+	return netns.Set(handle)
+}
+
 // connect gives the test a super user's client, on the brokers' own listener.
 func (e *existingCluster) connect(t testing.TB) {
-	dial := func(ctx context.Context, network, address string) (conn net.Conn, err error) {
-		dialled := make(chan struct{})
-		go func() {
-			defer close(dialled)
-			runtime.LockOSThread() // It is never unlocked, so the thread ends with the goroutine.
-			var workstation netns.NsHandle
-			if workstation, err = netns.GetFromPid(e.workstation); err != nil {
-				return
-			}
-			defer workstation.Close() //nolint:errcheck // Nothing was written to it.
-			if err = netns.Set(workstation); err == nil {
-				conn, err = (&net.Dialer{Timeout: time.Second}).DialContext(ctx, network, address)
-			}
-		}()
-		<-dialled
-		return conn, err
-	}
-	client, err := kgo.NewClient(kgo.SeedBrokers(e.addresses(9193)...), kgo.Dialer(dial), kgo.MetadataMinAge(10*time.Millisecond))
+	client, err := kgo.NewClient(
+		kgo.SeedBrokers(e.addresses(9193)...),
+		kgo.Dialer(e.dial),
+		kgo.MetadataMinAge(10*time.Millisecond),
+	)
 	must(t, err)
 	t.Cleanup(client.Close)
-	e.client, e.admin = client, kadm.NewClient(client)
+	e.client = client
+	e.admin = kadm.NewClient(client)
 	e.awaitHealthy(t)
 }
 
@@ -288,7 +384,8 @@ func (e *existingCluster) healthAsSeenBy(ctx context.Context, h *sshHost) error 
 
 // grant gives the drill's user the rights that docs/drill.md lists, and no others.
 func (e *existingCluster) grant(t testing.TB) {
-	users, err := e.admin.AlterUserSCRAMs(t.Context(), nil, []kadm.UpsertSCRAM{{User: "drill", Mechanism: kadm.ScramSha512, Iterations: 4096, Password: scramPassword}})
+	user := kadm.UpsertSCRAM{User: "drill", Mechanism: kadm.ScramSha512, Iterations: 4096, Password: scramPassword}
+	users, err := e.admin.AlterUserSCRAMs(t.Context(), nil, []kadm.UpsertSCRAM{user})
 	must(t, err)
 	must(t, users.Error())
 	allow := func() *kadm.ACLBuilder {
@@ -306,19 +403,21 @@ func (e *existingCluster) grant(t testing.TB) {
 }
 
 func (e *existingCluster) createTopic(t testing.TB, name string, replicas int16) {
-	_, err := e.admin.CreateTopic(t.Context(), 3, replicas, map[string]*string{"min.insync.replicas": new(strconv.Itoa(min(2, int(replicas))))}, name)
+	config := map[string]*string{"min.insync.replicas": new(strconv.Itoa(min(2, int(replicas))))}
+	_, err := e.admin.CreateTopic(t.Context(), 3, replicas, config, name)
 	must(t, err)
 	e.awaitTopic(t, name, true)
 	e.awaitHealthy(t)
 }
 
-// awaitTopic waits until every broker agrees.
+// awaitTopic waits until every broker has the topic's log folders, or until none has.
 func (e *existingCluster) awaitTopic(t testing.TB, name string, exists bool) {
 	t.Helper()
+	isOfTopic := func(p kadm.DescribedLogDirPartition) bool { return p.Topic == name }
 	eventually(t, 30*time.Second, func() error {
 		folders, err := e.admin.DescribeAllLogDirs(t.Context(), nil)
 		for id, own := range folders {
-			if slices.ContainsFunc(own.SortedPartitions(), func(p kadm.DescribedLogDirPartition) bool { return p.Topic == name }) != exists {
+			if slices.ContainsFunc(own.SortedPartitions(), isOfTopic) != exists {
 				err = fmt.Errorf("broker %d disagrees about %s", id, name)
 			}
 		}
@@ -328,9 +427,11 @@ func (e *existingCluster) awaitTopic(t testing.TB, name string, exists bool) {
 
 // drill starts ackproof on the operator's workstation.
 func (e *existingCluster) drill(t testing.TB, args ...string) *process {
-	return start(t, exec.Command("nsenter", append([]string{
-		"-t", strconv.Itoa(e.workstation), "-n", binary, "drill", "--bootstrap", strings.Join(e.addresses(9192), ","), "--command-config", e.dir + "/client.properties",
-	}, args...)...))
+	flags := []string{
+		"-t", strconv.Itoa(e.workstation), "-n", binary, "drill",
+		"--bootstrap", strings.Join(e.addresses(9192), ","), "--command-config", e.dir + "/client.properties",
+	}
+	return start(t, exec.Command("nsenter", append(flags, args...)...))
 }
 
 // inventory is the draft that ackproof makes, with this cluster's commands.
@@ -341,8 +442,9 @@ func (e *existingCluster) inventory(t testing.TB) string {
 		if strings.Contains(draft, guess) == (h.roles == "zookeeper") {
 			t.Fatalf("the draft is wrong about %s:\n%s", h.address, draft)
 		}
-		draft = strings.Replace(draft, guess, fmt.Sprintf("prefix: ssh -F %s/ssh_config %s\n    stop: kill $(cat %s/pid)\n    start: sh %[3]s/start\n    dir: %[3]s/agent\n",
-			e.dir, h.address, h.dir), 1)
+		const commands = "prefix: ssh -F %s/ssh_config %s\n" +
+			"    stop: kill $(cat %s/pid)\n    start: sh %[3]s/start\n    dir: %[3]s/agent\n"
+		draft = strings.Replace(draft, guess, fmt.Sprintf(commands, e.dir, h.address, h.dir), 1)
 	}
 	return e.write(t, "inventory.yaml", "%s", draft)
 }

@@ -23,7 +23,9 @@ func upFor(t *testing.T, args ...string) (bootstrap string, down func()) {
 	name := "import-" + strconv.Itoa(os.Getpid())
 	up := start(t, ackproof(append([]string{"up", "--runtime", anyRuntime(t), "--name", name}, args...)...))
 	up.awaitOutput("the lab is up")
-	awaitThat(t, time.Minute, "up has printed its address", func() bool { return strings.HasSuffix(up.stdout.String(), "\n") })
+	awaitThat(t, time.Minute, "up has printed its address", func() bool {
+		return strings.HasSuffix(up.stdout.String(), "\n")
+	})
 	return strings.TrimSpace(up.stdout.String()), func() {
 		start(t, ackproof("down", "--name", name)).wantExit(0)
 		up.wantExit(0)
@@ -37,20 +39,24 @@ func weaken(t *testing.T, bootstrap string) {
 	must(t, err)
 	defer client.Close()
 	admin := kadm.NewClient(client)
-	_, err = admin.CreateTopic(t.Context(), 2, 3, map[string]*string{"unclean.leader.election.enable": new("true")}, "unsafe")
+	unclean := map[string]*string{"unclean.leader.election.enable": new("true")}
+	_, err = admin.CreateTopic(t.Context(), 2, 3, unclean, "unsafe")
 	must(t, err)
-	_, err = admin.AlterBrokerConfigs(t.Context(), []kadm.AlterConfig{{Name: "log.retention.ms", Value: new("86400000")}})
+	retention := []kadm.AlterConfig{{Name: "log.retention.ms", Value: new("86400000")}}
+	_, err = admin.AlterBrokerConfigs(t.Context(), retention)
 	must(t, err)
-	_, err = admin.AlterBrokerConfigs(t.Context(), []kadm.AlterConfig{{Name: "min.insync.replicas", Value: new("1")}}, 2)
+	minISR := []kadm.AlterConfig{{Name: "min.insync.replicas", Value: new("1")}}
+	_, err = admin.AlterBrokerConfigs(t.Context(), minISR, 2)
 	must(t, err)
 	// Metadata is applied in order, so a broker that has the retention also has the topic.
 	eventually(t, time.Minute, func() error {
 		brokers, err := admin.DescribeBrokerConfigs(t.Context(), 1, 2, 3)
 		for _, b := range brokers {
 			has := func(key, value string) bool {
-				return slices.ContainsFunc(b.Configs, func(c kadm.Config) bool { return c.Key == key && c.MaybeValue() == value })
+				isWanted := func(c kadm.Config) bool { return c.Key == key && c.MaybeValue() == value }
+				return slices.ContainsFunc(b.Configs, isWanted)
 			}
-			if !has("log.retention.ms", "86400000") || b.Name == "2" && !has("min.insync.replicas", "1") {
+			if !has("log.retention.ms", "86400000") || (b.Name == "2" && !has("min.insync.replicas", "1")) {
 				return fmt.Errorf("broker %s has not taken its dynamic settings", b.Name)
 			}
 		}
@@ -60,7 +66,8 @@ func weaken(t *testing.T, bootstrap string) {
 
 func TestImportIsJudgedAndItsTwinImportsTheSame(t *testing.T) {
 	file := writeFile(t, "server.properties", "default.replication.factor=3\nmin.insync.replicas=2\n")
-	first, second := filepath.Join(t.TempDir(), "first"), filepath.Join(t.TempDir(), "second")
+	first := filepath.Join(t.TempDir(), "first")
+	second := filepath.Join(t.TempDir(), "second")
 	bootstrap, down := upFor(t, "--kafka", "3.9.2", "--config", file)
 	weaken(t, bootstrap)
 	start(t, ackproof("import", "--bootstrap", bootstrap, "--out", first)).wantExit(0)
@@ -81,7 +88,8 @@ func TestImportIsJudgedAndItsTwinImportsTheSame(t *testing.T) {
 			losses = append(losses, fmt.Sprint(f.Rule, f.Brokers, f.Topics))
 		}
 	}
-	if !slices.Contains(losses, "min-isr[2] []") || !slices.Contains(losses, "unclean-election[] [unsafe]") || linted.Kafka != "3.9.2" {
+	hasBoth := slices.Contains(losses, "min-isr[2] []") && slices.Contains(losses, "unclean-election[] [unsafe]")
+	if !hasBoth || linted.Kafka != "3.9.2" {
 		t.Errorf("lint missed the override, the topic or the version:\n%s", printed)
 	}
 
@@ -93,7 +101,9 @@ func TestImportIsJudgedAndItsTwinImportsTheSame(t *testing.T) {
 		must(t, err)
 		twin, err := os.ReadFile(filepath.Join(second, name))
 		must(t, err)
-		if want, got := strings.Split(string(original), "\n"), strings.Split(string(twin), "\n"); !slices.Equal(got, want) {
+		want := strings.Split(string(original), "\n")
+		got := strings.Split(string(twin), "\n")
+		if !slices.Equal(got, want) {
 			at := 0
 			for at < min(len(got), len(want))-1 && got[at] == want[at] {
 				at++

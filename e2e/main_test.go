@@ -22,6 +22,7 @@ import (
 	"github.com/testcontainers/testcontainers-go/log"
 
 	"github.com/ackproof/ackproof/broker"
+	"github.com/ackproof/ackproof/broker/dist"
 	"github.com/ackproof/ackproof/broker/docker"
 	"github.com/ackproof/ackproof/broker/namespace"
 	"github.com/ackproof/ackproof/internal/host"
@@ -31,14 +32,18 @@ import (
 var (
 	binary  string
 	skipped []string
-	// everyVariant is set among the long tests.
+	// everyVariant is set by the build tag nightly. Tests then run on both runtimes, with all of their cases.
 	everyVariant bool
-	openers      = map[string]func(context.Context) (broker.Runtime, error){"docker": docker.Open, "namespace": namespace.Open}
+	openers      = map[string]func(context.Context) (broker.Runtime, error){
+		"docker":    docker.Open,
+		"namespace": namespace.Open,
+	}
 )
 
 func TestMain(m *testing.M) {
 	var err error
-	if binary, err = host.Self(context.Background()); err != nil {
+	binary, err = host.Self(context.Background())
+	if err != nil {
 		fmt.Println(err)
 		os.Exit(1)
 	}
@@ -76,7 +81,7 @@ func needProgram(t testing.TB, name string) {
 	}
 }
 
-// onRuntimes runs a test on the usual runtime, and among the long tests on the other too.
+// onRuntimes runs a test on the usual runtime, and with the build tag nightly on the other too.
 func onRuntimes(t *testing.T, usual string, test func(t *testing.T, runtime string)) {
 	for _, name := range []string{"docker", "namespace"} {
 		if name != usual && !everyVariant {
@@ -89,7 +94,7 @@ func onRuntimes(t *testing.T, usual string, test func(t *testing.T, runtime stri
 	}
 }
 
-// anyRuntime is for tests of what is the same on both. It prefers the one that starts sooner.
+// anyRuntime is for tests that do not depend on the runtime. It prefers the one that starts sooner.
 func anyRuntime(t testing.TB) string {
 	t.Helper()
 	if _, err := namespace.Open(t.Context()); err == nil {
@@ -116,7 +121,7 @@ func awaitThat(t testing.TB, limit time.Duration, what string, holds func() bool
 	t.Helper()
 	eventually(t, limit, func() error {
 		if !holds() {
-			return errors.New("it is still not so that " + what)
+			return errors.New("still waiting until " + what)
 		}
 		return nil
 	})
@@ -152,7 +157,8 @@ func ackproof(args ...string) *exec.Cmd { return exec.Command(binary, args...) }
 func start(t testing.TB, cmd *exec.Cmd) *process {
 	t.Helper()
 	p := &process{Cmd: cmd, t: t, exited: make(chan struct{})}
-	cmd.Stdout, cmd.Stderr = &p.stdout, &p.stderr
+	cmd.Stdout = &p.stdout
+	cmd.Stderr = &p.stderr
 	must(t, cmd.Start())
 	go func() {
 		_ = cmd.Wait()
@@ -173,7 +179,8 @@ func (p *process) awaitOutput(wanted string) {
 		select {
 		case <-p.exited:
 			if !strings.Contains(p.output(), wanted) {
-				p.t.Fatalf("it exited with %d, without printing %q:\n%s", p.ProcessState.ExitCode(), wanted, p.stdout.String()+p.stderr.String())
+				code := p.ProcessState.ExitCode()
+				p.t.Fatalf("it exited with %d, without printing %q:\n%s", code, wanted, p.output())
 			}
 		default:
 		}
@@ -231,9 +238,18 @@ func (p *process) result() (r result) {
 func run(t testing.TB, code int, runtime string, args ...string) (result, string) {
 	t.Helper()
 	out := t.TempDir()
-	p := start(t, ackproof(append([]string{"run", "--json", "--runtime", runtime, "--out", out}, args...)...)).wantExit(code)
+	args = append([]string{"run", "--json", "--runtime", runtime, "--out", out}, args...)
+	p := start(t, ackproof(args...)).wantExit(code)
 	must(t, leftovers(t, runtime, p.Process.Pid))
 	return p.result(), out
+}
+
+// localKafka returns a release on this machine. An empty version is the default one.
+func localKafka(t testing.TB, version string) dist.Kafka {
+	t.Helper()
+	kafka, err := dist.Local(t.Context(), dist.Source{Version: version}, func(string) {})
+	must(t, err)
+	return kafka
 }
 
 func writeFile(t testing.TB, name, content string) string {
@@ -249,7 +265,8 @@ func wantDemo(t testing.TB, r result) {
 		t.Fatalf("got %+v, want a pass with two entries", r)
 	}
 	control, safe := r.Scenarios[0], r.Scenarios[1]
-	if control.Effective["acks"] != "1" || control.Anomalies["lost-write"] == 0 || control.Linearizability.Verdict != "violated" {
+	if control.Effective["acks"] != "1" || control.Anomalies["lost-write"] == 0 ||
+		control.Linearizability.Verdict != "violated" {
 		t.Errorf("the control did not lose writes: %+v", control)
 	}
 	if safe.Effective["acks"] != "all" || safe.Effective["min.insync.replicas"] != "2" || len(safe.Anomalies) > 0 ||
@@ -265,13 +282,13 @@ func wantReason(t testing.TB, e entry, verdict, wanted string) {
 	}
 }
 
-// labMark is in the ID of every lab that the process made, and so in the names of all that belongs to them.
-func labMark(pid int) string {
+// labPrefix starts the ID of every lab that the process made, and so is in the names of all that belongs to them.
+func labPrefix(pid int) string {
 	return fmt.Sprintf("%s-%d-", strings.Split(host.NewLabID(), "-")[0], pid)
 }
 
 // processesOf finds the agents, JVMs and janitors of a process's labs by their command lines.
-// A JVM that is blocked on a frozen disk gives none, and is known by its working folder.
+// A JVM that is blocked on a frozen disk has no readable command line, and is known by its working folder.
 func processesOf(pid int) map[int]string {
 	found := map[int]string{}
 	for _, id := range proc.PIDs() {
@@ -280,36 +297,37 @@ func processesOf(pid int) map[int]string {
 		if errors.Is(err, proc.ErrBlocked) {
 			description, _ = os.Readlink(fmt.Sprintf("/proc/%d/cwd", id))
 		}
-		if strings.Contains(description, labMark(pid)) {
+		if strings.Contains(description, labPrefix(pid)) {
 			found[id] = description
 		}
 	}
 	return found
 }
 
-// leftovers looks for itself, in /proc, /sys and through the docker command, and does not ask ackproof.
+// leftovers does not trust ackproof: it looks in /proc and /sys, and asks the docker command.
 // A namespace or a container's JVM lasts only as long as its agent.
 func leftovers(t testing.TB, runtime string, pid int) (err error) {
-	mark := labMark(pid)
+	prefix := labPrefix(pid)
 	for id, line := range processesOf(pid) {
 		err = errors.Join(err, fmt.Errorf("process %d is left: %.100s", id, line))
 	}
 	for _, pattern := range []string{"/sys/block/loop*/loop/backing_file", "/proc/self/mountinfo"} {
 		paths, _ := filepath.Glob(pattern)
 		for _, path := range paths {
-			if content, _ := os.ReadFile(path); bytes.Contains(content, []byte(mark)) {
+			if content, _ := os.ReadFile(path); bytes.Contains(content, []byte(prefix)) {
 				err = errors.Join(err, fmt.Errorf("%s names the lab", path))
 			}
 		}
 	}
-	if folders, _ := filepath.Glob(filepath.Join(os.TempDir(), "*"+mark+"*")); folders != nil {
+	if folders, _ := filepath.Glob(filepath.Join(os.TempDir(), "*"+prefix+"*")); folders != nil {
 		err = errors.Join(err, fmt.Errorf("%v is left", folders))
 	}
 	if runtime == "docker" {
 		needProgram(t, "docker")
 		for _, list := range [][]string{{"ps", "--all"}, {"network", "ls"}} {
-			labels, listing := exec.Command("docker", append(list, "--format", "{{.Labels}}")...).Output()
-			if err = errors.Join(err, listing); bytes.Contains(labels, []byte(mark)) {
+			labels, listErr := exec.Command("docker", append(list, "--format", "{{.Labels}}")...).Output()
+			err = errors.Join(err, listErr)
+			if bytes.Contains(labels, []byte(prefix)) {
 				err = errors.Join(err, fmt.Errorf("docker %s shows the lab", list[0]))
 			}
 		}

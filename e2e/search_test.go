@@ -10,10 +10,12 @@ import (
 
 func TestExploreSavesTheScheduleAndDropsARunThatPassed(t *testing.T) {
 	out := t.TempDir()
-	p := start(t, ackproof("explore", "--json", "--runtime", anyRuntime(t), "--out", out, "--budget", "1ms", "--faults", "2", "--seed", "1", "--shard", "2/2"))
+	p := start(t, ackproof("explore", "--json", "--runtime", anyRuntime(t), "--out", out,
+		"--budget", "1ms", "--faults", "2", "--seed", "1", "--shard", "2/2"))
 	r := p.wantExit(0).result()
 	must(t, leftovers(t, anyRuntime(t), p.Process.Pid))
-	if e := r.Scenarios[0]; len(r.Scenarios) != 1 || e.Name != "schedule-2" || e.Dir != "" || len(e.Faults) == 0 || r.Cleanup != "verified" {
+	e := r.Scenarios[0]
+	if len(r.Scenarios) != 1 || e.Name != "schedule-2" || e.Dir != "" || len(e.Faults) == 0 || r.Cleanup != "verified" {
 		t.Errorf("got %+v", r)
 	}
 	if _, err := os.Stat(filepath.Join(out, "schedule-2")); err == nil {

@@ -56,7 +56,8 @@ func load(t testing.TB, cluster *broker.Cluster, topic string, spec workloads.Sp
 	l := loaded{partition: history.Partition{Topic: topic}, dir: t.TempDir()}
 	env := workloads.Env{Connection: cluster.Connection(), Topics: createTopic(t, cluster, topic), Started: time.Now()}
 	var err error
-	l.recorder, err = history.Create(l.dir, history.Run{Name: topic, Topics: env.Topics, Workload: history.Workload{Acks: spec.Acks}})
+	description := history.Run{Name: topic, Topics: env.Topics, Workload: history.Workload{Acks: spec.Acks}}
+	l.recorder, err = history.Create(l.dir, description)
 	must(t, err)
 	env.Recorder = l.recorder
 	l.Workload = workloads.Start(spec, env)
@@ -85,7 +86,8 @@ func TestLostWritesAreAbsentFromTheBrokersFiles(t *testing.T) {
 	l := load(t, cluster, "weak", spec)
 	l.awaitAcks(t, 100)
 
-	faults := nemesis.New(nemesis.Env{Cluster: cluster, Topics: []string{"weak"}}, func() time.Duration { return 1 }, func(history.Fault) {})
+	env := nemesis.Env{Cluster: cluster, Topics: []string{"weak"}}
+	faults := nemesis.New(env, func() time.Duration { return 1 }, func(history.Fault) {})
 	partition, _ := nemesis.KindNamed("partition")
 	must(t, faults.Inject(ctx, partition.Name, "cut", partition.New()))
 	eventually(t, time.Minute, func() error {
@@ -106,7 +108,8 @@ func TestLostWritesAreAbsentFromTheBrokersFiles(t *testing.T) {
 	must(t, err)
 	verdict, err := checker.Check(ctx, saved)
 	must(t, err)
-	acked, read := map[int64]bool{}, map[int64]bool{}
+	acked := map[int64]bool{}
+	read := map[int64]bool{}
 	must(t, saved.Scan(ctx, history.Visitor{
 		Send: func(send history.Send) { acked[send.Value] = send.Outcome == history.Acked },
 		Final: func(final history.Final) {
@@ -116,7 +119,8 @@ func TestLostWritesAreAbsentFromTheBrokersFiles(t *testing.T) {
 		},
 	}))
 	for _, n := range cluster.Brokers() {
-		onDisk, absent := dumpSegments(ctx, t, n, l.partition), int64(0)
+		onDisk := dumpSegments(ctx, t, n, l.partition)
+		var absent int64
 		for value, isAcked := range acked {
 			if isAcked && onDisk[value] != read[value] {
 				t.Fatalf("value %d: on %s's disk %t, in the final read %t", value, n.Name, onDisk[value], read[value])

@@ -11,13 +11,11 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-
-	"github.com/ackproof/ackproof/broker/dist"
 )
 
 func TestLongUserInTheDockerGroup(t *testing.T) {
 	newLab(t, "docker")
-	forgetImages(t)
+	removeNewImages(t)
 	socket, err := os.Stat(strings.TrimPrefix(os.Getenv("DOCKER_HOST"), "unix://"))
 	if err != nil {
 		skip(t, "the engine is not on a local socket")
@@ -38,7 +36,8 @@ func TestLongTwoDemosAtOnce(t *testing.T) {
 	var demos []*process
 	for _, dial := range []string{"direct", "agent"} {
 		cmd := ackproof("run", "--json", "--runtime", "docker")
-		cmd.Dir, cmd.Env = dir, append(os.Environ(), "ACKPROOF_DIAL="+dial)
+		cmd.Dir = dir
+		cmd.Env = append(os.Environ(), "ACKPROOF_DIAL="+dial)
 		demos = append(demos, start(t, cmd))
 	}
 	for i, demo := range demos {
@@ -58,22 +57,28 @@ func TestLongKafkasOwnToolsAndLintOnALab(t *testing.T) {
 	up := start(t, ackproof("up", "--runtime", anyRuntime(t), "--name", name, "--min-isr", "1"))
 	up.awaitOutput("127.0.0.1:")
 	bootstrap := strings.TrimSpace(up.stdout.String())
-	if found := start(t, ackproof("lint", "--bootstrap", bootstrap)).wantExit(1).stdout.String(); !strings.Contains(found, "min.insync.replicas") {
+	found := start(t, ackproof("lint", "--bootstrap", bootstrap)).wantExit(1).stdout.String()
+	if !strings.Contains(found, "min.insync.replicas") {
 		t.Errorf("lint missed min ISR 1:\n%s", found)
 	}
 
-	kafka, err := dist.Local(t.Context(), dist.Source{}, func(string) {})
-	must(t, err)
+	kafka := localKafka(t, "")
 	tool := func(class string, args ...string) string {
-		args = append([]string{"-XX:TieredStopAtLevel=1", "-cp", strings.Join(kafka.Jars, ":"), "org.apache.kafka.tools." + class,
-			"--bootstrap-server", bootstrap, "--topic", "ackproof", "--max-messages", "200"}, args...)
-		return start(t, exec.Command(kafka.Java, args...)).wantExit(0).output()
+		flags := []string{
+			"-XX:TieredStopAtLevel=1", "-cp", strings.Join(kafka.Jars, ":"), "org.apache.kafka.tools." + class,
+			"--bootstrap-server", bootstrap, "--topic", "ackproof", "--max-messages", "200",
+		}
+		return start(t, exec.Command(kafka.Java, append(flags, args...)...)).wantExit(0).output()
 	}
 	produced := writeFile(t, "producer.log", tool("VerifiableProducer"))
 	consumed := tool("VerifiableConsumer", "--group-id", "g", "--verbose")
-	whole := start(t, ackproof("check", "--json", "--format", "verifiable", writeFile(t, "consumer.log", consumed), produced)).wantExit(0).result()
-	holed := slices.DeleteFunc(strings.Split(consumed, "\n"), func(line string) bool { return strings.Contains(line, `"value":"77"`) })
-	lossy := start(t, ackproof("check", "--json", "--format", "verifiable", produced, writeFile(t, "holed.log", strings.Join(holed, "\n")))).wantExit(1).result()
+	check := func(code int, first, second string) result {
+		return start(t, ackproof("check", "--json", "--format", "verifiable", first, second)).wantExit(code).result()
+	}
+	whole := check(0, writeFile(t, "consumer.log", consumed), produced)
+	lines := strings.Split(consumed, "\n")
+	lines = slices.DeleteFunc(lines, func(line string) bool { return strings.Contains(line, `"value":"77"`) })
+	lossy := check(1, produced, writeFile(t, "one-missing.log", strings.Join(lines, "\n")))
 	if whole.Scenarios[0].Writes.Acked != 200 || lossy.Scenarios[0].Anomalies["lost-write"] != 1 {
 		t.Errorf("got %+v, and with one record taken out %+v", whole, lossy)
 	}

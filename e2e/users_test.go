@@ -31,8 +31,10 @@ func asNobody(t *testing.T, groups ...uint32) func(args ...string) *exec.Cmd {
 		cp -a "$3"/kafka-4.4.0 "$1/.cache/ackproof"; chown -R 65534 "$1"`, "sh", home, binary, cache)).wantExit(0)
 	return func(args ...string) *exec.Cmd {
 		cmd := exec.Command(filepath.Join(home, "ackproof"), args...)
-		cmd.Dir, cmd.Env = home, []string{"HOME=" + home, "PATH=/usr/local/bin:/usr/bin:/bin"}
-		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody, Groups: groups}}
+		cmd.Dir = home
+		cmd.Env = []string{"HOME=" + home, "PATH=/usr/local/bin:/usr/bin:/bin"}
+		credential := &syscall.Credential{Uid: nobody, Gid: nobody, Groups: groups}
+		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: credential}
 		return cmd
 	}
 }
@@ -44,7 +46,8 @@ func TestNeitherRootNorAnEngine(t *testing.T) {
 		cmd := user(command)
 		cmd.Env = append(cmd.Env, "DOCKER_HOST=unix://"+filepath.Join(cmd.Dir, "no.sock"))
 		screen := start(t, cmd).wantExit(4).output()
-		if strings.Count(screen, "\n") > 24 || !strings.Contains(screen, "start Docker") || !strings.Contains(screen, "sudo") {
+		namesBothWays := strings.Contains(screen, "start Docker") && strings.Contains(screen, "sudo")
+		if strings.Count(screen, "\n") > 24 || !namesBothWays {
 			t.Errorf("%s does not say in one screen what to do:\n%s", command, screen)
 		}
 	}
@@ -81,7 +84,8 @@ func TestKcatAcrossALeaderKill(t *testing.T) {
 			t.Errorf("the fault is not proven and healed:\n%s", printed)
 		}
 		produce("after\n")
-		read := start(t, exec.Command("kcat", "-C", "-b", bootstrap, "-t", "ackproof", "-c", "3")).wantExit(0).stdout.String()
+		consume := exec.Command("kcat", "-C", "-b", bootstrap, "-t", "ackproof", "-c", "3")
+		read := start(t, consume).wantExit(0).stdout.String()
 		if read != "before\nduring\nafter\n" {
 			t.Errorf("kcat read %q", read)
 		}

@@ -18,10 +18,11 @@ func TestLongShardsMergeAndAFalseAssertionFails(t *testing.T) {
 	_, first := run(t, 0, runtime, append(files, "--shard", "1/2")...)
 	_, second := run(t, 1, runtime, append(files, "--shard", "2/2")...)
 	merged := start(t, ackproof("report", "--json", "--out", t.TempDir(), second, first)).wantExit(1).result()
-	if len(merged.Scenarios) != 2 || merged.Scenarios[0].Name != "<b>holds</b>" || merged.Scenarios[0].Verdict != "pass" {
+	entries := merged.Scenarios
+	if len(entries) != 2 || entries[0].Name != "<b>holds</b>" || entries[0].Verdict != "pass" {
 		t.Fatalf("got %+v", merged)
 	}
-	wantReason(t, merged.Scenarios[1], "fail", "broker-1 leads")
+	wantReason(t, entries[1], "fail", "broker-1 leads")
 	start(t, ackproof("report", "--out", t.TempDir(), first)).wantExit(4)
 }
 

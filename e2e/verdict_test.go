@@ -27,6 +27,12 @@ func wantProven(t *testing.T, r result) {
 	}
 }
 
+// TestDemo is the one test on real Kafka that make test runs.
+func TestDemo(t *testing.T) {
+	r, _ := run(t, 0, anyRuntime(t))
+	wantDemo(t, r)
+}
+
 func TestCoreScenariosPass(t *testing.T) {
 	onRuntimes(t, "docker", func(t *testing.T, runtime string) {
 		r, _ := run(t, 0, runtime, "--suite", "core")
@@ -44,7 +50,7 @@ func TestAcksOneFails(t *testing.T) {
 		if live.Anomalies["lost-write"] == 0 || live.Linearizability.Verdict != "violated" {
 			t.Fatalf("got %+v, want lost writes and a violation", live)
 		}
-		// The saved run and its export must tell the same, with no Java to be found.
+		// The saved run and its export must give the same result, even with no Java on the PATH.
 		dir := filepath.Join(out, live.Dir)
 		exported := writeFile(t, "history.jsonl", start(t, ackproof("export", dir)).wantExit(0).stdout.String())
 		for _, path := range []string{dir, exported} {
@@ -126,7 +132,8 @@ func TestUsersOwnProducer(t *testing.T) {
 	needProgram(t, "kcat")
 	script, err := filepath.Abs("../examples/kcat-producer.sh")
 	must(t, err)
-	file := writeFile(t, "own.yaml", "workload: {kind: command, command: ['"+script+"']}\nsteps: [{fault: kill}, {wait: {new-leader: true, acked: 20}}]")
+	file := writeFile(t, "own.yaml", "workload: {kind: command, command: ['"+script+"']}\n"+
+		"steps: [{fault: kill}, {wait: {new-leader: true, acked: 20}}]")
 	r, out := run(t, 0, anyRuntime(t), file)
 	wantProven(t, r)
 	described, err := os.ReadFile(filepath.Join(out, "own", "run.json"))
