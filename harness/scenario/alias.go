@@ -1,6 +1,10 @@
 package scenario
 
-import "regexp"
+import (
+	"maps"
+	"regexp"
+	"slices"
+)
 
 // alias is another name for a built-in scenario that ends in -safe, for running it with settings that are not safe.
 // Its name and description say what is done to the cluster, and promise no outcome.
@@ -28,6 +32,9 @@ var aliases = map[string]alias{
 		"A consumer dies before it processes what it polled. If it has already committed that, nobody processes it.",
 	},
 }
+
+// Aliases lists the other names of built-in scenarios. Load takes them, and no suite has them.
+func Aliases() []string { return slices.Sorted(maps.Keys(aliases)) }
 
 var nameAndDescription = regexp.MustCompile(`(?m)^name: .*\ndescription: .*$`)
 

@@ -83,7 +83,7 @@ func (r *stepReader) checkFaultSuitsWorkload(kind nemesis.Kind, request string) 
 		return r.errorOn("request", neverSent, workload.Kind, request)
 	case (request == "commit" || request == "abort") && !workload.Transactional():
 		return r.errorOn("request", neverSent, workload.Kind, request)
-	case kind.Name == "add-partitions" && workload.Kind == workloads.Java:
+	case kind.Traits.AddsPartitions && workload.Kind == workloads.Java:
 		return r.errorOn("fault", "the java workload takes one partition; use another workload.kind")
 	case kind.Group && !workload.Grouped():
 		return r.errorOn("fault", "%s needs a workload of the kind group or pipeline", kind.Name)

@@ -197,7 +197,7 @@ func (r *stepReader) checkTargets() error {
 // checkPartition refuses a partition that some case's topic lacks, unless an earlier step may have added it.
 func (r *stepReader) checkPartition(line, partition int) error {
 	missing := slices.ContainsFunc(r.scenario.Cases, func(c Case) bool { return partition >= c.Topic.Partitions })
-	addsPartitions := func(step Step) bool { return step.Kind.Name == "add-partitions" }
+	addsPartitions := func(step Step) bool { return step.Kind.Traits.AddsPartitions }
 	topicGrew := slices.ContainsFunc(r.scenario.Steps, addsPartitions)
 	if partition < 0 || (missing && !topicGrew) {
 		return r.errorAt(line, "the topic has no partition %d; they count from 0", partition)
