@@ -11,12 +11,12 @@ func TestALabDrillIsJudgedByItsBudgets(t *testing.T) {
 	const exitOverBudget = 3
 	args := strings.Fields("drill --lab --steps hard-kill --out out")
 	onFakeClock(t, func(f *fixture) {
-		f.run(args...).want(0, "Evidence: out/evidence.html")
+		f.runSeeded(args...).want(0, "Evidence: out/evidence.html")
 		f.run("shrink", "out/ackproof-drill").want(exitUsage)
 	})
 	onFakeClock(t, func(f *fixture) {
 		f.bed.NoFailover = true
-		f.run(args...).want(exitOverBudget)
+		f.runSeeded(args...).want(exitOverBudget)
 	})
 }
 
@@ -29,7 +29,7 @@ func TestAPausedDrillDoesOnlyWhatTheOperatorAllows(t *testing.T) {
 	} {
 		onFakeClock(t, func(f *fixture) {
 			f.stdin = typed
-			got := f.run("drill", "--lab", "--steps", "graceful-stop,hard-kill", "--pause")
+			got := f.runSeeded("drill", "--lab", "--steps", "graceful-stop,hard-kill", "--pause")
 			if !strings.Contains(got.stderr, "Go on?") {
 				f.Errorf("nothing was asked:\n%s", got.stderr)
 			}

@@ -80,6 +80,8 @@ func (f *fixture) run(args ...string) outcome {
 	return f.capture(func(c *cli) int { return c.execute(f.ctx, args) })
 }
 
+func (f *fixture) runSeeded(args ...string) outcome { return f.run(append(args, "--seed", "1")...) }
+
 func (f *fixture) capture(command func(*cli) int) outcome {
 	var stdout, stderr screen
 	code := command(f.newCLI(&stdout, &stderr))

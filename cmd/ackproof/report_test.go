@@ -86,8 +86,8 @@ func TestAnExportedHistoryGetsTheVerdictOfItsRun(t *testing.T) {
 
 func TestReportMergesShardsAndTrendReadsTheResult(t *testing.T) {
 	onFakeClock(t, func(f *fixture) {
-		f.run("run", "leader-kill", "--repeat", "2", "--shard", "1/2", "--out", "one").want(0)
-		f.run("run", "leader-kill", "--repeat", "2", "--shard", "2/2", "--out", "two").want(0)
+		f.runSeeded("run", "leader-kill", "--repeat", "2", "--shard", "1/2", "--out", "one").want(0)
+		f.runSeeded("run", "leader-kill", "--repeat", "2", "--shard", "2/2", "--out", "two").want(0)
 		merged := f.run("report", "one", "two", "--out", "nights/first", "--json").want(0).result()
 		if len(merged.Scenarios) != 2 {
 			f.Errorf("%d runs were merged, want 2", len(merged.Scenarios))

@@ -12,7 +12,7 @@ import (
 func TestARunPassesAndSavesItsReports(t *testing.T) {
 	onFakeClock(t, func(f *fixture) {
 		f.Setenv("GITHUB_STEP_SUMMARY", "summary.md")
-		f.run("run", "leader-kill").want(0, "Saved in ackproof-out/")
+		f.runSeeded("run", "leader-kill").want(0, "Saved in ackproof-out/")
 		f.wantFiles("ackproof-out/*/report.html", "ackproof-out/*/leader-kill/run.json", "summary.md")
 		f.wantActions("kill", 1)
 		f.wantActions("close", 1)
@@ -42,14 +42,14 @@ func TestTroubleOfTheHarnessIsNeitherAPassNorAFailure(t *testing.T) {
 	} {
 		onFakeClock(t, func(f *fixture) {
 			f.bed.Errors = map[string]error{action: errScripted}
-			f.run("run", "leader-kill").want(code, errScripted.Error())
+			f.runSeeded("run", "leader-kill").want(code, errScripted.Error())
 		})
 	}
 }
 
 func TestMatrixRunsEveryPairOnOneCluster(t *testing.T) {
 	onFakeClock(t, func(f *fixture) {
-		result := f.run("matrix", "leader-kill", "--acks", "1,-1", "--min-isr", "2", "--json").want(0).result()
+		result := f.runSeeded("matrix", "leader-kill", "--acks", "1,-1", "--min-isr", "2", "--json").want(0).result()
 		if len(result.Scenarios) != 2 {
 			f.Errorf("there were %d runs, want 2", len(result.Scenarios))
 		}
@@ -64,7 +64,7 @@ func TestCompareRefusesASideThatLosesWrites(t *testing.T) {
 				f.bed.LostWrites = 1
 			}
 		}
-		f.run("compare", "leader-kill", "--kafka", "4.3.1", "--to", "4.4.0", "--repeat", "1", "--out", "out").
+		f.runSeeded("compare", "leader-kill", "--kafka", "4.3.1", "--to", "4.4.0", "--repeat", "1", "--out", "out").
 			want(exitFail, "NO-GO")
 		f.wantFiles("out/compare.html")
 	})

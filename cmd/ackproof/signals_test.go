@@ -29,7 +29,7 @@ func TestAnInterruptedRunRemovesItsLabAndSavesItsResult(t *testing.T) {
 	for received, code := range signalExitCodes {
 		onFakeClock(t, func(f *fixture) {
 			f.signalAtFirstKill(received)
-			f.run("run", "leader-kill", "--out", "out").want(code)
+			f.runSeeded("run", "leader-kill", "--out", "out").want(code)
 			f.wantActions("close", 1)
 			f.wantFiles("out/result.json")
 		})
@@ -40,7 +40,7 @@ func TestLeftoversOutrankASignal(t *testing.T) {
 	onFakeClock(t, func(f *fixture) {
 		f.signalAtFirstKill(syscall.SIGINT)
 		f.bed.Errors = map[string]error{"close": errScripted}
-		f.run("run", "leader-kill").want(exitLeftovers)
+		f.runSeeded("run", "leader-kill").want(exitLeftovers)
 	})
 }
 
