@@ -86,6 +86,7 @@ func TestBadUsageIsExplainedAndTouchesNothing(t *testing.T) {
 		{"drill --heal --inventory BAD", `bad.yaml:1: unknown key "steps"`},
 
 		{"run nope.yaml", "no such scenario or file"},
+		{"run FOLDER", "give a scenario file"},
 		{"run --config nope", "nope"},
 		{"run --kafka-home nope", "nope"},
 		{"run --out BAD", "cannot be the output folder"},
@@ -107,6 +108,8 @@ func TestBadUsageIsExplainedAndTouchesNothing(t *testing.T) {
 		{"lint --bootstrap CLUSTER --command-config nope", "nope"},
 		{"lint --bootstrap CLUSTER --command-config FOLDER", "it is a folder; name a file"},
 		{"import --bootstrap CLUSTER --out BAD", "bad.yaml: a file is where a folder should be"},
+		{"drill --heal --inventory nope", "`ackproof drill --init` drafts one"},
+		{"drill --heal --inventory FOLDER", "`ackproof drill --init` drafts one"},
 	} {
 		t.Run(c.args, func(t *testing.T) {
 			f := newFixture(t)
