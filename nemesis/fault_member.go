@@ -15,24 +15,19 @@ var memberCrashKind = Kind{
 	Name:   "member-crash",
 	New:    func() Fault { return &memberExit{crash: true} },
 	Group:  true,
-	Traits: trait.Set{Search: trait.Search{Openers: withGroup(2)}},
+	Traits: trait.Set{Search: trait.Search{Openers: asOpener(2)}},
 }
 
 var memberLeaveKind = Kind{
 	Name:   "member-leave",
 	New:    func() Fault { return &memberExit{} },
 	Group:  true,
-	Traits: trait.Set{Search: trait.Search{Openers: withGroup(1)}},
+	Traits: trait.Set{Search: trait.Search{Openers: asOpener(1)}},
 }
 
-// withGroup lists the fault as an opener that many times, if the workload has a consumer group.
-func withGroup(times int) func(trait.Setup) []trait.Opener {
-	return func(setup trait.Setup) []trait.Opener {
-		if !setup.HasGroup {
-			return nil
-		}
-		return make([]trait.Opener, times)
-	}
+// asOpener lists the fault as an opener that many times, with its default settings.
+func asOpener(times int) func(trait.Setup) []trait.Opener {
+	return func(trait.Setup) []trait.Opener { return make([]trait.Opener, times) }
 }
 
 // Members is a consumer group whose members can be taken away.

@@ -1,12 +1,20 @@
 package search
 
 import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/ackproof/ackproof/checker"
 	"github.com/ackproof/ackproof/harness/scenario"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/fake"
 	"github.com/ackproof/ackproof/internal/reason"
 	"github.com/ackproof/ackproof/nemesis"
 	"github.com/ackproof/ackproof/reports"
@@ -19,22 +27,21 @@ func TestASkipIsUnderstoodWhateverItsWords(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	after := func(skipped history.Run) (*ground, error) {
-		g, err := survey(scenario.Overrides{}, false)
+	after := func(skipped history.Run) (*space, error) {
+		x, err := Exploration{Shard: 1}.newExplorer(noProgress{})
 		if err != nil {
 			t.Fatal(err)
 		}
-		x := explorer{dealer: newDealer(g, 1, 1, 0)}
 		skipped.Kafka, skipped.Skipped = "4.4.0", nemesis.Disks.Fix
-		return g, x.doWithout(s, &skipped)
+		return x.space, x.doWithout(s, &skipped)
 	}
 	g, err := after(history.Run{MissingFacility: nemesis.Disks.Name})
-	if err != nil || len(g.lacking) != 1 || !slices.Contains(g.loads, workloads.Transaction) {
-		t.Errorf("without disks, got %v, %v, %v", g.lacking, g.loads, err)
+	if err != nil || len(g.missingFacilities) != 1 || !slices.Contains(g.workloads, workloads.Transaction) {
+		t.Errorf("without disks, got %v, %v, %v", g.missingFacilities, g.workloads, err)
 	}
 	g, err = after(history.Run{})
-	if err != nil || len(g.lacking) != 0 || slices.Contains(g.loads, workloads.Transaction) {
-		t.Errorf("with no facility named, got %v, %v, %v", g.lacking, g.loads, err)
+	if err != nil || len(g.missingFacilities) != 0 || slices.Contains(g.workloads, workloads.Transaction) {
+		t.Errorf("with no facility named, got %v, %v, %v", g.missingFacilities, g.workloads, err)
 	}
 	if _, err := after(history.Run{SkippedCode: reason.NoRuntime}); err == nil {
 		t.Error("the search goes on with no runtime")
@@ -42,11 +49,93 @@ func TestASkipIsUnderstoodWhateverItsWords(t *testing.T) {
 }
 
 func TestARunThatMetAKnownDefectIsKept(t *testing.T) {
-	x := explorer{kept: map[string]int{}}
+	x := explorer{timesSeen: map[string]int{}}
 	if x.worthKeeping(reports.Entry{Verdict: checker.Pass}) {
 		t.Error("a clean pass is kept")
 	}
 	if !x.worthKeeping(reports.Entry{Verdict: checker.Pass, Known: []string{"skipped-marker"}, KnownAllowed: true}) {
 		t.Error("the evidence of a known defect is deleted")
 	}
+}
+
+// onFake is a search on a fake testbed, with one fault in each schedule.
+func onFake(t *testing.T, bed *fake.Testbed, budget time.Duration) Exploration {
+	return Exploration{Seed: 1, Shard: 1, Shards: 1, Faults: 1, Budget: budget, Out: t.TempDir(), Testbed: bed}
+}
+
+func mustExplore(t *testing.T, e Exploration) (result reports.Result) {
+	t.Helper()
+	synctest.Test(t, func(t *testing.T) {
+		var err error
+		result, err = e.Run(t.Context(), noProgress{})
+		if err != nil {
+			t.Fatal(err)
+		}
+	})
+	return result
+}
+
+func TestASearchSavesEachScheduleAndDropsTheRunsThatPassed(t *testing.T) {
+	bed := &fake.Testbed{}
+	e := onFake(t, bed, 20*time.Second)
+	e.Shard, e.Shards = 2, 3
+	result := mustExplore(t, e)
+	if len(result.Scenarios) < 2 || result.Scenarios[1].Name != "schedule-5" {
+		t.Fatalf("got %+v", result.Scenarios)
+	}
+	for _, entry := range result.Scenarios {
+		if entry.Verdict != checker.Pass || len(entry.Faults) != 1 || entry.Cleanup != history.CleanupVerified {
+			t.Errorf("got %s, with %d faults and cleanup %q", entry.Headline(), len(entry.Faults), entry.Cleanup)
+		}
+		if _, err := os.Stat(filepath.Join(e.Out, entry.Name)); err == nil {
+			t.Errorf("%s was kept", entry.Name)
+		}
+		saved, err := os.ReadFile(entry.Schedule)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, err := scenario.Parse(entry.Schedule, saved, scenario.Overrides{}); err != nil {
+			t.Error(err)
+		}
+	}
+	if summary := result.Exploration; summary.States == 0 || summary.CutShort != "" || summary.Seconds < 20 {
+		t.Errorf("got %+v", summary)
+	}
+	if len(bed.Log("close")) != len(bed.Log("start"))-len(bed.Log("start-workload")) {
+		t.Errorf("a cluster was left behind: %q", bed.Log())
+	}
+}
+
+func TestFailFastKeepsTheFirstFailureAndStops(t *testing.T) {
+	e := onFake(t, &fake.Testbed{LostWrites: 2}, time.Hour)
+	e.FailFast = true
+	e.AllowKnown = true
+	result := mustExplore(t, e)
+	if len(result.Scenarios) != 1 || result.Scenarios[0].Verdict != checker.Fail {
+		t.Fatalf("got %+v", result.Scenarios)
+	}
+	run, err := history.ReadRun(result.Scenarios[0].Dir)
+	if err != nil || !run.AllowKnown {
+		t.Errorf("the saved run is %+v (%v)", run, err)
+	}
+}
+
+func TestASearchGivesUpOnAClusterThatNeverStarts(t *testing.T) {
+	bed := &fake.Testbed{Errors: map[string]error{"start": errors.New("out of memory")}}
+	result := mustExplore(t, onFake(t, bed, time.Hour))
+	gaveUp := strings.Contains(result.Exploration.CutShort, "first fault")
+	if !gaveUp || len(result.Scenarios) != maxWithoutFaults || result.Verdict == checker.Pass {
+		t.Errorf("got %s after %+v", result.Verdict, result.Exploration)
+	}
+}
+
+func TestAnInterruptedSearchDoesNotPass(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithTimeoutCause(t.Context(), time.Second, errors.New("interrupted"))
+		defer cancel()
+		result, err := onFake(t, &fake.Testbed{}, time.Hour).Run(ctx, noProgress{})
+		if err != nil || result.Exploration.CutShort != "interrupted" || result.Verdict == checker.Pass {
+			t.Errorf("got %s after %+v (%v)", result.Verdict, result.Exploration, err)
+		}
+	})
 }

@@ -39,11 +39,13 @@ func TestReduceKeepsExactlyWhatTheAnomalyNeeds(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	whole, _ := candidate{outline, s}.with(func(int) bool { return true })
+	whole, _ := candidate{outline, s}.withSteps(func(int) bool { return true })
 	words := func(c candidate) (all []string) {
 		for _, step := range c.Steps {
-			if all = append(all, step.Name); step.Wait != nil {
-				all[len(all)-1] = step.Wait.Text
+			if step.Wait != nil {
+				all = append(all, step.Wait.Text)
+			} else {
+				all = append(all, step.Name)
 			}
 		}
 		return all
@@ -55,7 +57,8 @@ func TestReduceKeepsExactlyWhatTheAnomalyNeeds(t *testing.T) {
 		{[]string{"a", "e", "h"}, []string{"a", "e", "h"}},
 	} {
 		best, err := reduce(whole, func(trial candidate, _ bool) (bool, error) {
-			return !slices.ContainsFunc(c.needs, func(word string) bool { return !slices.Contains(words(trial), word) }), nil
+			missing := func(word string) bool { return !slices.Contains(words(trial), word) }
+			return !slices.ContainsFunc(c.needs, missing), nil
 		})
 		if err != nil || !slices.Equal(words(best), c.want) {
 			t.Errorf("for %q, got %q (%v)", c.needs, words(best), err)
@@ -64,7 +67,8 @@ func TestReduceKeepsExactlyWhatTheAnomalyNeeds(t *testing.T) {
 
 	trials := 0
 	best, err := reduce(whole, func(candidate, bool) (bool, error) {
-		if trials++; trials > 1 {
+		trials++
+		if trials > 1 {
 			return false, errBudgetSpent
 		}
 		return true, nil

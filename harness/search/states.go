@@ -8,93 +8,114 @@ import (
 	"github.com/ackproof/ackproof/history"
 )
 
-// states is the distinct cluster states that have been seen. A state is one partition's replicas, each with its part
+// states is the distinct cluster states that have been seen. A state is one partition's replicas, each with its role
 // and its health, and the condition of the quorum. Names and epochs are left out, so that symmetric states count once.
 type states map[string]bool
 
 // add returns how many of the run's states are new.
-func (seen states) add(h *history.History) (fresh int) {
-	w := world{run: h.Run, partitions: map[history.Partition]history.PartitionState{}, claims: map[claim]bool{}, process: map[int32]history.NodeStatus{}, silent: map[int32]bool{}}
-	started := false
+func (seen states) add(h *history.History) int {
+	before := len(seen)
+	cluster := newClusterState(h.Run)
+	stepsStarted := false
 	for _, event := range h.Events {
-		w.apply(event)
-		if started = started || event.Phase == "steps"; !started {
+		cluster.apply(event)
+		if event.Phase == "steps" {
+			stepsStarted = true
+		}
+		if !stepsStarted {
 			continue
 		}
-		for _, partition := range w.partitions {
-			if state := w.describe(partition); !seen[state] {
-				seen[state] = true
-				fresh++
-			}
+		for _, partition := range cluster.partitions {
+			seen[cluster.describe(partition)] = true
 		}
 	}
-	return fresh
+	return len(seen) - before
 }
 
-// claim is a broker's own belief that it leads a partition.
-type claim struct {
+type replica struct {
 	history.Partition
 	node int32
 }
 
-type world struct {
+// clusterState is the cluster as the events so far show it.
+type clusterState struct {
 	run        *history.Run
 	partitions map[history.Partition]history.PartitionState
-	claims     map[claim]bool
-	process    map[int32]history.NodeStatus
-	silent     map[int32]bool
-	controlled bool
+	// claimsToLead is each broker's own belief, which a deposed leader keeps.
+	claimsToLead  map[replica]bool
+	process       map[int32]history.NodeStatus
+	silent        map[int32]bool
+	hasController bool
 }
 
-func (w *world) apply(event history.Event) {
+func newClusterState(run *history.Run) *clusterState {
+	return &clusterState{
+		run:          run,
+		partitions:   map[history.Partition]history.PartitionState{},
+		claimsToLead: map[replica]bool{},
+		process:      map[int32]history.NodeStatus{},
+		silent:       map[int32]bool{},
+	}
+}
+
+func (c *clusterState) apply(event history.Event) {
 	switch n := event.Node; {
-	case event.State != nil && slices.ContainsFunc(w.run.Topics, func(t history.Topic) bool { return t.Name == event.State.Topic }):
-		w.partitions[event.State.Partition] = *event.State
+	case event.State != nil && c.isWorkloadTopic(event.State.Topic):
+		c.partitions[event.State.Partition] = *event.State
 	case event.View != nil:
-		w.claims[claim{event.View.Partition, event.View.Node}] = event.View.Leader == event.View.Node
+		c.claimsToLead[replica{event.View.Partition, event.View.Node}] = event.View.Leader == event.View.Node
 	case event.Controller != nil:
-		w.controlled = event.Controller.ID != history.None
+		c.hasController = event.Controller.ID != history.None
 	case n == nil:
 	case n.Status == history.Reachable || n.Status == history.Unreachable:
-		w.silent[n.ID] = n.Status == history.Unreachable
+		c.silent[n.ID] = n.Status == history.Unreachable
 	default:
-		w.process[n.ID] = n.Status
+		c.process[n.ID] = n.Status
 	}
 }
 
-func (w *world) health(id int32) string {
-	switch status := w.process[id]; {
+func (c *clusterState) isWorkloadTopic(name string) bool {
+	return slices.ContainsFunc(c.run.Topics, func(topic history.Topic) bool { return topic.Name == name })
+}
+
+func (c *clusterState) health(id int32) string {
+	switch status := c.process[id]; {
 	case status == history.Exited || status == history.Paused:
 		return string(status)
-	case w.silent[id]:
+	case c.silent[id]:
 		return "silent"
+	default:
+		return "up"
 	}
-	return "up"
 }
 
-func (w *world) describe(p history.PartitionState) string {
+func (c *clusterState) role(p history.PartitionState, id int32) string {
+	role := "out"
+	switch {
+	case id == p.Leader:
+		return "leader"
+	case slices.Contains(p.ISR, id):
+		role = "in-sync"
+	case slices.Contains(p.ELR, id):
+		role = "eligible"
+	}
+	if c.claimsToLead[replica{p.Partition, id}] && c.health(id) == "up" {
+		role += "-deposed"
+	}
+	return role
+}
+
+func (c *clusterState) describe(p history.PartitionState) string {
 	var replicas []string
 	for _, id := range p.Replicas {
-		part := "out"
-		switch {
-		case id == p.Leader:
-			part = "leader"
-		case slices.Contains(p.ISR, id):
-			part = "in-sync"
-		case slices.Contains(p.ELR, id):
-			part = "eligible"
-		}
-		if id != p.Leader && w.claims[claim{p.Partition, id}] && w.health(id) == "up" {
-			part += "-deposed"
-		}
-		replicas = append(replicas, part+"/"+w.health(id))
+		replicas = append(replicas, c.role(p, id)+"/"+c.health(id))
 	}
 	slices.Sort(replicas)
-	away := 0
-	for _, n := range w.run.Nodes {
-		if (n.Controller || n.ZooKeeper) && w.health(n.ID) != "up" {
-			away++
+	votersDown := 0
+	for _, n := range c.run.Nodes {
+		if (n.Controller || n.ZooKeeper) && c.health(n.ID) != "up" {
+			votersDown++
 		}
 	}
-	return fmt.Sprint(strings.Join(replicas, " "), w.controlled, away)
+	return fmt.Sprint(strings.Join(replicas, " "), c.hasController, votersDown)
 }

@@ -63,9 +63,9 @@ const (
 type Targets int
 
 const (
-	// AnyNode includes controllers.
+	// AnyNode includes controllers. These sync every write, so the search counts no harm to one that is no broker.
 	AnyNode Targets = iota
-	// BrokersOnly leaves them out.
+	// BrokersOnly leaves them out. A fault that destroys synced data must, since Raft assumes that no voter forgets.
 	BrokersOnly
 	// OwnTargets means that the fault picks its nodes itself, and has no `target` key.
 	OwnTargets
@@ -87,6 +87,7 @@ const (
 	// NextFaultOnSameNode aims that fault at the opener's node.
 	NextFaultOnSameNode
 	// HealAfterWrites heals the opener once more writes have been acknowledged, before the next fault.
+	// It is not for an Instant fault.
 	HealAfterWrites
 	// HealLast keeps the opener in force until the cluster has recovered from the rest of the episode.
 	HealLast

@@ -1,0 +1,158 @@
+package search
+
+import (
+	"math/rand/v2"
+	"slices"
+
+	"github.com/ackproof/ackproof/workloads"
+)
+
+const (
+	// freshFirst is how many schedules come before the first variation.
+	freshFirst = 8
+	// maxEpisodeSeeds bounds how far variations may lengthen an episode.
+	maxEpisodeSeeds = 5
+)
+
+// generator makes schedules. Fresh ones depend on the seed alone. Variations also depend on what earlier ones reached.
+type generator struct {
+	space *space
+	// faultsEach is how many faults each schedule has, or zero for a few.
+	faultsEach     int
+	fresh, varying *rand.Rand
+	// Each of these is used up before it is filled again, so that a short search still tries everything.
+	unusedWorkloads []string
+	unusedOpeners   map[string][]*opener
+
+	generated int
+	parents   []parent
+}
+
+// parent is a schedule that reached new states. Its weight is how likely it is to be varied.
+type parent struct {
+	schedule
+	weight int
+}
+
+func newGenerator(s *space, seed int64, shard, faultsEach int) *generator {
+	return &generator{
+		space:         s,
+		faultsEach:    faultsEach,
+		fresh:         rand.New(rand.NewPCG(uint64(seed), uint64(2*shard))),
+		varying:       rand.New(rand.NewPCG(uint64(seed), uint64(2*shard+1))),
+		unusedOpeners: map[string][]*opener{},
+	}
+}
+
+// next makes every third schedule a variation, after the first few.
+func (g *generator) next() (plan schedule, varied bool) {
+	g.generated++
+	if g.generated > freshFirst && g.generated%3 == 0 && len(g.parents) > 0 {
+		return g.vary(g.drawParent()), true
+	}
+	plan = schedule{workload: g.drawWorkload(), workloadSeed: g.fresh.Uint64()}
+	remaining := g.faultsEach
+	if remaining == 0 {
+		remaining = 4 + g.fresh.IntN(4)
+	}
+	for remaining > 0 {
+		e := g.drawEpisode(plan.workload, remaining)
+		plan.episodes = append(plan.episodes, e)
+		remaining -= e.faults()
+	}
+	return plan, false
+}
+
+func (g *generator) drawEpisode(workload string, maxFaults int) episode {
+	var e episode
+	if maxFaults > 1 {
+		e.opener = g.drawOpener(workload)
+	}
+	size := min(maxFaults, 2+g.fresh.IntN(3))
+	for e.faults() < size {
+		e.seeds = append(e.seeds, g.fresh.Uint64())
+	}
+	return e
+}
+
+// drawWorkload takes transactions twice as often as the others, since they have the most ways to go wrong.
+func (g *generator) drawWorkload() (workload string) {
+	if len(g.unusedWorkloads) == 0 {
+		g.unusedWorkloads = slices.Clone(g.space.workloads)
+		if slices.Contains(g.space.workloads, workloads.Transaction) {
+			g.unusedWorkloads = append(g.unusedWorkloads, workloads.Transaction)
+		}
+	}
+	workload, g.unusedWorkloads = takeOne(g.fresh, g.unusedWorkloads)
+	return workload
+}
+
+// drawOpener returns nil for an episode with no opener, three times in each round.
+func (g *generator) drawOpener(workload string) (drawn *opener) {
+	unused := g.unusedOpeners[workload]
+	if len(unused) == 0 {
+		unused = []*opener{nil, nil, nil}
+		setup := g.space.setup(workload, 0)
+		for _, kind := range g.space.faults {
+			for index := range g.space.openersOf(kind, setup) {
+				unused = append(unused, &opener{kind: kind, index: index})
+			}
+		}
+	}
+	drawn, g.unusedOpeners[workload] = takeOne(g.fresh, unused)
+	return drawn
+}
+
+func takeOne[T any](random *rand.Rand, items []T) (taken T, rest []T) {
+	i := random.IntN(len(items))
+	taken = items[i]
+	return taken, slices.Delete(items, i, i+1)
+}
+
+// dropWorkload leaves a workload out of every later schedule.
+func (g *generator) dropWorkload(workload, why string) {
+	g.space.workloads = slices.DeleteFunc(g.space.workloads, func(other string) bool { return other == workload })
+	g.space.droppedWorkloads = append(g.space.droppedWorkloads, "The "+workload+" workload was left out: "+why+".")
+	g.unusedWorkloads = nil
+	g.parents = nil
+}
+
+// credit makes a schedule likelier to be varied, by the number of new states that it reached.
+func (g *generator) credit(plan schedule, newStates int) {
+	if newStates > 0 {
+		g.parents = append(g.parents, parent{plan, newStates})
+	}
+}
+
+// drawParent draws a parent by its weight, and halves that weight.
+func (g *generator) drawParent() schedule {
+	total := 0
+	for _, p := range g.parents {
+		total += p.weight
+	}
+	point := g.varying.IntN(total)
+	i := 0
+	for point >= g.parents[i].weight {
+		point -= g.parents[i].weight
+		i++
+	}
+	plan := g.parents[i].schedule
+	g.parents[i].weight /= 2
+	if g.parents[i].weight == 0 {
+		g.parents = slices.Delete(g.parents, i, i+1)
+	}
+	return plan
+}
+
+// vary gives each episode another last fault, or one more.
+func (g *generator) vary(plan schedule) schedule {
+	plan.episodes = slices.Clone(plan.episodes)
+	for i, e := range plan.episodes {
+		kept := e.seeds
+		if g.faultsEach > 0 || len(kept) >= maxEpisodeSeeds || g.varying.IntN(2) == 0 {
+			kept = kept[:len(kept)-1]
+		}
+		plan.episodes[i].seeds = slices.Concat(kept, []uint64{g.varying.Uint64()})
+	}
+	return plan
+}
