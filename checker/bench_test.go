@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/anishathalye/porcupine"
+	"go.uber.org/goleak"
 
 	"github.com/ackproof/ackproof/history"
 )
@@ -31,7 +32,7 @@ func TestMain(m *testing.M) {
 		}
 		return
 	}
-	m.Run()
+	goleak.VerifyTestMain(m)
 }
 
 func BenchmarkCheck(b *testing.B) {
@@ -68,10 +69,12 @@ func benchmark(b *testing.B, sends, partitions int, env ...string) {
 		out, err := cmd.CombinedOutput()
 		var took, peak float64
 		var checked int
-		if _, scanErr := fmt.Sscan(string(out), &took, &peak, &checked); err != nil || scanErr != nil || checked != sends {
+		_, scanErr := fmt.Sscan(string(out), &took, &peak, &checked)
+		if err != nil || scanErr != nil || checked != sends {
 			b.Fatalf("want %d appends checked: %v: %s", sends, err, out)
 		}
-		seconds, peakMiB = seconds+took, max(peakMiB, peak)
+		seconds += took
+		peakMiB = max(peakMiB, peak)
 	}
 	b.ReportMetric(seconds/float64(b.N), "seconds")
 	if peakMiB > 0 {
@@ -124,7 +127,7 @@ func peakResidentMiB() float64 {
 // One batch in a hundred has an unknown outcome. A consumer polls every record, and the final read has them all.
 func recordLargeRun(t testing.TB, dir string, sends, partitions int) {
 	const producers, batch, inFlight = 4, 200, 50_000
-	r, err := history.Create(dir, history.Run{Workload: history.Workload{Kind: "append", Acks: "all", Idempotence: true}})
+	r, err := history.Create(dir, newScript().run)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -142,13 +145,17 @@ func recordLargeRun(t testing.TB, dir string, sends, partitions int) {
 	batches(func(n int, p history.Partition, records []history.Record) {
 		end := time.Duration(n*batch+inFlight) * time.Microsecond
 		for i, record := range records {
+			start := time.Duration(n/producers*producers*batch+i*producers) * time.Microsecond
 			s := history.Send{
-				Client: int64(n % producers), Partition: p, Value: record.Value, Outcome: history.Acked, Offset: record.Offset,
-				Start: time.Duration(n/producers*producers*batch+i*producers) * time.Microsecond, End: end + time.Duration(i*100),
-				Txn: history.None, Broker: p.Index % 3,
+				Client: int64(n % producers), Partition: p, Value: record.Value,
+				Start: start, End: end + time.Duration(i*100),
+				Outcome: history.Acked, Offset: record.Offset, Txn: history.None, Broker: p.Index % 3,
 			}
 			if n%100 == 99 {
-				s.Outcome, s.Offset, s.Broker, s.Error = history.Unknown, history.None, history.None, "REQUEST_TIMED_OUT"
+				s.Outcome = history.Unknown
+				s.Offset = history.None
+				s.Broker = history.None
+				s.Error = "REQUEST_TIMED_OUT"
 			}
 			r.Send(s)
 		}

@@ -185,9 +185,8 @@ func TestCutExportNeverFails(t *testing.T) {
 		lines := shuffle(rng, strings.Split(strings.TrimSpace(simulate(rng, 1+rng.IntN(25)).export(t)), "\n"))
 		// The clients' lines come in any order, and a run records its final read after them.
 		stage := func(line string) int {
-			return slices.IndexFunc([]string{`"type":"final"`, `"type":"final-end"`, `"final":true`}, func(mark string) bool {
-				return strings.Contains(line, mark)
-			})
+			marks := []string{`"type":"final"`, `"type":"final-end"`, `"final":true`}
+			return slices.IndexFunc(marks, func(mark string) bool { return strings.Contains(line, mark) })
 		}
 		slices.SortStableFunc(lines, func(a, b string) int { return stage(a) - stage(b) })
 		for n := 1; n <= len(lines); n++ {

@@ -128,8 +128,10 @@ var explanations = map[string][]explanation{
 }
 
 func (c *cluster) cause(kind string, e Evidence) Cause {
-	if cause := expiredUnread(e); kind == Unprocessed && cause != nil {
-		return *cause
+	if kind == Unprocessed {
+		if cause := expiredUnread(e); cause != nil {
+			return *cause
+		}
 	}
 	if c.unknownBecause != "" {
 		const consequence = ", so it is not known whether they allow this or Kafka broke its promise."

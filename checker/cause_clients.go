@@ -71,8 +71,8 @@ func (c *cluster) lateProduce(Evidence) *Cause {
 		return nil
 	}
 	return allowedBy(setting, "true",
-		"without partition verification, a write that arrives after its transaction ended opens one that nothing will end; "+
-			"verification needs Kafka 3.6")
+		"without partition verification, a write that arrives after its transaction ended "+
+			"opens one that nothing will end; verification needs Kafka 3.6")
 }
 
 func (c *cluster) fencesEachTransaction() bool { return c.run.Features["transaction.version"] >= 2 }

@@ -115,7 +115,8 @@ func (c *cluster) internalReplication(name, factorSetting, minISRSetting string)
 // The change may precede the lost writes, since a deposed leader goes on acknowledging.
 func (r *replication) leaderChanged() bool {
 	for i := 1; i < len(r.states); i++ {
-		if before, s := r.states[i-1], r.states[i]; s.Leader != before.Leader || s.Epoch != before.Epoch {
+		before, s := r.states[i-1], r.states[i]
+		if s.Leader != before.Leader || s.Epoch != before.Epoch {
 			return true
 		}
 	}
@@ -173,8 +174,9 @@ func inForce(f history.Fault, at time.Duration) bool {
 // sharedRack returns the rack of all the replicas, if the cluster has brokers in another.
 func (r *replication) sharedRack() string {
 	rack := r.node(r.replicas[0]).Rack
-	if slices.ContainsFunc(r.replicas, func(id int32) bool { return r.node(id).Rack != rack }) ||
-		!slices.ContainsFunc(r.run.Nodes, func(n history.Node) bool { return n.Broker && n.Rack != rack }) {
+	spread := slices.ContainsFunc(r.replicas, func(id int32) bool { return r.node(id).Rack != rack })
+	hasOtherRack := slices.ContainsFunc(r.run.Nodes, func(n history.Node) bool { return n.Broker && n.Rack != rack })
+	if spread || !hasOtherRack {
 		return ""
 	}
 	return rack

@@ -98,7 +98,8 @@ func (r *replication) leaderLostData(d dataLoss) *Cause {
 		return nil
 	case r.minISR == 1 && count == 1:
 		return allowedBy("min.insync.replicas", "2",
-			"with min.insync.replicas=1 a write can be acknowledged with one copy, and that replica of "+r.name+" lost data")
+			"with min.insync.replicas=1 a write can be acknowledged with one copy, "+
+				"and that replica of "+r.name+" lost data")
 	case r.minISR > 0 && count >= r.minISR:
 		return beyond(fmt.Sprintf("%d replicas of %s lost data at once, "+
 			"and min.insync.replicas=%d promises no more copies than that", count, r.name, r.minISR))

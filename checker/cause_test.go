@@ -11,11 +11,14 @@ import (
 func safeScript() *script {
 	s := newScript()
 	for id := int32(1); id <= 6; id++ {
-		s.run.Nodes = append(s.run.Nodes,
-			history.Node{ID: id, Name: fmt.Sprint("b", id), Broker: true, Rack: fmt.Sprint("r", id%2), Config: map[string]string{
-				"transaction.partition.verification.enable": "true", "offsets.topic.replication.factor": "3",
-				"min.insync.replicas": "2",
-			}})
+		s.run.Nodes = append(s.run.Nodes, history.Node{
+			ID: id, Name: fmt.Sprint("b", id), Broker: true, Rack: fmt.Sprint("r", id%2),
+			Config: map[string]string{
+				"transaction.partition.verification.enable": "true",
+				"offsets.topic.replication.factor":          "3",
+				"min.insync.replicas":                       "2",
+			},
+		})
 	}
 	s.run.Topics = []history.Topic{
 		{Name: "t", Replicas: [][]int32{{1, 2, 3}}, Config: map[string]string{"min.insync.replicas": "2"}},
@@ -43,21 +46,37 @@ func TestCause(t *testing.T) {
 	state := func(leader int32, isr ...int32) change { return func(s *script) { s.state(leader, isr...) } }
 	fault := func(effect history.Effect, nodes ...string) change { return func(s *script) { s.fault(nodes, effect) } }
 	var (
-		acks1     = func(s *script) { s.run.Workload.Acks, s.run.Workload.Idempotence = "1", false }
-		oneRack   = func(s *script) { s.run.Topics[0].Replicas[0] = []int32{1, 3, 5}; s.state(1, 1, 3, 5) }
-		oneCopy   = func(s *script) { s.run.Topics[0].Replicas[0] = []int32{1}; s.state(1, 1) }
+		acks1   = func(s *script) { s.run.Workload.Acks, s.run.Workload.Idempotence = "1", false }
+		oneRack = func(s *script) {
+			s.run.Topics[0].Replicas[0] = []int32{1, 3, 5}
+			s.state(1, 1, 3, 5)
+		}
+		oneCopy = func(s *script) {
+			s.run.Topics[0].Replicas[0] = []int32{1}
+			s.state(1, 1)
+		}
 		automatic = func(s *script) { s.run.Workload.Commit = "auto" }
 
-		lose      = func(s *script) { s.acked(p0, 1, 1) }
-		vanish    = func(s *script) { s.unknown(p0, 2); s.poll(7, p0, 2, 2) }
-		rewind    = func(s *script) { s.poll(8, p0, 0, 1000, 0, 1000) }
-		repeat    = func(s *script) { s.final(p0, 1, 1000) }
-		corrupt   = func(s *script) { s.corrupt = []history.Corrupt{{Partition: p0, Offset: 5}} }
-		pass      = func(s *script) { s.answer(1, true) }
-		uncommit  = func(s *script) { s.commit(0, history.Acked); s.answer(history.None, true) }
-		hang      = func(s *script) { s.bounds = []history.Bounds{{Partition: p0, Time: 9, HighWatermark: 1}} }
-		unrefuse  = func(s *script) { s.sends[0].Outcome = history.Refused }
-		tearAbort = func(s *script) { s.sends[0].Txn = 0; s.acked(p0, 1, 1).Txn = 0; s.txn(0, history.TxnAborted) }
+		lose   = func(s *script) { s.acked(p0, 1, 1) }
+		vanish = func(s *script) {
+			s.unknown(p0, 2)
+			s.poll(7, p0, 2, 2)
+		}
+		rewind     = func(s *script) { s.poll(8, p0, 0, 1000, 0, 1000) }
+		repeat     = func(s *script) { s.final(p0, 1, 1000) }
+		corrupt    = func(s *script) { s.corrupt = []history.Corrupt{{Partition: p0, Offset: 5}} }
+		commitPast = func(s *script) { s.answer(1, true) }
+		loseCommit = func(s *script) {
+			s.commit(0, history.Acked)
+			s.answer(history.None, true)
+		}
+		hang        = func(s *script) { s.bounds = []history.Bounds{{Partition: p0, Time: 9, HighWatermark: 1}} }
+		readRefused = func(s *script) { s.sends[0].Outcome = history.Refused }
+		tearAborted = func(s *script) {
+			s.sends[0].Txn = 0
+			s.acked(p0, 1, 1).Txn = 0
+			s.txn(0, history.TxnAborted)
+		}
 	)
 	const (
 		elr     = "eligible.leader.replicas.version"
@@ -82,7 +101,8 @@ func TestCause(t *testing.T) {
 			acks1, fault(history.PausesProcess, "b1"), state(2, 2, 3), lose,
 		}, SettingsAllow, "acks"},
 		{"min ISR 1", []change{
-			topic("min.insync.replicas", "1"), off(elr), state(1, 1), lose, vanish, fault(wipe, "b1"), state(-1), state(1, 1),
+			topic("min.insync.replicas", "1"), off(elr), state(1, 1), lose, vanish,
+			fault(wipe, "b1"), state(-1), state(1, 1),
 		}, SettingsAllow, "min.insync.replicas"},
 		{"unclean election", []change{
 			topic(unclean, "true"), state(1, 1, 2), lose, vanish, state(-1), state(3, 3), rewind,
@@ -103,8 +123,8 @@ func TestCause(t *testing.T) {
 			state(1, 1, 2), lose, fault(history.StopsProcess, "b2"), fault(power, "b1"), state(1, 1),
 		}, BeyondPromise, ""},
 		{"an eligible replica was passed over", []change{
-			fault(history.StopsProcess, "b3"), state(1, 1, 2), lose, fault(history.PausesProcess, "b2"), fault(power, "b1"),
-			state(1, 1),
+			fault(history.StopsProcess, "b3"), state(1, 1, 2), lose,
+			fault(history.PausesProcess, "b2"), fault(power, "b1"), state(1, 1),
 		}, BrokenPromise, ""},
 		{"as many replicas as min ISR", []change{
 			off(elr), state(1, 1, 2), lose, fault(power, "b1", "b2"), state(2, 2),
@@ -118,16 +138,16 @@ func TestCause(t *testing.T) {
 		{"every disk", []change{lose, fault(wipe, "b1", "b2", "b3")}, BeyondPromise, ""},
 		{"one rack", []change{oneRack, lose, fault(wipe, "b1", "b3", "b5")}, SettingsAllow, "replica placement"},
 		{"one replica", []change{oneCopy, lose, fault(wipe, "b1")}, SettingsAllow, "replication.factor"},
-		{"late EndTxn", []change{off(tv), fault(late), tearAbort}, SettingsAllow, tv},
+		{"late EndTxn", []change{off(tv), fault(late), tearAborted}, SettingsAllow, tv},
 		{"late produce", []change{off(tv), brokers(verify, "false"), fault(late), hang}, SettingsAllow, verify},
-		{"automatic commits", []change{automatic, pass}, SettingsAllow, "enable.auto.commit"},
+		{"automatic commits", []change{automatic, commitPast}, SettingsAllow, "enable.auto.commit"},
 		{"one copy of the offsets", []change{
-			brokers("offsets.topic.replication.factor", "1"), fault(wipe, "b4"), uncommit,
+			brokers("offsets.topic.replication.factor", "1"), fault(wipe, "b4"), loseCommit,
 		}, SettingsAllow, "offsets.topic.replication.factor"},
 
 		{"safe settings", []change{lose, fault(history.StopsProcess, "b1"), state(2, 2, 3)}, BrokenPromise, ""},
 		{"acks=1 corrupts nothing", []change{acks1, lose, state(2, 2, 3), corrupt}, BrokenPromise, ""},
-		{"acks=1 unreads nothing", []change{acks1, vanish, state(2, 2, 3)}, BrokenPromise, ""},
+		{"acks=1 does not explain a vanished read", []change{acks1, vanish, state(2, 2, 3)}, BrokenPromise, ""},
 		{"acks=1 loses nothing under one leader", []change{
 			acks1, lose, fault(history.SlowsNetwork, "b2"),
 		}, BrokenPromise, ""},
@@ -141,25 +161,26 @@ func TestCause(t *testing.T) {
 			topic("flush.messages", "1"), lose, fault(power, "b1", "b2", "b3"),
 		}, BrokenPromise, ""},
 		{"disks replaced in turn", []change{
-			lose, fault(wipe, "b1"), state(2, 2, 3), state(2, 1, 2, 3), fault(wipe, "b2"), state(1, 1, 3), state(1, 1, 2, 3),
+			lose, fault(wipe, "b1"), state(2, 2, 3), state(2, 1, 2, 3),
+			fault(wipe, "b2"), state(1, 1, 3), state(1, 1, 2, 3),
 			fault(wipe, "b3"), state(1, 1, 2), state(1, 1, 2, 3),
 		}, BrokenPromise, ""},
 		{"the disks went before the write", []change{func(s *script) {
 			s.fault([]string{"b1", "b2", "b3"}, wipe).End = s.clock
 		}, lose}, BrokenPromise, ""},
 		{"an idempotent duplicate", []change{fault(history.DropsReply), repeat}, BrokenPromise, ""},
-		{"version 2 fences", []change{fault(late), tearAbort}, BrokenPromise, ""},
+		{"version 2 fences", []change{fault(late), tearAborted}, BrokenPromise, ""},
 		{"version 2 always verifies", []change{brokers(verify, "false"), fault(late), hang}, BrokenPromise, ""},
-		{"the transaction version plays no part outside transactions", []change{off(tv), fault(late), unrefuse},
+		{"the transaction version plays no part outside transactions", []change{off(tv), fault(late), readRefused},
 			BrokenPromise, ""},
-		{"automatic commits undo none", []change{automatic, uncommit}, BrokenPromise, ""},
+		{"automatic commits undo none", []change{automatic, loseCommit}, BrokenPromise, ""},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			s := safeScript()
 			each(test.changes, func(c change) { c(s) })
 			r := s.check(t)
-			if c := r.Cause; c == nil || c.Class != test.class || c.Setting != test.setting ||
-				(c.Setting == "") != (c.Safe == "") {
+			c := r.Cause
+			if c == nil || c.Class != test.class || c.Setting != test.setting || (c.Setting == "") != (c.Safe == "") {
 				t.Errorf("%v: got %+v, want %s %s", countsOf(r), c, test.class, test.setting)
 			}
 		})

@@ -58,8 +58,10 @@ func (c *check) findAnomalies(ctx context.Context) error {
 	c.settleTransactions()
 	c.collectDisplaced()
 	c.excuseAbsences()
-	if err := c.checkProcessing(ctx); err != nil {
-		return err
+	for _, scan := range []func(context.Context) error{c.checkProcessing, c.doubtAccepted} {
+		if err := scan(ctx); err != nil {
+			return err
+		}
 	}
 	for _, property := range []func(){
 		c.checkLoss, c.checkDuplicates, c.checkConflicts, c.checkOrder, c.checkReads, c.checkCorruption,

@@ -2,8 +2,12 @@ package checker
 
 import (
 	"cmp"
+	"context"
+	"slices"
 
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/reason"
+	"github.com/ackproof/ackproof/internal/text"
 )
 
 // acksOf returns a producer's own acks setting if that was recorded, and otherwise the workload's.
@@ -11,14 +15,22 @@ func (x *index) acksOf(client int64) string {
 	return cmp.Or(x.history.Clients[client].Acks, x.history.Workload.Acks)
 }
 
+func (x *index) inShareGroup(client int64) bool { return x.history.Clients[client].ShareGroup != "" }
+
+// readsUncommitted says that a consumer may receive the records of open and aborted transactions.
+// That is the default in a share group.
 func (x *index) readsUncommitted(client int64) bool {
-	return x.history.Clients[client].Isolation == history.ReadUncommitted
+	isolation := x.history.Clients[client].Isolation
+	if isolation == "" {
+		return x.inShareGroup(client)
+	}
+	return isolation == history.ReadUncommitted
 }
 
 // knownCommitted says that a read-committed consumer may receive the write. It needs the final reads to be loaded.
 func (x *index) knownCommitted(w *write) bool { return w.is(inFinal) || x.originOf(w).txn.committed() }
 
-// clientsMatchWorkload says that the workload's settings hold for its clients, so that causes can be inferred from them.
+// clientsMatchWorkload says that the workload's settings hold for its clients, so that they can explain anomalies.
 // A client that wrote only sentinels is the harness's own, and has its own settings.
 func (x *index) clientsMatchWorkload() bool {
 	workload := x.history.Workload
@@ -40,4 +52,50 @@ func (x *index) clientsMatchWorkload() bool {
 		}
 	}
 	return true
+}
+
+func (c *check) doubtShareGroups() {
+	var groups []string
+	for _, client := range c.history.Clients {
+		if client.ShareGroup != "" {
+			groups = append(groups, client.ShareGroup)
+		}
+	}
+	if len(groups) == 0 {
+		return
+	}
+	slices.Sort(groups)
+	names := text.Listed(slices.Compact(groups))
+	c.notChecked("poll-rewind and poll-skip in share group %s: its members receive records in no fixed order.", names)
+	c.doubt(reason.ShareGroupNotJudged, "ackproof cannot judge whether share group %s received every record.", names)
+}
+
+// doubtAccepted doubts the values that an application took on, that no broker acknowledged,
+// and that the final read lacks.
+func (c *check) doubtAccepted(ctx context.Context) error {
+	if !c.anyAccepted {
+		return nil
+	}
+	missing := map[int64]bool{}
+	err := c.history.Scan(ctx, history.Visitor{Accepted: func(a history.Accepted) {
+		if !c.handedToKafka(a.Value) {
+			missing[a.Value] = true
+		}
+	}})
+	if len(missing) > 0 {
+		c.doubt(reason.AcceptedNotJudged,
+			"The application accepted %s that the final read lacks and that Kafka never promised to keep, "+
+				"and ackproof cannot judge whether that is a dropped write.", text.Counted(len(missing), "value"))
+	}
+	return err
+}
+
+// handedToKafka says that a value is in the final read, or that Kafka is to blame if it is not.
+func (x *index) handedToKafka(value int64) bool {
+	id := x.writes.find(value)
+	if id == noWrite {
+		return false
+	}
+	w := x.writes.at(id)
+	return w.is(inFinal) || x.mustBePresent(w)
 }

@@ -48,5 +48,6 @@ func (c *check) doubtMirroring() {
 		c.notChecked("lost-commit and unprocessed: a group may have moved between the clusters.")
 	}
 	c.doubt(reason.MirroringNotJudged,
-		"The history has the clusters %s, and ackproof cannot judge what is mirrored between clusters.", text.Listed(names))
+		"The history has the clusters %s, and ackproof cannot judge what is mirrored between clusters.",
+		text.Listed(names))
 }

@@ -66,9 +66,13 @@ func TestMirroredRecords(t *testing.T) {
 		{"a gap among the copies does not pass", func(s *script) {
 			s.finals[standby] = slices.Delete(s.finals[standby], 2, 3)
 		}, counts{}, doubted},
-		{"a copy does not hide a loss", func(s *script) { s.finals[p0] = s.finals[p0][:4] }, counts{LostWrite: 1}, failed},
+		{"a copy does not hide a loss", func(s *script) {
+			s.finals[p0] = s.finals[p0][:4]
+		}, counts{LostWrite: 1}, failed},
 		{"a second copy is a duplicate", func(s *script) { s.final(standby, 15, 1000) }, counts{Duplicate: 1}, failed},
-		{"a value that nobody sent is a phantom", func(s *script) { s.final(standby, 15, 7) }, counts{Phantom: 1}, failed},
+		{"a value that nobody sent is a phantom", func(s *script) {
+			s.final(standby, 15, 7)
+		}, counts{Phantom: 1}, failed},
 		{"a group resumes on the standby", func(s *script) {
 			s.process(history.None, s.finals[p0][:3]...)
 			s.answers = []history.Committed{
@@ -92,6 +96,15 @@ func TestCopyIsNoPhantomIfItsSendMayBeCutFromTheFile(t *testing.T) {
 	s.unended[p0] = true
 	r := checkText(t, s.export(t))
 	if r.Verdict != Inconclusive || r.Linearizability.Verdict == Violated {
+		t.Errorf("%s: %q", r.Verdict, r.Reasons)
+	}
+}
+
+func TestClusterThatWasNeverReadPreventsAPass(t *testing.T) {
+	s := newScript()
+	s.run.Nodes = []history.Node{{ID: 1}, {ID: 1, Cluster: "standby"}}
+	s.kept(p0, 3)
+	if r := s.check(t); r.Verdict != Inconclusive || !reason.Has(r.Why, reason.MirroringNotJudged) {
 		t.Errorf("%s: %q", r.Verdict, r.Reasons)
 	}
 }

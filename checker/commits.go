@@ -122,8 +122,10 @@ func (p commitLog) contradictedBy(answer history.Committed) []int {
 	written := p.latestWrite(answer)
 	var contradicted []int
 	for i := before - 1; i >= 0 && p.highest[i] > answer.Offset && p.commits[i].End > written; i-- {
+		c := p.commits[i]
 		// A transaction's commit shows only once its marker is written, and nobody is told when that is.
-		if c := p.commits[i]; c.Offset > answer.Offset && c.Start > written && (c.Txn == history.None || answer.Final) {
+		mustShow := c.Txn == history.None || answer.Final
+		if c.Offset > answer.Offset && c.Start > written && mustShow {
 			contradicted = append(contradicted, i)
 		}
 	}

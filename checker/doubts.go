@@ -92,7 +92,8 @@ func (c *check) doubtGroups() {
 	if len(unasked) > 0 {
 		c.doubt(reason.GroupNotJudged, "The committed offset of %s was not read after healing.", text.Listed(unasked))
 	}
-	if kind := c.history.Workload.Kind; (kind == "group" || kind == "pipeline") && !c.anyProcessed {
+	kind := c.history.Workload.Kind
+	if (kind == "group" || kind == "pipeline") && !c.anyProcessed {
 		c.doubt(reason.GroupNotJudged, "No member of the group processed a record.")
 	}
 }

@@ -63,7 +63,10 @@ func (x *index) mustBePresent(w *write) bool {
 }
 
 func (c *check) newExcuser(log *partitionLog) *excuser {
-	x := &excuser{index: c.index, log: log, compacts: c.mayCompact(log), now: math.MaxInt64, firstKeptAck: math.MaxInt64}
+	x := &excuser{
+		index: c.index, log: log, compacts: c.mayCompact(log),
+		now: math.MaxInt64, firstKeptAck: math.MaxInt64,
+	}
 	if log.bounds != nil {
 		x.logStart = max(0, log.bounds.LogStart)
 		x.now = log.bounds.Time

@@ -41,7 +41,8 @@ func TestCorruptRecordIsReportedOnce(t *testing.T) {
 }
 
 func TestRetentionAndCompactionExcuseOnlyWhatTheyExplain(t *testing.T) {
-	// Offsets 0 and 1 are below the log start, 3 is missing above it, and 5 is missing from the end. All are a minute old.
+	// Offsets 0 and 1 are below the log start, 3 is missing above it, and 5 is missing from the end.
+	// All are a minute old.
 	holes := func(config map[string]string) func(*script) {
 		return func(s *script) {
 			s.run.Topics = []history.Topic{{Name: "t", Config: config}}
@@ -50,7 +51,9 @@ func TestRetentionAndCompactionExcuseOnlyWhatTheyExplain(t *testing.T) {
 				s.acked(p0, offset, offset)
 			}
 			s.final(p0, 2, 2, 4, 4)
-			s.bounds = []history.Bounds{{Partition: p0, Time: time.Minute, LogStart: 2, LastStable: 5, HighWatermark: 5}}
+			s.bounds = []history.Bounds{
+				{Partition: p0, Time: time.Minute, LogStart: 2, LastStable: 5, HighWatermark: 5},
+			}
 		}
 	}
 	type config = map[string]string

@@ -16,7 +16,9 @@ func TestFaultNeedsWritesAroundIt(t *testing.T) {
 	}
 	expireAll := func(s *script) {
 		s.run.Topics = []history.Topic{{Name: "t", Config: map[string]string{"retention.ms": "1"}}}
-		s.bounds = []history.Bounds{{Partition: p0, Time: time.Hour, LogStart: s.end(p0), LastStable: 99, HighWatermark: 99}}
+		s.bounds = []history.Bounds{
+			{Partition: p0, Time: time.Hour, LogStart: s.end(p0), LastStable: 99, HighWatermark: 99},
+		}
 		s.kept(p0, 1)
 		s.finals[p0] = s.finals[p0][minWrites:]
 	}
@@ -27,13 +29,20 @@ func TestFaultNeedsWritesAroundIt(t *testing.T) {
 		}
 	}
 	for _, test := range []struct {
-		name    string
-		between func(*script) // comes between two batches of writes
+		name string
+		// between runs between two batches of writes.
+		between func(*script)
 		counts  bool
 	}{
 		{"the client is busy", func(s *script) { briefFault(s) }, true},
-		{"the client wrote until the fault", func(s *script) { briefFault(s); s.clock += time.Minute }, true},
-		{"the client is idle", func(s *script) { s.clock += time.Minute; briefFault(s) }, false},
+		{"the client wrote until the fault", func(s *script) {
+			briefFault(s)
+			s.clock += time.Minute
+		}, true},
+		{"the client is idle", func(s *script) {
+			s.clock += time.Minute
+			briefFault(s)
+		}, false},
 		{"the client is blocked", func(s *script) {
 			s.unknown(p0, 1).End += 2 * time.Minute
 			s.clock += time.Minute
@@ -50,8 +59,14 @@ func TestFaultNeedsWritesAroundIt(t *testing.T) {
 			s.clock += time.Minute
 			briefFault(s)
 		}, false},
-		{"retention took all that came before", func(s *script) { expireAll(s); briefFault(s) }, false},
-		{"which does not matter to a group", func(s *script) { expireAll(s); briefFault(s, history.RebalancesGroup) }, true},
+		{"retention took all that came before", func(s *script) {
+			expireAll(s)
+			briefFault(s)
+		}, false},
+		{"retention does not matter to a fault of a group", func(s *script) {
+			expireAll(s)
+			briefFault(s, history.RebalancesGroup)
+		}, true},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			s := newScript()

@@ -32,7 +32,7 @@ func TestLostCommit(t *testing.T) {
 		{"a deposed coordinator may be stale", then(acked, func(s *script) {
 			s.fault(nil, history.CutsController)
 		}), counts{}},
-		{"but not after healing", then(acked, func(s *script) {
+		{"no answer may be stale after healing", then(acked, func(s *script) {
 			s.fault(nil, history.CutsController)
 			s.answer(3, true)
 		}), counts{LostCommit: 1}},
@@ -44,12 +44,15 @@ func TestLostCommit(t *testing.T) {
 			s.commits[1].Txn = 0
 			s.txn(0, history.TxnCommitted)
 		}), counts{}},
-		{"but it must show in the end", then(acked, func(s *script) {
+		{"a transaction's commit must show in the end", then(acked, func(s *script) {
 			s.commits[1].Txn = 0
 			s.txn(0, history.TxnCommitted)
 			s.answer(3, true)
 		}), counts{LostCommit: 1}},
-		{"unless its outcome is unknown", then(acked, func(s *script) { s.commits[1].Txn = 0; s.answer(3, true) }), counts{}},
+		{"an unknown transaction's commit need not show", then(acked, func(s *script) {
+			s.commits[1].Txn = 0
+			s.answer(3, true)
+		}), counts{}},
 		{"the group has no offset at all", then(acked, func(s *script) {
 			s.answer(history.None, true)
 		}), counts{LostCommit: 2}},

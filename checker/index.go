@@ -26,8 +26,8 @@ type index struct {
 	topicConfigs map[topicID]settings
 	txns         map[int64]*transaction
 	groups       map[groupKey]*groupLog
-	// anyProcessed says that the history has Processed operations.
-	anyProcessed bool
+	// anyProcessed and anyAccepted say that the history has Processed and Accepted operations.
+	anyProcessed, anyAccepted bool
 }
 
 type topicID struct{ cluster, name string }
@@ -37,6 +37,11 @@ func newIndex(h *history.History) *index {
 		history: h, originID: map[origin]int32{}, logByID: map[history.Partition]*partitionLog{},
 		topicConfigs: map[topicID]settings{}, txns: map[int64]*transaction{}, groups: map[groupKey]*groupLog{},
 		clusters: map[string]bool{}, cutClusters: map[string]bool{},
+	}
+	if h.Run != nil {
+		for _, node := range h.Run.Nodes {
+			x.clusters[node.Cluster] = true
+		}
 	}
 	for _, topic := range h.Topics {
 		x.clusters[topic.Cluster] = true

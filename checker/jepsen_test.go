@@ -6,7 +6,7 @@ import (
 	"github.com/ackproof/ackproof/history"
 )
 
-// The behaviours that Jepsen's kafka_test.clj asks of its checker, in our terms and with our own histories.
+// These are the behaviours that Jepsen's kafka_test.clj asks of its checker, in our terms and with our own histories.
 // docs/checker.md lists those that do not apply.
 func TestBehavioursOfJepsensChecker(t *testing.T) {
 	// log gives p0 the values 10, 11, ... at the offsets 0, 1, ...
@@ -167,8 +167,9 @@ func TestStalenessIsMeasuredAndIsNoAnomaly(t *testing.T) {
 	empty := s.poll(7, p0).Start
 	s.poll(7, p0, 1, 1001)
 	s.kept(p0, 1)
-	if r, want := s.check(t), (Staleness{Polls: 2, Worst: empty - s.sends[1].End}); r.Verdict != Pass ||
-		r.Staleness != want {
+	r := s.check(t)
+	want := Staleness{Polls: 2, Worst: empty - s.sends[1].End}
+	if r.Verdict != Pass || r.Staleness != want {
 		t.Errorf("%s with %+v, want %+v", r.Verdict, r.Staleness, want)
 	}
 }

@@ -24,7 +24,9 @@ func keyedScript(cleanupPolicy string) *script {
 }
 
 func (s *script) remove(p history.Partition, offsets ...int64) {
-	s.finals[p] = slices.DeleteFunc(s.finals[p], func(r history.Record) bool { return slices.Contains(offsets, r.Offset) })
+	s.finals[p] = slices.DeleteFunc(s.finals[p], func(r history.Record) bool {
+		return slices.Contains(offsets, r.Offset)
+	})
 }
 
 func TestKeysOnATopicThatIsNotCompactedAreJudgedInFull(t *testing.T) {
@@ -77,4 +79,17 @@ func TestRecordThatIsReadWithAnotherKeyDoesNotPass(t *testing.T) {
 		s.keys[1000] = key
 		s.wantResult(t, counts{}, reason.KeyChanged)
 	}
+}
+
+func TestReplicasWithKeysMayDifferUnlessCompactionIsRuledOut(t *testing.T) {
+	differing := func(cleanupPolicy string) *script {
+		s := keyedScript(cleanupPolicy)
+		s.replicas = []history.ReplicaLog{
+			{Partition: p0, Node: 1, Spans: []history.Span{{Digest: 1}}},
+			{Partition: p0, Node: 2},
+		}
+		return s
+	}
+	differing("").wantResult(t, counts{}, reason.KeysNotJudged)
+	differing("delete").wantResult(t, counts{ReplicaDivergence: 1}, reason.Anomaly)
 }

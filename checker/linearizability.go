@@ -136,7 +136,8 @@ func (c *check) compareWithLinearPass(searches []search) {
 	}
 	if len(unconfirmed) > 0 {
 		c.doubtAbout(reason.Reason{Code: reason.NotLinearizable, Partitions: unconfirmed},
-			"The appends to %s are not linearizable, but no anomaly could be confirmed there.", text.Listed(unconfirmed))
+			"The appends to %s are not linearizable, but no anomaly could be confirmed there.",
+			text.Listed(unconfirmed))
 	}
 	if len(timedOut) > 0 {
 		c.doubtAbout(reason.Reason{Code: reason.LinearizabilityUndecided, Partitions: timedOut},

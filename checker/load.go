@@ -40,9 +40,10 @@ func (x *index) loadSends(ctx context.Context) error {
 			x.addSend(&s, lastOrigin)
 			stopAtLimit()
 		},
-		Txn:  x.endTxn,
-		Poll: func(p history.Poll) { x.log(p.Partition).noteKeys(p.Keys...) },
-		Seek: func(s history.Seek) { x.log(s.Partition) },
+		Accepted: func(history.Accepted) { x.anyAccepted = true },
+		Txn:      x.endTxn,
+		Poll:     func(p history.Poll) { x.log(p.Partition).noteKeys(p.Keys...) },
+		Seek:     func(s history.Seek) { x.log(s.Partition) },
 		Final: func(f history.Final) {
 			log := x.log(f.Partition)
 			log.noteKeys(f.Keys...)

@@ -81,7 +81,9 @@ func (o oracle) counts() counts {
 				return otherPresent && at < otherAt
 			})
 		}
-		count(Reorder, liesBefore(func(other history.Send) bool { return other.Client == s.Client && other.Start < s.Start }))
+		count(Reorder, liesBefore(func(other history.Send) bool {
+			return other.Client == s.Client && other.Start < s.Start
+		}))
 		count(RealtimeOrder, liesBefore(func(other history.Send) bool { return other.End < s.Start }))
 	}
 	for _, t := range o.txns {
@@ -129,7 +131,9 @@ func (o oracle) countReads(p history.Partition, count func(string, bool)) {
 
 func (o oracle) countSteps(p history.Partition, count func(string, bool)) {
 	inFinal := func(low, high int64) bool {
-		return slices.ContainsFunc(o.finals[p], func(r history.Record) bool { return low <= r.Offset && r.Offset <= high })
+		return slices.ContainsFunc(o.finals[p], func(r history.Record) bool {
+			return low <= r.Offset && r.Offset <= high
+		})
 	}
 	last := map[int64]int64{}
 	for _, poll := range o.reads {

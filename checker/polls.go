@@ -19,6 +19,7 @@ func (c *check) checkPolls(ctx context.Context) error {
 			log := c.log(p.Partition)
 			last, hasLast := positions[reader{p.Client, log}]
 			readsUncommitted := c.readsUncommitted(p.Client)
+			readsInOrder := !c.inShareGroup(p.Client)
 			for i, r := range p.Records {
 				e := entry{r.Offset, c.resolve(log, r.Value)}
 				if p.Keys != nil {
@@ -32,7 +33,7 @@ func (c *check) checkPolls(ctx context.Context) error {
 					c.checkStep(log, last, e)
 				}
 				last = e
-				hasLast = true
+				hasLast = readsInOrder
 			}
 			if hasLast {
 				positions[reader{p.Client, log}] = last
@@ -43,9 +44,10 @@ func (c *check) checkPolls(ctx context.Context) error {
 }
 
 func (c *check) checkStep(log *partitionLog, from, to entry) {
-	if to.offset <= from.offset {
+	switch {
+	case to.offset <= from.offset:
 		c.report(findingKey{kind: PollRewind, log: log}, to, c.record(from))
-	} else if to.offset-from.offset > 1 && !c.mayLackReplacedKeys(log) && log.hasRecordBetween(from.offset, to.offset) {
+	case to.offset-from.offset > 1 && !c.mayLackReplacedKeys(log) && log.hasRecordBetween(from.offset, to.offset):
 		c.report(findingKey{kind: PollSkip, log: log}, to, c.record(from))
 	}
 }

@@ -31,7 +31,7 @@ func (t workTable) at(id writeID) *work {
 	return &page[id%64]
 }
 
-// checkProcessing is the last scan. It finds the values that a group passed over, or processed in two transactions.
+// checkProcessing is the fourth scan. It finds the values that a group passed over, or processed in two transactions.
 func (c *check) checkProcessing(ctx context.Context) error {
 	if len(c.groups) == 0 {
 		return nil

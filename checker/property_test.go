@@ -37,9 +37,12 @@ func TestCorrectLogAlwaysPasses(t *testing.T) {
 
 // plants put exactly one anomaly of their kind into a correct script, at the end of p1 or of the group's work.
 var plants = map[string]func(s *script, end int64){
-	LostWrite:    func(s *script, end int64) { s.acked(p1, end, 1<<55) },
-	VanishedRead: func(s *script, end int64) { s.unknown(p1, 1<<55); s.poll(9, p1, end, 1<<55) },
-	Duplicate:    func(s *script, end int64) { s.final(p1, end, s.finals[p1][0].Value) },
+	LostWrite: func(s *script, end int64) { s.acked(p1, end, 1<<55) },
+	VanishedRead: func(s *script, end int64) {
+		s.unknown(p1, 1<<55)
+		s.poll(9, p1, end, 1<<55)
+	},
+	Duplicate: func(s *script, end int64) { s.final(p1, end, s.finals[p1][0].Value) },
 	OffsetConflict: func(s *script, end int64) {
 		s.acked(p1, end-1, 1<<55).Txn = 1 << 20
 		s.txn(1<<20, history.TxnAborted)
@@ -54,10 +57,15 @@ var plants = map[string]func(s *script, end int64){
 		s.acked(p1, end, 1<<56)
 		s.final(p1, end, 1<<56, end+1, 1<<55)
 	},
-	Phantom:     func(s *script, end int64) { s.final(p1, end, 1<<55) },
-	Corrupt:     func(s *script, end int64) { s.corrupt = []history.Corrupt{{Partition: p1, Offset: end}} },
-	AbortedRead: func(s *script, end int64) { s.send(p1, 1<<55, history.Refused, history.None); s.final(p1, end, 1<<55) },
-	PollRewind:  func(s *script, _ int64) { s.poll(9, p1).Records = []history.Record{s.finals[p1][1], s.finals[p1][0]} },
+	Phantom: func(s *script, end int64) { s.final(p1, end, 1<<55) },
+	Corrupt: func(s *script, end int64) { s.corrupt = []history.Corrupt{{Partition: p1, Offset: end}} },
+	AbortedRead: func(s *script, end int64) {
+		s.send(p1, 1<<55, history.Refused, history.None)
+		s.final(p1, end, 1<<55)
+	},
+	PollRewind: func(s *script, _ int64) {
+		s.poll(9, p1).Records = []history.Record{s.finals[p1][1], s.finals[p1][0]}
+	},
 	PollSkip: func(s *script, _ int64) {
 		s.kept(p1, 1)
 		s.poll(9, p1).Records = []history.Record{s.finals[p1][0], s.finals[p1][2]}
@@ -114,7 +122,9 @@ func TestPlantedAnomalyIsAlwaysFound(t *testing.T) {
 // mutated has no group, since random changes to the log would upset it and the oracle knows nothing of groups.
 func mutated(rng *rand.Rand, writes, changes int) *script {
 	s := simulate(rng, writes)
-	s.commits, s.answers, s.processed = nil, nil, nil
+	s.commits = nil
+	s.answers = nil
+	s.processed = nil
 	for range changes {
 		mutate(rng, s)
 	}
@@ -201,7 +211,8 @@ func TestFormOfTheFileChangesNothing(t *testing.T) {
 func shuffle(rng *rand.Rand, lines []string) []string {
 	client := func(line string) string {
 		var id int64
-		if _, err := fmt.Sscanf(strings.Replace(line, "seek", "poll", 1), `{"type":"poll","client":%d`, &id); err != nil {
+		asPoll := strings.Replace(line, "seek", "poll", 1)
+		if _, err := fmt.Sscanf(asPoll, `{"type":"poll","client":%d`, &id); err != nil {
 			return line
 		}
 		return fmt.Sprint(id)
@@ -233,7 +244,8 @@ func FuzzCheck(f *testing.F) {
 			t.Skip()
 		}
 		r := checkAndClose(t, h)
-		if reasons := strings.Join(r.Reasons, "\n"); strings.Contains(reasons, "Porcupine and the linear pass disagree") {
+		reasons := strings.Join(r.Reasons, "\n")
+		if strings.Contains(reasons, "Porcupine and the linear pass disagree") {
 			t.Error(reasons)
 		}
 		if r.Verdict == Pass && (len(r.Anomalies) > 0 || r.Linearizability.Verdict != Linearizable) {

@@ -18,7 +18,7 @@ const (
 	Skipped      Verdict = "skipped"
 )
 
-// Check gives none of these. Reports give the first two to a drill, and the first and last to its checkpoints.
+// Check gives none of these. A drill can be OverBudget or Refused, and a checkpoint OverBudget or NotMeasured.
 const (
 	OverBudget  Verdict = "over-budget"
 	Refused     Verdict = "refused"

@@ -20,11 +20,12 @@ type counts = map[string]int64
 
 // script is a history that a test can still change.
 type script struct {
-	run    history.Run
-	sends  []history.Send
-	txns   []history.Txn
-	reads  []read
-	finals map[history.Partition][]history.Record
+	run      history.Run
+	sends    []history.Send
+	accepted []history.Accepted
+	txns     []history.Txn
+	reads    []read
+	finals   map[history.Partition][]history.Record
 	// unended holds the partitions whose final read has no end.
 	unended   map[history.Partition]bool
 	corrupt   []history.Corrupt
@@ -171,6 +172,7 @@ func (s *script) save(t testing.TB, dir string) *history.History {
 		t.Fatal(err)
 	}
 	each(s.sends, r.Send)
+	each(s.accepted, r.Accepted)
 	each(s.txns, r.Txn)
 	for _, read := range s.reads {
 		if read.afterSeek {

@@ -38,23 +38,30 @@ func simulate(rng *rand.Rand, writes int) *script {
 				if c.commits {
 					outcome = history.TxnCommitted
 				}
-				s.txn(c.txn, []history.TxnOutcome{outcome, outcome, history.TxnUnknown}[rng.IntN(3)])
+				if rng.IntN(3) == 2 {
+					outcome = history.TxnUnknown
+				}
+				s.txn(c.txn, outcome)
 			}
 		}
 		appendedAt := s.tick()
 		c.lastStart = max(c.lastStart, appendedAt-slack())
 		send := history.Send{
-			Client: int64(id), Partition: p, Value: int64(id)<<40 | c.sent, Start: c.lastStart, End: appendedAt + slack(),
+			Client: int64(id), Partition: p, Value: int64(id)<<40 | c.sent,
+			Start: c.lastStart, End: appendedAt + slack(),
 			Outcome: history.Acked, Offset: next[p], Txn: c.txn, Broker: 1,
 		}
 		c.sent++
 		stored := true
 		switch rng.IntN(12) {
 		case 0:
-			send.Outcome, send.Offset, stored = history.Refused, history.None, false
+			send.Outcome, send.Offset = history.Refused, history.None
+			stored = false
 		case 1, 2:
 			// The client may give up long before the write lands.
-			send.Outcome, send.Offset, send.End, stored = history.Unknown, history.None, send.Start, rng.IntN(2) == 0
+			send.Outcome, send.Offset = history.Unknown, history.None
+			send.End = send.Start
+			stored = rng.IntN(2) == 0
 		case 3:
 			send.Offset = history.None
 		}

@@ -14,7 +14,7 @@ func (c *check) judge() {
 	c.noteLimits()
 	for _, doubt := range []func(){
 		c.doubtSettings, c.doubtEvents, c.doubtFaults, c.doubtWrites, c.doubtFinalReads,
-		c.doubtCompaction, c.doubtKeys, c.doubtMirroring, c.doubtGroups, c.doubtExpectations,
+		c.doubtCompaction, c.doubtKeys, c.doubtMirroring, c.doubtGroups, c.doubtShareGroups, c.doubtExpectations,
 	} {
 		doubt()
 	}

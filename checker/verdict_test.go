@@ -17,12 +17,16 @@ func TestVerdict(t *testing.T) {
 	lose := func(s *script) { s.acked(p0, s.end(p0), 1) }
 	hang := func(watched time.Duration) func(*script, *history.Fault) {
 		return func(s *script, _ *history.Fault) {
-			s.run.Expect, s.run.Workload.TransactionDeadline, s.unended[p0] = []string{HangingTransaction}, time.Minute, true
+			s.run.Expect = []string{HangingTransaction}
+			s.run.Workload.TransactionDeadline = time.Minute
+			s.unended[p0] = true
 			s.bounds = []history.Bounds{{Partition: p0, Time: watched, LastStable: 20, HighWatermark: 22}}
 		}
 	}
 	cell := func(s *script, acks string) {
-		s.run.Workload.Acks, s.run.Cell, s.run.Allow = acks, &history.Cell{Acks: acks, MinISR: 2}, []string{LostWrite}
+		s.run.Workload.Acks = acks
+		s.run.Cell = &history.Cell{Acks: acks, MinISR: 2}
+		s.run.Allow = []string{LostWrite}
 	}
 	unacknowledged := func(s *script) {
 		s.run.Workload.Acks = "0"
@@ -37,9 +41,18 @@ func TestVerdict(t *testing.T) {
 	}{
 		{"clean", func(*script, *history.Fault) {}, Pass, ""},
 		{"an anomaly", func(s *script, _ *history.Fault) { lose(s) }, Fail, "lost-write: 1 value acknowledged"},
-		{"an anomaly outranks a doubt", func(s *script, f *history.Fault) { lose(s); f.Proven = false }, Fail, "not proven"},
-		{"expected", func(s *script, _ *history.Fault) { lose(s); s.run.Expect = []string{LostWrite} }, Pass, ""},
-		{"allowed", func(s *script, _ *history.Fault) { lose(s); s.run.Allow = []string{LostWrite, Phantom} }, Pass, ""},
+		{"an anomaly outranks a doubt", func(s *script, f *history.Fault) {
+			lose(s)
+			f.Proven = false
+		}, Fail, "not proven"},
+		{"expected", func(s *script, _ *history.Fault) {
+			lose(s)
+			s.run.Expect = []string{LostWrite}
+		}, Pass, ""},
+		{"allowed", func(s *script, _ *history.Fault) {
+			lose(s)
+			s.run.Allow = []string{LostWrite, Phantom}
+		}, Pass, ""},
 		{"expected in vain", func(s *script, _ *history.Fault) {
 			s.run.Expect = []string{Duplicate}
 		}, Inconclusive, "expects duplicate"},
@@ -49,7 +62,9 @@ func TestVerdict(t *testing.T) {
 		{"a true claim", func(s *script, _ *history.Fault) {
 			s.event(history.Event{Assertion: &history.Assertion{Held: true}})
 		}, Pass, ""},
-		{"a doubt", func(s *script, _ *history.Fault) { s.event(history.Event{Doubt: "starved"}) }, Inconclusive, "starved."},
+		{"a doubt", func(s *script, _ *history.Fault) {
+			s.event(history.Event{Doubt: "starved"})
+		}, Inconclusive, "starved."},
 		{"unproven", func(_ *script, f *history.Fault) {
 			f.Proven, f.Proof = false, "no drops"
 		}, Inconclusive, "taken hold: no drops."},
@@ -79,9 +94,14 @@ func TestVerdict(t *testing.T) {
 			unacknowledged(s)
 			s.run.Cell = &history.Cell{Acks: "0"}
 		}, Pass, ""},
-		{"a cell with acks=1 measures its loss", func(s *script, _ *history.Fault) { lose(s); cell(s, "1") }, Pass, ""},
-		{"a cell with acks=all that loses without cause", func(s *script, _ *history.Fault) { lose(s); cell(s, "all") },
-			Fail, "lost-write"},
+		{"a cell with acks=1 measures its loss", func(s *script, _ *history.Fault) {
+			lose(s)
+			cell(s, "1")
+		}, Pass, ""},
+		{"a cell with acks=all that loses without cause", func(s *script, _ *history.Fault) {
+			lose(s)
+			cell(s, "all")
+		}, Fail, "lost-write"},
 		{"a cell with acks=all that loses every disk", func(s *script, f *history.Fault) {
 			lose(s)
 			cell(s, "all")
@@ -89,8 +109,9 @@ func TestVerdict(t *testing.T) {
 			s.run.Topics = []history.Topic{{Name: "t", Replicas: [][]int32{{1, 2}}}}
 			f.Nodes, f.Effects = []string{"a", "b"}, []history.Effect{history.LosesUnsynced}
 		}, Pass, ""},
-		{"a compacted topic that was never compacted", func(s *script, _ *history.Fault) { compactTopic(s) }, Inconclusive,
-			"compaction ran in t-0"},
+		{"a compacted topic that was never compacted", func(s *script, _ *history.Fault) {
+			compactTopic(s)
+		}, Inconclusive, "compaction ran in t-0"},
 		{"a compacted topic that was", func(s *script, _ *history.Fault) {
 			compactTopic(s)
 			s.event(history.Event{Compaction: &history.Compaction{Partition: p0, Probes: 3}})
@@ -111,7 +132,9 @@ func TestVerdict(t *testing.T) {
 		{"a group that did nothing", func(s *script, _ *history.Fault) {
 			s.run.Workload.Kind = "group"
 		}, Inconclusive, "No member"},
-		{"skipped", func(s *script, _ *history.Fault) { s.run.Skipped = "no loop devices" }, Skipped, "no loop devices"},
+		{"skipped", func(s *script, _ *history.Fault) {
+			s.run.Skipped = "no loop devices"
+		}, Skipped, "no loop devices"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			s := newScript()
@@ -135,12 +158,13 @@ func TestFilesThatProveNothing(t *testing.T) {
 		`"start":0,"end":0,"outcome":"acked","offset":0}` + "\n"
 	const read = `{"type":"final","topic":"t","partition":0,"records":[[0,0]]}` + "\n"
 	const end = `{"type":"final-end","topic":"t","partition":0,"count":1}` + "\n"
+	const seek = `{"type":"seek","client":1,"topic":"u","partition":0}`
 	for reason, text := range map[string]string{
 		"No write was acknowledged": header,
 		"t-0 (0, not 1)":            header + send + end,
 		"t-0 (2, not 1)":            header + send + read + read + end,
 		"partial":                   header + read + end + send[:50],
-		"final read of u-0":         header + send + read + end + `{"type":"seek","client":1,"topic":"u","partition":0}`,
+		"final read of u-0":         header + send + read + end + seek,
 	} {
 		r := checkText(t, text)
 		if r.Verdict != Inconclusive {
@@ -151,7 +175,10 @@ func TestFilesThatProveNothing(t *testing.T) {
 }
 
 func TestSearchThatDisagreesOrTimesOutPreventsAPass(t *testing.T) {
-	for reason, found := range map[string][]search{"disagree": {{illegal: &window{}}}, "timed out": {{timedOut: true}}} {
+	for reason, found := range map[string][]search{
+		"disagree":  {{illegal: &window{}}},
+		"timed out": {{timedOut: true}},
+	} {
 		s := newScript()
 		s.kept(p0, 3)
 		c := indexed(t, s.save(t, t.TempDir()))
@@ -231,7 +258,10 @@ func TestHugeNumbersCostNoMemory(t *testing.T) {
 	far := history.Partition{Topic: "t", Index: math.MaxInt32}
 	s.acked(far, 0, 0).Start = math.MinInt64
 	last := s.acked(far, math.MaxInt64, math.MaxInt64)
-	last.Client, last.Txn, last.Start, last.End = math.MaxInt64, math.MaxInt64, math.MaxInt64, math.MaxInt64
+	last.Client = math.MaxInt64
+	last.Txn = math.MaxInt64
+	last.Start = math.MaxInt64
+	last.End = math.MaxInt64
 	s.final(far, 0, 0, math.MaxInt64, math.MaxInt64)
 	s.poll(7, far, 0, 0, math.MaxInt64, math.MaxInt64)
 	text := s.export(t)

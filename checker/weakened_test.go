@@ -51,7 +51,8 @@ func TestUnresolvedDurabilitySettingIsADoubt(t *testing.T) {
 }
 
 func TestASettingThatWasNotUnderstoodIsADoubt(t *testing.T) {
-	notice, setting := history.Setting{Status: history.Unread}, history.Setting{Key: "orders.acks", Status: history.Unread}
+	notice := history.Setting{Status: history.Unread}
+	setting := history.Setting{Key: "orders.acks", Status: history.Unread}
 	c := newCheck(&history.History{Given: []history.Setting{notice, setting}})
 	c.doubtSettings()
 	if c.weakenedConfig() != nil || len(c.doubts) != 1 {

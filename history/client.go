@@ -17,10 +17,13 @@ type Client struct {
 	ProducerIDs     []int64 `json:"producer_ids,omitempty"`
 	TransactionalID string  `json:"transactional_id,omitempty"`
 
-	// Isolation is a consumer's isolation.level. If it is not known, the client is taken to read committed records.
+	// Isolation is a consumer's isolation.level, or its share group's share.isolation.level. If it is not known,
+	// it is taken to be ReadCommitted, except in a share group.
 	Isolation Isolation `json:"isolation,omitempty"`
 	// Commit is how a member of a group commits its offsets: "auto", "manual" or "transactional".
 	Commit string `json:"commit,omitempty"`
+	// ShareGroup is the share group of which it is a member. Such a consumer receives records in no fixed order.
+	ShareGroup string `json:"share_group,omitempty"`
 }
 
 // Isolation says whether a consumer receives the records of open and aborted transactions.

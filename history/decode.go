@@ -18,7 +18,7 @@ type decoder struct {
 	cluster string
 	// keys belong to the next operation.
 	keys []Key
-	// metVersion2 says that some block had a cluster or a key.
+	// metVersion2 says that some block had a cluster, a key or an accepted record.
 	metVersion2 bool
 }
 
@@ -50,6 +50,9 @@ func (d *decoder) operation(tag byte, v *Visitor) {
 	switch tag {
 	case tagSend, tagNextSend:
 		d.send(tag, v.Send)
+	case tagAccepted:
+		d.metVersion2 = true
+		visit(d, v.Accepted, Accepted{Value: d.int(), Time: d.time()})
 	case tagFailedAttempt:
 		visit(d, v.FailedAttempt, FailedAttempt{Time: d.time(), Broker: d.int32(), Error: d.text(), Cluster: d.cluster})
 	case tagTxn:

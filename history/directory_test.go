@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 )
 
@@ -23,7 +24,9 @@ func TestRunDirectoryKeepsEverything(t *testing.T) {
 
 		var lines []string
 		for _, node := range []string{"broker-1", "silent"} {
-			must(t, h.ScanLog(node, func(at time.Duration, line string) { lines = append(lines, at.String()+" "+line) }))
+			must(t, h.ScanLog(node, func(at time.Duration, line string) {
+				lines = append(lines, at.String()+" "+line)
+			}))
 		}
 		wantEqual(t, lines, []string{"1.5s ERROR boom", "1.5s \tat Kafka.main"})
 
@@ -112,20 +115,23 @@ func TestSkippedRunNeedsOnlyItsRunFile(t *testing.T) {
 func TestRecorderFlushesByItself(t *testing.T) {
 	dir := t.TempDir()
 	recordSample(t, dir) // The new recorder must replace this history.
-	r := create(t, dir)
-	defer func() { must(t, r.Close()) }()
-	r.Send(sample.Sends[0])
-	r.Log("../up", 0, "hello")
-	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(flushEvery / 2) {
-		h, lines := open(t, dir), 0
+	synctest.Test(t, func(t *testing.T) {
+		r := create(t, dir)
+		defer func() { must(t, r.Close()) }()
+		r.Send(sample.Sends[0])
+		r.Log("../up", 0, "hello")
+		time.Sleep(flushEvery)
+		synctest.Wait()
+
+		h := open(t, dir)
+		var lines []string
 		for _, node := range []string{"../up", "broker-1"} {
-			must(t, h.ScanLog(node, func(time.Duration, string) { lines++ }))
+			must(t, h.ScanLog(node, func(_ time.Duration, line string) { lines = append(lines, line) }))
 		}
-		if h.Partial && lines == 1 && len(scanAll(t, h).Sends) == 1 {
-			return
-		}
-	}
-	t.Fatal("the send and the log line never reached the disk")
+		wantEqual(t, h.Partial, true)
+		wantEqual(t, lines, []string{"hello"})
+		wantEqual(t, scanAll(t, h).Sends, sample.Sends[:1])
+	})
 }
 
 func TestConcurrentRecording(t *testing.T) {

@@ -2,7 +2,7 @@ package history
 
 import "time"
 
-// Drill is what a run with recovery-time budgets adds to Run. Reports judge its checkpoints.
+// Drill is what a run with recovery-time budgets adds to Run.
 type Drill struct {
 	Mode      DrillMode   `json:"mode"`
 	Operator  string      `json:"operator,omitempty"`

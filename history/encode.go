@@ -26,12 +26,13 @@ const (
 	// tagNextSend is a send that differs from the one before only in its value, offset and times.
 	tagNextSend
 
-	// The remaining tags are new in version 2. A history without clusters and keys has none of them.
+	// The remaining tags are new in version 2. A history that needs only version 1 has none of them.
 
 	// tagCluster names the cluster of the operations that follow it in the block.
 	tagCluster
 	// tagKeys holds the keys of the next operation's records. A tombstone is stored as its key's ID, negated.
 	tagKeys
+	tagAccepted
 )
 
 const (
@@ -183,6 +184,11 @@ func (e *encoder) send(s *Send) {
 	e.ints(s.Value-last.Value, s.Offset-last.Offset,
 		int64(s.Start-last.Start), int64(s.End-last.End), int64(s.Late-last.Late))
 	*last = *s
+}
+
+func (e *encoder) accepted(a Accepted) {
+	e.tag(tagAccepted)
+	e.ints(a.Value, int64(a.Time))
 }
 
 func (e *encoder) failedAttempt(a FailedAttempt) {

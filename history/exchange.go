@@ -23,7 +23,7 @@ var lineTypes = []string{
 	"header", "send", "txn", "poll", "seek", "final", "final-end",
 	extra + "workload", extra + "topic", extra + "given", extra + "client", extra + "event",
 	extra + "failed-attempt", extra + "corrupt", extra + "bounds", extra + "commit", extra + "committed",
-	extra + "processed", extra + "replica-log",
+	extra + "processed", extra + "replica-log", extra + "accepted",
 }
 
 // These are the names of the outcomes, by their value.
@@ -44,7 +44,8 @@ func Read(name string, r io.Reader) (*History, error) {
 			return s.err
 		})
 		if err == nil && !x.started {
-			return &InputError{File: name, Line: 1, Problem: "there is no header", Fix: "start the file with " + headerLine}
+			const fix = "start the file with " + headerLine
+			return &InputError{File: name, Line: 1, Problem: "there is no header", Fix: fix}
 		}
 		s.history.Partial = s.history.Partial || x.cut != nil
 		s.history.Ignored = x.ignored
@@ -272,6 +273,8 @@ func (x *exchangeReader) readClient() {
 func (x *exchangeReader) readExtraOperation(kind string) {
 	v := &x.visitor
 	switch kind {
+	case "accepted":
+		emit(x, v.Accepted, Accepted{Value: x.natural("value"), Time: x.time("time")})
 	case "failed-attempt":
 		emit(x, v.FailedAttempt, FailedAttempt{
 			Time: x.time("time"), Broker: int32(x.int("broker")), Error: x.string("error"), Cluster: x.cluster(),
@@ -294,12 +297,15 @@ func (x *exchangeReader) readExtraOperation(kind string) {
 		emit(x, v.Commit, c)
 	case "committed":
 		c := Committed{
-			Group: x.string("group"), Partition: x.partition(), Offset: x.naturalOrNone("offset"), Final: x.flag("final"),
+			Group: x.string("group"), Partition: x.partition(),
+			Offset: x.naturalOrNone("offset"), Final: x.flag("final"),
 		}
 		c.Start, c.End = x.interval("start", "end")
 		emit(x, v.Committed, c)
 	case "processed":
-		p := Processed{Group: x.string("group"), Partition: x.partition(), Time: x.time("time"), Txn: x.naturalOrNone("txn")}
+		p := Processed{
+			Group: x.string("group"), Partition: x.partition(), Time: x.time("time"), Txn: x.naturalOrNone("txn"),
+		}
 		p.Records, _ = x.records()
 		emit(x, v.Processed, p)
 	case "replica-log":

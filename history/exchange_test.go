@@ -121,7 +121,8 @@ func TestBadInputNamesItsLine(t *testing.T) {
 func TestIgnoredTypesAreNamed(t *testing.T) {
 	h := read(t, header+sendWith("send", "metric"))
 	wantEqual(t, h.Ignored, []string{"metric"})
-	wantEqual(t, h.Limits, []string{`Lines of the types ["metric"]: version 1 has no such types, so they were ignored.`})
+	const limit = `Lines of the types ["metric"]: version 1 has no such types, so they were ignored.`
+	wantEqual(t, h.Limits, []string{limit})
 }
 
 func TestCutLastLineIsDropped(t *testing.T) {

@@ -65,14 +65,16 @@ func (x *exporter) visitor() Visitor {
 		Seek:     func(s Seek) { x.begin("seek").int("client", s.Client).partition(s.Partition).end() },
 		Final:    func(f Final) { x.begin("final").partition(f.Partition).records(f.Records, f.Keys).end() },
 		FinalEnd: func(f FinalEnd) { x.begin("final-end").partition(f.Partition).int("count", f.Count).end() },
+		Accepted: func(a Accepted) { x.begin(extra+"accepted").int("value", a.Value).int("time", int64(a.Time)).end() },
 		FailedAttempt: func(a FailedAttempt) {
-			x.begin(extra+"failed-attempt").cluster(a.Cluster).int("time", int64(a.Time)).int("broker", int64(a.Broker)).
-				text("error", a.Error).end()
+			x.begin(extra+"failed-attempt").cluster(a.Cluster).int("time", int64(a.Time)).
+				int("broker", int64(a.Broker)).text("error", a.Error).end()
 		},
 		Corrupt: func(c Corrupt) { x.begin(extra+"corrupt").partition(c.Partition).int("offset", c.Offset).end() },
 		Bounds: func(b Bounds) {
 			x.begin(extra+"bounds").partition(b.Partition).int("since", int64(b.Since)).int("time", int64(b.Time)).
-				int("log_start", b.LogStart).int("last_stable", b.LastStable).int("high_watermark", b.HighWatermark).end()
+				int("log_start", b.LogStart).int("last_stable", b.LastStable).
+				int("high_watermark", b.HighWatermark).end()
 		},
 		Commit: func(c Commit) {
 			x.begin(extra+"commit").text("group", c.Group).partition(c.Partition).int("offset", c.Offset).

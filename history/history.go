@@ -45,6 +45,7 @@ type History struct {
 // A Records or Keys slice is valid only until the function returns.
 type Visitor struct {
 	Send          func(Send)
+	Accepted      func(Accepted)
 	FailedAttempt func(FailedAttempt)
 	Txn           func(Txn)
 	Poll          func(Poll)

@@ -84,6 +84,13 @@ type Send struct {
 	Key   Key
 }
 
+// Accepted says that an application took on a record, and so owes a write of its value.
+// If the application dropped the record before any request carried it, there is no Send.
+type Accepted struct {
+	Value int64
+	Time  time.Duration
+}
+
 // FailedAttempt is one request that a broker rejected or never answered. The client may have retried it.
 type FailedAttempt struct {
 	Time   time.Duration

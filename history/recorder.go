@@ -13,8 +13,11 @@ import (
 
 const (
 	flushEvery = 100 * time.Millisecond
-	// spareBlocks may wait for the disk before a caller does: about a second of sends at full speed.
+	// spareBlocks is how many blocks may wait for the disk before a caller must. They hold about a second of sends
+	// at full speed.
 	spareBlocks = 32
+	// blockCapacity has space for the operation that fills a block, so that its buffer need not grow.
+	blockCapacity = blockBytes + 8<<10
 )
 
 // Recorder writes a run directory as the run goes on. Its methods are safe for concurrent use, keep none of the
@@ -23,8 +26,11 @@ type Recorder struct {
 	mu      sync.Mutex
 	encoder encoder
 	closed  bool
-	sealed  chan []byte
-	spare   chan []byte
+	// sealed carries full blocks to writeBlocks, and spare brings their buffers back.
+	sealed chan []byte
+	spare  chan []byte
+	// sparesMade counts the buffers that were allocated after the first.
+	sparesMade int
 
 	ops    *os.File
 	blocks *blockWriter
@@ -79,18 +85,14 @@ func Create(dir string, run Run) (*Recorder, error) {
 		stopFlushing: make(chan struct{}),
 	}
 	r.close = sync.OnceValue(r.finish)
-	// With room for the operation that fills it, a block need not grow.
-	const capacity = blockBytes + 8<<10
-	r.encoder.reset(make([]byte, 0, capacity))
-	for range spareBlocks {
-		r.spare <- make([]byte, 0, capacity)
-	}
+	r.encoder.reset(make([]byte, 0, blockCapacity))
 	go r.writeBlocks()
 	go r.flushOften()
 	return r, nil
 }
 
-// Send records a write whose outcome is as known as it will be. It does not allocate.
+// Send records a write once the client will learn no more of its outcome.
+// It allocates nothing but the recorder's few buffers, which are then reused.
 func (r *Recorder) Send(s Send) {
 	r.mu.Lock()
 	if !r.closed {
@@ -101,6 +103,9 @@ func (r *Recorder) Send(s Send) {
 	}
 	r.mu.Unlock()
 }
+
+// Accepted records that an application took on a record.
+func (r *Recorder) Accepted(a Accepted) { r.record(func() { r.encoder.accepted(a) }) }
 
 // FailedAttempt records a request that failed.
 func (r *Recorder) FailedAttempt(a FailedAttempt) { r.record(func() { r.encoder.failedAttempt(a) }) }
@@ -196,8 +201,17 @@ func (r *Recorder) record(encode func()) {
 func (r *Recorder) seal() {
 	if !r.encoder.empty() {
 		r.sealed <- r.encoder.block
-		r.encoder.reset(<-r.spare)
+		r.encoder.reset(r.nextBuffer())
 	}
+}
+
+// nextBuffer returns a free buffer. It waits for the disk only once all the spare ones are made and in use.
+func (r *Recorder) nextBuffer() []byte {
+	if len(r.spare) == 0 && r.sparesMade < spareBlocks {
+		r.sparesMade++
+		return make([]byte, 0, blockCapacity)
+	}
+	return <-r.spare
 }
 
 func (r *Recorder) writeBlocks() {

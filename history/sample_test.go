@@ -12,6 +12,7 @@ import (
 // operations holds every kind of operation, in the order of its kind.
 type operations struct {
 	Sends     []Send
+	Accepted  []Accepted
 	Attempts  []FailedAttempt
 	Txns      []Txn
 	Polls     []Poll
@@ -33,7 +34,9 @@ var (
 	sampleRun = Run{
 		Version: 1, Name: "sample", Kafka: "4.4.0", Started: time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC),
 		Workload: Workload{Kind: "pipeline", Acks: "all", Idempotence: true, TransactionDeadline: time.Minute},
-		Topics:   []Topic{{Name: "orders", Replicas: [][]int32{{1, 2, 3}}, Config: map[string]string{"retention.ms": "-1"}}},
+		Topics: []Topic{
+			{Name: "orders", Replicas: [][]int32{{1, 2, 3}}, Config: map[string]string{"retention.ms": "-1"}},
+		},
 	}
 	sampleEvents = []Event{
 		{Time: 1, Phase: "faults"},
@@ -49,8 +52,8 @@ var (
 			{Partition: orders, Start: 1, End: 2, Outcome: Acked, Txn: None, Broker: 2},
 			{Partition: orders, Value: 1, Start: 2, End: 300, Outcome: Acked, Offset: 1, Txn: None, Broker: 2, Late: 7},
 			{
-				Client: 1, Partition: orders, Value: 1 << 40, Start: -5, End: time.Hour, Offset: None, Txn: 4, Broker: None,
-				Error: `timed "out"`,
+				Client: 1, Partition: orders, Value: 1 << 40, Start: -5, End: time.Hour, Offset: None, Txn: 4,
+				Broker: None, Error: `timed "out"`,
 			},
 			{
 				Client: 2, Partition: Partition{Topic: "é"}, Value: 9, Outcome: Refused, Offset: None, Broker: None,
@@ -61,7 +64,8 @@ var (
 		Attempts: []FailedAttempt{{Time: 5, Broker: 1, Error: "NOT_ENOUGH_REPLICAS"}},
 		Txns:     []Txn{{ID: 4, Outcome: TxnAborted}, {Outcome: TxnCommitted}},
 		Polls: []Poll{
-			{Client: 7, Partition: orders, Start: 3, End: 4, Records: []Record{{0, 0}, {1, 1}}}, {Client: 7, Partition: orders},
+			{Client: 7, Partition: orders, Start: 3, End: 4, Records: []Record{{0, 0}, {1, 1}}},
+			{Client: 7, Partition: orders},
 		},
 		Seeks:     []Seek{{Client: 7, Partition: orders}},
 		Corrupt:   []Corrupt{{Partition: orders, Offset: 2}},
@@ -99,6 +103,7 @@ func create(t testing.TB, dir string) *Recorder {
 func (o operations) record(r *Recorder) {
 	each(o.Sends, r.Send)
 	r.record(r.seal)
+	each(o.Accepted, r.Accepted)
 	each(o.Attempts, r.FailedAttempt)
 	each(o.Txns, r.Txn)
 	each(o.Polls, r.Poll)
@@ -128,10 +133,9 @@ func scanAll(t testing.TB, h *History) operations {
 	t.Helper()
 	var o operations
 	must(t, h.Scan(t.Context(), Visitor{
-		Send: into(&o.Sends), FailedAttempt: into(&o.Attempts), Txn: into(&o.Txns), Seek: into(&o.Seeks),
-		Corrupt:  into(&o.Corrupt),
-		FinalEnd: into(&o.Ends), Bounds: into(&o.Bounds), Commit: into(&o.Commits), Committed: into(&o.Answers),
-		ReplicaLog: into(&o.Replicas),
+		Send: into(&o.Sends), Accepted: into(&o.Accepted), FailedAttempt: into(&o.Attempts), Txn: into(&o.Txns),
+		Seek: into(&o.Seeks), Corrupt: into(&o.Corrupt), FinalEnd: into(&o.Ends), Bounds: into(&o.Bounds),
+		Commit: into(&o.Commits), Committed: into(&o.Answers), ReplicaLog: into(&o.Replicas),
 		Poll: func(p Poll) {
 			p.Records, p.Keys = slices.Clone(p.Records), slices.Clone(p.Keys)
 			o.Polls = append(o.Polls, p)

@@ -19,7 +19,7 @@ type spool struct {
 func spooled(name string, fill func(*spool) error) (*History, error) {
 	file, err := os.CreateTemp("", "ackproof-history-*")
 	if err != nil {
-		return nil, fmt.Errorf("make room to read %s: %w", name, err)
+		return nil, fmt.Errorf("create a temporary file to read %s: %w", name, err)
 	}
 	// Where an open file can be removed, not even a kill leaves it behind.
 	removeErr := os.Remove(file.Name())
@@ -51,6 +51,7 @@ func (s *spool) visitor() Visitor {
 			s.send(&op)
 			s.flushIfFull()
 		},
+		Accepted:      storing(s, s.accepted),
 		FailedAttempt: storing(s, s.failedAttempt),
 		Txn:           storing(s, s.txn),
 		Seek:          storing(s, s.seek),

@@ -264,7 +264,8 @@ func (v *verifiableReader) finish() {
 			"phantom: a producer's log has no closing tool_data line that accounts for every write.")
 	}
 	if v.foreign > 0 {
-		const doubt = "No producer's log accounts for %d of the values read: a log is missing, or the topic was not empty."
+		const doubt = "No producer's log accounts for %d of the values read: " +
+			"a log is missing, or the topic was not empty."
 		h.addEvent(Event{Code: reason.InputNotRead, Doubt: fmt.Sprintf(doubt, v.foreign)})
 	}
 }

@@ -24,7 +24,8 @@ func TestScanVerifiableProducer(t *testing.T) {
 	wantEqual(t, sends, []VerifiableSend{
 		{Value: 3 << 40, Acked: true, Partition: Partition{Topic: "t", Index: 1}},
 		{
-			Value: 3<<40 | 1, Partition: Partition{Topic: "t", Index: None}, Offset: None, Error: "NotLeaderOrFollowerException",
+			Value: 3<<40 | 1, Partition: Partition{Topic: "t", Index: None}, Offset: None,
+			Error: "NotLeaderOrFollowerException",
 		},
 		{Value: 3<<40 | 2, Acked: true, Partition: Partition{Topic: "t", Index: 1}, Offset: 2},
 	})
@@ -43,8 +44,10 @@ func TestReadVerifiable(t *testing.T) {
 	for _, consumer := range []string{consumerLog, writeLog(t, gzipped(t, stamped))} {
 		h, err := ReadVerifiable(consumer, producerLog)
 		must(t, err)
-		ops, p := scanAll(t, h), Partition{Topic: "t", Index: 1}
-		wantEqual(t, ops.Finals, []Final{{Partition: p, Records: []Record{{0, 3 << 40}, {1, 3<<40 | 1}, {2, 3<<40 | 2}}}})
+		ops := scanAll(t, h)
+		p := Partition{Topic: "t", Index: 1}
+		records := []Record{{0, 3 << 40}, {1, 3<<40 | 1}, {2, 3<<40 | 2}}
+		wantEqual(t, ops.Finals, []Final{{Partition: p, Records: records}})
 		wantEqual(t, ops.Ends, []FinalEnd{{p, 3}})
 		wantEqual(t, ops.Sends[2], Send{
 			Client: 3, Partition: p, Value: 3<<40 | 1, Start: 1, End: 1 << 40, Offset: None, Txn: None, Broker: None,
@@ -61,7 +64,8 @@ func TestACutLineIsNoLossBecauseAnotherConsumerReadOn(t *testing.T) {
 			records = append(records, line)
 		}
 	}
-	h, err := ReadVerifiable(producerLog, writeLog(t, records[0]+records[1][:len(records[1])-9]), writeLog(t, records[2]))
+	cutLog := writeLog(t, records[0]+records[1][:len(records[1])-9])
+	h, err := ReadVerifiable(producerLog, cutLog, writeLog(t, records[2]))
 	must(t, err)
 	wantEqual(t, len(scanAll(t, h).Ends), 0)
 	must(t, h.Close())

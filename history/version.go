@@ -7,7 +7,7 @@ import (
 )
 
 // The run directory and the exchange format share their version numbers.
-// Version 2 adds clusters, keys, tombstones and the description of each client to version 1.
+// Version 2 adds clusters, keys, tombstones, accepted records and the description of each client to version 1.
 const (
 	version1      = 1
 	version2      = 2
@@ -19,9 +19,10 @@ func checkVersion(file string, version int64) *InputError {
 	if version >= version1 && version <= latestVersion {
 		return nil
 	}
+	const problem = "the format is version %d, and this ackproof reads versions 1 to %d"
 	return &InputError{
 		File:    file,
-		Problem: fmt.Sprintf("the format is version %d, and this ackproof reads versions 1 to %d", version, latestVersion),
+		Problem: fmt.Sprintf(problem, version, latestVersion),
 		Fix:     "use a version of ackproof that reads it",
 	}
 }
@@ -48,7 +49,7 @@ func (h *History) exportVersion(ctx context.Context) (int64, error) {
 
 // needsVersion2 says that the client's polls or acknowledgements do not mean what version 1 takes them to mean.
 func (h *History) needsVersion2(c Client) bool {
-	if c.Isolation == ReadUncommitted {
+	if c.Isolation == ReadUncommitted || c.ShareGroup != "" {
 		return true
 	}
 	return c.Acks == "0" && h.Workload.Acks != "0"

@@ -28,6 +28,7 @@ var (
 			ProducerIDs: []int64{0, 7}, TransactionalID: "billing-1",
 		},
 		7: {ID: 7, Software: "kafkajs", Isolation: ReadUncommitted, Commit: "auto"},
+		8: {ID: 8, ShareGroup: "workers"},
 	}
 	sampleV2 = operations{
 		Sends: []Send{
@@ -38,7 +39,11 @@ var (
 			{Partition: orders, Value: 5, Outcome: Acked, Txn: None},
 			{Partition: standby, Value: 6, Outcome: Acked, Offset: 1, Txn: None},
 		},
-		Attempts: []FailedAttempt{{Broker: 1, Error: "NOT_LEADER", Cluster: "standby"}, {Broker: 1, Error: "NOT_LEADER"}},
+		Accepted: []Accepted{{Value: 1}, {Value: 7, Time: 4}},
+		Attempts: []FailedAttempt{
+			{Broker: 1, Error: "NOT_LEADER", Cluster: "standby"},
+			{Broker: 1, Error: "NOT_LEADER"},
+		},
 		Polls: []Poll{
 			{Client: 7, Partition: primary, Records: []Record{{0, 1}}, Keys: []Key{{ID: 5}}},
 			{Client: 7, Partition: primary, Records: []Record{{2, 3}}},
@@ -65,6 +70,7 @@ func recordSampleV2(t testing.TB, dir string) {
 	each(eventsV2, r.Event)
 	r.Client(clientsV2[0])
 	r.Client(clientsV2[7])
+	r.Client(clientsV2[8])
 	must(t, r.Close())
 }
 
@@ -94,6 +100,8 @@ func TestExportIsVersion1UnlessThatWouldMislead(t *testing.T) {
 		{"a described client", func(r *Recorder) { r.Client(clientsV2[0]) }, "1"},
 		{"keys that are all empty", func(r *Recorder) { r.Final(Final{orders, keyed.Records, []Key{{}}}) }, "1"},
 		{"a client that reads uncommitted records", func(r *Recorder) { r.Client(clientsV2[7]) }, "2"},
+		{"a member of a share group", func(r *Recorder) { r.Client(clientsV2[8]) }, "2"},
+		{"an accepted record", func(r *Recorder) { r.Accepted(Accepted{}) }, "2"},
 		{"a client with acks=0", func(r *Recorder) { r.Client(Client{Acks: "0"}) }, "2"},
 		{"a key in a send", func(r *Recorder) { r.Send(Send{Partition: orders, Key: Key{ID: 1}}) }, "2"},
 		{"a key in a read", func(r *Recorder) { r.Final(keyed) }, "2"},

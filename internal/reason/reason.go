@@ -54,6 +54,8 @@ const (
 	KeysNotJudged            Code = "keys-not-judged"
 	KeyChanged               Code = "key-changed"
 	MirroringNotJudged       Code = "mirroring-not-judged"
+	AcceptedNotJudged        Code = "accepted-not-judged"
+	ShareGroupNotJudged      Code = "share-group-not-judged"
 	CompactionNotTested      Code = "compaction-not-tested"
 )
 
