@@ -76,7 +76,12 @@ func (c *Cluster) Start(context.Context) error {
 }
 
 // Close logs "close".
-func (c *Cluster) Close() error { return c.do("close") }
+func (c *Cluster) Close() error {
+	if err := c.do("close"); err != nil || c.OnClose == nil {
+		return err
+	}
+	return c.OnClose()
+}
 
 // Finalize logs "finalize".
 func (c *Cluster) Finalize(context.Context) (string, error) {

@@ -114,8 +114,11 @@ func (n *node) Ping(context.Context) error {
 	return nil
 }
 
-func (n *node) Request(context.Context, kmsg.Request) (kmsg.Response, error) {
-	return nil, errNoProtocol
+func (n *node) Request(_ context.Context, request kmsg.Request) (kmsg.Response, error) {
+	if n.cluster.OnRequest == nil {
+		return nil, errNoProtocol
+	}
+	return n.cluster.OnRequest(n.ID, request)
 }
 
 // Offsets gives the same log for every replica, all of it below the high watermark.

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/twmb/franz-go/pkg/kmsg"
+
 	"github.com/ackproof/ackproof/broker"
 	"github.com/ackproof/ackproof/broker/dist"
 	"github.com/ackproof/ackproof/internal/testbed"
@@ -22,6 +24,10 @@ type Testbed struct {
 	Errors map[string]error
 	// OnAction is called with each entry of the log, before the action takes effect.
 	OnAction func(action string)
+	// OnRequest answers the requests that are sent to a node. Without it, they fail.
+	OnRequest func(node int32, request kmsg.Request) (kmsg.Response, error)
+	// OnClose is called when a cluster is closed, as the Leave of an attached cluster is.
+	OnClose func() error
 	// LostWrites is how many acknowledged writes of each partition the final read lacks.
 	LostWrites int
 	// FaultsShowNothing makes the kernel count nothing for any fault, so that such faults cannot be proven.
