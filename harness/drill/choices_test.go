@@ -1,10 +1,8 @@
 package drill
 
 import (
-	"os"
-	"path/filepath"
+	"fmt"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -12,83 +10,98 @@ import (
 	"github.com/ackproof/ackproof/history"
 )
 
-func existingSite() *site {
-	s := &site{spec: broker.Spec{Brokers: 3, Controllers: 3}}
+// threeNodes is enough of an existing cluster to load a scenario for it.
+func threeNodes() *existingCluster {
+	c := &existingCluster{spec: broker.Spec{Brokers: 3, Controllers: 3}}
 	for id := range int32(3) {
-		s.spec.Existing = append(s.spec.Existing, history.Node{ID: id, Name: s.nameOf(id, "broker"), Broker: true, Controller: true})
+		node := history.Node{ID: id, Name: c.nodeName(id, "broker"), Broker: true, Controller: true}
+		c.spec.Existing = append(c.spec.Existing, node)
 	}
-	return s
+	return c
+}
+
+func wantError(t *testing.T, err error, phrase string) {
+	t.Helper()
+	wantText(t, []string{fmt.Sprint(err)}, phrase)
 }
 
 func TestKillsAndIsolationAreOptInOnlyOnAnExistingCluster(t *testing.T) {
-	skipped := func(at *site, steps ...string) (names []string) {
-		s, record, err := Drill{Scenario: "drill", Choices: Choices{Steps: steps}}.load(at)
-		if err != nil {
-			t.Fatal(err)
-		}
+	skipped := func(existing *existingCluster, steps ...string) (names []string) {
+		s, record, err := Drill{Scenario: "drill", Choices: Choices{Steps: steps}}.loadScenario(existing)
+		must(t, err)
 		for _, step := range record.Steps {
-			if kept, _ := stepNamed(s, step.Name); kept == nil != (step.Skipped != "") {
+			kept, _ := findFault(s, step.Name)
+			if (kept == nil) != (step.Skipped != "") {
 				t.Errorf("the record and the scenario disagree on %s", step.Name)
-			} else if kept == nil {
+			}
+			if kept == nil {
 				names = append(names, step.Name)
 			}
 		}
 		return names
 	}
-	if got := skipped(existingSite()); !slices.Equal(got, []string{"controller-kill", "hard-kill", "isolation"}) {
+	if got := skipped(threeNodes()); !slices.Equal(got, []string{"controller-kill", "hard-kill", "isolation"}) {
 		t.Errorf("by default it skips %v", got)
 	}
-	if got := slices.Concat(skipped(nil), skipped(existingSite(), "all")); len(got) > 0 {
+	if got := slices.Concat(skipped(nil), skipped(threeNodes(), "all")); len(got) > 0 {
 		t.Errorf("a lab, or --steps all, skips %v", got)
 	}
-	if got := skipped(existingSite(), "hard-kill"); len(got) != 7 || slices.Contains(got, "hard-kill") {
+	if got := skipped(threeNodes(), "hard-kill"); len(got) != 7 || slices.Contains(got, "hard-kill") {
 		t.Errorf("--steps hard-kill skips %v", got)
 	}
 }
 
 func TestHoldsAndBudgets(t *testing.T) {
-	_, record, err := Drill{Scenario: "drill", Choices: Choices{
-		Holds: []string{"20s", "hard-kill=1m"}, Budgets: []string{"hard-kill:partition-unavailable=15s", "controller-switch=4s"},
-	}}.load(nil)
-	if err != nil {
-		t.Fatal(err)
+	const second = time.Second
+	choices := Choices{
+		Holds:   []string{"20s", "hard-kill=1m"},
+		Budgets: []string{"hard-kill:partition-unavailable=15s", "controller-switch=4s"},
 	}
+	_, record, err := Drill{Scenario: "drill", Choices: choices}.loadScenario(nil)
+	must(t, err)
 	for _, want := range []history.DrillStep{
-		{Name: "port-drop", Kind: "drop", Hold: 20 * time.Second, Unavailable: 10 * time.Second, ControllerSwitch: 4 * time.Second},
-		{Name: "hard-kill", Kind: "kill", Hold: time.Minute, Unavailable: 15 * time.Second, ControllerSwitch: 4 * time.Second},
+		{Name: "port-drop", Kind: "drop", Hold: 20 * second, Unavailable: 10 * second, ControllerSwitch: 4 * second},
+		{Name: "hard-kill", Kind: "kill", Hold: time.Minute, Unavailable: 15 * second, ControllerSwitch: 4 * second},
 	} {
 		if !slices.Contains(record.Steps, want) {
 			t.Errorf("no %+v in %+v", want, record.Steps)
 		}
 	}
-	for wanted, choices := range map[string]Choices{
-		`did you mean "port-drop"`: {Steps: []string{"portdrop"}}, "write a time": {Holds: []string{"20"}},
-		"cannot be held": {Holds: []string{"lost-reply=1s"}}, "CHECKPOINT=TIME": {Budgets: []string{"10s"}},
+}
+
+func TestBadChoices(t *testing.T) {
+	for want, choices := range map[string]Choices{
+		`did you mean "port-drop"`: {Steps: []string{"portdrop"}},
+		"write a time":             {Holds: []string{"20"}},
+		"cannot be held":           {Holds: []string{"lost-reply=1s"}},
+		"CHECKPOINT=TIME":          {Budgets: []string{"10s"}},
 	} {
-		if err := (Drill{Scenario: "drill", Choices: choices}).Check(); err == nil || !strings.Contains(err.Error(), wanted) {
-			t.Errorf("%+v: got %v, want %q", choices, err, wanted)
-		}
+		wantError(t, Drill{Scenario: "drill", Choices: choices}.Check(), want)
 	}
 }
 
 func TestWhatAnExistingClusterNeverTakes(t *testing.T) {
-	for file, wanted := range map[string]string{
-		"steps: [{fault: wipe, for: 1s}]":                                   "only for a lab",
-		"steps: [{fault: disk-stall, for: 1s}]":                             "only for a lab",
-		"steps: [{fault: elect, type: unclean}]":                            "only for a lab",
-		"steps: [{fault: drop, port: 22, for: 1s}]":                         "only the inbound traffic of port 9092",
-		"steps: [{fault: stop}]":                                            "one fault at a time",
-		"steps: [{fault: stop, for: 1s}, {fault: stop, for: 1s}]":           "a `name` of its own",
-		"steps: [{fault: stop, for: 1s}, {wait: {can-create-topic: true}}]": "only for a lab",
-		"workload: {rate: 0}\nsteps: [{fault: stop, for: 1s}]":              "workload.rate",
-		"workload: {kind: group}\nsteps: [{fault: stop, for: 1s}]":          "kind append",
+	const stop = "{fault: stop, for: 1s}"
+	for content, want := range map[string]string{
+		"steps: [{fault: wipe, for: 1s}]":                         "only for a lab",
+		"steps: [{fault: disk-stall, for: 1s}]":                   "only for a lab",
+		"steps: [{fault: elect, type: unclean}]":                  "only for a lab",
+		"steps: [{fault: drop, port: 22, for: 1s}]":               "only the inbound traffic of port 9092",
+		"steps: [{fault: stop}]":                                  "one fault at a time",
+		"steps: [" + stop + ", " + stop + "]":                     "a `name` of its own",
+		"steps: [" + stop + ", {wait: {can-create-topic: true}}]": "only for a lab",
+		"workload: {rate: 0}\nsteps: [" + stop + "]":              "workload.rate",
+		"workload: {size: 10001}\nsteps: [" + stop + "]":          "workload.size at most",
+		"workload: {kind: group}\nsteps: [" + stop + "]":          "kind append",
 	} {
-		path := filepath.Join(t.TempDir(), "mine.yaml")
-		if err := os.WriteFile(path, []byte(file), 0o600); err != nil {
-			t.Fatal(err)
-		}
-		if _, _, err := (Drill{Scenario: path}).load(existingSite()); err == nil || !strings.Contains(err.Error(), wanted) {
-			t.Errorf("%s: got %v, want %q", file, err, wanted)
-		}
+		_, _, err := Drill{Scenario: drillFile(t, content)}.loadScenario(threeNodes())
+		wantError(t, err, want)
+	}
+}
+
+// A fault that declares itself fit for an existing cluster must be added here on purpose.
+func TestTheFaultsThatAnExistingClusterTakes(t *testing.T) {
+	if got := allowedFaults(); got != "kill, stop, isolate, drop, drop-reply, elect" {
+		t.Errorf("it takes %s", got)
 	}
 }

@@ -1,5 +1,8 @@
 // Package drill runs a scenario against recovery-time budgets, one fault at a time: on a lab, or behind safety
 // rails on a cluster that ackproof did not start. docs/drill.md is the runbook.
+//
+// On an existing cluster, preflight.go decides whether the drill may start, supervisor.go checks the cluster before,
+// during and after each fault, and cleanup.go removes what the drill made.
 package drill
 
 import (
@@ -7,7 +10,6 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
-	"slices"
 
 	"github.com/ackproof/ackproof/broker"
 	"github.com/ackproof/ackproof/checker"
@@ -20,96 +22,160 @@ import (
 	"github.com/ackproof/ackproof/reports"
 )
 
-// ownTopic is the only one that a drill writes to, and the name of its run directory. While it exists, no other drill starts.
-const ownTopic = "ackproof-drill"
-
 // Drill is one drill to run.
 type Drill struct {
-	// Scenario is a built-in one, or a file.
+	// Scenario is the name of a built-in scenario, or a file.
 	Scenario  string
 	Overrides scenario.Overrides
 	Choices
 	Operator, Ticket string
 	Seed             int64
-	Out              string
-	// Runtime is a lab's.
+	// Out is the folder in which the run directory is made.
+	Out string
+	// Runtime is the runtime of a lab.
 	Runtime string
 	// Testbed, if set, starts a lab's cluster and workload in place of containers. Tests use it.
 	Testbed testbed.Testbed
 	// Target is nil for a lab.
 	Target *Target
-	// Pause, if any, is asked before each step.
+	// Pause, if set, is asked before each fault.
 	Pause func(ctx context.Context, question string) Answer
 }
 
-// Answer is the operator's, before a step.
+// Answer is the operator's reply to Drill.Pause.
 type Answer int
 
-// Quit skips this step and all that follow.
 const (
+	// Go takes the step.
 	Go Answer = iota
+	// Skip leaves the step out.
 	Skip
+	// Quit leaves out the step and all that follow.
 	Quit
 )
 
-// sitting is a drill that is under way.
-type sitting struct {
-	Drill
-	progress harness.Progress
-	scenario *scenario.Scenario
-	record   *history.Drill
-	site     *site // nil in a lab
-}
-
 // Check refuses a scenario or a choice of steps that can never work. It touches nothing.
 func (d Drill) Check() error {
-	if d.Target != nil { // its scenario is read once the cluster's nodes are known
+	if d.Target != nil { // The scenario can be parsed only once the cluster's nodes are known.
 		_, err := scenario.Read(d.Scenario)
 		return err
 	}
-	_, _, err := d.load(nil)
+	_, _, err := d.loadScenario(nil)
 	return err
 }
 
 // Run runs the drill, and judges it from its directory. A drill that a rail refuses is a result too, and no error.
 func (d Drill) Run(ctx context.Context, progress harness.Progress) (_ reports.Result, err error) {
-	s := &sitting{Drill: d, progress: progress}
+	r := &drillRun{Drill: d, progress: progress, dir: filepath.Join(d.Out, drillTopic)}
 	if d.Target != nil {
 		progress.Doing("looking at the cluster", nil)
-		if s.site, err = d.Target.visit(ctx); err != nil {
+		r.existing, err = d.Target.connect(ctx)
+		if err != nil {
 			return reports.Result{}, err
 		}
-		defer s.site.close()
+		defer r.existing.close()
 	}
-	if s.scenario, s.record, err = d.load(s.site); err != nil {
+	r.scenario, r.record, err = d.loadScenario(r.existing)
+	if err != nil {
 		return reports.Result{}, err
 	}
-	slots := []harness.Slot{{Name: s.scenario.Name, Dir: filepath.Join(d.Out, ownTopic), Amend: s.amend}}
-	if err := suite.MakeRoom(d.Out, nil, []string{slots[0].Dir}, progress); err != nil {
+	if err := suite.MakeRoom(d.Out, nil, []string{r.dir}, progress); err != nil {
 		return reports.Result{}, err
 	}
-	var cleanup history.Cleanup
-	runner := &harness.Runner{
-		Runtime: d.Runtime, Testbed: d.Testbed, Seed: d.Seed, Progress: progress, Warden: s,
-		Drill:   hook.Drill{MaxRate: rateLimit(s.scenario.Cases[0].Workload)},
-		Cleaned: func(_ string, seen history.Cleanup) { cleanup = seen },
-	}
-	if s.site == nil {
-		err = runner.Run(ctx, s.scenario, slots)
+	if r.existing == nil {
+		err = r.runInLab(ctx)
 	} else {
-		err = s.runOnSite(ctx, runner, slots)
+		err = r.runOnExisting(ctx)
 	}
-	runner.Close()
-	return judge(context.WithoutCancel(ctx), slots[0].Dir, cleanup, err, progress)
+	return judge(context.WithoutCancel(ctx), r.dir, r.cleanup, err, progress)
+}
+
+// drillRun is a drill that is under way.
+type drillRun struct {
+	Drill
+	progress harness.Progress
+	dir      string
+	// existing is nil in a lab.
+	existing *existingCluster
+	// scenario holds only the steps that are to run, while record lists every fault.
+	scenario *scenario.Scenario
+	record   *history.Drill
+	cleanup  history.Cleanup
+}
+
+func (r *drillRun) runInLab(ctx context.Context) error {
+	runner, supervised := r.newRunner()
+	defer runner.Close()
+	return runner.Run(ctx, supervised, r.slots())
+}
+
+func (r *drillRun) runOnExisting(ctx context.Context) error {
+	refusals, err := r.existing.preflight(ctx, r.scenario, r.progress)
+	if err != nil {
+		return err
+	}
+	runner, supervised := r.newRunner()
+	defer runner.Close()
+	if len(refusals) > 0 {
+		r.record.Refused = refusals
+		return runner.Skip(r.scenario, r.slots(), "a safety rail refused the drill, and nothing was touched")
+	}
+	cluster, err := r.existing.attach()
+	if err != nil {
+		return errors.Join(err, cluster.Close())
+	}
+	return runner.RunOn(ctx, cluster, supervised, r.slots())
+}
+
+// newRunner returns a runner whose hook is a supervisor, and the scenario with that supervisor's steps.
+func (r *drillRun) newRunner() (*harness.Runner, *scenario.Scenario) {
+	supervisor := newSupervisor(r)
+	runner := &harness.Runner{
+		Runtime:    r.Runtime,
+		Seed:       r.Seed,
+		Progress:   r.progress,
+		Testbed:    r.Testbed,
+		BeforeStep: supervisor.beforeStep,
+		Cleaned:    r.recordCleanup,
+		Drill: hook.Drill{
+			Record:      r.record,
+			ReplayFlags: r.flags(),
+			MaxRate:     rateLimit(r.scenario.Cases[0].Workload),
+		},
+	}
+	if r.existing != nil {
+		runner.Runtime = string(r.record.Mode)
+		runner.Drill.Kafka = r.existing.version
+	}
+	supervised := *r.scenario
+	supervised.Steps = supervisor.steps
+	return runner, &supervised
+}
+
+func (r *drillRun) slots() []harness.Slot { return []harness.Slot{{Name: r.scenario.Name, Dir: r.dir}} }
+
+func (r *drillRun) recordCleanup(_ string, cleanup history.Cleanup) {
+	r.cleanup = cleanup
+	switch {
+	case r.existing != nil:
+		r.record.CleanupProof = r.existing.cleanupProof
+	case cleanup == history.CleanupVerified:
+		r.record.CleanupProof = []string{"The lab was removed, and nothing that carries its ID was found afterwards."}
+	}
 }
 
 // judge reads a drill back from its directory. If that could not all be written, as on a full disk, a failure in
 // what was saved is still a result. Any other verdict could rest on what is missing, so it gives way to the error.
-func judge(ctx context.Context, dir string, cleanup history.Cleanup, runErr error, progress harness.Progress) (reports.Result, error) {
+func judge(
+	ctx context.Context, dir string, cleanup history.Cleanup, runErr error, progress harness.Progress,
+) (reports.Result, error) {
 	progress.Doing("checking the history", nil)
 	entries, err := reports.Load(ctx, dir)
-	if err != nil || runErr != nil && entries[0].Verdict != checker.Fail {
-		err = cmp.Or(runErr, err)
+	failed := err == nil && entries[0].Verdict == checker.Fail
+	if runErr != nil && !failed {
+		err = runErr
+	}
+	if err != nil {
 		if cleanup == history.CleanupUnverified {
 			err = errors.Join(err, broker.ErrLeftovers)
 		}
@@ -118,36 +184,6 @@ func judge(ctx context.Context, dir string, cleanup history.Cleanup, runErr erro
 	if runErr != nil {
 		progress.Note("the run could not all be saved: " + runErr.Error())
 	}
-	entries[0].Cleanup = cmp.Or(cleanup, entries[0].Cleanup) // the last save of run.json may have failed
+	entries[0].Cleanup = cmp.Or(cleanup, entries[0].Cleanup) // The last save of run.json may have failed.
 	return reports.Merge(entries), nil
-}
-
-func (s *sitting) runOnSite(ctx context.Context, runner *harness.Runner, slots []harness.Slot) error {
-	refusals, err := s.site.admit(ctx, s.scenario, s.progress)
-	if err != nil || refusals != nil {
-		if s.record.Refused = refusals; err != nil {
-			return err
-		}
-		return runner.Skip(s.scenario, slots, "a safety rail refused the drill, and nothing was touched")
-	}
-	cluster, err := s.site.attach()
-	if err != nil {
-		return errors.Join(err, cluster.Close())
-	}
-	return runner.RunOn(ctx, cluster, s.scenario, slots)
-}
-
-func (s *sitting) amend(run *history.Run) {
-	run.Drill = s.record
-	if s.site != nil {
-		run.Runtime, run.Kafka, run.Replay = string(s.record.Mode), s.site.version, nil
-		s.record.CleanupProof = s.site.proof
-		return
-	}
-	if run.Replay[1] == "run" {
-		run.Replay = slices.Concat([]string{"ackproof", "drill", "--lab"}, run.Replay[2:], s.flags())
-	}
-	if run.Cleanup == history.CleanupVerified {
-		s.record.CleanupProof = []string{"The lab was removed, and nothing that carries its ID was found afterwards."}
-	}
 }

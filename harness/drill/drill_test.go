@@ -16,19 +16,7 @@ import (
 	"github.com/ackproof/ackproof/history"
 )
 
-// watcher is a Progress that passes each line to a function.
-type watcher func(line string)
-
-func (w watcher) Doing(what string, _ func() string) { w(what) }
-func (w watcher) Note(line string)                   { w(line) }
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
+// This is the one test of the real connector, which speaks to kfake on the loopback interface.
 func TestAnInterruptedDrillIsSavedAndDeletesItsTopic(t *testing.T) {
 	cluster, err := kfake.NewCluster(kfake.NumBrokers(3), kfake.ClusterID("fake"))
 	must(t, err)
@@ -47,7 +35,7 @@ func TestAnInterruptedDrillIsSavedAndDeletesItsTopic(t *testing.T) {
 		Out:      t.TempDir(),
 		Target:   &Target{Bootstrap: cluster.ListenAddrs(), Manual: true, Confirm: "fake"},
 	}
-	result, err := d.Run(ctx, watcher(func(line string) {
+	result, err := d.Run(ctx, progressFunc(func(line string) {
 		t.Log(line)
 		if strings.HasPrefix(line, "waiting for you") {
 			interrupt()
@@ -60,10 +48,10 @@ func TestAnInterruptedDrillIsSavedAndDeletesItsTopic(t *testing.T) {
 	if result.Verdict != checker.Inconclusive || result.Cleanup != history.CleanupVerified {
 		t.Errorf("the verdict is %s, and the clean-up is %q", result.Verdict, result.Cleanup)
 	}
-	if !history.IsRunDir(filepath.Join(d.Out, ownTopic)) || result.Scenarios[0].Writes.Acked == 0 {
+	if !history.IsRunDir(filepath.Join(d.Out, drillTopic)) || result.Scenarios[0].Writes.Acked == 0 {
 		t.Error("the writes so far were not saved")
 	}
-	if cluster.TopicInfo(ownTopic) != nil {
+	if cluster.TopicInfo(drillTopic) != nil {
 		t.Error("the topic is left")
 	}
 }
@@ -72,12 +60,15 @@ func TestAnInterruptedDrillIsSavedAndDeletesItsTopic(t *testing.T) {
 func savedRun(t *testing.T, kept int) string {
 	t.Helper()
 	dir := t.TempDir()
-	p := history.Partition{Topic: ownTopic}
-	recorder, err := history.Create(dir, history.Run{Name: "drill", Workload: history.Workload{Kind: "append", Acks: "all"}})
+	p := history.Partition{Topic: drillTopic}
+	workload := history.Workload{Kind: "append", Acks: "all"}
+	recorder, err := history.Create(dir, history.Run{Name: "drill", Workload: workload})
 	must(t, err)
 	var records []history.Record
 	for i := range int64(2) {
-		recorder.Send(history.Send{Partition: p, Value: i, Offset: i, Start: 1, End: 2, Outcome: history.Acked, Txn: history.None})
+		recorder.Send(history.Send{
+			Partition: p, Value: i, Offset: i, Start: 1, End: 2, Outcome: history.Acked, Txn: history.None,
+		})
 		records = append(records, history.Record{Offset: i, Value: i})
 	}
 	recorder.Final(history.Final{Partition: p, Records: records[:kept]})
@@ -87,7 +78,7 @@ func savedRun(t *testing.T, kept int) string {
 }
 
 func TestAFullDiskHidesNoLossAndNoLeftovers(t *testing.T) {
-	quiet := watcher(func(string) {})
+	quiet := progressFunc(func(string) {})
 	result, err := judge(t.Context(), savedRun(t, 1), history.CleanupVerified, syscall.ENOSPC, quiet)
 	if err != nil || result.Verdict != checker.Fail || result.Scenarios[0].Anomalies[checker.LostWrite] != 1 {
 		t.Errorf("with a loss, got %q and %v", result.Verdict, err)

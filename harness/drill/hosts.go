@@ -1,169 +1,143 @@
 package drill
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"maps"
-	"net"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
-	"github.com/ackproof/ackproof/broker"
+	"github.com/ackproof/ackproof/broker/attached"
 	"github.com/ackproof/ackproof/harness/scenario"
-	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/wire"
 )
 
-// placeHosts works out each node's ports, and checks that each host is the node that the inventory says.
-func (s *site) placeHosts(ctx context.Context, plan *scenario.Scenario) (refusals []string) {
-	var peers []uint16
-	var versions []string
-	for _, n := range s.spec.Existing {
-		host := &broker.Host{Endpoint: s.addresses[n.ID], Ports: portsIn(s.addresses[n.ID])}
-		if s.hosts[n.ID] = host; s.Manual {
-			continue
-		}
-		hand := s.crew.of(n.ID)
-		host.Agent, host.Alive = hand.line.Client, hand.line.Alive
-		if n.Broker {
-			config, err := s.config(ctx, n.ID)
-			if err != nil {
-				return []string{fmt.Sprintf("The listeners of %s cannot be read (%v); grant DescribeConfigs on the cluster.", n.Name, err)}
-			}
-			if config["delete.topic.enable"] == "false" {
-				return []string{n.Name + " has delete.topic.enable=false, so the drill could not remove its topic."}
-			}
-			peers = append(peers, readListeners(host, config)...)
-		}
-		peers = append(peers, host.Ports...)
-		refusals = append(refusals, hand.misfits(n)...)
-		if version := hand.server().Version; version != "" && !slices.Contains(versions, version) {
-			versions = append(versions, version)
-		}
-	}
-	if versions != nil {
-		s.version = strings.Join(versions, " and ")
-	}
-	slices.Sort(peers)
-	peers = slices.Compact(peers)
-	for _, host := range s.hosts {
-		host.PeerPorts = peers
-	}
-	for i := 0; i < len(plan.Steps) && refusals == nil && !s.Manual; i++ {
-		for _, n := range s.candidates(plan.Steps[i]) {
-			if why := s.cannot(plan.Steps[i].Kind.Name, n.ID); why != "" {
-				refusals = append(refusals, fmt.Sprintf("%s cannot run on %s: %s.", plan.Steps[i].Name, n.Name, why))
-			}
-		}
-	}
-	return refusals
+// healTimeout covers a broker that is slow to stop, and then slow to start.
+const healTimeout = 10 * time.Minute
+
+// host is one entry of the inventory, and the agent that the drill runs there.
+type host struct {
+	scenario.Host
+	service   wire.Service
+	connector connector
+	// agent is nil until one has been started.
+	agent agent
+	// view is what the agent saw when it last looked.
+	view           wire.HostView
+	stoppedByDrill bool
 }
 
-// readListeners fills in the ports that a broker listens on, and returns others that it connects to or is reached by.
-func readListeners(host *broker.Host, config map[string]string) (peers []uint16) {
-	bound, advertised := byName(config["listeners"]), byName(config["advertised.listeners"])
-	host.ClientPort = host.Ports[0]
-	for name, address := range bound {
-		if ports := portsIn(address); advertised[name] == host.Endpoint && ports != nil {
-			host.ClientPort = ports[0]
+// hosts is those of an inventory, in its order.
+type hosts []*host
+
+func (t Target) newHosts() hosts {
+	clusterID := t.Inventory.ClusterID
+	var all hosts
+	for _, entry := range t.Inventory.Hosts {
+		service := wire.Service{ClusterID: clusterID, NodeID: entry.ID, Stop: entry.Stop, Start: entry.Start}
+		all = append(all, &host{Host: entry, service: service, connector: t.connector()})
+	}
+	return all
+}
+
+func (all hosts) withID(id int32) *host {
+	return all[slices.IndexFunc(all, func(h *host) bool { return h.ID == id })]
+}
+
+func (all hosts) close() {
+	inParallel(all, func(_ int, h *host) {
+		if h.agent != nil {
+			h.agent.Close()
+		}
+	})
+}
+
+// startAgents has an agent look at each host, and returns a sentence on each host where that failed.
+func (all hosts) startAgents(ctx context.Context, inventoryFile string) []string {
+	failures := make([]string, len(all))
+	inParallel(all, func(i int, h *host) {
+		err := h.connect(ctx)
+		if err == nil {
+			h.view, err = h.agent.look(ctx)
+		}
+		if err != nil {
+			failures[i] = fmt.Sprintf("Node %d (%s:%d): %v.", h.ID, inventoryFile, h.Line, err)
+		}
+	})
+	return slices.DeleteFunc(failures, func(failure string) bool { return failure == "" })
+}
+
+// heal undoes whatever any drill left on the hosts, and returns a sentence on what was seen on each afterwards.
+func (all hosts) heal(ctx context.Context) (proof []string, clean bool) {
+	ctx, cancel := context.WithTimeout(ctx, healTimeout)
+	defer cancel()
+	proof = make([]string, len(all))
+	errs := make([]error, len(all))
+	inParallel(all, func(i int, h *host) {
+		done, err := h.heal(ctx)
+		proof[i], errs[i] = h.describeHeal(done, err), err
+	})
+	return proof, errors.Join(errs...) == nil
+}
+
+// connect starts an agent, unless the host has one that is alive.
+func (h *host) connect(ctx context.Context) (err error) {
+	if h.agent != nil {
+		if _, alive := h.agent.client(); alive.Err() == nil {
+			return nil
 		}
 	}
-	host.Ports = portsIn(slices.Collect(maps.Values(bound))...)
-	if !slices.Contains(host.Ports, host.ClientPort) {
-		host.Ports = append(host.Ports, host.ClientPort)
-	}
-	ensemble, _, _ := strings.Cut(config["zookeeper.connect"], "/")
-	if millis, _ := strconv.Atoi(config["zookeeper.session.timeout.ms"]); ensemble != "" {
-		const tick = 3 * time.Second // ZooKeeper expires sessions only so often
-		host.Rest, peers = time.Duration(millis)*time.Millisecond+tick, append(portsIn(strings.Split(ensemble, ",")...), 2181)
-	}
-	return append(peers, portsIn(slices.Collect(maps.Values(advertised))...)...)
+	h.agent, err = h.connector.openAgent(ctx, attached.Route{Prefix: h.Prefix, Agent: h.Agent, Dir: h.Dir}, h.service)
+	return err
 }
 
-// byName reads NAME://HOST:PORT,...
-func byName(listeners string) map[string]string {
-	addresses := map[string]string{}
-	for listener := range strings.SplitSeq(listeners, ",") {
-		if name, address, found := strings.Cut(strings.TrimSpace(listener), "://"); found {
-			addresses[strings.ToUpper(name)] = address
+// heal returns what it undid. It is an error unless the host is then seen to be clean.
+func (h *host) heal(ctx context.Context) (done []string, err error) {
+	if err := h.connect(ctx); err != nil {
+		return nil, err
+	}
+	done, err = h.agent.heal(ctx)
+	if err != nil {
+		return nil, err
+	}
+	h.view, err = h.agent.look(ctx)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(h.view.Left) > 0:
+		return nil, fmt.Errorf("it still has %s", strings.Join(h.view.Left, " and "))
+	case h.stoppedByDrill && h.kafkaProcess().PID == 0:
+		return nil, errors.New("the drill stopped its Kafka, which is not running")
+	default:
+		return done, nil
+	}
+}
+
+func (h *host) describeHeal(done []string, err error) string {
+	name := cmp.Or(h.Name, fmt.Sprintf("Node %d", h.ID))
+	if err != nil {
+		return fmt.Sprintf("%s was NOT seen to be clean: %v. Run `ackproof drill --heal` or, on its host, "+
+			"`nft delete table inet %s` and, if Kafka is down, `%s`.", name, err, h.service.Label(), h.Start)
+	}
+	leftovers := "no rule and no journal of a drill is left"
+	if h.view.NoFirewall != "" {
+		leftovers = "no journal of a drill is left, and the agent may not read the firewall"
+	}
+	process := "Kafka is NOT running, and no journal says that a drill stopped it"
+	if pid := h.kafkaProcess().PID; pid != 0 {
+		process = fmt.Sprintf("Kafka runs as process %d", pid)
+	}
+	return fmt.Sprintf("%s: %s.", name, strings.Join(append(done, leftovers, process), "; "))
+}
+
+// kafkaProcess is the process of the host's own node. It is zero if that is not running.
+func (h *host) kafkaProcess() wire.Process {
+	for _, process := range h.view.Servers {
+		if process.ClusterID == h.service.ClusterID && process.NodeID == h.ID {
+			return process
 		}
 	}
-	return addresses
-}
-
-// parseVoters reads ID@HOST:PORT,...
-func parseVoters(voters string) map[int32]string {
-	addresses := map[int32]string{}
-	for voter := range strings.SplitSeq(voters, ",") {
-		number, address, _ := strings.Cut(strings.TrimSpace(voter), "@")
-		if id, err := strconv.ParseInt(number, 10, 32); err == nil {
-			addresses[int32(id)] = address
-		}
-	}
-	return addresses
-}
-
-func portsIn(addresses ...string) (ports []uint16) {
-	for _, address := range addresses {
-		_, number, _ := net.SplitHostPort(strings.TrimSpace(address))
-		if port, _ := strconv.ParseUint(number, 10, 16); port != 0 {
-			ports = append(ports, uint16(port))
-		}
-	}
-	slices.Sort(ports)
-	return slices.Compact(ports)
-}
-
-// server is the node's own Kafka process, or zero.
-func (h *hand) server() wire.Process {
-	i := slices.IndexFunc(h.view.Servers, func(s wire.Process) bool { return s.ClusterID == h.service.ClusterID && s.NodeID == h.ID })
-	if i < 0 {
-		return wire.Process{}
-	}
-	return h.view.Servers[i]
-}
-
-func (h *hand) misfits(n history.Node) (refusals []string) {
-	if h.server().PID == 0 {
-		found := "no Kafka process"
-		for _, other := range h.view.Servers {
-			if found = fmt.Sprintf("node %d of cluster %s", other.NodeID, other.ClusterID); other.NodeID < 0 {
-				found = "a Kafka process whose files it may not read"
-			}
-		}
-		refusals = append(refusals, fmt.Sprintf("`%s` does not lead to %s, but to %s; correct line %d of the inventory.", h.Prefix, n.Name, found, h.Line))
-	}
-	if h.view.Left != nil {
-		refusals = append(refusals, fmt.Sprintf("%s still has %s, of another drill; run `ackproof drill --heal`.", n.Name, strings.Join(h.view.Left, " and ")))
-	}
-	return refusals
-}
-
-// cannot says why a kind of fault would not work, or could not be undone, on a node.
-func (s *site) cannot(kind string, id int32) string {
-	h := s.crew.of(id)
-	var sharesCommands, sharesPort, sharesNetwork bool
-	for _, other := range s.crew {
-		sharesNetwork = sharesNetwork || other != h && other.view.Network == h.view.Network
-		sharesPort = sharesPort || other != h && other.view.Network == h.view.Network && slices.Contains(s.hosts[other.ID].Ports, s.hosts[id].ClientPort)
-		sameHost := slices.ContainsFunc(h.view.Servers, func(p wire.Process) bool { return p == other.server() && other.view.Network == h.view.Network })
-		sharesCommands = sharesCommands || other != h && sameHost && (other.Stop == h.Stop || other.Start == h.Start)
-	}
-	stranger := slices.ContainsFunc(h.view.Servers, func(p wire.Process) bool { return p.ClusterID != s.clusterID && p.Network == h.view.Network })
-	stopsAll := len(h.view.Servers) > 1 && strings.Contains(h.Stop, "kafka-server-stop") && !strings.Contains(h.Stop, "--")
-	switch onFirewall := kind == "drop" || kind == "isolate"; {
-	case !onFirewall && (sharesCommands || stopsAll):
-		return "its stop and start commands cannot tell it from another Kafka process on the host; give each node its own"
-	case !onFirewall && h.server().Main:
-		return "Kafka is its container's main process, so a stop would end the agent too; use --manual, or a prefix that leads to the container's host"
-	case onFirewall && h.view.NoFirewall != "":
-		return "the agent cannot change the firewall (" + h.view.NoFirewall + "); it needs root and nftables"
-	case onFirewall && h.server().Network != h.view.Network:
-		return "Kafka is in another network namespace than the agent; use a prefix that enters it, or --manual"
-	case onFirewall && (stranger || sharesPort) || kind == "isolate" && sharesNetwork:
-		return "another Kafka process shares its network, and the rules could cut that off too"
-	}
-	return ""
+	return wire.Process{}
 }

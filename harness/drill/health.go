@@ -1,0 +1,120 @@
+package drill
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ackproof/ackproof/harness/scenario"
+	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/text"
+	"github.com/ackproof/ackproof/internal/trait"
+)
+
+// clusterState is the whole cluster at one moment. The health checks are pure functions of it.
+type clusterState struct {
+	partitions []history.PartitionState
+	minISR     map[string]int
+	// voters are the members of a KRaft quorum, and caughtUp are those of them that keep up with its leader.
+	voters, caughtUp []int32
+	// unreachable has a sentence on each broker that did not answer.
+	unreachable []string
+	// hidden has a sentence on each part of the state that could not be read.
+	hidden []string
+}
+
+func (s clusterState) hasDrillTopic() bool {
+	return slices.ContainsFunc(s.partitions, func(p history.PartitionState) bool { return p.Topic == drillTopic })
+}
+
+// problems says why the cluster can take no fault at all.
+func (s clusterState) problems() []string {
+	offline := func(p history.PartitionState) bool { return p.Leader == history.None }
+	underReplicated := func(p history.PartitionState) bool { return !offline(p) && len(p.ISR) < len(p.Replicas) }
+	problems := slices.Concat(
+		s.report("The cluster has", "offline", offline),
+		s.report("The cluster has", "under-replicated", underReplicated),
+		s.unreachable,
+	)
+	for _, id := range s.voters {
+		if !slices.Contains(s.caughtUp, id) {
+			problems = append(problems, fmt.Sprintf("Controller %d does not keep up with the quorum.", id))
+		}
+	}
+	return problems
+}
+
+func (s clusterState) healthy() bool { return len(s.problems()) == 0 }
+
+// isBlackout says whether a fault cuts only the client port, so that its broker keeps its partitions and its vote.
+func isBlackout(fault trait.Drill) bool { return fault.Leadership == trait.BlackedOut }
+
+// risks says what a step would break if it hit the node. A blackout counts as the loss of the broker's replicas,
+// since replication may use the client port too.
+func (s clusterState) risks(step scenario.Step, node history.Node, allowBlackout bool) []string {
+	subject := step.Name + " on " + node.Name
+	goesOffline := func(p history.PartitionState) bool { return slices.Equal(p.ISR, []int32{node.ID}) }
+	fallsBelowMinISR := func(p history.PartitionState) bool {
+		left := len(p.ISR) - 1
+		return slices.Contains(p.ISR, node.ID) && left > 0 && left < s.minISR[p.Topic]
+	}
+	risks := slices.Concat(
+		s.report(subject+" would take", "offline", goesOffline),
+		s.report(subject+" would take", "below min ISR", fallsBelowMinISR),
+	)
+
+	blackout := isBlackout(step.Kind.Traits.Drill)
+	votersLeft := len(s.caughtUp) - 1
+	if !blackout && slices.Contains(s.caughtUp, node.ID) && votersLeft <= len(s.voters)/2 {
+		risks = append(risks, fmt.Sprintf("%s would lose the controller quorum: %d of %d voters would be left.",
+			subject, votersLeft, len(s.voters)))
+	}
+	if blackout && !allowBlackout {
+		ledByNode := func(p history.PartitionState) bool { return p.Leader == node.ID && p.Topic != drillTopic }
+		needsConsent := subject + " needs --allow-blackout, because it would black out"
+		risks = append(risks, s.report(needsConsent, "of other topics", ledByNode)...)
+	}
+	return risks
+}
+
+// damage says what has broken beyond the loss of a fault's target. While the target still leads a partition, the
+// followers may fall out of the ISR, since they cannot reach it either. While elections are under way, the target's
+// partitions may lack a leader.
+func (s clusterState) damage(target int32, electing bool) []string {
+	offline := func(p history.PartitionState) bool {
+		expected := electing && slices.Contains(p.Replicas, target)
+		return p.Leader == history.None && !expected
+	}
+	lacksAnotherReplica := func(p history.PartitionState) bool {
+		missing := func(id int32) bool { return id != target && !slices.Contains(p.ISR, id) }
+		return p.Leader != history.None && p.Leader != target && slices.ContainsFunc(p.Replicas, missing)
+	}
+	return slices.Concat(
+		s.report("The cluster has", "offline", offline),
+		s.report("The cluster has", "short of another replica", lacksAnotherReplica),
+	)
+}
+
+// report returns one sentence that counts and names the matching partitions, or nothing if none matches.
+// The count goes between the two texts, as in "The cluster has 1 partition offline: orders-0."
+func (s clusterState) report(before, after string, matches func(history.PartitionState) bool) []string {
+	var names []string
+	for _, p := range s.partitions {
+		if matches(p) {
+			names = append(names, p.String())
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("%s %s %s: %s.", before, text.Counted(len(names), "partition"), after, joinSome(names))}
+}
+
+// joinSome lists as many names as a screen can hold, and counts the rest.
+func joinSome(names []string) string {
+	const most = 200
+	if len(names) <= most {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s, and %s more", strings.Join(names[:most], ", "), text.Number(int64(len(names)-most)))
+}

@@ -1,0 +1,194 @@
+package drill
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/ackproof/ackproof/broker"
+	"github.com/ackproof/ackproof/harness"
+	"github.com/ackproof/ackproof/harness/scenario"
+	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/trait"
+	"github.com/ackproof/ackproof/nemesis"
+)
+
+// preflight checks all that can be checked before the first step. Only if nothing is refused does it create the
+// drill's topic, which is its first change to Kafka.
+func (c *existingCluster) preflight(
+	ctx context.Context, s *scenario.Scenario, progress harness.Progress,
+) (refusals []string, err error) {
+	if c.Confirm != c.id {
+		return []string{fmt.Sprintf("The cluster at %s does not have the ID %s, which --confirm-cluster-id names.",
+			strings.Join(c.Bootstrap, ","), c.Confirm)}, nil
+	}
+	state, err := c.inspect(ctx)
+	if err != nil {
+		if state.hasDrillTopic() { // The other drill's fault may be the cause of the error.
+			return []string{anotherDrillRuns}, nil
+		}
+		return nil, fmt.Errorf("the cluster's state could not be read, so nothing was touched: %w", err)
+	}
+	if refusals := c.checkCluster(ctx, s.Steps, state); len(refusals) > 0 {
+		return refusals, nil
+	}
+	c.endpoints = c.advertisedEndpoints()
+	if !c.Manual {
+		progress.Doing("starting an agent on each host", nil)
+		if refusals := c.checkHosts(ctx, s.Steps); len(refusals) > 0 {
+			return refusals, context.Cause(ctx)
+		}
+	}
+	c.sharePeerPorts()
+	return c.createTopic(ctx, s)
+}
+
+// checkCluster returns every refusal that can be found without asking the hosts.
+func (c *existingCluster) checkCluster(ctx context.Context, steps []scenario.Step, state clusterState) []string {
+	refusals := slices.Concat(c.checkInventory(), state.problems(), state.hidden, c.checkTopicRights(ctx))
+	if state.hasDrillTopic() {
+		refusals = append(refusals, anotherDrillRuns)
+	}
+	if len(refusals) > 0 {
+		return refusals
+	}
+	for _, step := range steps {
+		if step.Kind.Traits.Drill.Means == trait.AdminRequest && !c.mayAlterCluster(ctx) {
+			refusals = append(refusals,
+				step.Name+" needs Alter on the cluster; grant it, or leave the step out with --steps.")
+		}
+		refusals = append(refusals, c.checkPossibleTargets(step, state)...)
+	}
+	return refusals
+}
+
+// checkPossibleTargets tries the step on every node that it could hit, since roles may move before its turn comes.
+func (c *existingCluster) checkPossibleTargets(step scenario.Step, state clusterState) (refusals []string) {
+	nodes := c.possibleTargets(step)
+	for _, n := range nodes {
+		refusals = append(refusals, state.risks(step, n, c.AllowBlackout)...)
+		if isBlackout(step.Kind.Traits.Drill) && !n.Broker {
+			refusals = append(refusals,
+				step.Name+" could fall on "+n.Name+", which has no client port; aim it at a broker.")
+		}
+	}
+	targets := nemesis.TargetsOf(step.Fault)
+	if len(targets) > 1 || (targets != nil && len(nodes) == 0) {
+		refusals = append(refusals,
+			step.Name+" must aim at one node: a leader, a follower, a controller, or a node by its name.")
+	}
+	return refusals
+}
+
+func (c *existingCluster) possibleTargets(step scenario.Step) (nodes []history.Node) {
+	for _, target := range nemesis.TargetsOf(step.Fault) {
+		role, _, _ := strings.Cut(target, ":")
+		for _, n := range c.nodes() {
+			if n.Name == target || c.canHaveRole(n, role) {
+				nodes = append(nodes, n)
+			}
+		}
+	}
+	return nodes
+}
+
+func (c *existingCluster) canHaveRole(n history.Node, role string) bool {
+	switch role {
+	case "leader", "follower":
+		return n.Broker
+	case "controller":
+		return n.Controller || (n.Broker && c.spec.ZooKeeper)
+	case "standby-controller":
+		return n.Controller
+	default:
+		return false
+	}
+}
+
+// checkInventory compares the inventory with the cluster's own list of its nodes.
+func (c *existingCluster) checkInventory() (refusals []string) {
+	if c.Inventory == nil {
+		return nil
+	}
+	file := c.Inventory.File
+	if c.Inventory.ClusterID != c.id {
+		return []string{fmt.Sprintf("%s is for the cluster %s, which is not this one.", file, c.Inventory.ClusterID)}
+	}
+	for _, n := range c.nodes() {
+		if _, listed := c.inventoryEntry(n.ID); !listed {
+			refusals = append(refusals, fmt.Sprintf("%s lacks node %d; add it.", file, n.ID))
+		}
+	}
+	for _, entry := range c.Inventory.Hosts {
+		if _, seen := c.addresses[entry.ID]; !seen {
+			refusals = append(refusals,
+				fmt.Sprintf("Node %d (%s:%d) is down, or is not in the cluster.", entry.ID, file, entry.Line))
+		}
+	}
+	return refusals
+}
+
+// checkTopicRights asks before the topic exists, because without Delete the drill could not clean up.
+// A cluster that does not tell its rights is not refused.
+func (c *existingCluster) checkTopicRights(ctx context.Context) []string {
+	ctx, cancel := context.WithTimeout(ctx, clusterTimeout)
+	defer cancel()
+	request := kmsg.MetadataRequest{
+		Topics:                           []kmsg.MetadataRequestTopic{{Topic: new(drillTopic)}},
+		IncludeTopicAuthorizedOperations: true,
+	}
+	reply, err := request.RequestWith(ctx, c.kafka)
+	if err != nil || len(reply.Topics) != 1 || reply.Topics[0].AuthorizedOperations <= 0 {
+		return nil
+	}
+	needed := map[string]kmsg.ACLOperation{
+		"Write":  kmsg.ACLOperationWrite,
+		"Read":   kmsg.ACLOperationRead,
+		"Delete": kmsg.ACLOperationDelete,
+	}
+	var missing []string
+	for name, operation := range needed {
+		if !grants(reply.Topics[0].AuthorizedOperations, operation) {
+			missing = append(missing, name)
+		}
+	}
+	if len(missing) == 0 {
+		return nil
+	}
+	slices.Sort(missing)
+	return []string{
+		fmt.Sprintf("The drill lacks rights on the topic %s; grant %s.", drillTopic, strings.Join(missing, " and ")),
+	}
+}
+
+// mayAlterCluster is true too if the cluster does not tell. The step itself will then find out.
+func (c *existingCluster) mayAlterCluster(ctx context.Context) bool {
+	const brokerEndpoints = 1
+	request := kmsg.DescribeClusterRequest{IncludeClusterAuthorizedOperations: true, EndpointType: brokerEndpoints}
+	reply, err := request.RequestWith(ctx, c.kafka)
+	if err != nil || reply.ClusterAuthorizedOperations < 0 {
+		return true
+	}
+	return grants(reply.ClusterAuthorizedOperations, kmsg.ACLOperationAlter)
+}
+
+// grants reads Kafka's bit field of authorized operations.
+func grants(authorized int32, operation kmsg.ACLOperation) bool {
+	return authorized&(1<<operation) != 0
+}
+
+// checkStep inspects every topic again just before a step, when its targets are known.
+func (c *existingCluster) checkStep(ctx context.Context, step scenario.Step, targets []*broker.Node) []string {
+	state, err := c.inspect(ctx)
+	if err != nil {
+		return []string{fmt.Sprintf("The cluster's state could not be read before %s: %v.", step.Name, err)}
+	}
+	refusals := slices.Concat(state.problems(), state.hidden)
+	for _, n := range targets {
+		refusals = append(refusals, state.risks(step, n.Node, c.AllowBlackout)...)
+	}
+	return refusals
+}
