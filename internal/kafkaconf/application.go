@@ -24,8 +24,8 @@ const (
 // Profile is the set of Spring profiles under which a client or a topic has its settings.
 type Profile struct {
 	Name string // empty for the default profile, and for programs that have none
-	// Dormant marks a profile for development or tests in files that activate another one.
-	Dormant bool
+	// Inactive marks a profile for development or tests in files that activate another one.
+	Inactive bool
 }
 
 // ProgramTopic stands for topics that a program creates by itself, such as a Streams application's changelogs.
@@ -41,7 +41,7 @@ type ProgramTopic struct {
 	Settings []Setting
 }
 
-// application is what one program makes of its settings.
+// application holds the clients and topics that one program's settings describe.
 type application struct {
 	clients []Client
 	topics  []ProgramTopic
@@ -73,9 +73,17 @@ func (a application) understood() map[string]bool {
 
 // reads reports whether a client of this kind takes the key.
 func (c Client) reads(key string) bool {
-	either := c.Producer == c.Consumer
-	return (either || c.Producer) && InProducer.has(key) || (either || c.Consumer) && InConsumer.has(key)
+	switch {
+	case c.onlyProduces():
+		return InProducer.Has(key)
+	case c.onlyConsumes():
+		return InConsumer.Has(key)
+	}
+	return InProducer.Has(key) || InConsumer.Has(key)
 }
+
+func (c Client) onlyProduces() bool { return c.Producer && !c.Consumer }
+func (c Client) onlyConsumes() bool { return c.Consumer && !c.Producer }
 
 // addApplication adds a program's clients and topics. A lab has one producer, so it gets the least safe of them.
 func (r *reader) addApplication(app application) error {
@@ -90,21 +98,21 @@ func (r *reader) addApplication(app application) error {
 		}
 	}
 	r.config.Clients = append(r.config.Clients, app.clients...)
-	producers := slices.DeleteFunc(slices.Clone(app.clients), func(c Client) bool { return c.Consumer && !c.Producer })
-	consumers := slices.DeleteFunc(slices.Clone(app.clients), func(c Client) bool { return c.Producer && !c.Consumer })
+	producers := slices.DeleteFunc(slices.Clone(app.clients), Client.onlyConsumes)
+	consumers := slices.DeleteFunc(slices.Clone(app.clients), Client.onlyProduces)
 	slices.SortStableFunc(producers, func(a, b Client) int { return cmp.Compare(a.safety(), b.safety()) })
 	r.config.Producer = append(r.config.Producer, r.pickForLab(producers, InProducer, InConsumer)...)
 	r.config.Consumer = append(r.config.Consumer, r.pickForLab(consumers, InConsumer, InProducer)...)
 	return nil
 }
 
-// safety orders producers by what can become of their writes. Those that are not known to produce come last.
+// safety ranks a producer, from 0 for the likeliest to lose writes. Clients that may not produce come last.
 func (c Client) safety() int {
 	settings := slices.Concat(c.Defaults, c.Settings)
 	acks, _ := Last(settings, "acks")
 	idempotence, _ := Last(settings, "enable.idempotence")
 	switch {
-	case c.Profile.Dormant:
+	case c.Profile.Inactive:
 		return 6
 	case !c.Producer:
 		return 5
@@ -127,12 +135,12 @@ func (r *reader) pickForLab(clients []Client, place, opposite Place) []Setting {
 	}
 	first := clients[0]
 	picked := slices.DeleteFunc(slices.Concat(first.Defaults, first.Settings), func(s Setting) bool {
-		return first.Producer == first.Consumer && opposite.has(s.Key) && !place.has(s.Key)
+		return first.Producer == first.Consumer && opposite.Has(s.Key) && !place.Has(s.Key)
 	})
 	for _, other := range clients[1:] {
 		for _, s := range other.Settings {
 			tried, _ := Last(picked, s.Key)
-			if _, replaced := s.Replaced(); place.has(s.Key) && !replaced && tried.Value != s.Value {
+			if _, replaced := s.Replaced(); place.Has(s.Key) && !replaced && tried.Value != s.Value {
 				r.notTested(s, "the lab has one "+string(place)+", which follows another of this file's clients")
 			}
 		}
@@ -147,7 +155,8 @@ func (r *reader) addProgramTopic(topic ProgramTopic) error {
 	if replicas := topic.Replicas; replicas.DefaultOf == "" && !replicas.Unresolved {
 		value, wanted := canonical(replicas, Definition{Type: "short"})
 		if wanted != "" || value != "-1" && (value == "0" || value[0] == '-') {
-			const problem = "%s is %+.60q; it takes a number of replicas, or -1 for the cluster's default, with nothing after it"
+			const problem = "%s is %+.60q; it takes a number of replicas, or -1 for the cluster's default, " +
+				"with nothing after it"
 			return errorAt(replicas.File, replicas.Line, problem, replicas.Name(), replicas.Shown())
 		}
 		topic.Replicas.Value = value
@@ -161,13 +170,14 @@ func (r *reader) addProgramTopic(topic ProgramTopic) error {
 	return nil
 }
 
-// addProgram adds an application whose whole file is about Kafka, and accounts for the keys that it leaves over.
-func (r *reader) addProgram(program Program, app application, settings []Setting, own ...string) error {
+// addProgram adds an application whose whole file is about Kafka, and records the keys that reach no client or topic.
+// harmlessKeys are those that look as if they govern durability in this program, and do not.
+func (r *reader) addProgram(program Program, app application, settings []Setting, harmlessKeys ...string) error {
 	understood := app.understood()
 	for _, s := range settings {
 		switch {
 		case understood[s.Name()]:
-		case governsDurability(s.Key) && !slices.Contains(own, s.Key):
+		case governsDurability(s.Key) && !slices.Contains(harmlessKeys, s.Key):
 			r.notUnderstood(s, "ackproof knows of no effect that it has in "+string(program))
 		default:
 			r.notTested(s, "a lab does not run "+string(program))
@@ -198,10 +208,10 @@ func under(settings []Setting, prefix string) []Setting {
 
 // only returns the settings that the place reads.
 func (p Place) only(settings []Setting) []Setting {
-	return slices.DeleteFunc(slices.Clone(settings), func(s Setting) bool { return !p.has(s.Key) })
+	return slices.DeleteFunc(slices.Clone(settings), func(s Setting) bool { return !p.Has(s.Key) })
 }
 
-// defaultOf makes the setting that a program implies where the file is silent. prefix is how the file would set it.
+// defaultOf makes the setting that a program uses where the file has none. prefix is how the file would set it.
 func (p Program) defaultOf(file, prefix, key, value string) Setting {
 	return Setting{Key: prefix + key, Value: value, File: file, DefaultOf: p}.renamed(key)
 }

@@ -8,22 +8,27 @@ import (
 	"unicode"
 )
 
-// ReadProperties reads one properties file as it stands, and checks no value. A file with no entries is valid, as it
+// ReadProperties reads one properties file as it is, and checks no value. A file with no entries is valid, as it
 // is for Kafka's tools. The error is always an *Error.
 func ReadProperties(path string) ([]Setting, error) {
-	text, _, err := readText(path)
+	file, err := readSource(path)
 	if err != nil {
 		return nil, err
 	}
 	var r reader
-	settings, err := r.settingsOf(path, text)
-	if err == nil && len(settings)+len(r.config.Notices) > 0 && !slices.ContainsFunc(settings, Setting.known) {
-		return nil, errorAt(path, 0, "has no Kafka setting; give a Java properties file, with lines such as security.protocol=SSL")
+	settings, err := r.settingsOf(path, file.text)
+	if err != nil {
+		return nil, err
 	}
-	return settings, err
+	hasEntries := len(settings) > 0 || len(r.config.Notices) > 0
+	if hasEntries && !slices.ContainsFunc(settings, Setting.known) {
+		return nil, errorAt(path, 0,
+			"has no Kafka setting; give a Java properties file, with lines such as security.protocol=SSL")
+	}
+	return settings, nil
 }
 
-func (s Setting) known() bool { return len(PlacesOf(s.Key)) > 0 }
+func (s Setting) known() bool { return isKafkaKey(s.Key) }
 
 func (r *reader) settingsOf(path, text string) ([]Setting, error) {
 	properties, err := parseProperties(path, text)
@@ -32,19 +37,20 @@ func (r *reader) settingsOf(path, text string) ([]Setting, error) {
 	}
 	var settings []Setting
 	for _, p := range properties {
-		if bare := strings.TrimFunc(p.key, invisible); bare != p.key && len(PlacesOf(bare)) > 0 {
-			return nil, errorAt(path, p.line, "an invisible character, such as a no-break space, is part of the key %s, so Kafka ignores it; delete that character", bare)
-		}
-		if p.stray() && governsDurability(strings.TrimFunc(p.key, notLetter)) {
+		bare := strings.TrimFunc(p.key, invisible)
+		switch {
+		case bare != p.key && isKafkaKey(bare):
+			return nil, errorAt(path, p.line, "an invisible character, such as a no-break space, "+
+				"is part of the key %s, so Kafka ignores it; delete that character", bare)
+		case !p.malformed():
+			settings = append(settings, newSetting(p.key, p.value, path, p.line))
+		case governsDurability(strings.TrimFunc(p.key, notLetter)):
 			// The line may be a piece of a secret, so its text is left out.
-			r.notUnderstood(Setting{Key: "a line", File: path, Line: p.line}, "it names a durability setting, but not as key=value")
-			continue
+			r.notUnderstoodAt("a line", path, p.line, "it names a durability setting, but not as key=value")
+		default:
+			r.notice(path, p.line, "this line is neither a setting nor a # comment, and Kafka ignores it; "+
+				"if it continues the line above, end that one with a backslash")
 		}
-		if p.stray() {
-			r.notice(path, p.line, "this line is neither a setting nor a # comment, and Kafka ignores it; if it continues the line above, end that one with a backslash")
-			continue
-		}
-		settings = append(settings, newSetting(p.key, p.value, path, p.line))
 	}
 	return settings, nil
 }
@@ -54,22 +60,30 @@ func (r *reader) readProperties(file source) error {
 	if err := checkPlainProperties(file); err != nil {
 		return err
 	}
-	// Spring's keys have shapes that no other program's have, so this first look leaves no notice.
-	path, firstLook := file.path, reader{}
-	settings, err := firstLook.settingsOf(path, file.text)
+	// Spring's keys would look malformed to any other program, so a scratch reader takes the notices of this pass.
+	var scratch reader
+	path := file.path
+	settings, err := scratch.settingsOf(path, file.text)
 	if err != nil {
 		return err
 	}
 	if isSpringProperties(path, settings) {
 		return r.readSpring(file)
 	}
-	if settings, err = r.settingsOf(path, file.text); err != nil {
+	settings, err = r.settingsOf(path, file.text)
+	if err != nil {
 		return err
 	}
 	if err := r.checkByteOrderMark(file, settings); err != nil {
 		return err
 	}
-	if hasKey(settings, serverMarks...) && looksLikeKafka(settings) || hasKey(settings, serverDurabilityKeys...) && isServerFile(path, settings) {
+	return r.readByProgram(path, settings)
+}
+
+func (r *reader) readByProgram(path string, settings []Setting) error {
+	hasServerKey := hasKey(settings, serverOnlyKeys...) && looksLikeKafka(settings)
+	hasServerDurabilityKey := hasKey(settings, serverDurabilityKeys...) && isServerFile(path, settings)
+	if hasServerKey || hasServerDurabilityKey {
 		return r.readServer(path, settings)
 	}
 	if err := checkProgram(path, settings); err != nil {
@@ -85,8 +99,10 @@ func (r *reader) readProperties(file source) error {
 	case hasPrefixedClient(settings):
 		return r.readPrefixed(path, settings)
 	case isZooKeeperConsumer(settings):
-		r.notice(path, 0, "this is the file of a consumer that uses ZooKeeper, as none has since Kafka 2.0; it is judged as a Java consumer's")
-		return r.readClient(path, slices.DeleteFunc(settings, func(s Setting) bool { return strings.HasPrefix(s.Key, "zookeeper.") }))
+		r.notice(path, 0, "this is the file of a consumer that uses ZooKeeper, as none has since Kafka 2.0; "+
+			"it is judged as a Java consumer's")
+		isZooKeeperKey := func(s Setting) bool { return strings.HasPrefix(s.Key, "zookeeper.") }
+		return r.readClient(path, slices.DeleteFunc(settings, isZooKeeperKey))
 	case isLibrdkafka(path, settings):
 		return r.readLibrdkafka(path, settings)
 	case !slices.ContainsFunc(settings, Setting.known):
@@ -100,11 +116,12 @@ func (r *reader) readProperties(file source) error {
 }
 
 func (r *reader) checkByteOrderMark(file source, settings []Setting) error {
-	if !file.marked || len(settings) == 0 || settings[0].Line != 1 {
+	if !file.hasBOM || len(settings) == 0 || settings[0].Line != 1 {
 		return nil
 	}
-	const problem = "Kafka reads the byte order mark (BOM) as part of the first key, and so ignores that setting; save the file without it"
-	// Reading it as meant would show a protection that is not there.
+	const problem = "Kafka reads the byte order mark (BOM) as part of the first key, and so ignores that setting; " +
+		"save the file without it"
+	// Judging a min ISR that Kafka ignores would report a protection that the cluster lacks.
 	if first := settings[0]; strings.HasSuffix(first.Key, "min.insync.replicas") && first.Value != "1" {
 		return errorAt(file.path, 1, problem)
 	}
@@ -119,9 +136,10 @@ func looksLikeKafka(settings []Setting) bool {
 		if !s.known() {
 			continue
 		}
-		if known++; s.Key == "bootstrap.servers" || governsDurability(s.Key) {
+		if s.Key == "bootstrap.servers" || governsDurability(s.Key) {
 			return true
 		}
+		known++
 	}
 	return known >= 3 || known > 0 && 2*known >= len(settings)
 }
@@ -131,12 +149,12 @@ func isZooKeeperConsumer(settings []Setting) bool {
 }
 
 func (r *reader) readServer(path string, settings []Setting) error {
-	r.servers = append(r.servers, serverOfFile(path, r.rank, settings))
+	r.servers = append(r.servers, serverOfFile(path, r.fileIndex, settings))
 	return checkValues(settings, InServer)
 }
 
 func (r *reader) readClient(path string, settings []Setting) error {
-	r.doubtUnknownKeys(settings, "it is not a setting of the Java client")
+	r.flagUnknownKeys(settings, "it is not a setting of the Java client")
 	return r.addApplication(application{clients: []Client{clientOf(path, settings)}})
 }
 
@@ -147,7 +165,7 @@ func anyKey(settings []Setting, patterns ...*regexp.Regexp) bool {
 	})
 }
 
-// invisible counts a byte that is not UTF-8, which is what a no-break space in Latin-1 is.
+// invisible reports whether a character does not show. A no-break space in Latin-1 arrives as ReplacementChar.
 func invisible(r rune) bool {
 	return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) || r == unicode.ReplacementChar
 }
@@ -159,47 +177,53 @@ var (
 	emptyKeyShape = regexp.MustCompile(`^[a-z][a-z0-9_-]*(\.[a-z0-9_-]+)+$`)
 )
 
-// stray reports a line that is no setting. It may be a piece of a secret whose backslash is missing, so even its key
-// must not be shown.
-func (p property) stray() bool {
-	if len(PlacesOf(p.key)) > 0 {
+// malformed reports whether the line is not a setting. It may be a piece of a secret whose backslash is missing,
+// so even its key must not be shown.
+func (p property) malformed() bool {
+	if isKafkaKey(p.key) {
 		return false
 	}
 	return !keyShape.MatchString(p.key) || p.value == "" && !emptyKeyShape.MatchString(p.key)
 }
 
-// isServerFile goes by the keys that only one side reads. A misplaced key must not turn the file into the other kind.
+// isServerFile counts the keys that only a server or only a client reads, so that one misplaced key does not decide.
 func isServerFile(path string, settings []Setting) bool {
-	lead := 0
+	var serverKeys, clientKeys int
 	for _, s := range settings {
-		server, client := InServer.has(s.Key), InProducer.has(s.Key) || InConsumer.has(s.Key)
+		server := InServer.Has(s.Key)
+		client := InProducer.Has(s.Key) || InConsumer.Has(s.Key)
 		switch {
 		case strings.HasPrefix(s.Key, "ssl.") || strings.HasPrefix(s.Key, "sasl."):
 			// These are copied freely between servers and clients.
 		case s.Key == "bootstrap.servers":
-			lead -= 2
+			clientKeys += 2
 		case server && !client:
-			lead++
+			serverKeys++
 		case client && !server:
-			lead--
+			clientKeys++
 		}
 	}
-	if lead != 0 {
-		return lead > 0
+	if serverKeys != clientKeys {
+		return serverKeys > clientKeys
 	}
 	return serverName.MatchString(filepath.Base(path))
 }
 
 var (
-	// serverMarks are the keys that nothing but a server is given.
-	serverMarks          = []string{"process.roles", "node.id", "broker.id", "advertised.listeners", "advertised.host.name", "controller.quorum.voters", "log.dirs"}
-	serverDurabilityKeys = []string{"min.insync.replicas", "default.replication.factor", "unclean.leader.election.enable"}
-	serverName           = regexp.MustCompile(`(?i)server|broker|controller`)
+	// serverOnlyKeys are the keys that nothing but a server is given.
+	serverOnlyKeys = []string{
+		"process.roles", "node.id", "broker.id", "advertised.listeners", "advertised.host.name",
+		"controller.quorum.voters", "log.dirs",
+	}
+	serverDurabilityKeys = []string{
+		"min.insync.replicas", "default.replication.factor", "unclean.leader.election.enable",
+	}
+	serverName = regexp.MustCompile(`(?i)server|broker|controller`)
 )
 
 // hasOnly reports whether there is a key that one place reads and the other does not.
 func hasOnly(settings []Setting, place, other Place) bool {
-	return slices.ContainsFunc(settings, func(s Setting) bool { return place.has(s.Key) && !other.has(s.Key) })
+	return slices.ContainsFunc(settings, func(s Setting) bool { return place.Has(s.Key) && !other.Has(s.Key) })
 }
 
 func clientOf(path string, settings []Setting) Client {
@@ -214,11 +238,6 @@ func clientOf(path string, settings []Setting) Client {
 		client.Producer, client.Consumer = producer, consumer
 	}
 	return client
-}
-
-// embeddedSettings parses properties text that starts at a line of another file. It checks no value.
-func (r *reader) embeddedSettings(path string, firstLine int, text string) ([]Setting, error) {
-	return r.settingsOf(path, atLine(firstLine, text))
 }
 
 // readEmbedded reads properties text that starts at a line of another file, as if it were a file of its own.

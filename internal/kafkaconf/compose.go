@@ -18,23 +18,23 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// project is the Compose files, which compose-go merges as `docker compose -f a -f b` does.
-type project struct {
-	given []composeFile
+// composeProject holds the Compose files, which compose-go merges as `docker compose -f a -f b` does.
+type composeProject struct {
+	files []composeFile
 	vars  *variables
-	// definitions lists where the files define each service, from the weakest place to the strongest. compose-go
+	// definitions lists where the files define each service, and a later place overrides an earlier one. compose-go
 	// keeps no line numbers, so a setting's line is looked up here.
-	definitions map[string][]element
-	names       []string // of the services, in file order
-	ranks       map[string]int
-	parsed      map[string][]element // by path
-	includes    int
-	weight      int
+	definitions  map[string][]element
+	serviceNames []string             // in file order
+	fileIndexes  map[string]int       // by service name
+	parsed       map[string][]element // by path
+	includes     int
+	bytes        int
 }
 
 type composeFile struct {
-	document element
-	rank     int
+	document  element
+	fileIndex int
 }
 
 func isCompose(document element) bool {
@@ -42,13 +42,13 @@ func isCompose(document element) bool {
 }
 
 func (r *reader) readCompose(document element) {
-	r.compose.given = append(r.compose.given, composeFile{document, r.rank})
+	r.compose.files = append(r.compose.files, composeFile{document, r.fileIndex})
 }
 
 // finishCompose merges the files, and makes a server of each service that runs Kafka.
 func (r *reader) finishCompose() error {
 	p := &r.compose
-	if len(p.given) == 0 {
+	if len(p.files) == 0 {
 		return nil
 	}
 	if err := r.addOverrideFile(); err != nil {
@@ -81,7 +81,7 @@ func (r *reader) finishCompose() error {
 }
 
 // first is the first Compose file. The paths in all the files that were given are relative to its folder.
-func (p *project) first() string { return p.given[0].document.file }
+func (p *composeProject) first() string { return p.files[0].document.file }
 
 var (
 	defaultComposeName = regexp.MustCompile(`^(docker-)?compose\.ya?ml$`)
@@ -93,7 +93,7 @@ var (
 // addOverrideFile adds the file that a plain `docker compose up` loads by itself.
 func (r *reader) addOverrideFile() error {
 	p := &r.compose
-	last := p.given[len(p.given)-1]
+	last := p.files[len(p.files)-1]
 	if last.document.file != p.first() || !defaultComposeName.MatchString(filepath.Base(p.first())) {
 		return nil
 	}
@@ -104,7 +104,7 @@ func (r *reader) addOverrideFile() error {
 		}
 		documents, err := p.parse(path)
 		for _, document := range documents {
-			p.given = append(p.given, composeFile{document, last.rank})
+			p.files = append(p.files, composeFile{document, last.fileIndex})
 		}
 		r.notice(path, 0, "this file is read too, since Compose loads it by itself beside %s", filepath.Base(p.first()))
 		return err
@@ -113,7 +113,7 @@ func (r *reader) addOverrideFile() error {
 }
 
 // merge returns the merged model. It gives compose-go no loader of remote files, so only local ones can be read.
-func (p *project) merge() (model element, err error) {
+func (p *composeProject) merge() (_ element, err error) {
 	// The library's errors, panics and warnings quote values, which may be secrets.
 	refused := errorAt(p.first(), 0, "cannot be loaded as a Compose project; `docker compose config` says why")
 	logrus.SetOutput(io.Discard)
@@ -128,13 +128,14 @@ func (p *project) merge() (model element, err error) {
 		return element{}, refused
 	}
 	details := types.ConfigDetails{WorkingDir: dir, Environment: p.vars.values}
-	for _, file := range p.given {
+	for _, file := range p.files {
 		quoteTemplates(file.document.node)
 		content, err := yaml.Marshal(file.document.node)
 		if err != nil {
 			return element{}, refused
 		}
-		details.ConfigFiles = append(details.ConfigFiles, types.ConfigFile{Filename: file.document.file, Content: content})
+		config := types.ConfigFile{Filename: file.document.file, Content: content}
+		details.ConfigFiles = append(details.ConfigFiles, config)
 	}
 	substitute := func(text string, lookup template.Mapping) (string, error) {
 		expanded, err := p.vars.substitute(text, lookup)
@@ -173,7 +174,9 @@ func ignoredFields() map[tree.Path]interpolation.Cast {
 // quoteTemplates turns each unquoted {{ x }} into text, so that it is an unknown value and no error.
 func quoteTemplates(n *yaml.Node) {
 	if e := (element{node: n}); e.isTemplate() {
-		n.Kind, n.Tag, n.Value, n.Content, n.Style = yaml.ScalarNode, "!!str", e.text(), nil, yaml.DoubleQuotedStyle
+		n.Value = e.text()
+		n.Kind, n.Tag, n.Style = yaml.ScalarNode, "!!str", yaml.DoubleQuotedStyle
+		n.Content = nil
 	}
 	for _, child := range n.Content {
 		quoteTemplates(child)
@@ -181,9 +184,9 @@ func quoteTemplates(n *yaml.Node) {
 }
 
 // placeOfText finds a value in the files.
-func (p *project) placeOfText(text string) element {
+func (p *composeProject) placeOfText(text string) element {
 	var documents []element
-	for _, file := range p.given {
+	for _, file := range p.files {
 		documents = append(documents, file.document)
 	}
 	for _, path := range slices.Sorted(maps.Keys(p.parsed)) {
@@ -209,15 +212,15 @@ func lineOfText(n *yaml.Node, text string) int {
 	return 0
 }
 
-func (p *project) inFileOrder(services []element) []element {
+func (p *composeProject) inFileOrder(services []element) []element {
 	slices.SortStableFunc(services, func(a, b element) int {
-		return slices.Index(p.names, a.key) - slices.Index(p.names, b.key)
+		return slices.Index(p.serviceNames, a.key) - slices.Index(p.serviceNames, b.key)
 	})
 	return services
 }
 
-// shownPath undoes compose-go's making a path absolute, where the user gave a relative one.
-func (p *project) shownPath(path string) string {
+// shownPath makes a path from compose-go relative again, where the user gave a relative one.
+func (p *composeProject) shownPath(path string) string {
 	here, err := filepath.Abs(".")
 	if err != nil || filepath.IsAbs(p.first()) {
 		return path

@@ -15,17 +15,17 @@ const (
 
 var remotePath = regexp.MustCompile(`^([a-z][a-z0-9+]*://|git@|github\.com/)`)
 
-// checkFiles visits every file that compose-go will read, before it does, to hold each to the limits and to note
+// checkFiles visits every file that compose-go will read, before it does. It enforces the size limits, and records
 // where each service is defined.
-func (p *project) checkFiles() (err error) {
+func (p *composeProject) checkFiles() (err error) {
 	dir := filepath.Dir(p.first())
 	p.vars, err = variablesIn(dir)
 	if err != nil {
 		return err
 	}
-	p.definitions, p.ranks = map[string][]element{}, map[string]int{}
-	for _, file := range p.given {
-		if err := p.checkDocument(file.document, folder{path: dir, rank: file.rank}); err != nil {
+	p.definitions, p.fileIndexes = map[string][]element{}, map[string]int{}
+	for _, file := range p.files {
+		if err := p.checkDocument(file.document, folder{path: dir, fileIndex: file.fileIndex}); err != nil {
 			return err
 		}
 	}
@@ -34,28 +34,28 @@ func (p *project) checkFiles() (err error) {
 
 // folder is what the paths in a document are relative to.
 type folder struct {
-	path     string
-	rank     int
-	included bool
+	path      string
+	fileIndex int
+	included  bool
 }
 
-func (p *project) parse(path string) ([]element, error) {
+func (p *composeProject) parse(path string) ([]element, error) {
 	if documents, seen := p.parsed[path]; seen {
 		return documents, nil
 	}
-	text, _, err := readText(path)
+	file, err := readSource(path)
 	if err != nil {
 		return nil, err
 	}
 	if p.parsed == nil {
 		p.parsed = map[string][]element{}
 	}
-	p.parsed[path], err = parseYAML(path, text)
+	p.parsed[path], err = parseYAML(path, file.text)
 	return p.parsed[path], err
 }
 
 // pathOf resolves the path that an element holds.
-func (p *project) pathOf(e element, in folder) (string, error) {
+func (p *composeProject) pathOf(e element, in folder) (string, error) {
 	// An included file has variables of its own, so its path could be another one than is checked here.
 	if in.included && strings.Contains(e.text(), "$") {
 		return "", e.errorf("a path with a variable is not followed in an included file; write the path out")
@@ -65,7 +65,8 @@ func (p *project) pathOf(e element, in folder) (string, error) {
 	case err != nil:
 		return "", e.errorf("%v", err)
 	case remotePath.MatchString(path):
-		return "", e.errorf("names a remote file, and ackproof fetches nothing; give it the output of `docker compose config`")
+		return "", e.errorf("names a remote file, and ackproof fetches nothing; " +
+			"give it the output of `docker compose config`")
 	case placeholder.MatchString(path):
 		return "", e.errorf("this path has a variable that is not set; set it")
 	case !filepath.IsAbs(path):
@@ -77,17 +78,17 @@ func (p *project) pathOf(e element, in folder) (string, error) {
 	return filepath.Abs(path)
 }
 
-// count adds a part of a file to the size of the whole project, in which include and extends repeat parts.
-func (p *project) count(e element) error {
-	p.weight += weigher{}.measure(e.node).weight
-	if p.weight > maxExpanded {
+// addSize adds a part of a file to the size of the whole project, in which include and extends repeat parts.
+func (p *composeProject) addSize(e element) error {
+	p.bytes += nodeSizes{}.measure(e.node).bytes
+	if p.bytes > maxExpanded {
 		return e.errorf("the project is too large: with aliases, include and extends expanded it passes 8 MiB")
 	}
 	return nil
 }
 
-func (p *project) checkDocument(document element, in folder) error {
-	if err := p.count(document); err != nil {
+func (p *composeProject) checkDocument(document element, in folder) error {
+	if err := p.addSize(document); err != nil {
 		return err
 	}
 	for _, include := range document.get("include").items() {
@@ -96,10 +97,11 @@ func (p *project) checkDocument(document element, in folder) error {
 		}
 	}
 	for _, definition := range slices.Concat(document.get("services").fields(), document.get("jobs").fields()) {
-		if _, seen := p.ranks[definition.key]; !seen {
-			p.names, p.ranks[definition.key] = append(p.names, definition.key), in.rank
+		if _, seen := p.fileIndexes[definition.key]; !seen {
+			p.serviceNames = append(p.serviceNames, definition.key)
+			p.fileIndexes[definition.key] = in.fileIndex
 		}
-		if len(p.names) > maxServices {
+		if len(p.serviceNames) > maxServices {
 			return definition.errorf("has more than %d services", maxServices)
 		}
 		if err := p.checkService(definition.key, document, definition, in, 0); err != nil {
@@ -109,7 +111,7 @@ func (p *project) checkDocument(document element, in folder) error {
 	return nil
 }
 
-func (p *project) checkInclude(include element, in folder) error {
+func (p *composeProject) checkInclude(include element, in folder) error {
 	p.includes++
 	if p.includes > maxIncludes {
 		return include.errorf("include goes in a circle, or names more than %d files", maxIncludes)
@@ -118,7 +120,7 @@ func (p *project) checkInclude(include element, in folder) error {
 	if include.isMap() {
 		files = include.get("path").items()
 	}
-	inner := folder{rank: in.rank, included: true}
+	inner := folder{fileIndex: in.fileIndex, included: true}
 	for i, file := range files {
 		path, err := p.pathOf(file, in)
 		if err != nil {
@@ -143,8 +145,8 @@ func (p *project) checkInclude(include element, in folder) error {
 	return nil
 }
 
-// checkIncludedProject checks the files of variables of an include, and returns its folder.
-func (p *project) checkIncludedProject(include element, dir string, in folder) (_ string, err error) {
+// checkIncludedProject checks the env files of an include, and returns its folder.
+func (p *composeProject) checkIncludedProject(include element, dir string, in folder) (_ string, err error) {
 	ownDir, envFiles := include.get("project_directory"), include.get("env_file")
 	if in.included && (!ownDir.absent() || !envFiles.absent()) {
 		return "", include.errorf("project_directory and env_file are not followed in an included file's include; " +
@@ -180,8 +182,8 @@ func (p *project) checkIncludedProject(include element, dir string, in folder) (
 	return dir, nil
 }
 
-// checkService notes a definition of the named service, after those that it extends.
-func (p *project) checkService(name string, document, definition element, in folder, depth int) error {
+// checkService records a definition of the named service, after those that it extends.
+func (p *composeProject) checkService(name string, document, definition element, in folder, depth int) error {
 	if extends := definition.get("extends"); !extends.absent() {
 		if err := p.checkExtends(name, document, extends, in, depth); err != nil {
 			return err
@@ -190,14 +192,15 @@ func (p *project) checkService(name string, document, definition element, in fol
 	environment := definition.get("environment")
 	for _, entry := range entriesOf(environment) {
 		if !entry.isScalar() || environment.isScalar() && !environment.tagged("!reset") {
-			return entry.errorf("an environment is a list of NAME=value or a mapping of NAME: value; write this entry as the others")
+			return entry.errorf("an environment is a list of NAME=value or a mapping of NAME: value; " +
+				"write this entry as the others")
 		}
 	}
 	p.definitions[name] = append(p.definitions[name], definition)
 	return nil
 }
 
-func (p *project) checkExtends(name string, document, extends element, in folder, depth int) error {
+func (p *composeProject) checkExtends(name string, document, extends element, in folder, depth int) error {
 	if depth == maxExtends {
 		return extends.errorf("extends goes in a circle, or more than %d deep", maxExtends)
 	}
@@ -226,14 +229,15 @@ func (p *project) checkExtends(name string, document, extends element, in folder
 		if base.absent() {
 			continue
 		}
-		if err := p.count(base); err != nil {
+		if err := p.addSize(base); err != nil {
 			return err
 		}
 		return p.checkService(name, document, base, in, depth+1)
 	}
-	if extends.get("file").absent() && len(p.definitions[baseName]) > 0 { // an included file defines it
+	// An included file may define the base service.
+	if extends.get("file").absent() && len(p.definitions[baseName]) > 0 {
 		for _, base := range p.definitions[baseName] {
-			if err := p.count(base); err != nil {
+			if err := p.addSize(base); err != nil {
 				return err
 			}
 			p.definitions[name] = append(p.definitions[name], base)

@@ -2,8 +2,8 @@ package kafkaconf
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -12,24 +12,17 @@ const twoServices = `services:
   a: {image: apache/kafka, env_file: safe.env}
   b: {image: apache/kafka, env_file: safe.env}`
 
-// readTree is mustRead for files in folders. It reads the paths that are given.
+// readTree is mustRead for the paths among the files, with safe.env beside them.
 func readTree(t *testing.T, files map[string]string, paths ...string) *Config {
 	t.Helper()
-	t.Chdir(t.TempDir())
-	files["safe.env"] = "KAFKA_MIN_INSYNC_REPLICAS=2"
-	for name, text := range files {
-		if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
-			t.Fatal(err)
-		}
-		if err := os.WriteFile(name, []byte(text), 0o600); err != nil {
-			t.Fatal(err)
-		}
+	namesAndTexts := []string{"+safe.env", "KAFKA_MIN_INSYNC_REPLICAS=2"}
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		namesAndTexts = append(namesAndTexts, "+"+name, files[name])
 	}
-	config, err := Read(paths...)
-	if err != nil {
-		t.Fatal(err)
+	for _, path := range paths {
+		namesAndTexts = append(namesAndTexts, path, files[path])
 	}
-	return config
+	return mustRead(t, namesAndTexts...)
 }
 
 func TestAnOverrideFileResetsEnvFiles(t *testing.T) {
@@ -57,9 +50,10 @@ func TestPathsAreRelativeToTheFirstFile(t *testing.T) {
 
 func TestAnIncludedFileHasItsOwnFolderAndVariables(t *testing.T) {
 	files := map[string]string{
-		"base.yml":      "include: [edge/edge.yml]\n" + twoServices,
-		"edge/edge.yml": "services: {c: {image: apache/kafka, environment: {KAFKA_MIN_INSYNC_REPLICAS: '${TEST_ISR:-2}'}}}",
-		"edge/.env":     "TEST_ISR=1",
+		"base.yml": "include: [edge/edge.yml]\n" + twoServices,
+		"edge/edge.yml": "services: {c: {image: apache/kafka, " +
+			"environment: {KAFKA_MIN_INSYNC_REPLICAS: '${TEST_ISR:-2}'}}}",
+		"edge/.env": "TEST_ISR=1",
 	}
 	expect(t, onNodes(readTree(t, files, "base.yml"), "min.insync.replicas"), "c=1 a=2 b=2")
 }
@@ -95,7 +89,7 @@ func TestProjectsThatAreRefused(t *testing.T) {
 		kafka + "scale: '${TEST_SECRET}'}}":           "whole number",
 	} {
 		_, err := read(t, "+broken.env", "A=\"hunter2\n", "a.yml", text)
-		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+		if !isBadInput(err, want) {
 			t.Errorf("%s: got %v, want %q", text, err, want)
 		}
 	}

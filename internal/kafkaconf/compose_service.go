@@ -12,11 +12,11 @@ import (
 const maxEnvEntries = 1000
 
 // containerOf takes what lint needs from a service of the merged model.
-func (p *project) containerOf(service element) (container, error) {
+func (p *composeProject) containerOf(service element) (container, error) {
 	place := p.placeOf(service.key)
 	c := container{
 		name: service.key, identity: "service " + service.key, file: place.file, line: place.line,
-		rank: p.ranks[service.key], image: service.get("image").text(), replicas: 1,
+		fileIndex: p.fileIndexes[service.key], image: service.get("image").text(), replicas: 1,
 	}
 	for _, key := range []string{"entrypoint", "command"} {
 		if command := service.get(key); !command.absent() {
@@ -28,7 +28,7 @@ func (p *project) containerOf(service element) (container, error) {
 	}
 	for _, path := range [][]string{{"scale"}, {"deploy", "replicas"}} {
 		if replicas := service.get(path...); !replicas.absent() {
-			count, err := p.placeOf(c.name, path...).count(replicas.text(), 0, maxReplicas)
+			count, err := p.placeOf(c.name, path...).parseCount(replicas.text(), 0, maxReplicas)
 			if err != nil {
 				return c, err
 			}
@@ -40,8 +40,8 @@ func (p *project) containerOf(service element) (container, error) {
 	return c, p.readEnvironment(&c, service)
 }
 
-// placeOf finds the strongest definition of a service's field. With no path, it finds the service's name.
-func (p *project) placeOf(service string, path ...string) element {
+// placeOf finds the definition of a service's field that wins. With no path, it finds the service's name.
+func (p *composeProject) placeOf(service string, path ...string) element {
 	definitions := p.definitions[service]
 	for _, definition := range slices.Backward(definitions) {
 		if field := definition.get(path...); len(path) > 0 && !field.absent() {
@@ -56,7 +56,7 @@ func (p *project) placeOf(service string, path ...string) element {
 	return element{file: p.first()}
 }
 
-func (p *project) inActiveProfile(profiles []string) bool {
+func (p *composeProject) inActiveProfile(profiles []string) bool {
 	for active := range strings.SplitSeq(p.vars.values["COMPOSE_PROFILES"], ",") {
 		if active == "*" || slices.Contains(profiles, strings.TrimSpace(active)) {
 			return true
@@ -65,7 +65,7 @@ func (p *project) inActiveProfile(profiles []string) bool {
 	return len(profiles) == 0
 }
 
-func (p *project) mountsOf(service element) []mount {
+func (p *composeProject) mountsOf(service element) []mount {
 	var mounts []mount
 	for _, key := range []string{"volumes", "configs", "tmpfs"} {
 		for _, item := range service.get(key).items() {
@@ -89,12 +89,30 @@ func (p *project) mountsOf(service element) []mount {
 }
 
 // readEnvironment lists the variables of the env_file entries, then those of the environment, which win.
-func (p *project) readEnvironment(c *container, service element) error {
+func (p *composeProject) readEnvironment(c *container, service element) error {
+	values := p.environmentOf(service)
+	if err := p.readEnvFiles(c, service, values.Clone()); err != nil {
+		return err
+	}
+	var places []Setting
+	for _, definition := range p.definitions[c.name] {
+		written := definition.get("environment")
+		for _, entry := range entriesOf(written) {
+			name, _, _ := variableOf(written, entry)
+			places = append(places, Setting{Key: name, File: entry.file, Line: entry.line})
+		}
+	}
+	c.environment = append(c.environment, locateVariables(values, places, Setting{File: c.file, Line: c.line})...)
+	return nil
+}
+
+// environmentOf reads a service's environment field. A name with no value takes that of the shell.
+func (p *composeProject) environmentOf(service element) types.Mapping {
 	values := types.Mapping{}
 	environment := service.get("environment")
 	for _, entry := range entriesOf(environment) {
 		name, value, assigned := variableOf(environment, entry)
-		if !assigned { // a bare name takes its value from the shell
+		if !assigned {
 			value, assigned = p.vars.values[name]
 		}
 		if !assigned {
@@ -102,7 +120,11 @@ func (p *project) readEnvironment(c *container, service element) error {
 		}
 		values[name] = value
 	}
-	earlier := values.Clone()
+	return values
+}
+
+// readEnvFiles adds the entries of a service's env files to the container. They may use the earlier variables.
+func (p *composeProject) readEnvFiles(c *container, service element, earlier types.Mapping) error {
 	place := p.placeOf(c.name, "env_file")
 	for _, file := range service.get("env_file").items() {
 		path := p.shownPath(file.get("path").text())
@@ -125,15 +147,6 @@ func (p *project) readEnvironment(c *container, service element) error {
 			return place.errorf("the env_file entries of this service are more than %d", maxEnvEntries)
 		}
 	}
-	var places []Setting
-	for _, definition := range p.definitions[c.name] {
-		written := definition.get("environment")
-		for _, entry := range entriesOf(written) {
-			name, _, _ := variableOf(written, entry)
-			places = append(places, Setting{Key: name, File: entry.file, Line: entry.line})
-		}
-	}
-	c.environment = append(c.environment, placed(values, places, Setting{File: c.file, Line: c.line})...)
 	return nil
 }
 
@@ -144,9 +157,9 @@ func variableOf(environment, entry element) (name, value string, assigned bool) 
 	return strings.Cut(entry.text(), "=")
 }
 
-// placed lists variables in the order in which they were first written, each at the last place that names it.
+// locateVariables lists variables in the order in which they were first written, each at the last place that names it.
 // One that no place names is put at the fallback.
-func placed(values types.Mapping, places []Setting, fallback Setting) []Setting {
+func locateVariables(values types.Mapping, places []Setting, fallback Setting) []Setting {
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		places = append(places, Setting{Key: name})
 	}
@@ -159,7 +172,8 @@ func placed(values types.Mapping, places []Setting, fallback Setting) []Setting 
 			continue
 		}
 		if !listed {
-			at, index[place.Key] = len(entries), len(entries)
+			at = len(entries)
+			index[place.Key] = at
 			entries = append(entries, Setting{Key: place.Key, Value: value, File: fallback.File, Line: fallback.Line})
 		}
 		if place.File != "" {

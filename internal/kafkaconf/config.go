@@ -36,7 +36,7 @@ type Config struct {
 	Topics             []Topic
 	// ProgramTopics are those that Streams, Connect or MirrorMaker create. A lab does not model them.
 	ProgramTopics []ProgramTopic
-	// Brokers and Controllers are 0 where the files do not say. With ZooKeeper, Controllers is the size of the ensemble.
+	// Brokers and Controllers are 0 where the files do not say. With ZooKeeper, Controllers counts the ensemble.
 	Brokers, Controllers int
 	Combined, ZooKeeper  bool
 	Racks                []string // one for each broker, or nil
@@ -52,7 +52,7 @@ type Config struct {
 	// Snapshot is what an import, or the output of Kafka's tools, says about a running cluster. It is nil without one.
 	Snapshot *Snapshot
 
-	// Nodes and Clients keep apart what the lists above run together.
+	// Nodes and Clients hold each server's and each client's own settings, which the lists above merge.
 	Nodes   []Node
 	Clients []Client
 	// Notices are for the user: what was skipped, and where Kafka may read the files differently.

@@ -59,13 +59,9 @@ const maxMirroredClusters = 32
 var flowKey = regexp.MustCompile(`^[\w-]+->[\w-]+\.`)
 
 func isMirrorMaker(settings []Setting) bool {
-	aliases := clusterAliases(settings)
-	return anyKey(settings, flowKey) || len(aliases) > 0 && hasKey(settings, aliases[0]+".bootstrap.servers")
-}
-
-func clusterAliases(settings []Setting) []string {
 	clusters, _ := Last(settings, "clusters")
-	return clusters.list()
+	aliases := clusters.list()
+	return anyKey(settings, flowKey) || len(aliases) > 0 && hasKey(settings, aliases[0]+".bootstrap.servers")
 }
 
 // readMirrorMaker follows MirrorMakerConfig. Each cluster has a worker, and each enabled flow has its connectors.
@@ -73,14 +69,16 @@ func (r *reader) readMirrorMaker(path string, settings []Setting) error {
 	clusters, _ := Last(settings, "clusters")
 	aliases := clusters.list()
 	if clusters.Unresolved || len(aliases) < 2 || len(aliases) > maxMirroredClusters {
-		const problem = "is MirrorMaker 2's configuration, and needs a line such as clusters=east,west that names 2 to %d clusters"
+		const problem = "is MirrorMaker 2's configuration, " +
+			"and needs a line such as clusters=east,west that names 2 to %d clusters"
 		return errorAt(path, clusters.Line, problem, maxMirroredClusters)
 	}
 	var app application
-	var idle []string
+	var noEffect []string
 	for _, target := range aliases {
 		// For these topics alone, a plain key wins over the cluster's own.
-		app.topics = append(app.topics, workerTopics(MirrorMaker, path, slices.Concat(under(settings, target+"."), settings))...)
+		worker := slices.Concat(under(settings, target+"."), settings)
+		app.topics = append(app.topics, workerTopics(MirrorMaker, path, worker)...)
 		for _, source := range aliases {
 			flow := under(settings, source+"->"+target+".")
 			// A plain enabled=true turns on every flow.
@@ -90,18 +88,20 @@ func (r *reader) readMirrorMaker(path string, settings []Setting) error {
 				continue
 			}
 			for _, s := range flow {
-				idle = append(idle, s.Name())
+				noEffect = append(noEffect, s.Name())
 			}
 		}
 	}
 	if len(app.clients) == 0 {
-		return errorAt(path, 0, "is MirrorMaker 2's configuration, but enables no flow; add a line such as %s->%s.enabled=true", aliases[0], aliases[1])
+		return errorAt(path, 0,
+			"is MirrorMaker 2's configuration, but enables no flow; add a line such as %s->%s.enabled=true", aliases[0],
+			aliases[1])
 	}
-	// A plain key that every flow overrides has a known effect too, which is none.
+	// A plain key that every flow overrides is known to have no effect.
 	for _, topic := range mirrorTopics(path, settings) {
-		idle = append(idle, topic.Replicas.Name())
+		noEffect = append(noEffect, topic.Replicas.Name())
 	}
-	return r.addProgram(MirrorMaker, app, settings, idle...)
+	return r.addProgram(MirrorMaker, app, settings, noEffect...)
 }
 
 func flowOf(path, target string, settings, flow []Setting) application {

@@ -10,10 +10,10 @@ import (
 // container is a Compose service, or a container of a Kubernetes workload.
 type container struct {
 	name, identity, file string
-	line, rank           int
+	line, fileIndex      int
 	image                string
 	replicas             int
-	disabled             bool // by a Compose profile
+	disabled             bool // none of its Compose profiles is active
 	inPod                bool
 	scripts              []script  // the entrypoint, the command and the scripts that they run
 	hooks                []script  // what runs beside it once it has started
@@ -53,7 +53,8 @@ var (
 	kafkaTool = regexp.MustCompile(`kafka-(topics|configs|acls|console-|ready)|connect-(distributed|standalone)|` +
 		`zookeeper-server-start|rpk topic|kafkactl`)
 	// imageScript matches the images' own scripts, which turn variables into settings.
-	imageScript = regexp.MustCompile(`/docker/(run|configure)|(^|[\s"']|/kafka)/run\.sh|start-kafka|docker-entrypoint\.sh`)
+	imageScript = regexp.MustCompile(`/docker/(run|configure)|(^|[\s"']|/kafka)/run\.sh|start-kafka|` +
+		`docker-entrypoint\.sh`)
 	directStart = regexp.MustCompile(`kafka-server-start(?:\.sh)?["']?\s+(?:-daemon\s+)?["']?([^\s"';]*)`)
 	scriptFile  = regexp.MustCompile(`[\w./-]+\.sh\b`)
 	// clientVariable matches the variables by which other programs set durability for what they write to Kafka.
@@ -87,13 +88,16 @@ func (c container) runsKafka() bool {
 	if kafkaTool.MatchString(command) && !starts {
 		return false
 	}
-	marked := slices.ContainsFunc(c.environment, func(entry Setting) bool {
+	hasServerVariable := slices.ContainsFunc(c.environment, func(entry Setting) bool {
 		key, _ := keyOfVariable(entry.Key)
 		// Confluent's examples give their tool containers KAFKA_BROKER_ID: ignored.
-		return key == "listeners" || slices.Contains(serverMarks, key) && entry.Value != "ignored"
+		return key == "listeners" || slices.Contains(serverOnlyKeys, key) && entry.Value != "ignored"
 	})
-	ownCommand := command == "" || command == "start" || strings.HasSuffix(command, ".properties")
-	return marked || directStart.MatchString(command) || kafkaImage.MatchString(c.image) && (ownCommand || starts)
+	if hasServerVariable || directStart.MatchString(command) {
+		return true
+	}
+	defaultCommand := command == "" || command == "start" || strings.HasSuffix(command, ".properties")
+	return kafkaImage.MatchString(c.image) && (defaultCommand || starts)
 }
 
 // addContainers makes a server of each container that runs Kafka, and reads the topics that any of them creates.
@@ -104,7 +108,8 @@ func (r *reader) addContainers(containers []container) error {
 		switch {
 		case c.disabled || c.replicas == 0:
 			if c.runsKafka() {
-				r.notice(c.file, c.line, "%s is left out: it has no replicas, or COMPOSE_PROFILES names none of its profiles", c.name)
+				r.notice(c.file, c.line,
+					"%s is left out: it has no replicas, or COMPOSE_PROFILES names none of its profiles", c.name)
 			}
 		case zooKeeperImage.MatchString(c.image):
 			ensemble += c.replicas
@@ -123,11 +128,6 @@ func (r *reader) addContainers(containers []container) error {
 	return nil
 }
 
-// doubt records something that may govern durability and was not read, so that nothing can pass.
-func (r *reader) doubt(what, file string, line int, why string) {
-	r.notUnderstood(Setting{Key: what, File: file, Line: line}, why)
-}
-
 // unreadScripts lists the mounts of the scripts that the container runs, and whose text is not known.
 func (c container) unreadScripts() []mount {
 	var mounts []mount
@@ -144,14 +144,16 @@ func (c container) unreadScripts() []mount {
 func (r *reader) addOtherContainer(c container) error {
 	if kafkaImage.MatchString(c.image) || kafkaTool.MatchString(textOf(c.allScripts())) {
 		for _, m := range c.unreadScripts() {
-			r.doubt("a mounted script", m.place.file, m.place.line, "it is not read, and may create or alter topics")
+			r.notUnderstoodAt("a mounted script", m.place.file, m.place.line,
+				"it is not read, and may create or alter topics")
 		}
 		_, err := r.readScripts(c, false)
 		return err
 	}
 	for _, entry := range c.environment {
 		if clientVariable.MatchString(entry.Key) {
-			r.doubt(firstWord.FindString(entry.Key), entry.File, entry.Line, "only the variables of Kafka's servers are read")
+			r.notUnderstoodAt(firstWord.FindString(entry.Key), entry.File, entry.Line,
+				"only the variables of Kafka's servers are read")
 		}
 	}
 	return nil

@@ -4,10 +4,9 @@ import (
 	"cmp"
 	"path"
 	"slices"
-	"strings"
 )
 
-// addServerContainer gathers a server's settings from its file, its variables and its command, of which a later one wins.
+// addServerContainer gathers a server's settings from its file, its variables and its command. A later source wins.
 func (r *reader) addServerContainer(c container) error {
 	found, err := r.readScripts(c, true)
 	if err != nil {
@@ -15,7 +14,8 @@ func (r *reader) addServerContainer(c container) error {
 	}
 	c.environment = slices.Concat(c.environment, found.exports)
 	for _, m := range c.unreadScripts() {
-		c.unread = append(c.unread, m.place.notice("a script that is mounted here is not read, and may change Kafka's settings"))
+		c.unread = append(c.unread,
+			m.place.notice("a script that is mounted here is not read, and may change Kafka's settings"))
 	}
 	image := imageOf(c)
 	fromFile, err := r.readServerFile(&c, &image)
@@ -26,31 +26,38 @@ func (r *reader) addServerContainer(c container) error {
 	if err := checkValues(settings, InServer); err != nil {
 		return err
 	}
-	node := Node{Name: c.name, File: c.file, Line: c.line, Count: c.replicas, Settings: settings, Partial: len(c.unread) > 0}
+	node := Node{Name: c.name, File: c.file, Line: c.line, Count: c.replicas, Settings: settings}
+	node.Partial = len(c.unread) > 0
 	node.Broker, node.Controller = rolesOf(settings)
 	_, direct := c.startFile()
 	switch {
 	case !image.known && !direct:
 		// A service that says nothing of durability may have such settings built into its image.
-		node.Partial = node.Partial || !slices.ContainsFunc(settings, func(s Setting) bool { return durabilityWord.MatchString(s.Key) })
-		r.doubt("the image", c.file, c.line, whyUnknown(c.image))
+		node.Partial = node.Partial || !anyKey(settings, serverDurabilityName)
+		r.notUnderstoodAt("the image", c.file, c.line, whyUnknown(c.image))
 	case image.variables == eitherPrefix:
-		r.doubtDurable(c.environment, "it is not known whether the variable is added to the mounted server.properties")
+		r.flagDurabilitySettings(c.environment,
+			"it is not known whether the variable is added to the mounted server.properties")
 	case image.oneReplica && node.Broker && !node.Partial:
 		node.Settings = append(node.Settings, r.sampleSettings(c, settings)...)
 	}
-	r.servers = append(r.servers, server{Node: node, rank: c.rank, identity: c.identity})
+	r.servers = append(r.servers, server{Node: node, fileIndex: c.fileIndex, identity: c.identity})
 	for _, n := range c.unread {
 		r.notice(n.File, n.Line, "%s", n.Text)
 	}
 	r.findVolatileStorage(c, image, node)
+	r.addContainerVersion(c, settings)
+	return r.readCreateTopics(c, image)
+}
+
+// addContainerVersion takes the cluster's Kafka version from the first container that names one.
+func (r *reader) addContainerVersion(c container, settings []Setting) {
 	named, _ := Last(settings, "KAFKA_VERSION")
 	version := cmp.Or(imageVersion(c.image), versionIn(named.Value))
 	r.config.Version = cmp.Or(r.config.Version, version)
 	if version != "" && version != r.config.Version {
 		r.notice(c.file, c.line, "%s runs Kafka %s, but the cluster is taken as %s", c.name, version, r.config.Version)
 	}
-	return r.readCreateTopics(c, image)
 }
 
 func whyUnknown(image string) string {
@@ -63,7 +70,7 @@ func whyUnknown(image string) string {
 }
 
 // readServerFile reads the server.properties that the container starts from, where a ConfigMap holds it. It also
-// notes in the image's rules what that file does to the variables.
+// records in the image's rules what that file does to the variables.
 func (r *reader) readServerFile(c *container, image *imageRules) ([]Setting, error) {
 	files := image.serverFiles
 	start, direct := c.startFile()
@@ -72,8 +79,7 @@ func (r *reader) readServerFile(c *container, image *imageRules) ([]Setting, err
 	}
 	for _, m := range c.mounts {
 		// Where the path is not known, a mounted file with a server's name is taken for the one that is used.
-		looksRight := strings.HasSuffix(m.target, ".properties") && serverName.MatchString(path.Base(m.target))
-		if looksRight && (m.unread || !image.known || direct && !path.IsAbs(start)) {
+		if isServerFileName(path.Base(m.target)) && (m.unread || !image.known || direct && !path.IsAbs(start)) {
 			files = append(slices.Clone(files), m.target)
 		}
 	}
@@ -83,15 +89,17 @@ func (r *reader) readServerFile(c *container, image *imageRules) ([]Setting, err
 		case !mounted || m.content.absent() && len(m.target) < len(path.Dir(file)):
 			continue // a volume above the folder, such as Bitnami's /bitnami, is there for the data
 		case m.content.absent():
-			c.unread = append(c.unread, m.place.notice("the Kafka settings that are mounted here are not read; name that file too"))
-			image.sawServerFile(m.target)
+			c.unread = append(c.unread,
+				m.place.notice("the Kafka settings that are mounted here are not read; name that file too"))
+			image.applyServerFile(m.target)
 			return nil, nil
 		}
-		image.sawServerFile(file)
+		image.applyServerFile(file)
 		return r.settingsOfEntry(m.content)
 	}
 	if direct {
-		c.unread = append(c.unread, Notice{c.file, c.line, "Kafka starts from a properties file that is not read; name that file too"})
+		const text = "Kafka starts from a properties file that is not read; name that file too"
+		c.unread = append(c.unread, Notice{File: c.file, Line: c.line, Text: text})
 	}
 	return nil, nil
 }

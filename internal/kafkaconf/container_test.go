@@ -22,7 +22,7 @@ func onNodes(config *Config, key string) string {
 	return strings.Join(values, " ")
 }
 
-func doubtsOf(config *Config) string {
+func notUnderstoodIn(config *Config) string {
 	var keys []string
 	for _, s := range config.NotUnderstood {
 		keys = append(keys, s.Key)
@@ -33,7 +33,8 @@ func doubtsOf(config *Config) string {
 func createdTopics(config *Config) string {
 	var all []string
 	for _, topic := range config.Topics {
-		all = append(all, fmt.Sprintf("%s %dx%d [%s]", topic.Name, topic.Partitions, topic.Replicas, pairs(topic.Settings)))
+		all = append(all,
+			fmt.Sprintf("%s %dx%d [%s]", topic.Name, topic.Partitions, topic.Replicas, pairs(topic.Settings)))
 	}
 	return strings.Join(all, ", ")
 }
@@ -47,14 +48,19 @@ func TestEachImageTakesItsOwnVariables(t *testing.T) {
 	const both = ", environment: {KAFKA_MIN_INSYNC_REPLICAS: 2, KAFKA_CFG_MIN_INSYNC_REPLICAS: 3, " +
 		"KAFKA_DEFAULT_REPLICATION_FACTOR: 4, KAFKA_CFG_DEFAULT_REPLICATION_FACTOR: 5}"
 	for image, want := range map[string]string{
-		"apache/kafka": "k=2 k=4 k=-", "apache/kafka-native": "k=2 k=4 k=-", "mirror/confluentinc/cp-server": "k=2 k=4 k=-",
-		"confluentinc/confluent-local": "k=2 k=4 k=1", "wurstmeister/kafka": "k=2 k=4 k=1", "debezium/kafka": "k=2 k=4 k=1",
-		"bitnami/kafka": "k=3 k=4 k=1", "bitnamilegacy/kafka": "k=3 k=4 k=1",
+		"apache/kafka":                  "k=2 k=4 k=-",
+		"apache/kafka-native":           "k=2 k=4 k=-",
+		"mirror/confluentinc/cp-server": "k=2 k=4 k=-",
+		"confluentinc/confluent-local":  "k=2 k=4 k=1",
+		"wurstmeister/kafka":            "k=2 k=4 k=1",
+		"debezium/kafka":                "k=2 k=4 k=1",
+		"bitnami/kafka":                 "k=3 k=4 k=1",
+		"bitnamilegacy/kafka":           "k=3 k=4 k=1",
 	} {
 		config := readService(t, "image: "+image+both)
 		got := onNodes(config, "min.insync.replicas") + " " + onNodes(config, "default.replication.factor") + " " +
 			onNodes(config, "offsets.topic.replication.factor")
-		expect(t, image+" "+got+doubtsOf(config), image+" "+want)
+		expect(t, image+" "+got+notUnderstoodIn(config), image+" "+want)
 	}
 }
 
@@ -66,7 +72,7 @@ func TestAnUnknownImageNeverPasses(t *testing.T) {
 	} {
 		config := readService(t, fields)
 		expect(t, onNodes(config, "min.insync.replicas"), want)
-		expect(t, doubtsOf(config), "the image")
+		expect(t, notUnderstoodIn(config), "the image")
 	}
 }
 
@@ -81,16 +87,21 @@ func TestDebeziumsOwnVariables(t *testing.T) {
 func TestACommandChangesWhatReachesKafka(t *testing.T) {
 	const service = "image: apache/kafka, environment: {KAFKA_MIN_INSYNC_REPLICAS: 2}, "
 	const run = "/etc/kafka/docker/run"
-	for fields, want := range map[string]string{
-		"command: kafka-server-start.sh /own.properties":                                       "k=? ",
-		"command: kafka-server-start.sh /own.properties --override min.insync.replicas=1":      "k=1 ",
-		"command: export KAFKA_MIN_INSYNC_REPLICAS=1; " + run:                                  "k=1 ",
-		"command: if true; then export KAFKA_MIN_INSYNC_REPLICAS=3; fi; " + run:                "k=? KAFKA_MIN_INSYNC_REPLICAS",
-		"command: unset KAFKA_MIN_INSYNC_REPLICAS; " + run:                                     "k=2 MIN_INSYNC_REPLICAS",
-		"post_start: [{command: kafka-configs.sh --alter --add-config min.insync.replicas=1}]": "k=2 min.insync.replicas",
+	const start = "command: kafka-server-start.sh /own.properties"
+	for _, c := range []struct{ fields, want string }{
+		{start, "k=? "},
+		{start + " --override min.insync.replicas=1", "k=1 "},
+		{"command: export KAFKA_MIN_INSYNC_REPLICAS=1; " + run, "k=1 "},
+		{"command: if true; then export KAFKA_MIN_INSYNC_REPLICAS=3; fi; " + run, "k=? KAFKA_MIN_INSYNC_REPLICAS"},
+		{"command: unset KAFKA_MIN_INSYNC_REPLICAS; " + run, "k=2 MIN_INSYNC_REPLICAS"},
+		{
+			"post_start: [{command: kafka-configs.sh --alter --add-config min.insync.replicas=1}]",
+			"k=2 min.insync.replicas",
+		},
 	} {
-		config := readService(t, service+fields)
-		expect(t, fields+": "+onNodes(config, "min.insync.replicas")+" "+doubtsOf(config), fields+": "+want)
+		config := readService(t, service+c.fields)
+		expect(t, c.fields+": "+onNodes(config, "min.insync.replicas")+" "+notUnderstoodIn(config),
+			c.fields+": "+c.want)
 	}
 }
 
@@ -104,7 +115,7 @@ func TestAMountedFileReplacesBitnamisVariables(t *testing.T) {
 func TestAMountedFolderMayReplaceBitnamisVariables(t *testing.T) {
 	config := readService(t, "image: bitnami/kafka, environment: {KAFKA_CFG_MIN_INSYNC_REPLICAS: 2}, "+
 		"volumes: ['./own:/bitnami/kafka/config']")
-	expect(t, doubtsOf(config), "KAFKA_CFG_MIN_INSYNC_REPLICAS")
+	expect(t, notUnderstoodIn(config), "KAFKA_CFG_MIN_INSYNC_REPLICAS")
 }
 
 func TestTopicsThatAComposeFileCreates(t *testing.T) {
@@ -128,18 +139,20 @@ func TestTopicsThatAComposeFileCreates(t *testing.T) {
 	expect(t, createdTopics(config),
 		"refunds 4x1 [], users 1x3 [cleanup.policy=compact], ledger 6x3 [min.insync.replicas=1], late 0x0 []")
 	expect(t, config.Topics[2].Line, 15)
-	expect(t, doubtsOf(config), "a topic's replication factor")
+	expect(t, notUnderstoodIn(config), "a topic's replication factor")
 	expect(t, len(config.Nodes), 2)
 }
 
 func TestWhatOtherServicesMayChangeIsNotUnderstood(t *testing.T) {
 	for fields, want := range map[string]string{
 		"image: apache/kafka, command: sh /setup.sh, volumes: ['./s.sh:/setup.sh']": "a mounted script",
-		"image: ours/connect, environment: {OFFSET_STORAGE_REPLICATION_FACTOR: 1}":  "OFFSET_STORAGE_REPLICATION_FACTOR",
-		"image: ours/tools, command: rpk topic create a -r 1":                       "rpk topic create",
-		"image: postgres, environment: {PGDATA: /data}":                             "",
+
+		"image: ours/connect, environment: {OFFSET_STORAGE_REPLICATION_FACTOR: 1}": "OFFSET_STORAGE_REPLICATION_FACTOR",
+
+		"image: ours/tools, command: rpk topic create a -r 1": "rpk topic create",
+		"image: postgres, environment: {PGDATA: /data}":       "",
 	} {
 		config := mustRead(t, "a.yml", "services: {k: {image: apache/kafka}, other: {"+fields+"}}")
-		expect(t, doubtsOf(config), want)
+		expect(t, notUnderstoodIn(config), want)
 	}
 }

@@ -9,23 +9,25 @@ import (
 
 const onlyDynamic = "kafka-configs lists only dynamic settings unless it is given --all"
 
-// The lines that kafka-configs --describe and kafka-topics --describe print. Terminals turn their tabs into spaces.
+// These match the lines that kafka-configs and kafka-topics print for --describe, with spaces for their tabs.
 var (
-	configsHeader  = regexp.MustCompile(`^(?:(All|Dynamic) c|C)onfigs for (topic|broker)s? '?([\w.-]+)'? are(?::|( \S*)?)$`)
-	defaultsHeader = regexp.MustCompile(`^(?:Default configs? for brokers in the cluster|Configs for (?:default broker|brokers '<default>')) are(?::|( \S*)?)$`)
-	damagedHeader  = regexp.MustCompile(`^((All|Dynamic) c|C)onfigs for (topic|broker)s? `)
-	otherHeader    = regexp.MustCompile(`^((All|Dynamic|Default|Quota|SCRAM credential) c|C)onfigs? for .* are`)
-	configsEntry   = regexp.MustCompile(`^([^\s=]+)=(.*?)\s+sensitive=(true|false)\s+synonyms=\{(?:(\w+):.*)?\}$`)
-	topicHeader    = regexp.MustCompile(`^Topic:\s*([\w.-]+)\s+(TopicId:\s*\S+\s+)?PartitionCount:\s*(\d{1,9})\s+` +
+	configsHeader = regexp.MustCompile(`^(?:(All|Dynamic) c|C)onfigs for (topic|broker)s? '?([\w.-]+)'? ` +
+		`are(?::|( \S*)?)$`)
+	defaultsHeader = regexp.MustCompile(`^(?:Default configs? for brokers in the cluster|` +
+		`Configs for (?:default broker|brokers '<default>')) are(?::|( \S*)?)$`)
+	damagedHeader = regexp.MustCompile(`^((All|Dynamic) c|C)onfigs for (topic|broker)s? `)
+	otherHeader   = regexp.MustCompile(`^((All|Dynamic|Default|Quota|SCRAM credential) c|C)onfigs? for .* are`)
+	configsEntry  = regexp.MustCompile(`^([^\s=]+)=(.*?)\s+sensitive=(true|false)\s+synonyms=\{(?:(\w+):.*)?\}$`)
+	topicHeader   = regexp.MustCompile(`^Topic:\s*([\w.-]+)\s+(TopicId:\s*\S+\s+)?PartitionCount:\s*(\d{1,9})\s+` +
 		`ReplicationFactor:\s*(\d{1,4})\s+Configs:\s*(\S*?)(?:\s+MarkedForDeletion:\s*true)?$`)
 	partitionLine = regexp.MustCompile(`^Topic:\s*([\w.-]+)\s+Partition:\s*\d+\s+Leader:\s*(none|-?\d{1,9})\s+` +
 		`Replicas:\s*([\d,]+)\s+Isr:\s*([\d,]*)`)
 	// describeMark matches a line that can only come from one of the two tools, even if it is damaged.
-	describeMark = regexp.MustCompile(`^(Topic: ?\S+ (TopicId|PartitionCount|Partition):|[^\s=#]+=.* sensitive=(true|false) synonyms=)`)
-	// damagedLine finds what is left of such a line when it was cut short, wrapped or edited.
-	damagedLine = regexp.MustCompile(`^Topic:|^(\w+\.)+\w+=|sensitive=|synonyms=|PartitionCount:|_CONFIG:`)
+	describeMark = regexp.MustCompile(`^(Topic: ?\S+ (TopicId|PartitionCount|Partition):|` +
+		`[^\s=#]+=.* sensitive=(true|false) synonyms=)`)
+	// damagedLine matches what is left of such a line when it was cut short, wrapped, edited or garbled.
+	damagedLine = regexp.MustCompile(`^Topic:|^(\w+\.)+\w+=|sensitive=|synonyms=|PartitionCount:|_CONFIG:|\x00`)
 	abridged    = regexp.MustCompile(`\.\.\.|…|,$`)
-	lineEnd     = regexp.MustCompile(`\r\n|\r|\n`)
 )
 
 // isDescribeOutput reports whether the text is what kafka-configs or kafka-topics prints for --describe.
@@ -37,7 +39,7 @@ func isDescribeOutput(file source) bool {
 
 // describedLines splits the text into lines whose words have one space between them.
 func describedLines(text string) []string {
-	lines := lineEnd.Split(text, -1)
+	lines := splitLines(text)
 	for i, line := range lines {
 		lines[i] = strings.Join(strings.Fields(line), " ")
 	}
@@ -58,7 +60,8 @@ func (r *reader) readDescribeOutput(file source) error {
 	path := file.path
 	if r.config.Snapshot == nil {
 		origin := Origin{State: map[string][]PartitionState{}}
-		r.config.Snapshot, r.snapshotRank = &Snapshot{Origin: origin}, r.rank
+		r.config.Snapshot = &Snapshot{Origin: origin}
+		r.snapshotIndex = r.fileIndex
 	}
 	if r.config.Snapshot.Complete() {
 		return errorAt(path, 0, "the output of Kafka's tools cannot be read together with an import")
@@ -80,7 +83,10 @@ func (r *reader) readDescribeOutput(file source) error {
 // readLine skips what surrounds the output in a terminal, such as prompts and warnings.
 func (d *describeReader) readLine(line string) error {
 	if match := configsHeader.FindStringSubmatch(line); match != nil {
-		if err := d.startSection(match[1] == "All", match[2], match[3]); err != nil {
+		listsAll, kind, name := match[1] == "All", match[2], match[3]
+		if kind == "topic" {
+			d.startTopic(name, listsAll)
+		} else if err := d.startBroker(name, listsAll); err != nil {
 			return err
 		}
 		return d.readList(match[4], d.addDynamic)
@@ -126,19 +132,19 @@ func (d *describeReader) topic(name string) *LiveTopic {
 	return &d.Topics[d.topicAt[name]]
 }
 
-func (d *describeReader) startSection(all bool, kind, name string) error {
-	if kind == "topic" {
-		d.topic(name)
-		d.addEntry = func(key string, value Value, source string) {
-			t := d.topic(name)
-			if source == "DYNAMIC_TOPIC_CONFIG" || source == "" && !all {
-				t.Dynamic.Set(key, value)
-			} else if key == liveMinISR || key == liveUnclean {
-				t.Inherited.Set(key, value)
-			}
+func (d *describeReader) startTopic(name string, all bool) {
+	d.topic(name)
+	d.addEntry = func(key string, value Value, source string) {
+		t := d.topic(name)
+		if source == "DYNAMIC_TOPIC_CONFIG" || source == "" && !all {
+			t.Dynamic.Set(key, value)
+		} else if slices.Contains(InheritedKeys, key) {
+			t.Inherited.Set(key, value)
 		}
-		return nil
 	}
+}
+
+func (d *describeReader) startBroker(name string, all bool) error {
 	id, err := strconv.ParseInt(name, 10, 32)
 	if err != nil {
 		return errorAt(d.file, d.line, "a broker's ID is a number; send the tool's output straight to a file")
@@ -173,7 +179,8 @@ func (d *describeReader) startSection(all bool, kind, name string) error {
 // readEntry takes the source from the first synonym, which is the one that wins.
 func (d *describeReader) readEntry(key, text string, sensitive bool, source string) error {
 	if d.addEntry == nil {
-		return errorAt(d.file, d.line, "no heading says whose setting this is; keep the line \"... configs for ... are:\" of kafka-configs")
+		return errorAt(d.file, d.line,
+			"no heading says whose setting this is; keep the line \"... configs for ... are:\" of kafka-configs")
 	}
 	if sensitive || text == "null" {
 		return nil
@@ -187,7 +194,7 @@ func (d *describeReader) readEntry(key, text string, sensitive bool, source stri
 
 func (d *describeReader) value(key, text string) (Value, error) {
 	values := Values{key: {Text: text, Line: d.line}}
-	err := settleValues(d.file, InServer, values)
+	err := checkSnapshotValues(d.file, InServer, values)
 	return values[key], err
 }
 
@@ -195,11 +202,12 @@ func (d *describeReader) readTopic(name string, hasID bool, partitions, replicat
 	t := d.topic(name)
 	t.Partitions, _ = strconv.Atoi(partitions)
 	t.Replication, _ = strconv.Atoi(replication)
-	t.Replicas, d.Origin.State[name] = nil, nil
+	t.Replicas = nil
+	d.Origin.State[name] = nil
 	// With --bootstrap-server, the tool lists every value that is not Kafka's default, the brokers' too. Older output,
 	// which has no topic IDs, may come from --zookeeper, which lists only the topic's own.
 	if hasID {
-		for _, key := range []string{liveMinISR, liveUnclean} {
+		for _, key := range InheritedKeys {
 			t.Inherited.Set(key, Value{Text: apacheDefaults[key], File: d.file, Line: d.line})
 		}
 	}
@@ -266,7 +274,7 @@ func (s *Snapshot) inheritFromBrokers() {
 	if len(brokers) == 0 {
 		return
 	}
-	for _, key := range []string{liveMinISR, liveUnclean} {
+	for _, key := range InheritedKeys {
 		first := s.OnBroker(brokers[0], key)
 		differs := func(b LiveBroker) bool { return s.OnBroker(b, key).Value != first.Value }
 		if first.Source == FromUnknown || slices.ContainsFunc(brokers, differs) {

@@ -8,7 +8,7 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// element is a YAML value with aliases and merge keys followed. An absent one answers every question with nothing.
+// element is a YAML value with aliases and merge keys followed. The methods of an absent one return zero values.
 type element struct {
 	node *yaml.Node
 	key  string // its key in the mapping that holds it
@@ -76,12 +76,14 @@ func (e element) fields() []element {
 			continue
 		}
 		field.key = e.child(pair[0], 0).text()
-		own, taken[field.key] = append(own, field), true
+		own = append(own, field)
+		taken[field.key] = true
 	}
 	var fields []element
 	for _, field := range merged {
 		if !taken[field.key] {
-			fields, taken[field.key] = append(fields, field), true
+			fields = append(fields, field)
+			taken[field.key] = true
 		}
 	}
 	return append(fields, own...)
@@ -113,8 +115,11 @@ func (e element) errorf(format string, args ...any) error {
 	return errorAt(e.file, e.line, format, args...)
 }
 
-// count reads text, which is the element's, as a number of replicas or partitions.
-func (e element) count(text string, least, most int) (int, error) {
+// count reads the element as a number of replicas or partitions.
+func (e element) count(least, most int) (int, error) { return e.parseCount(e.text(), least, most) }
+
+// parseCount reads text as a number of replicas or partitions, and puts an error at the element's place.
+func (e element) parseCount(text string, least, most int) (int, error) {
 	if placeholder.MatchString(text) {
 		return 0, e.errorf("%s is a placeholder; fill it in first", e.key)
 	}

@@ -10,7 +10,7 @@ import (
 
 var release = regexp.MustCompile(`^(?:2\.1[1-3]-|.*-kafka-|v)?(\d+)\.(\d+)(?:\.(\d+))?`)
 
-// imageVersion gives the Kafka version in an image's tag, or nothing.
+// imageVersion returns the Kafka version in an image's tag. It is empty if the tag does not tell.
 func imageVersion(image string) string {
 	image, _, _ = strings.Cut(image, "@")
 	if !kafkaImage.MatchString(image) || placeholder.MatchString(image) {
@@ -27,6 +27,11 @@ func imageVersion(image string) string {
 		}
 		return ""
 	}
+	return kafkaInConfluent(tag)
+}
+
+// kafkaInConfluent returns the Kafka version that a version of Confluent Platform ships.
+func kafkaInConfluent(tag string) string {
 	match := release.FindStringSubmatch(tag)
 	if match == nil {
 		return ""

@@ -7,13 +7,15 @@ import (
 )
 
 var (
-	kafkaImage     = regexp.MustCompile(`(^|/)(kafka|kafka-native|cp-kafka|cp-server|cp-enterprise-kafka|confluent-local)([:@]|$)`)
+	kafkaImage = regexp.MustCompile(`(^|/)(kafka|kafka-native|cp-kafka|cp-server|cp-enterprise-kafka|` +
+		`confluent-local)([:@]|$)`)
 	zooKeeperImage = regexp.MustCompile(`(^|/)(cp-)?zookeeper([:@]|$)`)
 	confluentImage = regexp.MustCompile(`(^|/)(cp-[a-z-]+|confluent-local)([:@]|$)`)
 	firstWord      = regexp.MustCompile(`^\s*[^\s:]*`)
 	// scriptVariable matches, after KAFKA_, what the images' scripts read for themselves.
 	scriptVariable = regexp.MustCompile(`(^|_)(OPTS|FILENAME|CREDENTIALS|COMMAND|USERS?|PASSWORDS?|HOME|VERSION)$|` +
-		`^(JMX|LOG4J|TOOLS|KRAFT|TLS|CREATE_TOPICS|CLUSTER_ID|ENABLE_KRAFT|ZOOKEEPER_PROTOCOL|DEBUG|GC_LOG|DATA_DIRS?|INITIAL_CONTROLLERS)(_|$)`)
+		`^(JMX|LOG4J|TOOLS|KRAFT|TLS|CREATE_TOPICS|CLUSTER_ID|ENABLE_KRAFT|ZOOKEEPER_PROTOCOL|DEBUG|GC_LOG|` +
+		`DATA_DIRS?|INITIAL_CONTROLLERS)(_|$)`)
 	keySpelling = strings.NewReplacer("___", "-", "__", "_", "_", ".")
 )
 
@@ -65,8 +67,8 @@ var knownImages = []imageRules{
 	},
 	{
 		name: regexp.MustCompile(`(^|/)debezium/kafka([:@]|$)`), variables: plainPrefix,
-		serverFiles: []string{"/kafka/config/server.properties"}, dataDir: "/kafka/data", topicsVariable: "CREATE_TOPICS",
-		oneReplica: true, translate: debeziumVariable,
+		serverFiles: []string{"/kafka/config/server.properties"}, dataDir: "/kafka/data",
+		topicsVariable: "CREATE_TOPICS", oneReplica: true, translate: debeziumVariable,
 	},
 }
 
@@ -75,7 +77,8 @@ func debeziumVariable(entry Setting) Setting {
 	case "ZOOKEEPER_CONNECT", "NODE_ID", "BROKER_ID":
 		entry.Key = "KAFKA_" + entry.Key
 	case "NODE_ROLE":
-		entry.Key, entry.Value = "KAFKA_PROCESS_ROLES", strings.Replace(entry.Value, "combined", "broker,controller", 1)
+		entry.Key = "KAFKA_PROCESS_ROLES"
+		entry.Value = strings.Replace(entry.Value, "combined", "broker,controller", 1)
 	}
 	return entry
 }
@@ -90,12 +93,14 @@ func (r *reader) sampleSettings(c container, settings []Setting) []Setting {
 	var sample []Setting
 	var keys []string
 	for _, key := range sampleKeys {
-		if _, set := Last(settings, key); !set {
-			sample, keys = append(sample, newSetting(key, "1", c.file, c.line)), append(keys, key)
+		if !hasKey(settings, key) {
+			sample = append(sample, newSetting(key, "1", c.file, c.line))
+			keys = append(keys, key)
 		}
 	}
 	if len(keys) > 0 {
-		r.notice(c.file, c.line, "the image itself sets %s to 1, which is not Kafka's default", strings.Join(keys, ", "))
+		r.notice(c.file, c.line, "the image itself sets %s to 1, which is not Kafka's default",
+			strings.Join(keys, ", "))
 	}
 	return sample
 }
@@ -113,10 +118,10 @@ func imageOf(c container) imageRules {
 	return image
 }
 
-// sawServerFile applies Bitnami's rule that a mounted server.properties replaces the variables. For a file that is
+// applyServerFile applies Bitnami's rule that a mounted server.properties replaces the variables. For a file that is
 // mounted straight over the image's own, as its Helm chart does, and for a folder that may or may not hold one, the
 // outcome is not known.
-func (image *imageRules) sawServerFile(file string) {
+func (image *imageRules) applyServerFile(file string) {
 	image.oneReplica = false
 	switch {
 	case image.variables != cfgPrefix:
@@ -133,8 +138,9 @@ var bitnamiAliases = strings.Fields(`advertised.listeners auto.create.topics.ena
 	log.dirs log.flush.interval.messages log.flush.interval.ms log.message.format.version log.retention.bytes
 	log.retention.hours log.segment.bytes message.max.bytes node.id num.io.threads num.network.threads num.partitions
 	num.recovery.threads.per.data.dir offsets.topic.replication.factor process.roles socket.receive.buffer.bytes
-	socket.request.max.bytes socket.send.buffer.bytes ssl.endpoint.identification.algorithm transaction.state.log.min.isr
-	transaction.state.log.replication.factor zookeeper.connect zookeeper.connection.timeout.ms`)
+	socket.request.max.bytes socket.send.buffer.bytes ssl.endpoint.identification.algorithm
+	transaction.state.log.min.isr transaction.state.log.replication.factor zookeeper.connect
+	zookeeper.connection.timeout.ms`)
 
 // ignores says why the image does not turn a variable into its key. It is empty if the image does.
 func (image imageRules) ignores(name, key string) string {
@@ -170,7 +176,8 @@ func (r *reader) settingsOfVariables(c container, image imageRules) []Setting {
 		if at, seen := index[setting.Key]; seen {
 			settings[at] = setting
 		} else {
-			index[setting.Key], settings = len(settings), append(settings, setting)
+			index[setting.Key] = len(settings)
+			settings = append(settings, setting)
 		}
 	}
 	return settings
@@ -179,11 +186,12 @@ func (r *reader) settingsOfVariables(c container, image imageRules) []Setting {
 func (r *reader) settingOfVariable(entry Setting, image imageRules) Setting {
 	key, isSetting := keyOfVariable(entry.Key)
 	meant := strings.ToUpper(strings.TrimSpace(key))
-	if meantKey, _ := keyOfVariable(meant); !isSetting && InServer.has(meantKey) {
-		r.notice(entry.File, entry.Line, "this does not set %s; write %s=value, in capitals and without spaces", meantKey, meant)
+	if meantKey, _ := keyOfVariable(meant); !isSetting && InServer.Has(meantKey) {
+		r.notice(entry.File, entry.Line, "this does not set %s; write %s=value, in capitals and without spaces",
+			meantKey, meant)
 	}
 	if why := image.ignores(entry.Key, key); isSetting && why != "" {
-		if InServer.has(key) {
+		if InServer.Has(key) {
 			r.notice(entry.File, entry.Line, "%s has no effect: %s", entry.Key, why)
 		}
 		key, isSetting = entry.Key, false
@@ -192,7 +200,7 @@ func (r *reader) settingOfVariable(entry Setting, image imageRules) Setting {
 	setting.Variable = !isSetting
 	// Images differ on an empty number or boolean: some leave the key out, and some pass it on.
 	definition, _ := InServer.Define(key)
-	if setting.Value == "" && (integerBits[definition.Type] > 0 || definition.Type == "boolean") {
+	if setting.Value == "" && definition.isNumberOrBoolean() {
 		setting.Unresolved = true
 	}
 	return setting
@@ -206,7 +214,7 @@ func keyOfVariable(name string) (key string, isSetting bool) {
 	switch {
 	case !prefixed || !keyShape.MatchString(key):
 		return firstWord.FindString(name), false // "- NAME value" is all name, and the value may be a secret
-	case explicit || InServer.has(key) || strings.HasPrefix(key, "listener.name.") || !scriptVariable.MatchString(rest):
+	case explicit || InServer.Has(key) || strings.HasPrefix(key, "listener.name.") || !scriptVariable.MatchString(rest):
 		return key, true
 	}
 	return name, false

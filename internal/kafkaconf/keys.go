@@ -25,6 +25,8 @@ type Definition struct {
 	Removed string // the first release without it, as in 4.0, or empty
 }
 
+func (d Definition) isNumberOrBoolean() bool { return integerBits[d.Type] > 0 || d.Type == "boolean" }
+
 //go:embed keys.txt
 var keyTable string
 
@@ -51,12 +53,16 @@ func (p Place) Define(key string) (Definition, bool) {
 // Keys lists the keys of the place, sorted.
 func (p Place) Keys() []string { return slices.Sorted(maps.Keys(definitions()[p])) }
 
-func (p Place) has(key string) bool {
+// Has reports whether the key is read in this place.
+func (p Place) Has(key string) bool {
 	_, ok := p.Define(key)
 	return ok
 }
 
 // PlacesOf lists where Kafka reads a key.
 func PlacesOf(key string) []Place {
-	return slices.DeleteFunc([]Place{InServer, InProducer, InConsumer, InTopic}, func(p Place) bool { return !p.has(key) })
+	all := []Place{InServer, InProducer, InConsumer, InTopic}
+	return slices.DeleteFunc(all, func(p Place) bool { return !p.Has(key) })
 }
+
+func isKafkaKey(key string) bool { return len(PlacesOf(key)) > 0 }

@@ -8,8 +8,8 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// manifests is the plain Kubernetes resources. A workload may come before the ConfigMaps that it uses, or in another
-// file, so all are read at the end.
+// manifests holds the plain Kubernetes resources. A workload may come before the ConfigMaps that it uses, or in
+// another file, so all are read at the end.
 type manifests struct {
 	workloads, configMaps []manifest
 	// used holds the ConfigMaps' entries that a container was found to use.
@@ -18,7 +18,7 @@ type manifests struct {
 
 type manifest struct {
 	element
-	rank int
+	fileIndex int
 }
 
 func (m manifest) name() string      { return m.get("metadata", "name").text() }
@@ -35,15 +35,16 @@ func (r *reader) readKubernetes(resource element) bool {
 	case strings.HasPrefix(resource.get("metadata", "annotations", "helm.sh/hook").text(), "test"):
 		// Only `helm test` creates it, so its topics are not the installation's.
 	case kind == "ConfigMap":
-		k.configMaps = append(k.configMaps, manifest{resource, r.rank})
+		k.configMaps = append(k.configMaps, manifest{resource, r.fileIndex})
 		return true
 	case slices.Contains(workloadKinds, kind):
-		k.workloads = append(k.workloads, manifest{resource, r.rank})
+		k.workloads = append(k.workloads, manifest{resource, r.fileIndex})
 		return true
 	case kind == "" || strings.Contains(group, ".") && !strings.HasSuffix(group, ".k8s.io"):
 		r.skipResource(resource)
 	case !resource.get("spec", "template").absent():
-		r.doubt("this workload", resource.file, resource.line, "its kind is none of "+strings.Join(workloadKinds, ", "))
+		r.notUnderstoodAt("this workload", resource.file, resource.line,
+			"its kind is none of "+strings.Join(workloadKinds, ", "))
 	}
 	return false
 }
@@ -52,18 +53,21 @@ func (r *reader) readKubernetes(resource element) bool {
 func (r *reader) skipResource(resource element) {
 	r.notice(resource.file, resource.line, "this document is skipped: it is not a workload, a ConfigMap, "+
 		"or Strimzi's Kafka, KafkaNodePool or KafkaTopic")
-	r.doubtMentions(resource.file, resource.node, "it is in a resource of a kind that is not read")
+	r.flagDurabilityMention(resource.file, resource.node, "it is in a resource of a kind that is not read")
 }
 
-var durabilityMention = regexp.MustCompile(durabilityWord.String() + `|replicationFactor|\backs\s*([=:]|$)|enable\.idempotence`)
+var durabilityMention = regexp.MustCompile(serverDurabilityName.String() +
+	`|replicationFactor|\backs\s*([=:]|$)|enable\.idempotence`)
 
-// doubtMentions records the first durability setting that a part of a file names, and reports whether there is one.
-func (r *reader) doubtMentions(file string, n *yaml.Node, why string) bool {
+// flagDurabilityMention records the first durability setting that a part of a file names.
+// It reports whether there is one.
+func (r *reader) flagDurabilityMention(file string, n *yaml.Node, why string) bool {
 	if word := durabilityMention.FindString(shellComment.ReplaceAllString(n.Value, "")); word != "" {
-		r.doubt(strings.TrimRight(word, "=: \t\n"), file, n.Line, why)
+		r.notUnderstoodAt(strings.TrimRight(word, "=: \t\n"), file, n.Line, why)
 		return true
 	}
-	return slices.ContainsFunc(n.Content, func(child *yaml.Node) bool { return r.doubtMentions(file, child, why) })
+	return slices.ContainsFunc(n.Content,
+		func(child *yaml.Node) bool { return r.flagDurabilityMention(file, child, why) })
 }
 
 // finishKubernetes makes a server of each container that runs Kafka.
@@ -108,39 +112,59 @@ func (r *reader) readUnusedEntries(configMap manifest, hasServers bool) error {
 		if r.kubernetes.used[entry.node] {
 			continue
 		}
-		if !hasServers && strings.HasSuffix(entry.key, ".properties") && serverName.MatchString(entry.key) {
-			settings, err := r.settingsOfEntry(entry)
-			if err == nil {
-				err = checkValues(settings, InServer)
-			}
+		if !hasServers {
+			added, err := r.addServerEntry(configMap, entry)
 			if err != nil {
 				return err
 			}
-			if slices.ContainsFunc(settings, func(s Setting) bool { return InServer.has(s.Key) }) {
-				s := serverOfFile(entry.file, configMap.rank, settings)
-				s.Name, s.Line = configMap.name()+"/"+entry.key, entry.line
-				s.identity = "ConfigMap " + s.Name
-				r.servers = append(r.servers, s)
+			if added {
 				continue
 			}
 		}
-		if isClientEntry(entry) {
+		const why = "it is in a ConfigMap from which no Kafka server here is seen to read it"
+		switch {
+		case isClientEntry(entry):
 			if err := r.readEmbedded(entry.file, entry.node.Line+1, entry.text()); err != nil {
 				return err
 			}
-			continue
-		}
-		const why = "it is in a ConfigMap from which no Kafka server here is seen to read it"
-		if durabilityWord.MatchString(entry.key) || clientVariable.MatchString(entry.key) {
-			r.doubt(entry.key, entry.file, entry.line, why)
-		} else {
-			r.doubtMentions(entry.file, entry.node, why)
+		case serverDurabilityName.MatchString(entry.key) || clientVariable.MatchString(entry.key):
+			r.notUnderstoodAt(entry.key, entry.file, entry.line, why)
+		default:
+			r.flagDurabilityMention(entry.file, entry.node, why)
 		}
 	}
 	return nil
 }
 
-// isClientEntry reports a properties file that names a durability setting, and that is read as no server's.
+// addServerEntry makes a server of a ConfigMap's entry if that is a server's properties file.
+// It reports whether it did.
+func (r *reader) addServerEntry(configMap manifest, entry element) (bool, error) {
+	if !isServerFileName(entry.key) {
+		return false, nil
+	}
+	settings, err := r.settingsOfEntry(entry)
+	if err != nil {
+		return false, err
+	}
+	if err := checkValues(settings, InServer); err != nil {
+		return false, err
+	}
+	if len(InServer.only(settings)) == 0 {
+		return false, nil
+	}
+	s := serverOfFile(entry.file, configMap.fileIndex, settings)
+	s.Name = configMap.name() + "/" + entry.key
+	s.Line = entry.line
+	s.identity = "ConfigMap " + s.Name
+	r.servers = append(r.servers, s)
+	return true, nil
+}
+
+func isServerFileName(name string) bool {
+	return strings.HasSuffix(name, ".properties") && serverName.MatchString(name)
+}
+
+// isClientEntry reports whether the entry is a properties file that names a durability setting, and is no server's.
 func isClientEntry(entry element) bool {
 	if !strings.HasSuffix(entry.key, ".properties") || !durabilityMention.MatchString(entry.text()) {
 		return false
@@ -154,7 +178,7 @@ func isClientEntry(entry element) bool {
 func (r *reader) settingsOfEntry(entry element) ([]Setting, error) {
 	r.kubernetes.used[entry.node] = true
 	if entry.node.Style == yaml.LiteralStyle {
-		return r.embeddedSettings(entry.file, entry.node.Line+1, entry.text())
+		return r.settingsOf(entry.file, atLine(entry.node.Line+1, entry.text()))
 	}
 	settings, err := r.settingsOf(entry.file, entry.text())
 	for i := range settings {

@@ -30,8 +30,9 @@ func volatileOf(config *Config) string {
 }
 
 const (
-	confluentPod = "image: 'confluentinc/cp-kafka:7.8.0', volumeMounts: [{name: data, mountPath: /var/lib/kafka/data}], "
-	serverEntry  = "server.properties: |\n    log.dirs=/data\n    min.insync.replicas=2"
+	confluentPod = "image: 'confluentinc/cp-kafka:7.8.0', volumeMounts: " +
+		"[{name: data, mountPath: /var/lib/kafka/data}], "
+	serverEntry = "server.properties: |\n    log.dirs=/data\n    min.insync.replicas=2"
 )
 
 func TestVariablesOfAPod(t *testing.T) {
@@ -56,33 +57,39 @@ func TestAServerFileFromAConfigMap(t *testing.T) {
 	const data = "{name: data, mountPath: /data}"
 	const volumes = "volumes: [{name: conf, configMap: {name: conf}}, {name: copy, emptyDir: {}}]"
 	for _, set := range []string{
-		statefulSet("image: apache/kafka, volumeMounts: [{name: conf, mountPath: /mnt/shared/config}, "+data+"]", volumes),
+		statefulSet("image: apache/kafka, "+
+			"volumeMounts: [{name: conf, mountPath: /mnt/shared/config}, "+data+"]", volumes),
 		statefulSet("image: ours/java, command: [kafka-server-start.sh, /etc/k/server.properties], "+
 			"volumeMounts: [{name: conf, mountPath: /etc/k}, "+data+"]", volumes),
 		statefulSet("image: bitnami/kafka, volumeMounts: [{name: copy, subPath: server.properties, "+
 			"mountPath: /opt/bitnami/kafka/config/server.properties}, "+data+"]",
-			volumes+", initContainers: [{volumeMounts: [{name: conf, mountPath: /in}, {name: copy, mountPath: /out}]}]"),
+			volumes+", initContainers: "+
+				"[{volumeMounts: [{name: conf, mountPath: /in}, {name: copy, mountPath: /out}]}]"),
 	} {
 		config := mustRead(t, "a.yml", configMap(serverEntry)+set)
-		expect(t, pairs(config.Broker)+doubtsOf(config)+volatileOf(config), "log.dirs=/data|min.insync.replicas=2")
+		expect(t, pairs(config.Broker)+notUnderstoodIn(config)+volatileOf(config),
+			"log.dirs=/data|min.insync.replicas=2")
 		expect(t, config.Broker[1].Line, 7)
 	}
 }
 
 func TestASecretThatAnInitContainerUsesMayHoldSettings(t *testing.T) {
-	const kafka = "image: apache/kafka, volumeMounts: [{name: copy, mountPath: /mnt/shared/config}, {name: data, mountPath: /data}]"
+	const kafka = "image: apache/kafka, " +
+		"volumeMounts: [{name: copy, mountPath: /mnt/shared/config}, {name: data, mountPath: /data}]"
 	const pod = `volumes: [{name: conf, configMap: {name: conf}}, {name: copy}, {name: more, secret: {secretName: s}}],
     initContainers: [{command: [%s], volumeMounts: [{name: conf, mountPath: /in}, {name: copy, mountPath: /out},
     {name: more, mountPath: /config/more}]}]`
-	for command, want := range map[string]string{"cp /in/* /out": "", "cat /in/* /config/more/* >/out/a": "the volume more"} {
+	for command, want := range map[string]string{
+		"cp /in/* /out": "", "cat /in/* /config/more/* >/out/a": "the volume more",
+	} {
 		config := mustRead(t, "a.yml", configMap(serverEntry)+statefulSet(kafka, fmt.Sprintf(pod, command)))
-		expect(t, onNodes(config, "min.insync.replicas")+doubtsOf(config), "k=2"+want)
+		expect(t, onNodes(config, "min.insync.replicas")+notUnderstoodIn(config), "k=2"+want)
 	}
 }
 
 func TestAConfigMapThatNoPodUsesProtectsNothing(t *testing.T) {
 	config := mustRead(t, "a.yml", configMap(serverEntry)+statefulSet(confluentPod, ""))
-	expect(t, onNodes(config, "min.insync.replicas")+" "+doubtsOf(config), "k=- min.insync.replicas")
+	expect(t, onNodes(config, "min.insync.replicas")+" "+notUnderstoodIn(config), "k=- min.insync.replicas")
 
 	alone := mustRead(t, "a.yml", configMap(serverEntry))
 	expect(t, onNodes(alone, "min.insync.replicas"), "conf/server.properties=2")
@@ -117,7 +124,8 @@ func TestAChartsTestIsNoPartOfTheInstallation(t *testing.T) {
 	const job = "apiVersion: v1\nkind: Pod\n" +
 		"spec: {containers: [{command: [kafka-topics --create --topic probe --replication-factor 1]}]}\n"
 	for hook, want := range map[string]string{"test-success": "", "post-install": "probe 0x1 []"} {
-		config := mustRead(t, "a.yml", statefulSet(confluentPod, "")+job+"metadata: {annotations: {helm.sh/hook: "+hook+"}}")
+		config := mustRead(t, "a.yml",
+			statefulSet(confluentPod, "")+job+"metadata: {annotations: {helm.sh/hook: "+hook+"}}")
 		expect(t, createdTopics(config), want)
 	}
 }

@@ -25,13 +25,16 @@ var librdkafkaAliases = map[string]string{
 
 // These match the keys that librdkafka has and the Java client lacks.
 var (
-	librdkafkaProducerKey = regexp.MustCompile(`^(queue\.buffering\.|batch\.num\.messages$|enable\.gapless\.guarantee$|` +
-		`delivery\.report\.only\.error$|sticky\.partitioning\.linger\.ms$|compression\.level$)`)
+	librdkafkaProducerKey = regexp.MustCompile(`^(queue\.buffering\.|batch\.num\.messages$|` +
+		`enable\.gapless\.guarantee$|delivery\.report\.only\.error$|sticky\.partitioning\.linger\.ms$|` +
+		`compression\.level$)`)
 	librdkafkaConsumerKey = regexp.MustCompile(`^(enable\.(auto\.offset\.store|partition\.eof)$|offset\.store\.|` +
 		`queued\.(min\.messages|max\.messages\.kbytes)$|fetch\.(error|queue)\.backoff\.ms$)`)
-	librdkafkaCommonKey = regexp.MustCompile(`^(sasl\.(username|password|kerberos\.(keytab|principal)|oauthbearer\.method)$|` +
-		`ssl\.(ca|certificate|key)\.(location|pem)$|enable\.ssl\.certificate\.verification$|statistics\.interval\.ms$|` +
-		`socket\.(keepalive\.enable|nagle\.disable|max\.fails|timeout\.ms)$|api\.version\.|topic\.metadata\.refresh\.|` +
+	librdkafkaCommonKey = regexp.MustCompile(`^(` +
+		`sasl\.(username|password|kerberos\.(keytab|principal)|oauthbearer\.method)$|` +
+		`ssl\.(ca|certificate|key)\.(location|pem)$|enable\.ssl\.certificate\.verification$|` +
+		`socket\.(keepalive\.enable|nagle\.disable|max\.fails|timeout\.ms)$|` +
+		`statistics\.interval\.ms$|api\.version\.|topic\.metadata\.refresh\.|` +
 		`broker\.(address\.|version\.fallback$)|log\.connection\.close$)`)
 	librdkafkaFileName = regexp.MustCompile(`(?i)rdkafka|kcat|kafkacat`)
 )
@@ -44,7 +47,9 @@ func isLibrdkafka(path string, settings []Setting) bool {
 	if anyKey(settings, javaOnlyKey) {
 		return false
 	}
-	aliased := slices.ContainsFunc(settings, func(s Setting) bool { return librdkafkaAliases[librdkafkaKey(s.Key)] != "" })
+	aliased := slices.ContainsFunc(settings, func(s Setting) bool {
+		return librdkafkaAliases[librdkafkaKey(s.Key)] != ""
+	})
 	named := librdkafkaFileName.MatchString(filepath.Base(path)) && slices.ContainsFunc(settings, Setting.known)
 	return aliased || named || anyKey(settings, librdkafkaProducerKey, librdkafkaConsumerKey, librdkafkaCommonKey)
 }
@@ -79,11 +84,11 @@ func (r *reader) readLibrdkafka(path string, written []Setting) error {
 		Librdkafka.defaultOf(path, "", "acks", "all"),
 		Librdkafka.defaultOf(path, "", "enable.idempotence", strconv.FormatBool(hasKey(settings, "transactional.id"))),
 	}
-	if client.Consumer && !client.Producer {
+	if client.onlyConsumes() {
 		client.Defaults = nil
 	}
 	for _, s := range settings {
-		if governsDurability(s.Key) && !InProducer.has(s.Key) {
+		if governsDurability(s.Key) && !InProducer.Has(s.Key) {
 			r.notUnderstood(s, "it is not a setting of librdkafka")
 		}
 	}

@@ -25,8 +25,9 @@ func (r *reader) containersOf(workload manifest) ([]container, error) {
 	}
 	for _, spec := range p.spec.get("containers").items() {
 		c := p.containerOf(spec)
-		if replicas := workload.get("spec", "replicas"); !replicas.absent() && (c.runsKafka() || zooKeeperImage.MatchString(c.image)) {
-			count, err := replicas.count(replicas.text(), 0, maxReplicas)
+		replicas := workload.get("spec", "replicas")
+		if !replicas.absent() && (c.runsKafka() || zooKeeperImage.MatchString(c.image)) {
+			count, err := replicas.count(0, maxReplicas)
 			if err != nil {
 				return nil, err
 			}
@@ -48,7 +49,7 @@ func (r *reader) containersOf(workload manifest) ([]container, error) {
 func (p pod) containerOf(spec element) container {
 	name := p.workload.get("metadata", "name")
 	c := container{
-		name: name.text(), file: name.file, line: name.line, rank: p.workload.rank,
+		name: name.text(), file: name.file, line: name.line, fileIndex: p.workload.fileIndex,
 		identity: path.Join("pod", p.workload.namespace(), name.text(), spec.get("name").text()),
 		image:    spec.get("image").text(), replicas: 1, inPod: true,
 	}
@@ -57,6 +58,12 @@ func (p pod) containerOf(spec element) container {
 	for _, item := range spec.get("volumeMounts").items() {
 		c.mounts = append(c.mounts, p.mountsOf(item)...)
 	}
+	p.readCommand(&c, spec)
+	return c
+}
+
+// readCommand gives the container its command, its postStart hook and the mounted scripts that the command runs.
+func (p pod) readCommand(c *container, spec element) {
 	// The command and its arguments are one command line, which is put at the line of the last of them.
 	command, args := spec.get("command"), spec.get("args")
 	place := args
@@ -79,7 +86,6 @@ func (p pod) containerOf(spec element) container {
 			c.scripts = append(c.scripts, scriptAt(m.content, m.content.text()))
 		}
 	}
-	return c
 }
 
 var variableReference = regexp.MustCompile(`\$\$|\$\(\w+\)`)
@@ -104,10 +110,11 @@ func (p pod) readEnvFrom(c *container, spec element) {
 		reference := source.get("configMapRef")
 		data, found := p.dataOf(p.workload, reference.get("name"))
 		if reference.absent() || !found {
-			c.unread = append(c.unread, source.notice("the variables of this Secret, or of this ConfigMap that was not given, are not read"))
+			const text = "the variables of this Secret, or of this ConfigMap that was not given, are not read"
+			c.unread = append(c.unread, source.notice(text))
 			// It could replace any variable from the sources above it.
 			for i, entry := range c.environment {
-				if durabilityWord.MatchString(entry.Key) {
+				if serverDurabilityName.MatchString(entry.Key) {
 					c.environment[i].Value = "$(" + entry.Key + ")"
 				}
 			}
@@ -116,7 +123,8 @@ func (p pod) readEnvFrom(c *container, spec element) {
 		for _, entry := range data.fields() {
 			p.used[entry.node] = true
 			name := source.get("prefix").text() + entry.key
-			c.environment = append(c.environment, Setting{Key: name, Value: entry.text(), File: entry.file, Line: entry.line})
+			variable := Setting{Key: name, Value: entry.text(), File: entry.file, Line: entry.line}
+			c.environment = append(c.environment, variable)
 		}
 	}
 }
@@ -216,10 +224,10 @@ func (r *reader) followInitContainers(c *container, initial []container) {
 			}
 			c.mounts = append(c.mounts, m)
 		}
-		r.doubtDurable(init.environment, "an init container may write it into server.properties")
+		r.flagDurabilitySettings(init.environment, "an init container may write it into server.properties")
 		for _, m := range init.mounts {
 			if m.unread && (strings.Contains(init.command(), m.target) || slices.Contains(init.unreadScripts(), m)) {
-				r.doubt("the volume "+m.volume, m.place.file, m.place.line,
+				r.notUnderstoodAt("the volume "+m.volume, m.place.file, m.place.line,
 					"it is not read, and an init container may add it to server.properties")
 			}
 		}

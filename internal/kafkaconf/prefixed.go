@@ -11,13 +11,16 @@ var (
 	// clientPrefix matches what applications put before a client's keys, such as kafka., app.kafka.producer. or
 	// consumer.props.
 	clientPrefix = regexp.MustCompile(`(?i)kafka|(producer|consumer)s?\.`)
-	// prefixEnd matches the last parts of a prefix, which say whose the settings are. What stays is common to both.
-	prefixEnd = regexp.MustCompile(`(?i)(^|\.)((producer|consumer)\.)?((properties|props|config|configs|configuration)\.)?$`)
+	// prefixEnd matches the last parts of a prefix, such as producer.props. The rest is common to both clients.
+	prefixEnd = regexp.MustCompile(`(?i)(^|\.)((producer|consumer)\.)?` +
+		`((properties|props|config|configs|configuration)\.)?$`)
 	// prefixRole finds the kind of client anywhere in a prefix.
 	prefixRole = regexp.MustCompile(`(?i)producer|consumer`)
-	wordBreak  = regexp.MustCompile(`([a-z])([A-Z])`)
 	// otherOwner matches prefixes under which a client's key belongs to something else.
-	otherOwner = regexp.MustCompile(`(?i)^(spring|management|logging|log4j)\.|schema.?registry|\.(topics?|admin|streams?|listener)\.`)
+	otherOwner = regexp.MustCompile(`(?i)^(spring|management|logging|log4j)\.|schema.?registry|` +
+		`\.(topics?|admin|streams?|listener)\.`)
+	camelCaseBreak = regexp.MustCompile(`([a-z])([A-Z])`)
+	wordSeparators = strings.NewReplacer("-", ".", "_", ".")
 )
 
 // splitPrefix finds the longest key of a client at the end of a key, however its words are joined.
@@ -28,16 +31,18 @@ func splitPrefix(key string) (prefix, clientKey string) {
 		}
 		prefix, clientKey = key[:start], key[start:]
 		if start > 0 {
-			clientKey = strings.NewReplacer("-", ".", "_", ".").Replace(strings.ToLower(wordBreak.ReplaceAllString(clientKey, "$1.$2")))
+			clientKey = camelCaseBreak.ReplaceAllString(clientKey, "$1.$2")
+			clientKey = wordSeparators.Replace(strings.ToLower(clientKey))
 		}
-		if clientType(clientKey) != "" && (prefix == "" || clientPrefix.MatchString(prefix) && !otherOwner.MatchString(prefix)) {
+		isClientPrefix := prefix == "" || clientPrefix.MatchString(prefix) && !otherOwner.MatchString(prefix)
+		if isClientPrefix && clientType(clientKey) != "" {
 			return prefix, clientKey
 		}
 	}
 	return "", ""
 }
 
-// maxKeyLength is more than any key of Kafka's has, and than any prefix needs.
+// maxKeyLength is longer than any key of Kafka's, and than any prefix in use.
 const maxKeyLength = 200
 
 func hasPrefixedClient(settings []Setting) bool {
@@ -52,8 +57,9 @@ func (r *reader) readPrefixed(path string, settings []Setting) error {
 	if len(app.clients) == 0 {
 		return errorAt(path, 0, "has no setting that a Kafka client would take; %s", supported)
 	}
-	r.notice(path, 0, "keys under a prefix are taken for the Java client's settings; what the application's code sets is not known")
-	r.doubtLeftovers(app, settings)
+	r.notice(path, 0,
+		"keys under a prefix are taken for the Java client's settings; what the application's code sets is not known")
+	r.flagUnusedKeys(app, settings)
 	return r.addApplication(app)
 }
 
@@ -65,7 +71,8 @@ func prefixedClients(path string, settings []Setting) application {
 	groups := map[clientGroup][]Setting{}
 	for _, s := range settings {
 		prefix, key := splitPrefix(s.Key)
-		if s = s.renamed(key); key == "" || !usable(s) {
+		s = s.renamed(key)
+		if key == "" || !usable(s) {
 			continue
 		}
 		end := prefixEnd.FindStringSubmatch(prefix)
@@ -74,41 +81,48 @@ func prefixedClients(path string, settings []Setting) application {
 	}
 	var app application
 	for _, group := range slices.SortedFunc(maps.Keys(groups), compareGroups) {
-		client := Client{File: path, Program: Prefixed, Settings: groups[group]}
-		role := group.role
-		if role == "" {
-			role = strings.ToLower(prefixRole.FindString(group.base))
-		} else {
-			client.Settings = slices.Concat(groups[clientGroup{base: group.base}], client.Settings)
-		}
-		switch role {
-		case "producer":
-			client.Producer, client.Settings = true, InProducer.only(client.Settings)
-		case "consumer":
-			client.Consumer, client.Settings = true, InConsumer.only(client.Settings)
-		default:
-			// Plain keys may reach a client as they are. Those under a prefix are only a base where it has a role below it.
-			client.Producer = hasOnly(client.Settings, InProducer, InConsumer) &&
-				(group.base == "" || groups[clientGroup{group.base, "producer"}] == nil)
-			client.Consumer = hasOnly(client.Settings, InConsumer, InProducer) && groups[clientGroup{group.base, "consumer"}] == nil
-		}
-		if len(client.Settings) > 0 {
-			client.KeyPrefix, _ = splitPrefix(client.Settings[len(client.Settings)-1].Name())
-		}
-		app.clients = append(app.clients, client)
+		app.clients = append(app.clients, clientOfGroup(path, group, groups))
 	}
-	return app.withoutIdleClients()
+	return app.withoutConnectionOnlyClients()
+}
+
+func clientOfGroup(path string, group clientGroup, groups map[clientGroup][]Setting) Client {
+	client := Client{File: path, Program: Prefixed, Settings: groups[group]}
+	role := group.role
+	if role == "" {
+		role = strings.ToLower(prefixRole.FindString(group.base))
+	} else {
+		client.Settings = slices.Concat(groups[clientGroup{base: group.base}], client.Settings)
+	}
+	switch role {
+	case "producer":
+		client.Producer = true
+		client.Settings = InProducer.only(client.Settings)
+	case "consumer":
+		client.Consumer = true
+		client.Settings = InConsumer.only(client.Settings)
+	default:
+		// Keys with no prefix may reach a client as they are. A prefix with a role below it only holds common settings.
+		isProducerBase := group.base != "" && groups[clientGroup{group.base, "producer"}] != nil
+		isConsumerBase := groups[clientGroup{group.base, "consumer"}] != nil
+		client.Producer = hasOnly(client.Settings, InProducer, InConsumer) && !isProducerBase
+		client.Consumer = hasOnly(client.Settings, InConsumer, InProducer) && !isConsumerBase
+	}
+	if len(client.Settings) > 0 {
+		client.KeyPrefix, _ = splitPrefix(client.Settings[len(client.Settings)-1].Name())
+	}
+	return client
 }
 
 func compareGroups(a, b clientGroup) int {
 	return strings.Compare(a.base+" "+a.role, b.base+" "+b.role)
 }
 
-// withoutIdleClients drops the clients that have only connection settings, unless there is no other.
-func (a application) withoutIdleClients() application {
-	idle := func(c Client) bool { return !c.Producer && !c.Consumer }
-	if slices.ContainsFunc(a.clients, func(c Client) bool { return !idle(c) }) {
-		a.clients = slices.DeleteFunc(a.clients, idle)
+// withoutConnectionOnlyClients drops the clients that have only connection settings, unless there is no other.
+func (a application) withoutConnectionOnlyClients() application {
+	connectionOnly := func(c Client) bool { return !c.Producer && !c.Consumer }
+	if slices.ContainsFunc(a.clients, func(c Client) bool { return !connectionOnly(c) }) {
+		a.clients = slices.DeleteFunc(a.clients, connectionOnly)
 	}
 	return a
 }
@@ -126,13 +140,15 @@ var (
 	otherBroker   = regexp.MustCompile(`(?i)rabbit|amqp|jms|mqtt|pulsar|redis|cassandra|hdfs`)
 )
 
-// doubtLeftovers records the keys of an application's file that may govern durability, and reach no client or topic.
-func (r *reader) doubtLeftovers(app application, settings []Setting) {
+// flagUnusedKeys records the keys of an application's file that may govern durability, and reach no client or topic.
+func (r *reader) flagUnusedKeys(app application, settings []Setting) {
 	understood := app.understood()
 	for _, s := range settings {
-		foreign := (ambiguousWord.MatchString(s.Key) || otherBroker.MatchString(s.Key)) && !aboutKafka.MatchString(s.Key)
+		mayBeForeign := ambiguousWord.MatchString(s.Key) || otherBroker.MatchString(s.Key)
+		foreign := mayBeForeign && !aboutKafka.MatchString(s.Key)
 		if governsDurability(s.Key) && !foreign && !understood[s.Name()] {
-			r.notUnderstood(s, "no Kafka client takes that name and value, so only the application's code can give it an effect")
+			r.notUnderstood(s,
+				"no Kafka client takes that name and value, so only the application's code can give it an effect")
 		}
 	}
 }

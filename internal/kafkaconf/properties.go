@@ -48,16 +48,28 @@ func logicalLines(text string) []logicalLine {
 			}
 			first = number
 		}
-		continued := (len(line)-len(strings.TrimRight(line, `\`)))%2 == 1
+		backslashes := len(line) - len(strings.TrimRight(line, `\`))
+		continued := backslashes%2 == 1
 		if continued {
 			line = line[:len(line)-1]
 		}
 		joined.WriteString(line)
 		// Java makes an entry with an empty key of a lone backslash at the very end, unless CRLF follows it.
-		if atEnd := text == "" && (joined.Len() > 0 || ending != "\r\n"); !continued || atEnd {
+		atEnd := text == "" && (joined.Len() > 0 || ending != "\r\n")
+		if !continued || atEnd {
 			lines = append(lines, logicalLine{joined.String(), first})
 			joined.Reset()
 		}
+	}
+	return lines
+}
+
+func splitLines(text string) []string {
+	var lines []string
+	for text != "" {
+		var line string
+		line, _, text = cutLine(text)
+		lines = append(lines, line)
 	}
 	return lines
 }

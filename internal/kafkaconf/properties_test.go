@@ -13,7 +13,8 @@ import (
 func generatedProperties(random *rand.Rand) []byte {
 	pieces := []string{
 		"a", "key", "b.c", "1", "u", "t", "n", "=", "=", ":", " ", " ", "\t", "\f", "\v", "#", "!", `"`, `\`, `\`, `\\`,
-		"\n", "\n", "\r", "\r\n", "\\\n", "\\\r\n", "\\\r", `\u0041`, `\u00E9`, `\ud83d\ude00`, `\u003d`, "é", "\u00a0", "\u2028", "😀",
+		"\n", "\n", "\r", "\r\n", "\\\n", "\\\r\n", "\\\r",
+		`\u0041`, `\u00E9`, `\ud83d\ude00`, `\u003d`, "é", "\u00a0", "\u2028", "😀",
 	}
 	if random.IntN(8) == 0 {
 		pieces = append(pieces, "\u0085", `\u12`, `\u+123`)
@@ -35,10 +36,11 @@ func loaded(data []byte) string {
 	for _, p := range properties {
 		values[p.key] = p.value
 	}
+	// Half a surrogate pair has no UTF-8: Java writes ? for it, and Go U+FFFD.
+	asJava := strings.NewReplacer("\ufffd", "?")
 	var entries []string
 	for key, value := range values {
-		// Half a surrogate pair has no UTF-8: Java writes ? for it, and Go U+FFFD.
-		entries = append(entries, fmt.Sprintf("%x=%x", strings.ReplaceAll(key, "\ufffd", "?"), strings.ReplaceAll(value, "\ufffd", "?")))
+		entries = append(entries, fmt.Sprintf("%x=%x", asJava.Replace(key), asJava.Replace(value)))
 	}
 	slices.Sort(entries)
 	return strings.Join(entries, " ")
@@ -89,13 +91,19 @@ func TestSpellingsOfOneSetting(t *testing.T) {
 }
 
 func TestHashIsKeptWhereItIsLegitimate(t *testing.T) {
-	config := mustRead(t, "a.properties", "ssl.key.password=a #b\nclient.id=till#4\nsasl.jaas.config=M required \\\n  password=\\\"x #y\\\";")
-	expect(t, pairs(config.Producer), `ssl.key.password=a #b|client.id=till#4|sasl.jaas.config=M required password="x #y";`)
+	config := mustRead(t, "a.properties",
+		"ssl.key.password=a #b\nclient.id=till#4\nsasl.jaas.config=M required \\\n  password=\\\"x #y\\\";")
+	expect(t, pairs(config.Producer),
+		`ssl.key.password=a #b|client.id=till#4|sasl.jaas.config=M required password="x #y";`)
 }
 
 func TestPlaceholdersAreUnresolved(t *testing.T) {
-	for _, value := range []string{"${ISR}", "${env:ISR}", "$ISR", "{{ isr }}", "<isr>", "<%= @isr %>", "$(echo 2)", "`echo 2`", "%ISR%", "@isr@", "#{isr}"} {
-		if got := mustRead(t, "a.properties", "min.insync.replicas="+value).Broker[0]; !got.Unresolved || got.Value != value {
+	for _, value := range []string{
+		"${ISR}", "${env:ISR}", "$ISR", "{{ isr }}", "<isr>", "<%= @isr %>", "$(echo 2)", "`echo 2`", "%ISR%", "@isr@",
+		"#{isr}",
+	} {
+		got := mustRead(t, "a.properties", "min.insync.replicas="+value).Broker[0]
+		if !got.Unresolved || got.Value != value {
 			t.Errorf("%s: got %+v", value, got)
 		}
 	}

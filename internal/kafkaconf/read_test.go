@@ -16,6 +16,9 @@ func read(t *testing.T, files ...string) (*Config, error) {
 	var paths []string
 	for i := 0; i < len(files); i += 2 {
 		name, aside := strings.CutPrefix(files[i], "+")
+		if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
+			t.Fatal(err)
+		}
 		if err := os.WriteFile(name, []byte(files[i+1]), 0o600); err != nil {
 			t.Fatal(err)
 		}
@@ -44,7 +47,14 @@ func pairs(settings []Setting) string {
 }
 
 func shape(c *Config) string {
-	return fmt.Sprintf("%d+%d combined=%t zk=%t racks=%v %s", c.Brokers, c.Controllers, c.Combined, c.ZooKeeper, c.Racks, c.Version)
+	const format = "%d+%d combined=%t zk=%t racks=%v %s"
+	return fmt.Sprintf(format, c.Brokers, c.Controllers, c.Combined, c.ZooKeeper, c.Racks, c.Version)
+}
+
+// isBadInput reports whether err is an *Error that has the text, and not the password that the tests use.
+func isBadInput(err error, text string) bool {
+	bad, ok := errors.AsType[*Error](err)
+	return ok && strings.Contains(bad.Error(), text) && !strings.Contains(bad.Error(), "hunter2")
 }
 
 func expect[T comparable](t *testing.T, got, want T) {
@@ -60,7 +70,8 @@ func TestServerFilesGoToTheirRoles(t *testing.T) {
 		"c", "process.roles=controller\ncontroller.quorum.voters=7@a:1, 8@b:1,9@c:1",
 		"all", "min.insync.replicas=2")
 	expect(t, pairs(config.Broker), "process.roles=broker|node.id=1|min.insync.replicas=2")
-	expect(t, pairs(config.Controller), "process.roles=controller|controller.quorum.voters=7@a:1, 8@b:1,9@c:1|min.insync.replicas=2")
+	expect(t, pairs(config.Controller),
+		"process.roles=controller|controller.quorum.voters=7@a:1, 8@b:1,9@c:1|min.insync.replicas=2")
 	expect(t, shape(config), "0+3 combined=false zk=false racks=[] ")
 	expect(t, len(config.Nodes), 2)
 	expect(t, pairs(config.Nodes[1].Settings), pairs(config.Controller))
@@ -70,7 +81,8 @@ func TestThreeBrokerFilesAreACluster(t *testing.T) {
 	file := func(id int) string {
 		return fmt.Sprintf("broker.id=%d\nbroker.rack=r%d\nzookeeper.connect=a:1,b:1,c:1/kafka", id, id)
 	}
-	expect(t, shape(mustRead(t, "1", file(1), "2", file(2), "3", file(3))), "3+3 combined=false zk=true racks=[r1 r2 r3] ")
+	expect(t, shape(mustRead(t, "1", file(1), "2", file(2), "3", file(3))),
+		"3+3 combined=false zk=true racks=[r1 r2 r3] ")
 	expect(t, shape(mustRead(t, "1", file(1), "2", file(2))), "0+3 combined=false zk=true racks=[] ")
 }
 
@@ -81,7 +93,10 @@ func TestClientFilesAreKnownByTheirKeys(t *testing.T) {
 		{"a", "acks=1\ngroup.id=g\nclient.id=x", "acks=1|client.id=x", "group.id=g|client.id=x"},
 		{"a", "ssl.client.auth=required", "ssl.client.auth=required", "ssl.client.auth=required"},
 		{"producer.properties", "acks=1\ngroup.id=g", "acks=1|group.id=g", ""},
-		{"a", "bootstrap.servers=a:1\nmin.insync.replicas=2\nacks=1", "bootstrap.servers=a:1|min.insync.replicas=2|acks=1", ""},
+		{
+			"a", "bootstrap.servers=a:1\nmin.insync.replicas=2\nacks=1",
+			"bootstrap.servers=a:1|min.insync.replicas=2|acks=1", "",
+		},
 		{"a", "node.id=1\nacks=1\nlinger.ms=5", "", ""},
 	} {
 		config := mustRead(t, c.name, c.text)
@@ -116,9 +131,12 @@ func TestBadInputNamesTheLineAndTheCause(t *testing.T) {
 		{"a", "acks=1\nssl.key.password=\\uhunter2", `a:2: \u must`},
 		{"a", "", "has no Kafka setting"},
 		{"a", "log4j.rootLogger=INFO", "has no Kafka setting"},
-		{"a", "\xff\xfea\x00", "UTF-16"},
+		{"a", "\xff\xfea\x00", "as UTF-8 text"},
 		{"a", strings.Repeat("#", maxFileSize+1), "1 MiB"},
-		{"values.yaml", "brokers: 3\nconfigurationOverrides: {}", "Helm values are not supported; ackproof reads server.properties"},
+		{
+			"values.yaml", "brokers: 3\nconfigurationOverrides: {}",
+			"Helm values are not supported; ackproof reads server.properties",
+		},
 		{"a.yml", aliasBomb(), "too large"},
 		{"a.yml", "services: &a {k: *a}", "contains itself"},
 		{"a.yml", "services:\n\tk: 1", "a.yml:2: is not valid YAML"},
@@ -131,12 +149,23 @@ func TestBadInputNamesTheLineAndTheCause(t *testing.T) {
 		{"a.yml", resource + "kind: KAFKA", `a.yml:2: "KAFKA" of`},
 		{"a.yml", service + "    extends: k", "circle"},
 		{"a.yml", "services:\n  db: {image: postgres}", "no service that runs Kafka"},
-		{"a.yml", resource + "kind: KafkaNodePool\nspec: {roles: [Broker], replicas: 1}", "a.yml:3: a pool's spec.roles"},
-		{"a.yml", resource + "kind: KafkaTopic\nmetadata: {name: t}\nspec: {replicas: three}", "a.yml:4: replicas must be"},
-		{"a.yml", resource + "kind: Kafka\nmetadata: {name: a}\nspec: {kafka: {}}\n---\n" + resource + "kind: Kafka\nmetadata: {name: b}", "one cluster at a time"},
+		{
+			"a.yml", resource + "kind: KafkaNodePool\nspec: {roles: [Broker], replicas: 1}",
+			"a.yml:3: a pool's spec.roles",
+		},
+		{
+			"a.yml", resource + "kind: KafkaTopic\nmetadata: {name: t}\nspec: {replicas: three}",
+			"a.yml:4: replicas must be",
+		},
+		{
+			"a.yml",
+			resource + "kind: Kafka\nmetadata: {name: a}\nspec: {kafka: {}}\n---\n" +
+				resource + "kind: Kafka\nmetadata: {name: b}",
+			"one cluster at a time",
+		},
 	} {
 		_, err := read(t, c.name, c.text)
-		if _, ok := errors.AsType[*Error](err); !ok || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "hunter2") {
+		if !isBadInput(err, c.want) {
 			t.Errorf("%.80q: got %v, want %q", c.text, err, c.want)
 		}
 	}
@@ -155,13 +184,21 @@ func TestPiecesOfABrokenSecretAreNotSettings(t *testing.T) {
 }
 
 func TestWhatALabMustNotApply(t *testing.T) {
+	const ownClass = "org.apache.kafka.common.metrics.JmxReporter"
 	for entry, want := range map[string]bool{
-		"listener.name.x.plain.sasl.jaas.config=a": true, "log.dirs=/a": true, "broker.rack=a": true, "super.users=User:a": true,
-		"config.providers.file.class=a": true, "transactional.id=a": true, "vendor.url=https://a:b@c": true,
-		"metric.reporters=org.apache.kafka.common.metrics.JmxReporter, com.example.R":     true,
+		"listener.name.x.plain.sasl.jaas.config=a": true,
+		"log.dirs=/a":                   true,
+		"broker.rack=a":                 true,
+		"super.users=User:a":            true,
+		"config.providers.file.class=a": true,
+		"transactional.id=a":            true,
+		"vendor.url=https://a:b@c":      true,
+		"metric.reporters=" + ownClass + ", com.example.R":                                true,
 		"replica.selector.class=org.apache.kafka.common.replica.RackAwareReplicaSelector": false,
 		"group.consumer.assignors=uniform,range":                                          false,
-		"min.insync.replicas=2":                                                           false, "zookeeper.session.timeout.ms=1": false, "controller.quorum.fetch.timeout.ms=1": false,
+		"min.insync.replicas=2":                                                           false,
+		"zookeeper.session.timeout.ms=1":                                                  false,
+		"controller.quorum.fetch.timeout.ms=1":                                            false,
 	} {
 		key, value, _ := strings.Cut(entry, "=")
 		if why, got := (Setting{Key: key, Value: value}).Replaced(); got != want || got == (why == "") {
@@ -199,7 +236,8 @@ func FuzzRead(f *testing.F) {
 			t.Skip("env_file and extends could name any path on this machine")
 		}
 		path := filepath.Join(dir, "input")
-		if err := errors.Join(os.WriteFile(path, data, 0o600), os.WriteFile(filepath.Join(dir, ".env"), env, 0o600)); err != nil {
+		envFile := filepath.Join(dir, ".env")
+		if err := errors.Join(os.WriteFile(path, data, 0o600), os.WriteFile(envFile, env, 0o600)); err != nil {
 			t.Fatal(err)
 		}
 		config, err := Read(path)

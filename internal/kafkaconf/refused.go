@@ -9,8 +9,9 @@ import (
 const useImport = "run `ackproof import --bootstrap HOST:PORT --out DIR` against the cluster, and give DIR instead"
 
 var (
-	terraformBlock = regexp.MustCompile(`(?m)^\s*((resource|data|module|variable|provider)\s+"[^\n]*|terraform\s*|locals\s*)\{\s*$`)
-	ansibleMark    = regexp.MustCompile(`(?m)^(- |  )(hosts|tasks|become):|^\s*(- )?ansible[._][\w.]+\s*[:=]|` +
+	terraformBlock = regexp.MustCompile(`(?m)^\s*((resource|data|module|variable|provider)\s+"[^\n]*|` +
+		`terraform\s*|locals\s*)\{\s*$`)
+	ansibleMark = regexp.MustCompile(`(?m)^(- |  )(hosts|tasks|become):|^\s*(- )?ansible[._][\w.]+\s*[:=]|` +
 		`^\s*kafka_(broker|controller)(_custom_properties)?:`)
 )
 
@@ -20,15 +21,14 @@ func isTerraform(file source) bool {
 }
 
 func isAnsible(file source) bool {
-	return ansibleMark.MatchString(file.text) && !yamlStart.MatchString(file.text) && !springBlock.MatchString(file.text)
+	if yamlStart.MatchString(file.text) || springBlock.MatchString(file.text) {
+		return false
+	}
+	return ansibleMark.MatchString(file.text)
 }
 
-func refuseTerraform(_ *reader, file source) error {
-	return errorAt(file.path, 0, "is Terraform, which ackproof does not read, because a provider's defaults are not Kafka's; %s", useImport)
-}
-
-func refuseAnsible(_ *reader, file source) error {
-	return errorAt(file.path, 0, "is Ansible, which ackproof does not read, because roles add settings of their own; %s", useImport)
+func refuseFormat(path, format, why string) error {
+	return errorAt(path, 0, "is %s, which ackproof does not read, because %s; %s", format, why, useImport)
 }
 
 var (
@@ -46,11 +46,14 @@ func checkPlainProperties(file source) error {
 		}
 		switch {
 		case templateLogic.MatchString(line.text):
-			return errorAt(file.path, line.number, "is a template, and this line can add or remove settings; render it first, or %s", useImport)
+			return errorAt(file.path, line.number,
+				"is a template, and this line can add or remove settings; render it first, or %s", useImport)
 		case blockStart.MatchString(line.text) && !startsWithKnownKey(line.text):
-			return errorAt(file.path, line.number, "has nested blocks or tags, so it is no properties file; %s", supported)
+			return errorAt(file.path, line.number, "has nested blocks or tags, so it is no properties file; %s",
+				supported)
 		case sections > 1:
-			return errorAt(file.path, line.number, "is an INI file with several sections; give each client's settings as a file of its own")
+			return errorAt(file.path, line.number,
+				"is an INI file with several sections; give each client's settings as a file of its own")
 		}
 	}
 	return nil
@@ -58,10 +61,10 @@ func checkPlainProperties(file source) error {
 
 func startsWithKnownKey(line string) bool {
 	key, _ := splitEntry(line)
-	return len(PlacesOf(key)) > 0
+	return isKafkaKey(key)
 }
 
-// otherPrograms have keys in common with Kafka's servers or clients, but defaults and topics that ackproof does not know.
+// otherPrograms share keys with Kafka's servers or clients, but have defaults and topics that ackproof does not know.
 var otherPrograms = []struct {
 	name, instead string
 	key           *regexp.Regexp
@@ -80,7 +83,8 @@ const giveClient = "give its producer's settings as a file of their own, with ac
 func checkProgram(path string, settings []Setting) error {
 	for _, program := range otherPrograms {
 		if anyKey(settings, program.key) {
-			return errorAt(path, 0, "configures %s, whose defaults ackproof does not know; %s", program.name, program.instead)
+			return errorAt(path, 0, "configures %s, whose defaults ackproof does not know; %s",
+				program.name, program.instead)
 		}
 	}
 	return nil

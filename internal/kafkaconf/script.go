@@ -50,8 +50,8 @@ var (
 	branches     = regexp.MustCompile(`(^|[\s;])(if|case)\s|\|\||\]\s*&&`)
 	topicsTool   = regexp.MustCompile(`kafka-topics`)
 	commandEnd   = regexp.MustCompile(`[;&|]|[^\\\n]\n`)
-	// durabilityWord matches the settings that decide loss, as keys, variables or flags.
-	durabilityWord = regexp.MustCompile(`(?i)min[._]insync[._]replicas|unclean[._]leader[._]election[._]enable|` +
+	// serverDurabilityName matches the settings that decide loss, as keys, variables or flags.
+	serverDurabilityName = regexp.MustCompile(`(?i)min[._]insync[._]replicas|unclean[._]leader[._]election[._]enable|` +
 		`replication[._-]factor|replica-assignment|rpk topic create|kafkactl create`)
 )
 
@@ -68,12 +68,13 @@ func (r *reader) readScripts(c container, isServer bool) (scriptSettings, error)
 		if len(topicsTool.FindAllStringIndex(s.text, maxEnvEntries)) == maxEnvEntries {
 			return found, s.place.errorf("this command runs kafka-topics %d times or more", maxEnvEntries)
 		}
+		// What is understood is blanked in rest, so that only the other mentions remain.
 		rest := []byte(s.text)
 		if isServer && i < len(c.scripts) {
 			found.overrides = append(found.overrides, s.take(overrideFlag, rest)...)
 			exports := s.take(exportLine, rest)
 			if branches.MatchString(s.text) {
-				r.doubtDurable(exports, "the script may export it only in some cases")
+				r.flagDurabilitySettings(exports, "the script may export it only in some cases")
 				for j, export := range exports {
 					exports[j].Value = "${" + export.Key + "}"
 				}
@@ -83,18 +84,19 @@ func (r *reader) readScripts(c container, isServer bool) (scriptSettings, error)
 		if err := r.takeTopics(s, rest); err != nil {
 			return found, err
 		}
-		for _, at := range durabilityWord.FindAllIndex(rest, maxScripts) {
+		for _, at := range serverDurabilityName.FindAllIndex(rest, maxScripts) {
 			place := s.placeAt(at[0])
-			r.doubt(s.text[at[0]:at[1]], place.file, place.line, "a command uses it in a way that is not read")
+			r.notUnderstoodAt(s.text[at[0]:at[1]], place.file, place.line,
+				"a command uses it in a way that is not read")
 		}
 	}
 	return found, nil
 }
 
-func (r *reader) doubtDurable(entries []Setting, why string) {
+func (r *reader) flagDurabilitySettings(entries []Setting, why string) {
 	for _, entry := range entries {
-		if durabilityWord.MatchString(entry.Key) {
-			r.doubt(firstWord.FindString(entry.Key), entry.File, entry.Line, why)
+		if serverDurabilityName.MatchString(entry.Key) {
+			r.notUnderstoodAt(firstWord.FindString(entry.Key), entry.File, entry.Line, why)
 		}
 	}
 }
@@ -125,7 +127,7 @@ func (r *reader) takeTopics(s script, rest []byte) error {
 		if stop := commandEnd.FindStringIndex(s.text[start:end]); stop != nil {
 			end = start + stop[0] + 1
 		}
-		words := strings.FieldsFunc(s.text[start:end], func(r rune) bool { return strings.ContainsRune(" \t\n\\\"';&|", r) })
+		words := splitAtAny(s.text[start:end], " \t\n\\\"';&|")
 		if !slices.Contains(words, "--create") {
 			continue
 		}
@@ -135,6 +137,10 @@ func (r *reader) takeTopics(s script, rest []byte) error {
 		clear(rest[start:end])
 	}
 	return nil
+}
+
+func splitAtAny(text, separators string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(separators, r) })
 }
 
 func (r *reader) addCreatedTopic(words []string, place element) error {
@@ -151,15 +157,15 @@ func (r *reader) addCreatedTopic(words []string, place element) error {
 				topic.Name = strings.TrimRight(value, ")") // the end of a subshell
 			}
 		case "--partitions":
-			topic.Partitions, _ = place.count(value, 1, math.MaxInt32)
+			topic.Partitions, _ = place.parseCount(value, 1, math.MaxInt32)
 		case "--replication-factor":
 			topic.Replicas = r.replicasOf(value, place)
 		case "--replica-assignment":
-			r.doubt(flag, place.file, place.line, "replica assignments are not read")
+			r.notUnderstoodAt(flag, place.file, place.line, "replica assignments are not read")
 		case "--config":
 			key, value, _ := strings.Cut(value, "=")
 			if !keyShape.MatchString(key) {
-				r.doubt(flag, place.file, place.line, "its key is not written out")
+				r.notUnderstoodAt(flag, place.file, place.line, "its key is not written out")
 				continue
 			}
 			topic.Settings = append(topic.Settings, newSetting(key, value, place.file, place.line))
@@ -171,9 +177,9 @@ func (r *reader) addCreatedTopic(words []string, place element) error {
 
 // replicasOf reads a replica count in a command. It is 0 where the brokers' default applies, or it is not known.
 func (r *reader) replicasOf(text string, place element) int {
-	replicas, err := place.count(text, 1, math.MaxInt16)
+	replicas, err := place.parseCount(text, 1, math.MaxInt16)
 	if err != nil && text != "-1" {
-		r.doubt("a topic's replication factor", place.file, place.line, "it is not a plain number")
+		r.notUnderstoodAt("a topic's replication factor", place.file, place.line, "it is not a plain number")
 	}
 	return replicas
 }
@@ -204,14 +210,14 @@ func (r *reader) readCreateTopics(c container, image imageRules) error {
 	if len(separator.Value) == 1 {
 		list.Value = strings.ReplaceAll(list.Value, separator.Value, ",")
 	}
-	entries := strings.FieldsFunc(list.Value, func(r rune) bool { return strings.ContainsRune(", \t\n\"'", r) })
+	entries := splitAtAny(list.Value, ", \t\n\"'")
 	if len(entries) > maxEnvEntries {
 		return place.errorf("%s lists more than %d topics", list.Key, maxEnvEntries)
 	}
 	for _, entry := range entries {
 		fields := append(strings.Split(entry, ":"), "", "", "")
 		topic := Topic{Name: fields[0], File: list.File, Line: list.Line}
-		topic.Partitions, _ = place.count(fields[1], 1, math.MaxInt32)
+		topic.Partitions, _ = place.parseCount(fields[1], 1, math.MaxInt32)
 		topic.Replicas = r.replicasOf(fields[2], place)
 		if fields[3] != "" {
 			topic.Settings = []Setting{newSetting("cleanup.policy", fields[3], list.File, list.Line)}

@@ -8,13 +8,13 @@ import (
 // server is one source of server settings: a properties file, a Compose service or a Strimzi pool.
 type server struct {
 	Node
-	rank int
+	fileIndex int
 	// identity is the same for the sources of one node. A source without one adds to every node of its role.
 	identity string
 }
 
-func serverOfFile(path string, rank int, settings []Setting) server {
-	s := server{Node: Node{Name: path, File: path, Settings: settings}, rank: rank}
+func serverOfFile(path string, fileIndex int, settings []Setting) server {
+	s := server{Node: Node{Name: path, File: path, Settings: settings}, fileIndex: fileIndex}
 	s.Broker, s.Controller = rolesOf(settings)
 	if idOf(settings) != "" {
 		s.identity = "file " + path
@@ -38,7 +38,10 @@ func namedRoles(settings []Setting) []string {
 
 func rolesOf(settings []Setting) (broker, controller bool) {
 	roles := namedRoles(settings)
-	return len(roles) == 0 || slices.Contains(roles, "broker"), len(roles) == 0 || slices.Contains(roles, "controller")
+	if len(roles) == 0 {
+		return true, true
+	}
+	return slices.Contains(roles, "broker"), slices.Contains(roles, "controller")
 }
 
 func onZooKeeper(settings []Setting) bool {
@@ -52,17 +55,18 @@ func (n Node) sharesRole(other Node) bool {
 }
 
 func (r *reader) finishServers() {
-	slices.SortStableFunc(r.servers, func(a, b server) int { return cmp.Compare(a.rank, b.rank) })
+	slices.SortStableFunc(r.servers, func(a, b server) int { return cmp.Compare(a.fileIndex, b.fileIndex) })
 	c := &r.config
 	c.Broker = settingsOfRole(r.servers, func(n Node) bool { return n.Broker })
 	c.Controller = settingsOfRole(r.servers, func(n Node) bool { return n.Controller })
-	for _, base := range bases(r.servers) {
+	for _, base := range nodeSources(r.servers) {
 		node := base.Node
 		node.Settings = nil
 		for _, s := range r.servers {
 			if s.identity == "" && s.sharesRole(node) || s.identity != "" && s.identity == base.identity {
 				node.Settings = append(node.Settings, s.Settings...)
-				node.Partial = node.Partial && s.identity != "" // a file beside it is taken for the one that was not read
+				// A file without a node ID is taken for the source that was not read.
+				node.Partial = node.Partial && s.identity != ""
 			}
 		}
 		c.Nodes = append(c.Nodes, node)
@@ -74,7 +78,7 @@ func (r *reader) finishServers() {
 // settingsOfRole lists once what the nodes of one file agree on.
 func settingsOfRole(servers []server, hasRole func(Node) bool) []Setting {
 	type entry struct {
-		rank       int
+		fileIndex  int
 		key, value string
 	}
 	var settings []Setting
@@ -84,7 +88,8 @@ func settingsOfRole(servers []server, hasRole func(Node) bool) []Setting {
 			continue
 		}
 		for _, s := range server.Settings {
-			if e := (entry{server.rank, s.Key, s.Value}); server.Count == 0 || !listed[e] {
+			e := entry{server.fileIndex, s.Key, s.Value}
+			if server.Count == 0 || !listed[e] {
 				listed[e] = true
 				settings = append(settings, s)
 			}
@@ -93,8 +98,9 @@ func settingsOfRole(servers []server, hasRole func(Node) bool) []Setting {
 	return settings
 }
 
-// bases picks the source that stands for each node: the first of each identity, then one for a role that has none yet.
-func bases(servers []server) []server {
+// nodeSources picks the source that stands for each node. It takes the first of each identity,
+// and then one for each role that has none yet.
+func nodeSources(servers []server) []server {
 	var picked []server
 	seen := map[string]bool{"": true}
 	for _, s := range servers {
@@ -103,18 +109,25 @@ func bases(servers []server) []server {
 			picked = append(picked, s)
 		}
 	}
-	for _, named := range []bool{true, false} {
-		for _, s := range servers {
-			covered := slices.ContainsFunc(picked, func(p server) bool { return p.sharesRole(s.Node) })
-			if s.identity == "" && !covered && named == (len(namedRoles(s.Settings)) > 0) {
-				picked = append(picked, s)
-			}
+	var withRoles, withoutRoles []server
+	for _, s := range servers {
+		switch {
+		case s.identity != "":
+		case len(namedRoles(s.Settings)) > 0:
+			withRoles = append(withRoles, s)
+		default:
+			withoutRoles = append(withoutRoles, s)
+		}
+	}
+	for _, s := range slices.Concat(withRoles, withoutRoles) {
+		if !slices.ContainsFunc(picked, func(p server) bool { return p.sharesRole(s.Node) }) {
+			picked = append(picked, s)
 		}
 	}
 	return picked
 }
 
-// countNodes fills in the shape, where Strimzi's resources have not.
+// countNodes counts the brokers and controllers, where Strimzi's resources or an import have not.
 func (c *Config) countNodes() {
 	var brokers, controllers, quorum int
 	brokerIDs := map[string]bool{}

@@ -20,7 +20,7 @@ type Setting struct {
 	Variable bool
 	// Written is the key as the file spells it, where that is not Kafka's name, as in spring.kafka.producer.acks.
 	Written string
-	// DefaultOf names the program that implies the setting where the file is silent.
+	// DefaultOf names the program whose default this is. It is empty for a setting that a file has.
 	DefaultOf Program
 }
 
@@ -53,9 +53,9 @@ func (s Setting) Shown() string {
 
 // labOwned lists the keys that belong to one installation. A pattern that ends in * is a prefix.
 var labOwned = []struct{ why, keys string }{
-	{"the lab has its own addresses", `bootstrap.* listeners listener.* advertised.* host.name port inter.broker.listener.name
-		controller.listener.names control.plane.listener.name early.start.listeners client.dns.lookup schema.registry.*
-		max.connections.per.ip.overrides`},
+	{"the lab has its own addresses", `bootstrap.* listeners listener.* advertised.* host.name port
+		inter.broker.listener.name controller.listener.names control.plane.listener.name early.start.listeners
+		client.dns.lookup schema.registry.* max.connections.per.ip.overrides`},
 	{"the lab has its own IDs", `broker.id node.id cluster.id broker.id.generation.enable reserved.broker.max.id`},
 	{"the lab has its own roles and quorum", `process.roles controller.quorum.voters controller.quorum.bootstrap.servers
 		controller.quorum.auto.join.enable zookeeper.connect zookeeper.metadata.migration.*`},
@@ -77,13 +77,15 @@ func (s Setting) Replaced() (why string, yes bool) {
 	}
 	for _, owned := range labOwned {
 		for pattern := range strings.FieldsSeq(owned.keys) {
-			if prefix, open := strings.CutSuffix(pattern, "*"); s.Key == pattern || open && strings.HasPrefix(s.Key, prefix) {
+			prefix, isPrefix := strings.CutSuffix(pattern, "*")
+			if s.Key == pattern || isPrefix && strings.HasPrefix(s.Key, prefix) {
 				return owned.why, true
 			}
 		}
 	}
+	// The value of a placeholder may only name a store of secrets, so there the key alone decides.
 	switch {
-	case s.Secret() && (!s.Unresolved || text.Secret(s.Key, "")): // a placeholder may only name a store of secrets
+	case s.Secret() && (!s.Unresolved || text.Secret(s.Key, "")):
 		return "a secret", true
 	case s.namesForeignClass():
 		return "a plug-in class that Apache Kafka does not ship", true

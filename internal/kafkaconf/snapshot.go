@@ -9,7 +9,7 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// Snapshot is what a running cluster said about itself: to lint, to import, or to Kafka's own tools.
+// Snapshot is what a running cluster reported about itself to lint, to import, or to Kafka's own tools.
 type Snapshot struct {
 	Cluster ClusterInfo
 	Brokers []LiveBroker
@@ -25,11 +25,11 @@ type ClusterInfo struct {
 	// Kafka is the release line, as in 3.9. It is inferred, because the protocol gives no version.
 	Kafka           string         `yaml:"kafka"`
 	ZooKeeper       bool           `yaml:"zookeeper"`
-	Controllers     int            `yaml:"controllers"` // or ZooKeeper servers; 0 if unknown
+	Controllers     int            `yaml:"controllers"` // counts ZooKeeper's servers too, and is 0 if unknown
 	Combined        bool           `yaml:"combined"`
 	MetadataVersion string         `yaml:"metadata-version,omitempty"`
 	Features        map[string]int `yaml:"features,omitempty"`
-	// Dynamic holds the dynamic defaults, which go over every broker's file.
+	// Dynamic holds the dynamic defaults, which override every broker's file.
 	Dynamic Values `yaml:"dynamic-default,omitempty"`
 	// Unread says what could not be read, other than one broker's or one topic's settings.
 	Unread []string `yaml:"unread,omitempty"`

@@ -25,15 +25,16 @@ func (r *reader) readSpringFolder(folder springFolder) error {
 	if err := folder.addSiblings(); err != nil {
 		return err
 	}
-	count, doubts := 0, len(r.config.NotUnderstood)
+	count, alreadyFlagged := 0, len(r.config.NotUnderstood)
 	for _, file := range folder.files {
 		for _, document := range file.documents {
 			count += len(document)
-			r.doubtOpaque(document)
+			r.flagOpaqueDocument(document)
 		}
 	}
 	if count > maxSpringSettings {
-		return errorAt(path, 0, "has more than %d settings, with the files of its profiles; give only those about Kafka", maxSpringSettings)
+		return errorAt(path, 0,
+			"has more than %d settings, with the files of its profiles; give only those about Kafka", maxSpringSettings)
 	}
 	activations := folder.activations()
 	if len(activations) > maxProfiles {
@@ -43,20 +44,22 @@ func (r *reader) readSpringFolder(folder springFolder) error {
 	for _, a := range activations {
 		all.add(r.readProfile(path, folder, a))
 	}
-	if len(all.clients) == 0 && len(r.config.NotUnderstood) == doubts {
-		return errorAt(path, 0, "is an application's configuration, but has no Kafka client's setting, such as spring.kafka.bootstrap-servers")
+	if len(all.clients) == 0 && len(r.config.NotUnderstood) == alreadyFlagged {
+		return errorAt(path, 0, "is an application's configuration, but has no Kafka client's setting, "+
+			"such as spring.kafka.bootstrap-servers")
 	}
 	return r.addApplication(all)
 }
 
-// doubtOpaque records the settings of a document of which it is not known when it applies.
-func (r *reader) doubtOpaque(document []Setting) {
+// flagOpaqueDocument records the settings of a document of which it is not known when it applies.
+func (r *reader) flagOpaqueDocument(document []Setting) {
 	if !conditionOf(document).opaque {
 		return
 	}
 	for _, s := range document {
 		if governsDurability(s.Key) {
-			r.notUnderstood(s, "its document depends on a cloud platform, or on profiles in parentheses or placeholders")
+			r.notUnderstood(s,
+				"its document depends on a cloud platform, or on profiles in parentheses or placeholders")
 		}
 	}
 }
@@ -72,25 +75,27 @@ func (r *reader) readProfile(path string, folder springFolder, a activation) app
 			continue
 		}
 		settings[i] = resolveSpring(s, written)
-		if governsDurability(s.Key) && !settings[i].Unresolved && !a.dormant {
-			r.notice(s.File, s.Line, "%s comes from a placeholder, which may have another value where the application runs", s.Name())
+		if governsDurability(s.Key) && !settings[i].Unresolved && !a.inactive {
+			r.notice(s.File, s.Line,
+				"%s comes from a placeholder, which may have another value where the application runs", s.Name())
 		}
 	}
 
 	app := springKafka(path, settings)
 	app.add(springCloudStream(path, settings))
 	app.add(prefixedClients(path, settings))
-	if !a.dormant {
-		r.doubtLeftovers(app, settings)
+	if !a.inactive {
+		r.flagUnusedKeys(app, settings)
 		for _, s := range relaxedUnder(settings, "spring.config.import") {
 			r.notUnderstood(s.asWritten(), "what it imports was not read, and may set acks")
 		}
 		if binders := otherBinders(settings); len(binders) > 0 {
-			r.notUnderstood(binders[0].asWritten(), "named binders are not read, and a Kafka binder's acks defaults to 1")
+			r.notUnderstood(binders[0].asWritten(),
+				"named binders are not read, and a Kafka binder's acks defaults to 1")
 		}
 	}
-	app = app.withoutIdleClients()
-	profile := Profile{Name: strings.Join(a.profiles, ","), Dormant: a.dormant}
+	app = app.withoutConnectionOnlyClients()
+	profile := Profile{Name: strings.Join(a.profiles, ","), Inactive: a.inactive}
 	for i := range app.clients {
 		app.clients[i].Profile = profile
 	}
@@ -160,18 +165,20 @@ func springKafka(path string, settings []Setting) application {
 	// configures only other kinds.
 	producing := InProducer.only(springLayers(settings, "producer"))
 	consuming := InConsumer.only(springLayers(settings, "consumer"))
-	produces := has("spring.kafka.producer") || has("spring.kafka.template") || hasOnly(producing, InProducer, InConsumer)
-	consumes := has("spring.kafka.consumer") || has("spring.kafka.listener") || hasOnly(consuming, InConsumer, InProducer)
-	unsaid := !produces && !consumes && len(app.clients) == 0 && len(producing) > 0
-	if produces || unsaid {
+	produces := has("spring.kafka.producer") || has("spring.kafka.template") ||
+		hasOnly(producing, InProducer, InConsumer)
+	consumes := has("spring.kafka.consumer") || has("spring.kafka.listener") ||
+		hasOnly(consuming, InConsumer, InProducer)
+	unspecified := !produces && !consumes && len(app.clients) == 0 && len(producing) > 0
+	if produces || unspecified {
 		app.clients = append(app.clients, Client{
 			File: path, Program: SpringBoot, Producer: true, Settings: producing,
 			KeyPrefix: "spring.kafka.producer.properties.",
 		})
 	}
-	if consumes || unsaid {
+	if consumes || unspecified {
 		// The listener container turns automatic commits off unless they are asked for.
-		manual := Setting{Key: "spring.kafka.consumer.enable-auto-commit", Value: "false", File: path, DefaultOf: SpringBoot}
+		manual := SpringBoot.defaultOf(path, "spring.kafka.consumer.", "enable-auto-commit", "false")
 		app.clients = append(app.clients, Client{
 			File: path, Program: SpringBoot, Consumer: true, Settings: consuming,
 			Defaults: []Setting{manual.renamed("enable.auto.commit")},
@@ -181,9 +188,11 @@ func springKafka(path string, settings []Setting) application {
 }
 
 var (
-	dataSize     = regexp.MustCompile(`^(\d{1,9})\s*([kmg]?b)$`)
-	dataUnits    = map[string]int64{"b": 1, "kb": 1 << 10, "mb": 1 << 20, "gb": 1 << 30}
-	springTruths = map[string]string{"on": "true", "yes": "true", "1": "true", "off": "false", "no": "false", "0": "false"}
+	dataSize       = regexp.MustCompile(`^(\d{1,9})\s*([kmg]?b)$`)
+	dataUnits      = map[string]int64{"b": 1, "kb": 1 << 10, "mb": 1 << 20, "gb": 1 << 30}
+	springBooleans = map[string]string{
+		"on": "true", "yes": "true", "1": "true", "off": "false", "no": "false", "0": "false",
+	}
 )
 
 // convertSpring spells a value of one of Spring's own properties as Kafka gets it.
@@ -193,11 +202,12 @@ func convertSpring(s Setting) string {
 		number, _ := strconv.ParseInt(size[1], 10, 64)
 		return strconv.FormatInt(number*dataUnits[size[2]], 10)
 	}
-	if duration, err := time.ParseDuration(strings.TrimPrefix(lower, "pt")); err == nil && strings.HasSuffix(s.Key, ".ms") {
+	duration, err := time.ParseDuration(strings.TrimPrefix(lower, "pt"))
+	if err == nil && strings.HasSuffix(s.Key, ".ms") {
 		return strconv.FormatInt(duration.Milliseconds(), 10)
 	}
-	if truth, ok := springTruths[lower]; ok && clientType(s.Key) == "boolean" {
-		return truth
+	if boolean, ok := springBooleans[lower]; ok && clientType(s.Key) == "boolean" {
+		return boolean
 	}
 	return s.Value
 }

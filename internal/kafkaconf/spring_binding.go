@@ -55,7 +55,7 @@ const maxSubstitutions = 32
 // innerPlaceholder matches ${name} or ${name:default} with no other placeholder inside.
 var innerPlaceholder = regexp.MustCompile(`\$\{([^${}:]+)(:[^${}]*)?\}`)
 
-// unknownValue stands for a placeholder without a value while those around it are filled in. No file holds a NUL.
+// unknownValue stands for a placeholder without a value while those around it are filled in.
 const unknownValue = "\x00"
 
 // resolveSpring fills in a setting's placeholders from the environment, then from the other settings, then from

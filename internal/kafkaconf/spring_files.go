@@ -16,7 +16,7 @@ import (
 type springFile struct {
 	path      string
 	profile   string // from a name such as application-prod.yml
-	given     bool   // the user named it; any other lies beside one that is named
+	named     bool   // the user named it; any other was found beside one that is named
 	documents [][]Setting
 }
 
@@ -35,7 +35,7 @@ var (
 	documentBoundary = regexp.MustCompile(`(?m)^[#!]---\s*?$`)
 )
 
-// isApplicationYAML reports a Spring Boot file in YAML, or another application's that has a client under kafka.
+// isApplicationYAML reports whether the file is Spring Boot's YAML, or another application's with a client under kafka.
 func isApplicationYAML(file source) bool {
 	name := filepath.Base(file.path)
 	switch {
@@ -62,7 +62,7 @@ func (r *reader) readSpring(file source) error {
 	if err := checkProgram(file.path, slices.Concat(parsed.documents...)); err != nil {
 		return err
 	}
-	parsed.given = true
+	parsed.named = true
 	dir := ""
 	if !file.embedded && springFileName.MatchString(filepath.Base(file.path)) {
 		dir = filepath.Dir(file.path)
@@ -96,7 +96,8 @@ func parseSpringFile(file source) (springFile, error) {
 	parsed.documents = make([][]Setting, len(boundaries)+1)
 	for _, p := range properties {
 		if bare := strings.TrimFunc(p.key, invisible); bare != p.key && governsDurability(bare) {
-			return parsed, errorAt(file.path, p.line, "an invisible character, such as a no-break space, is part of this key; delete that character")
+			return parsed, errorAt(file.path, p.line,
+				"an invisible character, such as a no-break space, is part of this key; delete that character")
 		}
 		at, _ := slices.BinarySearch(boundaries, p.line)
 		parsed.documents[at] = append(parsed.documents[at], springSetting(p.key, p.value, file.path, p.line))
@@ -104,14 +105,12 @@ func parseSpringFile(file source) (springFile, error) {
 	return parsed, nil
 }
 
-// boundaryLines lists the lines that part the documents of a properties file.
+// boundaryLines lists the lines that separate the documents of a properties file.
 func boundaryLines(text string) []int {
 	var numbers []int
-	for number := 1; text != ""; number++ {
-		var line string
-		line, _, text = cutLine(text)
+	for i, line := range splitLines(text) {
 		if documentBoundary.MatchString(line) {
-			numbers = append(numbers, number)
+			numbers = append(numbers, i+1)
 		}
 	}
 	return numbers
@@ -161,15 +160,15 @@ func (f *springFolder) addSiblings() error {
 	}
 	for _, entry := range entries {
 		path := filepath.Join(f.dir, entry.Name())
-		given := slices.ContainsFunc(f.files, func(file springFile) bool { return filepath.Clean(file.path) == path })
-		if given || entry.IsDir() || !springFileName.MatchString(entry.Name()) {
+		isRead := slices.ContainsFunc(f.files, func(file springFile) bool { return filepath.Clean(file.path) == path })
+		if isRead || entry.IsDir() || !springFileName.MatchString(entry.Name()) {
 			continue
 		}
-		text, _, err := readText(path)
+		file, err := readSource(path)
 		if err != nil {
 			return err
 		}
-		parsed, err := parseSpringFile(source{path: path, text: text})
+		parsed, err := parseSpringFile(file)
 		if err != nil {
 			return err
 		}

@@ -13,7 +13,7 @@ const maxProfiles = 64
 // activation is one choice of active profiles. With none, Spring's default profile is active.
 type activation struct {
 	profiles []string
-	dormant  bool
+	inactive bool
 }
 
 var developmentProfile = regexp.MustCompile(`(?i)(^|[-_.])(dev|development|local|localhost|test|tests|it|ci)($|[-_.])`)
@@ -22,9 +22,9 @@ var developmentProfile = regexp.MustCompile(`(?i)(^|[-_.])(dev|development|local
 // unless the user has chosen, with SPRING_PROFILES_ACTIVE or by naming a profile's file.
 func (f springFolder) activations() []activation {
 	var all []activation
-	add := func(profiles []string, dormant bool) {
+	add := func(profiles []string, inactive bool) {
 		if !slices.ContainsFunc(all, func(a activation) bool { return slices.Equal(a.profiles, profiles) }) {
-			all = append(all, activation{profiles, dormant})
+			all = append(all, activation{profiles, inactive})
 		}
 	}
 	chosen := Setting{Value: strings.TrimSpace(os.Getenv("SPRING_PROFILES_ACTIVE"))}.list()
@@ -32,7 +32,7 @@ func (f springFolder) activations() []activation {
 		add(chosen, false)
 	}
 	for _, file := range f.files {
-		if file.given && file.profile != "" && !slices.Contains(chosen, file.profile) {
+		if file.named && file.profile != "" && !slices.Contains(chosen, file.profile) {
 			add([]string{file.profile}, false)
 		}
 	}
@@ -43,17 +43,9 @@ func (f springFolder) activations() []activation {
 	active := profileList(f.merge(nil), "spring.profiles.active")
 	add(active, false)
 	for _, file := range f.files {
-		var named [][]string
-		if file.profile != "" {
-			named = append(named, []string{file.profile})
-		}
-		for _, document := range file.documents {
-			for _, terms := range conditionOf(document).alternatives {
-				named = append(named, slices.DeleteFunc(slices.Clone(terms), func(term string) bool { return term[0] == '!' }))
-			}
-		}
-		for _, profiles := range named {
-			if len(profiles) > 0 && !(len(profiles) == 1 && slices.Contains(active, profiles[0])) {
+		for _, profiles := range file.mentionedProfiles() {
+			isActive := len(profiles) == 1 && slices.Contains(active, profiles[0])
+			if len(profiles) > 0 && !isActive {
 				add(profiles, len(active) > 0 && slices.ContainsFunc(profiles, developmentProfile.MatchString))
 			}
 		}
@@ -61,11 +53,27 @@ func (f springFolder) activations() []activation {
 	return all
 }
 
+// mentionedProfiles lists the sets of profiles that make the file, or one of its documents, apply.
+func (f springFile) mentionedProfiles() [][]string {
+	var sets [][]string
+	if f.profile != "" {
+		sets = append(sets, []string{f.profile})
+	}
+	negated := func(term string) bool { return strings.HasPrefix(term, "!") }
+	for _, document := range f.documents {
+		for _, terms := range conditionOf(document).alternatives {
+			sets = append(sets, slices.DeleteFunc(terms, negated))
+		}
+	}
+	return sets
+}
+
 // profileList reads a key that names profiles, as one list or as numbered items.
 func profileList(settings []Setting, key string) []string {
 	var profiles []string
 	for _, s := range relaxedUnder(settings, key) {
-		if s = resolveSpring(s, settings); s.Unresolved {
+		s = resolveSpring(s, settings)
+		if s.Unresolved {
 			return nil
 		}
 		if s.Key == "" {
@@ -134,7 +142,7 @@ func conditionOf(document []Setting) condition {
 		expressions = append(expressions, legacy)
 	}
 	for _, expression := range expressions {
-		for alternative := range strings.FieldsFuncSeq(expression.Value, func(r rune) bool { return r == ',' || r == '|' }) {
+		for _, alternative := range splitAtAny(expression.Value, ",|") {
 			terms := strings.Split(strings.ReplaceAll(alternative, " ", ""), "&")
 			if slices.ContainsFunc(terms, func(term string) bool { return !profileTerm.MatchString(term) }) {
 				return condition{opaque: true}
@@ -147,8 +155,11 @@ func conditionOf(document []Setting) condition {
 }
 
 func (c condition) holds(profiles []string) bool {
-	if c.opaque || len(c.alternatives) == 0 {
-		return !c.opaque
+	if c.opaque {
+		return false
+	}
+	if len(c.alternatives) == 0 {
+		return true
 	}
 	unmet := func(term string) bool {
 		name, negated := strings.CutPrefix(term, "!")

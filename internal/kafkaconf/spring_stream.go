@@ -33,37 +33,51 @@ func springCloudStream(path string, settings []Setting) application {
 		return app
 	}
 
-	brokers := bindProperty(binder, "brokers", "bootstrap.servers")
-	configuration := relaxedUnder(binder, "configuration")
-	app.clients = append(app.clients, Client{
-		File: path, Program: SpringCloudStream, Consumer: true,
-		Settings: InConsumer.only(slices.Concat(
-			brokers, springLayers(settings, "consumer"), configuration, relaxedUnder(binder, "consumer-properties"),
-		)),
-		Defaults: []Setting{SpringCloudStream.defaultOf(path, binderPrefix+".consumer-properties.", "enable.auto.commit", "false")},
-	})
-	common := InProducer.only(slices.Concat(
-		brokers,
-		bindProperty(binder, "required-acks", "acks"),
-		springLayers(settings, "producer"),
-		configuration,
-		relaxedUnder(binder, "producer-properties"),
-	))
-	if transaction := relaxedUnder(binder, "transaction"); len(relaxedUnder(transaction, "transaction-id-prefix")) > 0 {
-		common = append(common, InProducer.only(relaxedUnder(transaction, "producer.configuration"))...)
-	}
+	app.clients = append(app.clients, binderConsumer(path, binder, settings))
+	common := binderProducerSettings(binder, settings)
 	outputs := outputBindings(stream)
 	if len(outputs) == 0 && hasOnly(common, InProducer, InConsumer) {
 		outputs = []string{""} // The application names its outputs in its code.
 	}
 	for _, output := range outputs {
-		own := slices.Concat(relaxedUnder(stream, "kafka.default.producer"), relaxedUnder(stream, "kafka.bindings."+output+".producer"))
-		app.add(binderOutput(path, binder, common, own))
+		defaults := relaxedUnder(stream, "kafka.default.producer")
+		own := relaxedUnder(stream, "kafka.bindings."+output+".producer")
+		app.add(binderOutput(path, binder, common, slices.Concat(defaults, own)))
 	}
-	if replicas := bindProperty(binder, "replication-factor", "replication.factor"); len(replicas) > 0 && len(outputs) == 0 {
+	replicas := bindProperty(binder, "replication-factor", "replication.factor")
+	if len(replicas) > 0 && len(outputs) == 0 {
 		app.topics = append(app.topics, binderTopic(replicas[len(replicas)-1], nil))
 	}
 	return app
+}
+
+func binderConsumer(path string, binder, settings []Setting) Client {
+	manual := SpringCloudStream.defaultOf(path, binderPrefix+".consumer-properties.", "enable.auto.commit", "false")
+	return Client{
+		File: path, Program: SpringCloudStream, Consumer: true, Defaults: []Setting{manual},
+		Settings: InConsumer.only(slices.Concat(
+			bindProperty(binder, "brokers", "bootstrap.servers"),
+			springLayers(settings, "consumer"),
+			relaxedUnder(binder, "configuration"),
+			relaxedUnder(binder, "consumer-properties"),
+		)),
+	}
+}
+
+// binderProducerSettings lists what the producers of all bindings have in common.
+func binderProducerSettings(binder, settings []Setting) []Setting {
+	common := slices.Concat(
+		bindProperty(binder, "brokers", "bootstrap.servers"),
+		bindProperty(binder, "required-acks", "acks"),
+		springLayers(settings, "producer"),
+		relaxedUnder(binder, "configuration"),
+		relaxedUnder(binder, "producer-properties"),
+	)
+	transaction := relaxedUnder(binder, "transaction")
+	if len(relaxedUnder(transaction, "transaction-id-prefix")) > 0 {
+		common = append(common, relaxedUnder(transaction, "producer.configuration")...)
+	}
+	return InProducer.only(common)
 }
 
 // otherBinders returns the settings that show more than one binder. Which binding uses which is not followed.
@@ -102,5 +116,7 @@ func binderOutput(path string, binder, common, own []Setting) application {
 }
 
 func binderTopic(replicas Setting, settings []Setting) ProgramTopic {
-	return ProgramTopic{Program: SpringCloudStream, Holds: "the topics that the binder creates", Replicas: replicas, Settings: settings}
+	return ProgramTopic{
+		Program: SpringCloudStream, Holds: "the topics that the binder creates", Replicas: replicas, Settings: settings,
+	}
 }

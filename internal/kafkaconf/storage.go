@@ -53,6 +53,7 @@ func (r *reader) findVolatileStorage(c container, image imageRules, node Node) {
 		}
 	}
 	if unknown && c.inPod {
-		r.doubt("the storage of "+c.name, c.file, c.line, "log.dirs is not known, so it may be on no persistent volume")
+		r.notUnderstoodAt("the storage of "+c.name, c.file, c.line,
+			"log.dirs is not known, so it may be on no persistent volume")
 	}
 }

@@ -11,8 +11,8 @@ var streamsKey = regexp.MustCompile(`^(processing\.guarantee|default\.(key|value
 
 func isStreams(settings []Setting) bool {
 	// Other programs have an application.id too, so it needs a second key beside it.
-	named := hasKey(settings, "application.id") && hasKey(settings, "bootstrap.servers", "replication.factor", "state.dir", "acks")
-	return named || anyKey(settings, streamsKey)
+	hasSecondKey := hasKey(settings, "bootstrap.servers", "replication.factor", "state.dir", "acks")
+	return hasKey(settings, "application.id") && hasSecondKey || anyKey(settings, streamsKey)
 }
 
 func (r *reader) readStreams(path string, settings []Setting) error {
@@ -29,9 +29,10 @@ func streamsOf(path, prefix string, settings []Setting) application {
 	}
 
 	consumer := Client{File: path, Program: Streams, Consumer: true}
-	consumer.Settings = InConsumer.only(slices.Concat(settings, under(settings, "consumer."), under(settings, "main.consumer.")))
+	consuming := slices.Concat(settings, under(settings, "consumer."), under(settings, "main.consumer."))
 	// Streams commits by itself, whatever the file says.
-	consumer.Settings = slices.DeleteFunc(consumer.Settings, func(s Setting) bool { return s.Key == "enable.auto.commit" })
+	consuming = slices.DeleteFunc(consuming, func(s Setting) bool { return s.Key == "enable.auto.commit" })
+	consumer.Settings = InConsumer.only(consuming)
 	consumer.Defaults = []Setting{Streams.defaultOf(path, prefix+"consumer.", "enable.auto.commit", "false")}
 
 	changelogs := ProgramTopic{

@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// cluster is what Strimzi's resources say, which may be spread over files.
-type cluster struct {
+// strimziCluster is what Strimzi's resources say, which may be spread over files.
+type strimziCluster struct {
 	name  string
 	kafka *server // the Kafka resource, with the settings of every node
 	pools []Node
@@ -17,8 +17,11 @@ type cluster struct {
 	storage map[string]element
 }
 
-// otherKinds tell a resource that is rightly skipped from a misspelt one.
-var otherKinds = []string{"KafkaUser", "KafkaConnect", "KafkaConnectS2I", "KafkaConnector", "KafkaMirrorMaker", "KafkaMirrorMaker2", "KafkaBridge", "KafkaRebalance"}
+// otherKinds are Strimzi's kinds that are skipped. Any kind that is neither read nor listed here is misspelt.
+var otherKinds = []string{
+	"KafkaUser", "KafkaConnect", "KafkaConnectS2I", "KafkaConnector", "KafkaMirrorMaker", "KafkaMirrorMaker2",
+	"KafkaBridge", "KafkaRebalance",
+}
 
 // readResource reads a Kubernetes resource, and reports whether it is of a kind that can hold Kafka's settings.
 func (r *reader) readResource(resource element) (bool, error) {
@@ -34,7 +37,6 @@ func (r *reader) readResource(resource element) (bool, error) {
 		}
 		return known, nil
 	}
-	read := map[string]func(element) error{"Kafka": r.readKafka, "KafkaNodePool": r.readPool, "KafkaTopic": r.readTopic}[kind]
 	group := resource.get("apiVersion").text()
 	if !strings.Contains(strings.ToLower(group), "kafka.strimzi.io") {
 		return r.readKubernetes(resource), nil
@@ -43,20 +45,31 @@ func (r *reader) readResource(resource element) (bool, error) {
 		r.skipResource(resource)
 		return false, nil
 	}
-	if read == nil || !strings.HasPrefix(group, "kafka.strimzi.io/") {
-		return false, resource.get("kind").errorf("%+.40q of %+.40q is no kind of Strimzi's; write Kafka, KafkaNodePool or KafkaTopic, of kafka.strimzi.io", kind, group)
-	}
+	isStrimzi := strings.HasPrefix(group, "kafka.strimzi.io/")
+	var read func(element) error
 	owner := resource.get("metadata", "labels", "strimzi.io/cluster")
-	if kind == "Kafka" {
+	switch {
+	case isStrimzi && kind == "Kafka":
+		read = r.readKafka
 		owner = resource.get("metadata", "name")
+	case isStrimzi && kind == "KafkaNodePool":
+		read = r.readPool
+	case isStrimzi && kind == "KafkaTopic":
+		read = r.readTopic
+	default:
+		const problem = "%+.40q of %+.40q is no kind of Strimzi's; " +
+			"write Kafka, KafkaNodePool or KafkaTopic, of kafka.strimzi.io"
+		return false, resource.get("kind").errorf(problem, kind, group)
 	}
-	if r.strimzi.name = cmp.Or(r.strimzi.name, owner.text()); !owner.absent() && owner.text() != r.strimzi.name {
-		return false, owner.errorf("belongs to the cluster %q, and an earlier resource to %q; give one cluster at a time", owner.text(), r.strimzi.name)
+	r.strimzi.name = cmp.Or(r.strimzi.name, owner.text())
+	if !owner.absent() && owner.text() != r.strimzi.name {
+		const problem = "belongs to the cluster %q, and an earlier resource to %q; give one cluster at a time"
+		return false, owner.errorf(problem, owner.text(), r.strimzi.name)
 	}
 	return true, read(resource)
 }
 
-func (r *reader) readKafka(resource element) (err error) {
+func (r *reader) readKafka(resource element) error {
 	spec := resource.get("spec", "kafka")
 	if !spec.isMap() {
 		return resource.errorf("the Kafka resource has no spec.kafka")
@@ -67,11 +80,12 @@ func (r *reader) readKafka(resource element) (err error) {
 	}
 	if rack := spec.get("rack"); rack.isMap() {
 		// The operator copies each pod's rack from a label of its Kubernetes node.
-		settings = append(settings, newSetting("broker.rack", "${"+rack.get("topologyKey").text()+"}", rack.file, rack.line))
+		label := "${" + rack.get("topologyKey").text() + "}"
+		settings = append(settings, newSetting("broker.rack", label, rack.file, rack.line))
 	}
 	if r.strimzi.kafka == nil {
 		node := Node{Name: r.strimzi.name, File: spec.file, Line: spec.line, Broker: true, Controller: true}
-		r.strimzi.kafka = &server{Node: node, rank: r.rank, identity: "strimzi"}
+		r.strimzi.kafka = &server{Node: node, fileIndex: r.fileIndex, identity: "strimzi"}
 	}
 	kafka := r.strimzi.kafka
 	kafka.Settings = append(kafka.Settings, settings...)
@@ -81,7 +95,8 @@ func (r *reader) readKafka(resource element) (err error) {
 		return err
 	}
 	if replicas := spec.get("replicas"); !replicas.absent() {
-		if kafka.Count, err = replicas.count(replicas.text(), 1, maxReplicas); err != nil {
+		kafka.Count, err = replicas.count(1, maxReplicas)
+		if err != nil {
 			return err
 		}
 	}
@@ -89,7 +104,7 @@ func (r *reader) readKafka(resource element) (err error) {
 	if ensemble := resource.get("spec", "zookeeper", "replicas"); !ensemble.absent() && !kraft {
 		r.config.ZooKeeper = true
 		r.findEphemeral("ZooKeeper", resource.get("spec", "zookeeper", "storage"))
-		r.config.Controllers, err = ensemble.count(ensemble.text(), 1, maxReplicas)
+		r.config.Controllers, err = ensemble.count(1, maxReplicas)
 	}
 	return err
 }
@@ -98,32 +113,36 @@ func (r *reader) readPool(resource element) (err error) {
 	pool := Node{Name: resource.get("metadata", "name").text(), File: resource.file, Line: resource.line}
 	roles := resource.get("spec", "roles")
 	names := texts(roles)
-	if len(names) == 0 || slices.ContainsFunc(names, func(name string) bool { return name != "broker" && name != "controller" }) {
+	if len(names) == 0 || !allAreRoles(names) {
 		return roles.errorf("a pool's spec.roles must list broker, controller or both, in lower case")
 	}
 	pool.Broker, pool.Controller = slices.Contains(names, "broker"), slices.Contains(names, "controller")
 	r.strimzi.setStorage(pool.Name, resource.get("spec", "storage"))
 	replicas := resource.get("spec", "replicas")
 	replicas.key = "spec.replicas"
-	pool.Count, err = replicas.count(replicas.text(), 0, maxReplicas)
-	r.strimzi.pools = append(slices.DeleteFunc(r.strimzi.pools, func(old Node) bool { return old.Name == pool.Name }), pool)
+	pool.Count, err = replicas.count(0, maxReplicas)
+	r.strimzi.pools = slices.DeleteFunc(r.strimzi.pools, func(old Node) bool { return old.Name == pool.Name })
+	r.strimzi.pools = append(r.strimzi.pools, pool)
 	return err
 }
 
 func (r *reader) readTopic(resource element) (err error) {
 	spec := resource.get("spec")
-	topic := Topic{Name: cmp.Or(spec.get("topicName").text(), resource.get("metadata", "name").text()), File: resource.file, Line: resource.line}
+	name := cmp.Or(spec.get("topicName").text(), resource.get("metadata", "name").text())
+	topic := Topic{Name: name, File: resource.file, Line: resource.line}
 	if topic.Name == "" {
 		return resource.errorf("the KafkaTopic has no metadata.name")
 	}
 	if partitions := spec.get("partitions"); !partitions.absent() {
-		if topic.Partitions, err = partitions.count(partitions.text(), 1, math.MaxInt32); err != nil {
+		topic.Partitions, err = partitions.count(1, math.MaxInt32)
+		if err != nil {
 			return err
 		}
 	}
 	if replicas := spec.get("replicas"); !replicas.absent() {
 		topic.Line = replicas.line
-		if topic.Replicas, err = replicas.count(replicas.text(), 1, math.MaxInt16); err != nil {
+		topic.Replicas, err = replicas.count(1, math.MaxInt16)
+		if err != nil {
 			return err
 		}
 	}
@@ -159,8 +178,6 @@ func (r *reader) finishStrimzi() {
 			controllers += pool.Count
 		}
 		c.Combined = c.Combined || pool.Broker && pool.Controller && pool.Count > 0
-	}
-	for _, pool := range pools {
 		if pool.Count > 0 {
 			r.findEphemeral(pool.Name, r.strimzi.storage[pool.Name])
 		}
@@ -168,7 +185,8 @@ func (r *reader) finishStrimzi() {
 	if len(pools) == 0 { // with pools, the operator ignores the Kafka resource's storage
 		r.findEphemeral(r.strimzi.name, r.strimzi.storage[""])
 	}
-	c.Brokers, c.Controllers = cmp.Or(c.Brokers, brokers), cmp.Or(c.Controllers, controllers)
+	c.Brokers = cmp.Or(c.Brokers, brokers)
+	c.Controllers = cmp.Or(c.Controllers, controllers)
 	switch {
 	case kafka != nil:
 		kafka.Count = cmp.Or(brokers, kafka.Count)
@@ -178,7 +196,7 @@ func (r *reader) finishStrimzi() {
 	}
 }
 
-func (c *cluster) setStorage(pool string, storage element) {
+func (c *strimziCluster) setStorage(pool string, storage element) {
 	if c.storage == nil {
 		c.storage = map[string]element{}
 	}
@@ -196,7 +214,7 @@ func (r *reader) findEphemeral(owner string, storage element) {
 			r.addVolatile(owner, Ephemeral, kind)
 		case "", "jbod", "persistent-claim":
 		default:
-			r.doubt("the storage type", kind.file, kind.line, "it is not ephemeral, persistent-claim or jbod")
+			r.notUnderstoodAt("the storage type", kind.file, kind.line, "it is not ephemeral, persistent-claim or jbod")
 		}
 	}
 }
@@ -207,7 +225,8 @@ func (r *reader) readMetadataVersion(version element) error {
 	switch {
 	case version.absent():
 	case placeholder.MatchString(version.text()):
-		r.doubt("metadataVersion", version.file, version.line, "it is a placeholder, and decides which features are on")
+		r.notUnderstoodAt("metadataVersion", version.file, version.line,
+			"it is a placeholder, and decides which features are on")
 	case metadataVersionShape.MatchString(version.text()):
 		r.config.MetadataVersion = metadataVersionShape.ReplaceAllString(version.text(), "$1$2")
 	default:

@@ -37,7 +37,7 @@ func TestStrimziMetadataVersion(t *testing.T) {
 	for written, want := range map[string]string{"3.9-IV0": "3.9-IV0", "4.0": "4.0", "3.8.1": "3.8"} {
 		expect(t, mustRead(t, "a.yml", kafka+written+"}}").MetadataVersion, want)
 	}
-	expect(t, doubtsOf(mustRead(t, "a.yml", kafka+"'${V}'}}")), "metadataVersion")
+	expect(t, notUnderstoodIn(mustRead(t, "a.yml", kafka+"'${V}'}}")), "metadataVersion")
 	if _, err := read(t, "a.yml", kafka+"newest}}"); err == nil {
 		t.Error("a metadataVersion that is no version was accepted")
 	}

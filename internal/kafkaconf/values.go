@@ -27,7 +27,7 @@ func checkValues(settings []Setting, places ...Place) error {
 			continue // Kafka never sees it
 		}
 		var definition Definition
-		if at := slices.IndexFunc(places, func(p Place) bool { return p.has(s.Key) }); at >= 0 {
+		if at := slices.IndexFunc(places, func(p Place) bool { return p.Has(s.Key) }); at >= 0 {
 			definition, _ = places[at].Define(s.Key)
 		}
 		if err := checkComment(s, definition); err != nil {
@@ -36,22 +36,32 @@ func checkValues(settings []Setting, places ...Place) error {
 		if s.Unresolved {
 			continue
 		}
-		value, wanted := canonical(s, definition)
-		if wanted != "" {
-			return errorAt(s.File, s.Line, "%s is %+.60q, which Kafka refuses; it takes %s", s.Name(), s.Shown(), wanted)
+		value, err := checkValue(s, definition, s.File)
+		if err != nil {
+			return err
 		}
 		settings[i].Value = value
 	}
 	return nil
 }
 
+// checkValue returns the value's usual spelling, or an error at the setting's line of the file.
+func checkValue(s Setting, definition Definition, file string) (string, error) {
+	value, wanted := canonical(s, definition)
+	if wanted != "" {
+		return "", errorAt(file, s.Line, "%s is %+.60q, which Kafka refuses; it takes %s", s.Name(), s.Shown(), wanted)
+	}
+	return value, nil
+}
+
 func checkComment(s Setting, definition Definition) error {
 	if text.Secret(s.Key, "") || hashAllowed.MatchString(s.Key) {
 		return nil
 	}
-	plain := integerBits[definition.Type] > 0 || definition.Type == "boolean" || s.Key == "acks"
+	plain := definition.isNumberOrBoolean() || s.Key == "acks"
 	if inlineComment.MatchString(s.Value) || plain && !s.Unresolved && strings.Contains(s.Value, "#") {
-		return errorAt(s.File, s.Line, "the # comment after %s is part of its value for Kafka; move the comment to a line of its own", s.Name())
+		return errorAt(s.File, s.Line,
+			"the # comment after %s is part of its value for Kafka; move the comment to a line of its own", s.Name())
 	}
 	return nil
 }
@@ -69,14 +79,19 @@ func canonical(s Setting, definition Definition) (value, wanted string) {
 		}
 		return strconv.FormatInt(number, 10), ""
 	case definition.Type == "boolean":
-		if value = strings.ToLower(s.Value); value != "true" && value != "false" {
+		value = strings.ToLower(s.Value)
+		if value != "true" && value != "false" {
 			return "", "true or false"
 		}
 		return value, ""
 	case s.Key == "acks" && definition.Type != "" && !slices.Contains([]string{"all", "-1", "0", "1"}, s.Value):
 		return "", "all (in lower case), -1, 0 or 1"
-	case s.Key == "process.roles" && slices.ContainsFunc(s.list(), func(r string) bool { return r != "broker" && r != "controller" }):
+	case s.Key == "process.roles" && !allAreRoles(s.list()):
 		return "", "broker, controller or both, in lower case"
 	}
 	return s.Value, ""
+}
+
+func allAreRoles(names []string) bool {
+	return !slices.ContainsFunc(names, func(name string) bool { return name != "broker" && name != "controller" })
 }

@@ -2,7 +2,6 @@ package kafkaconf
 
 import (
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -43,19 +42,9 @@ func variablesIn(dir string) (*variables, error) {
 	return v, err
 }
 
-func missing(path string) bool {
-	_, err := os.Stat(path)
-	return errors.Is(err, fs.ErrNotExist)
-}
-
-func isFile(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && !info.IsDir()
-}
-
-// keepingUnset wraps a lookup so that a variable that the text uses without a default, and that has no value, stays
+// keepUnset wraps a lookup so that a variable that the text uses without a default, and that has no value, stays
 // ${NAME}. Compose would use an empty string or stop, but the variable is usually set where the file is really used.
-func (v *variables) keepingUnset(text string, lookup template.Mapping) template.Mapping {
+func (v *variables) keepUnset(text string, lookup template.Mapping) template.Mapping {
 	noDefault, notEmpty := map[string]bool{}, map[string]bool{}
 	for _, use := range useWithoutDefault.FindAllStringSubmatch(text, -1) {
 		name := use[1] + use[2]
@@ -86,7 +75,7 @@ func (v *variables) substitute(text string, lookup template.Mapping) (string, er
 	if tooNested(text) {
 		return "", errors.New(tooManyVariables)
 	}
-	expanded, err := template.Substitute(text, v.keepingUnset(text, lookup))
+	expanded, err := template.Substitute(text, v.keepUnset(text, lookup))
 	switch {
 	case v.produced > maxExpanded:
 		return "", errors.New(tooManyVariables)
@@ -98,10 +87,11 @@ func (v *variables) substitute(text string, lookup template.Mapping) (string, er
 
 // readEnvFile reads .env or an env_file. A value may use the service's variables and the entries above it.
 func (v *variables) readEnvFile(path string, ofService types.Mapping) ([]Setting, error) {
-	text, _, err := readText(path)
+	file, err := readSource(path)
 	if err != nil {
 		return nil, err
 	}
+	text := file.text
 	if tooNested(text) {
 		return nil, errorAt(path, 0, tooManyVariables)
 	}
@@ -114,7 +104,7 @@ func (v *variables) readEnvFile(path string, ofService types.Mapping) ([]Setting
 		}
 		return "", false
 	}
-	resolve := dotenv.LookupFn(v.keepingUnset(text, lookup))
+	resolve := dotenv.LookupFn(v.keepUnset(text, lookup))
 	err = dotenv.ParseWithFormat(strings.NewReader(text+"\n"), "", values, resolve, dotenv.DotEnv)
 	if v.produced > maxExpanded {
 		return nil, errorAt(path, 0, tooManyVariables)
@@ -133,5 +123,5 @@ func (v *variables) readEnvFile(path string, ofService types.Mapping) ([]Setting
 			places = append(places, Setting{Key: match[1], File: path, Line: i + 1})
 		}
 	}
-	return placed(values, places, Setting{File: path}), nil
+	return locateVariables(values, places, Setting{File: path}), nil
 }

@@ -12,11 +12,17 @@ import (
 
 const (
 	// maxExpanded bounds, in bytes, what aliases or variables may make of a file.
-	maxExpanded = 8 << 20
-	nodeWeight  = 32
-	maxDepth    = 100
-	maxReplicas = 10_000
+	maxExpanded  = 8 << 20
+	bytesPerNode = 32
+	maxDepth     = 100
+	maxReplicas  = 10_000
 )
+
+var yamlStart = regexp.MustCompile(`(?m)^(services|apiVersion):|\A\s*\{\s*"`)
+
+func isYAML(file source) bool {
+	return file.hasExtension(".yml", ".yaml", ".json") || yamlStart.MatchString(file.text)
+}
 
 func (r *reader) readYAML(path, text string) error {
 	documents, err := parseYAML(path, text)
@@ -40,8 +46,9 @@ func (r *reader) readYAML(path, text string) error {
 	case known:
 		return nil
 	case len(documents) == 1 && documents[0].isMap() && documents[0].get("kind").absent():
-		return errorAt(path, 0, "is neither a Compose file nor a Kubernetes resource, and Helm values are not supported; %s. "+
-			"Run `helm template ... | ackproof lint -`, or give a broker's server.properties", supported)
+		const problem = "is neither a Compose file nor a Kubernetes resource, and Helm values are not supported; " +
+			"%s. Run `helm template ... | ackproof lint -`, or give a broker's server.properties"
+		return errorAt(path, 0, problem, supported)
 	default:
 		return errorAt(path, 0, "has no resource of a kind that is read; %s", supported)
 	}
@@ -49,19 +56,22 @@ func (r *reader) readYAML(path, text string) error {
 
 func parseYAML(path, text string) ([]element, error) {
 	var documents []element
-	weights, total := weigher{}, 0
+	sizes, total := nodeSizes{}, 0
 	decoder := yaml.NewDecoder(strings.NewReader(text))
 	for {
 		var document yaml.Node
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+		err := decoder.Decode(&document)
+		if errors.Is(err, io.EOF) {
 			return documents, nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, syntaxError(path, text, err)
 		}
-		size := weights.measure(&document)
-		total += size.weight
+		size := sizes.measure(&document)
+		total += size.bytes
 		if total > maxExpanded {
-			return nil, errorAt(path, 0, "is too large: with its aliases expanded it passes 8 MiB, or an anchor contains itself")
+			return nil, errorAt(path, 0,
+				"is too large: with its aliases expanded it passes 8 MiB, or an anchor contains itself")
 		}
 		if size.depth > maxDepth {
 			return nil, errorAt(path, 0, "nests more than %d levels deep, with its aliases expanded", maxDepth)
@@ -80,8 +90,8 @@ func parseYAML(path, text string) ([]element, error) {
 const noBreakSpace = "a no-break or zero-width space stands where YAML needs a plain space or none; replace it"
 
 var (
-	yamlProblem = regexp.MustCompile(`^(?:yaml: )?(?:line (\d+): )?(.*)`)
-	falseSpace  = regexp.MustCompile(`(?m)(^ *|[:-])[\x{a0}\x{200b}]|[\x{a0}\x{200b}](:|$)`)
+	yamlProblem    = regexp.MustCompile(`^(?:yaml: )?(?:line (\d+): )?(.*)`)
+	invisibleSpace = regexp.MustCompile(`(?m)(^ *|[:-])[\x{a0}\x{200b}]|[\x{a0}\x{200b}](:|$)`)
 )
 
 func syntaxError(path, text string, err error) error {
@@ -91,8 +101,9 @@ func syntaxError(path, text string, err error) error {
 	switch {
 	case strings.Contains(problem, "unknown anchor"): // the name may be a password that starts with *
 		problem = "an alias names no anchor; quote a value that starts with *"
-	case falseSpace.MatchString(text):
-		line, problem = 1+strings.Count(text[:falseSpace.FindStringIndex(text)[0]], "\n"), noBreakSpace
+	case invisibleSpace.MatchString(text):
+		line = 1 + strings.Count(text[:invisibleSpace.FindStringIndex(text)[0]], "\n")
+		problem = noBreakSpace
 	case strings.HasPrefix(text, "```"):
 		line, problem = 1, "delete the Markdown fence around it"
 	case strings.Contains(text, "{{"):
@@ -103,24 +114,24 @@ func syntaxError(path, text string, err error) error {
 	return errorAt(path, line, "is not valid YAML: %s", problem)
 }
 
-// weigher measures a document with its aliases expanded, without expanding them.
-type weigher map[*yaml.Node]nodeSize
+// nodeSizes measures a document with its aliases expanded, without expanding them.
+type nodeSizes map[*yaml.Node]nodeSize
 
-type nodeSize struct{ weight, depth int }
+type nodeSize struct{ bytes, depth int }
 
-func (w weigher) measure(n *yaml.Node) nodeSize {
+func (w nodeSizes) measure(n *yaml.Node) nodeSize {
 	if size, seen := w[n]; seen {
 		return size
 	}
-	w[n] = nodeSize{weight: maxExpanded + 1} // for a node that contains itself
-	size := nodeSize{weight: nodeWeight + len(n.Value)}
+	w[n] = nodeSize{bytes: maxExpanded + 1} // for a node that contains itself
+	size := nodeSize{bytes: bytesPerNode + len(n.Value)}
 	children := n.Content
 	if n.Alias != nil {
 		children = []*yaml.Node{n.Alias}
 	}
 	for _, child := range children {
 		inner := w.measure(child)
-		size.weight = min(size.weight+inner.weight, maxExpanded+1)
+		size.bytes = min(size.bytes+inner.bytes, maxExpanded+1)
 		size.depth = max(size.depth, inner.depth+1)
 	}
 	w[n] = size
@@ -129,7 +140,7 @@ func (w weigher) measure(n *yaml.Node) nodeSize {
 
 // checkNodes refuses what the YAML library lets through, and would make a file mean something else than it shows.
 func checkNodes(path string, n *yaml.Node) error {
-	if n.Kind == yaml.ScalarNode && n.Style == 0 && falseSpace.MatchString(n.Value) {
+	if n.Kind == yaml.ScalarNode && n.Style == 0 && invisibleSpace.MatchString(n.Value) {
 		return errorAt(path, n.Line, noBreakSpace)
 	}
 	seen := map[string]bool{}

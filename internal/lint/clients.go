@@ -9,61 +9,64 @@ import (
 	"github.com/ackproof/ackproof/internal/kafkaconf"
 )
 
-// failover is about how long a KRaft cluster with default timers takes to replace a dead leader.
-const failover = 10 * time.Second
+// failoverTime is about how long a KRaft cluster with default timers takes to replace a dead leader.
+const failoverTime = 10 * time.Second
 
-func (j *fileJudge) clients() {
-	for _, client := range j.config.Clients {
-		j.inProfile(client.Profile, func() { j.clientKeys(client) })
+func (l *fileLinter) checkClients() {
+	for _, client := range l.config.Clients {
+		l.inProfile(client.Profile, func() { l.checkClientKeys(client) })
 	}
-	producers := j.clientsOf(func(c kafkaconf.Client) bool { return c.Producer })
+	producers := l.clientsOf(isProducer)
 	for _, producer := range producers {
-		j.inProfile(producer.Profile, func() { j.producer(producer) })
+		l.inProfile(producer.Profile, func() { l.checkProducer(producer) })
 	}
-	for _, consumer := range j.clientsOf(func(c kafkaconf.Client) bool { return c.Consumer }) {
-		j.inProfile(consumer.Profile, func() { j.consumer(consumer) })
+	for _, consumer := range l.clientsOf(func(c kafkaconf.Client) bool { return c.Consumer }) {
+		l.inProfile(consumer.Profile, func() { l.checkConsumer(consumer) })
 	}
-	if len(producers) > 0 || len(j.config.Producer) == 0 {
+	if len(producers) > 0 || len(l.config.Producer) == 0 {
 		return
 	}
-	if acks := j.valueIn(j.config.Producer, "acks", j.config.Producer[0].File, 0); acks.Value == "1" {
-		j.add(acks.Setting, Finding{Rule: "acks", Risk: Note, Problem: acks.String() + ": a producer that uses only this file can lose writes", Fix: "set acks=all"})
+	acks := l.valueIn(l.config.Producer, "acks", l.config.Producer[0].File, 0)
+	if acks.Value == "1" {
+		l.add(acks.Setting, Finding{
+			Rule: "acks", Risk: Note, Fix: "set acks=all",
+			Problem: acks.String() + ": a producer that uses only this file can lose writes",
+		})
 	}
 }
 
-func (j *fileJudge) clientKeys(client kafkaconf.Client) {
+func (l *fileLinter) checkClientKeys(client kafkaconf.Client) {
 	settings := client.Settings
 	if client.Program != "" {
 		// A program has keys of its own, and overrides its common settings on purpose.
 		settings = slices.DeleteFunc(slices.Clone(settings), func(s kafkaconf.Setting) bool {
 			winner, _ := kafkaconf.Last(client.Settings, s.Key)
-			places := kafkaconf.PlacesOf(s.Key)
-			return s != winner || !slices.Contains(places, kafkaconf.InProducer) && !slices.Contains(places, kafkaconf.InConsumer)
+			return s != winner || !kafkaconf.InProducer.Has(s.Key) && !kafkaconf.InConsumer.Has(s.Key)
 		})
 	}
 	switch {
 	case client.Producer == client.Consumer:
-		j.keys(settings, kafkaconf.InProducer, kafkaconf.InConsumer)
+		l.checkKeys(settings, kafkaconf.InProducer, kafkaconf.InConsumer)
 	case client.Producer:
-		j.keys(settings, kafkaconf.InProducer)
+		l.checkKeys(settings, kafkaconf.InProducer)
 	default:
-		j.keys(settings, kafkaconf.InConsumer)
+		l.checkKeys(settings, kafkaconf.InConsumer)
 	}
 }
 
 // clientsOf lists the clients of one kind. Each client of an application stands alone. So does a client's own file
 // that has bootstrap.servers, and the files without it add to all of those.
-func (j *fileJudge) clientsOf(kind func(kafkaconf.Client) bool) []kafkaconf.Client {
+func (l *fileLinter) clientsOf(kind func(kafkaconf.Client) bool) []kafkaconf.Client {
 	var files, bases, embedded []kafkaconf.Client
-	whole := func(c kafkaconf.Client) bool {
+	standsAlone := func(c kafkaconf.Client) bool {
 		_, ok := kafkaconf.Last(c.Settings, "bootstrap.servers")
 		return ok && kind(c)
 	}
-	for _, c := range j.config.Clients {
+	for _, c := range l.config.Clients {
 		switch {
 		case c.Program == "" || c.Program == kafkaconf.Librdkafka:
 			files = append(files, c)
-			if whole(c) {
+			if standsAlone(c) {
 				bases = append(bases, c)
 			}
 		case kind(c):
@@ -76,7 +79,8 @@ func (j *fileJudge) clientsOf(kind func(kafkaconf.Client) bool) []kafkaconf.Clie
 	for i, base := range bases {
 		merged := kafkaconf.Client{File: base.File}
 		for _, c := range files {
-			if c.File == base.File || !whole(c) && (kind(c) || !c.Producer && !c.Consumer) {
+			connectionOnly := !c.Producer && !c.Consumer
+			if c.File == base.File || !standsAlone(c) && (kind(c) || connectionOnly) {
 				merged.Settings = append(merged.Settings, c.Settings...)
 				merged.Defaults = append(merged.Defaults, c.Defaults...)
 				merged.Program = cmp.Or(merged.Program, c.Program)
@@ -88,57 +92,68 @@ func (j *fileJudge) clientsOf(kind func(kafkaconf.Client) bool) []kafkaconf.Clie
 }
 
 // valueFor is the client's setting, else its program's default, else the Java client's.
-func (j *fileJudge) valueFor(client kafkaconf.Client, key string) value {
-	v := j.valueIn(slices.Concat(client.Defaults, client.Settings), key, client.File, 0)
+func (l *fileLinter) valueFor(client kafkaconf.Client, key string) value {
+	v := l.valueIn(slices.Concat(client.Defaults, client.Settings), key, client.File, 0)
 	if !v.set && v.Written == "" {
 		v.Written = client.KeyPrefix + key
 	}
 	return v
 }
 
-func (j *fileJudge) consumer(client kafkaconf.Client) {
-	commit := j.valueFor(client, "enable.auto.commit")
+func (l *fileLinter) checkConsumer(client kafkaconf.Client) {
+	commit := l.valueFor(client, "enable.auto.commit")
 	// Without the automatic store, librdkafka commits only the offsets that the application has marked as done.
-	if commit.Value != "true" || j.valueFor(client, "enable.auto.offset.store").Value == "false" {
+	if commit.Value != "true" || l.valueFor(client, "enable.auto.offset.store").Value == "false" {
 		return
 	}
-	j.add(commit.Setting, Finding{
-		Rule: "auto-commit", Risk: Note, Command: j.demonstrateTwin("auto-commit-loss", commit, j.config.Consumer),
-		Problem: commit.String() + ": a consumer that polls again before it has processed its records skips them after a crash",
-		Fix:     "set " + commit.Name() + "=false, and commit after processing",
+	l.add(commit.Setting, Finding{
+		Rule: "auto-commit", Risk: Note, Command: l.demoCommand(autoCommitControl, commit, l.config.Consumer),
+		Problem: commit.String() +
+			": a consumer that polls again before it has processed its records skips them after a crash",
+		Fix: "set " + commit.Name() + "=false, and commit after processing",
 	})
 }
 
-func (j *fileJudge) producer(client kafkaconf.Client) {
-	get := func(key string) value { return j.valueFor(client, key) }
-	acks, idempotence := get("acks"), get("enable.idempotence")
-	stated := idempotence.set || idempotence.DefaultOf != ""
-	demanded := stated && idempotence.Value == "true" || !stated && get("transactional.id").set
-	if !acks.set && acks.DefaultOf == "" && (demanded || idempotence.Unresolved) {
-		// Before 3.0, idempotence changes the default to all.
-		acks.Value = "all"
-		j.unknown = j.unknown || idempotence.Unresolved && !j.version.atLeast(3, 0)
-	}
-	if cost, weak := map[string]string{
-		"0": "a write counts as sent before any broker has it",
-		"1": "a write is acknowledged before any follower has it, and is lost if the leader changes first",
-	}[acks.Value]; weak {
-		f := Finding{Rule: "acks", Risk: Loss, Problem: acks.String() + ": " + cost, Fix: "set " + acks.Name() + "=all"}
-		f.Command = j.demonstrateTwin("acks1-isolated-leader", acks, j.config.Producer)
-		j.add(acks.Setting, f)
-	}
-	j.idempotence(client, demanded, acks)
-	j.retries(client)
+// weakAcks says what each unsafe value of acks costs.
+var weakAcks = map[string]string{
+	"0": "a write counts as sent before any broker has it",
+	"1": "a write is acknowledged before any follower has it, and is lost if the leader changes first",
 }
 
-func (j *fileJudge) idempotence(client kafkaconf.Client, demanded bool, acks value) {
-	idempotence, retries, inFlight := j.valueFor(client, "enable.idempotence"), j.valueFor(client, "retries"), j.valueFor(client, inFlightKey)
+func (l *fileLinter) checkProducer(client kafkaconf.Client) {
+	acks := l.valueFor(client, "acks")
+	idempotence := l.valueFor(client, "enable.idempotence")
+	required := idempotence.Value == "true"
+	if idempotence.isKafkaDefault() {
+		required = l.valueFor(client, "transactional.id").set
+	}
+	if acks.isKafkaDefault() && (required || idempotence.Unresolved) {
+		// Before 3.0, idempotence changes the default to all.
+		acks.Value = "all"
+		if idempotence.Unresolved && !l.version.atLeast(3, 0) {
+			l.inconclusive = true
+		}
+	}
+	if cost, weak := weakAcks[acks.Value]; weak {
+		f := Finding{Rule: "acks", Risk: Loss, Problem: acks.String() + ": " + cost, Fix: "set " + acks.Name() + "=all"}
+		f.Command = l.demoCommand(acksControl, acks, l.config.Producer)
+		l.add(acks.Setting, f)
+	}
+	l.checkIdempotence(client, required, acks)
+	l.checkRetries(client)
+}
+
+// checkIdempotence takes whether the producer requires idempotence, so that it fails to start without it.
+func (l *fileLinter) checkIdempotence(client kafkaconf.Client, required bool, acks value) {
+	idempotence := l.valueFor(client, "enable.idempotence")
+	retries := l.valueFor(client, "retries")
+	inFlight := l.valueFor(client, inFlightKey)
 	var obstacle string
 	switch {
 	case inFlight.number() > 5:
 		obstacle = inFlight.String()
 		// From 4.0 this one is an error even where idempotence is only the default.
-		demanded = demanded || j.version.atLeast(4, 0) && !idempotence.set && idempotence.DefaultOf == ""
+		required = required || l.version.atLeast(4, 0) && idempotence.isKafkaDefault()
 	case acks.Value == "0" || acks.Value == "1":
 		obstacle = acks.String()
 	case retries.Value == "0":
@@ -146,13 +161,15 @@ func (j *fileJudge) idempotence(client kafkaconf.Client, demanded bool, acks val
 	}
 	f := Finding{
 		Rule: "idempotence", Risk: Note,
-		Fix: "set " + idempotence.Name() + "=true, with " + acks.Name() + "=all, retries above 0 and at most 5 requests in flight",
+		Fix: "set " + idempotence.Name() + "=true, with " + acks.Name() + "=all, " +
+			"retries above 0 and at most 5 requests in flight",
 	}
 	const cost = ": a retry can write a record twice, or out of order"
 	switch {
-	case demanded && obstacle != "":
-		f.Risk, f.Problem = Availability, "idempotence is on, but "+obstacle+": the producer refuses to start"
-	case demanded || idempotence.Unresolved:
+	case required && obstacle != "":
+		f.Risk = Availability
+		f.Problem = "idempotence is on, but " + obstacle + ": the producer refuses to start"
+	case required || idempotence.Unresolved:
 		return
 	case idempotence.Value == "false":
 		f.Problem = idempotence.String() + cost
@@ -164,44 +181,52 @@ func (j *fileJudge) idempotence(client kafkaconf.Client, demanded bool, acks val
 	if retries.Value == "0" && f.Risk == Note {
 		f.Problem = "idempotence is off: a record that the application sends again can be written twice"
 	} else if idempotence.set && f.Risk == Note {
-		f.Command = j.demonstrateTwin("retry-duplicates", idempotence, j.config.Producer)
+		f.Command = l.demoCommand(duplicatesControl, idempotence, l.config.Producer)
 	}
-	j.add(idempotence.Setting, f)
+	l.add(idempotence.Setting, f)
 }
 
-func (j *fileJudge) retries(client kafkaconf.Client) {
-	get := func(key string) value { return j.valueFor(client, key) }
+func (l *fileLinter) checkRetries(client kafkaconf.Client) {
+	get := func(key string) value { return l.valueFor(client, key) }
 	librdkafka := client.Program == kafkaconf.Librdkafka
 	const cost = ": writes fail during a failover, which takes about 10 s"
 	timeout := get("delivery.timeout.ms")
 	unlimited := librdkafka && timeout.Value == "0"
-	if !timeout.Unresolved && !unlimited && int64(timeout.number()) < failover.Milliseconds() {
-		j.add(timeout.Setting, Finding{Rule: "retries", Risk: Availability, Problem: timeout.String() + cost, Fix: "delete it, for a default of 2 minutes or more"})
+	if !timeout.Unresolved && !unlimited && int64(timeout.number()) < failoverTime.Milliseconds() {
+		l.add(timeout.Setting, Finding{
+			Rule: "retries", Risk: Availability, Fix: "delete it, for a default of 2 minutes or more",
+			Problem: timeout.String() + cost,
+		})
 	}
 	retries, backoff, longest := get("retries"), get("retry.backoff.ms"), get("retry.backoff.max.ms")
 	if !retries.set || retries.Unresolved || backoff.Unresolved || longest.Unresolved {
 		return
 	}
-	if !j.version.atLeast(3, 7) && !librdkafka {
-		longest = backoff // the back-off does not grow yet
+	if !l.version.atLeast(3, 7) && !librdkafka {
+		longest = backoff // Before 3.7, the back-off does not grow.
 	}
 	timeoutKey := timeout.Name()
 	if librdkafka && !timeout.set {
 		timeoutKey = "message.timeout.ms"
 	}
-	if span := retrySpan(retries.number(), backoff.number(), longest.number()); span < float64(failover.Milliseconds()) {
-		j.add(retries.Setting, Finding{
-			Rule: "retries", Risk: Availability, Problem: fmt.Sprintf("%s, which can be used up in %.1f s%s", retries, span/1000, cost),
-			Fix: "delete " + retries.Name() + ", and let " + timeoutKey + " limit the wait",
+	span := retrySpan(retries.number(), backoff.number(), longest.number())
+	if span < float64(failoverTime.Milliseconds()) {
+		l.add(retries.Setting, Finding{
+			Rule: "retries", Risk: Availability,
+			Problem: fmt.Sprintf("%s, which can be used up in %.1f s%s", retries, span/1000, cost),
+			Fix:     "delete " + retries.Name() + ", and let " + timeoutKey + " limit the wait",
 		})
 	}
 }
 
-// retrySpan adds up, in milliseconds, back-offs that double to a limit. A round trip takes at least one.
+// retrySpan adds up, in milliseconds, back-offs that double to a limit. Each retry takes at least a millisecond.
 func retrySpan(retries, first, longest int) (span float64) {
-	wait, limit := float64(max(min(first, longest), 1)), float64(max(longest, 1))
-	for ; retries > 0 && wait < limit; retries, wait = retries-1, wait*2 {
+	wait := float64(max(min(first, longest), 1))
+	limit := float64(max(longest, 1))
+	for retries > 0 && wait < limit {
 		span += wait
+		wait *= 2
+		retries--
 	}
 	return span + float64(retries)*limit
 }

@@ -13,23 +13,23 @@ const (
 	metadataLogDirKey = "metadata.log.dir"
 )
 
-// logDirs judges the folders that a server keeps its data in.
-func (j *fileJudge) logDirs(node kafkaconf.Node) {
+// checkLogDirs judges the folders that a server keeps its data in.
+func (l *fileLinter) checkLogDirs(node kafkaconf.Node) {
 	inContainer := node.Count > 0
-	dirs := j.valueOn(node, logDirsKey)
+	dirs := l.valueOn(node, logDirsKey)
 	if !dirs.set {
-		dirs = j.valueOn(node, logDirKey)
+		dirs = l.valueOn(node, logDirKey)
 	}
 	// Only a file with listeners is taken for a server's whole configuration.
-	if !dirs.set && !dirs.Unresolved && !inContainer && j.valueOn(node, "listeners").set {
-		j.add(j.valueOn(node, logDirsKey).Setting, Finding{
+	if !dirs.set && !dirs.Unresolved && !inContainer && l.valueOn(node, "listeners").set {
+		l.add(l.valueOn(node, logDirsKey).Setting, Finding{
 			Rule: "log-dirs", Risk: Note, Fix: "set log.dirs to a folder on a persistent disk",
 			Problem: "log.dirs is not set: unless something else sets it, the data goes to /tmp/kafka-logs",
 		})
 	}
-	for _, v := range []value{dirs, j.valueOn(node, metadataLogDirKey)} {
+	for _, v := range []value{dirs, l.valueOn(node, metadataLogDirKey)} {
 		if f, found := volatileDir(v.Setting, inContainer); found {
-			j.add(v.Setting, f)
+			l.add(v.Setting, f)
 		}
 	}
 }
@@ -42,9 +42,11 @@ func volatileDir(dirs kafkaconf.Setting, mayBeMounted bool) (Finding, bool) {
 		f.Problem = dirs.Key + " is in memory: a reboot empties it, and a power cut loses every replica at once"
 	case anyUnder(dirs.Value, "/tmp") && mayBeMounted:
 		f.Risk = Note
-		f.Problem = dirs.Key + " is under /tmp: unless a volume is mounted there, a reboot or a new container loses the data"
+		f.Problem = dirs.Key + " is under /tmp: " +
+			"unless a volume is mounted there, a reboot or a new container loses the data"
 	case anyUnder(dirs.Value, "/tmp"):
-		f.Problem = dirs.Key + " is under /tmp: many systems empty it at boot or delete its old files, on every broker alike"
+		f.Problem = dirs.Key + " is under /tmp: " +
+			"many systems empty it at boot or delete its old files, on every broker alike"
 	default:
 		return Finding{}, false
 	}

@@ -62,8 +62,8 @@ type Result struct {
 
 // findings collects what the rules say.
 type findings struct {
-	list    []Finding
-	unknown bool // something that decides loss could not be seen
+	list         []Finding
+	inconclusive bool // something that decides loss could not be seen
 }
 
 // add puts a finding at the place of a setting.
@@ -79,7 +79,7 @@ func (all *findings) result(kafka, judged string) *Result {
 	})
 	if result.count(Loss) > 0 {
 		result.Verdict = Fail
-	} else if all.unknown {
+	} else if all.inconclusive {
 		result.Verdict = Inconclusive
 	}
 	return result
@@ -87,25 +87,29 @@ func (all *findings) result(kafka, judged string) *Result {
 
 // merge makes one finding of those that say the same about several services, topics or brokers.
 func merge(list []Finding) []Finding {
-	type sameness struct{ key, file, problem, command string }
+	type identity struct{ key, file, problem, command string }
 	merged := []Finding{}
-	place := map[sameness]int{}
+	place := map[identity]int{}
 	for _, f := range list {
-		same := sameness{f.Key, f.File, f.Problem, f.Command}
+		same := identity{f.Key, f.File, f.Problem, f.Command}
 		at, seen := place[same]
 		if !seen {
-			place[same], merged = len(merged), append(merged, f)
+			place[same] = len(merged)
+			merged = append(merged, f)
 			continue
 		}
 		first := &merged[at]
 		if f.Line != first.Line {
 			first.MoreLines = append(first.MoreLines, f.Line)
 		}
-		first.Topics, first.Brokers = append(first.Topics, f.Topics...), append(first.Brokers, f.Brokers...)
+		first.Topics = append(first.Topics, f.Topics...)
+		first.Brokers = append(first.Brokers, f.Brokers...)
 	}
 	for i := range merged {
 		f := &merged[i]
-		f.MoreLines, f.Topics, f.Brokers = distinct(f.MoreLines), distinct(f.Topics), slices.Compact(f.Brokers)
+		f.MoreLines = distinct(f.MoreLines)
+		f.Topics = distinct(f.Topics)
+		f.Brokers = slices.Compact(f.Brokers)
 	}
 	return merged
 }
@@ -156,7 +160,7 @@ func (f Finding) place() string {
 		for _, line := range f.MoreLines {
 			lines = append(lines, strconv.Itoa(line))
 		}
-		parts = append(parts, f.File+":"+few(lines, ","))
+		parts = append(parts, f.File+":"+abbreviated(lines, ","))
 	} else if f.File != "" {
 		parts = append(parts, f.File)
 	}
@@ -171,10 +175,10 @@ func named(noun string, names []string) []string {
 	case 1:
 		return []string{noun + " " + names[0]}
 	}
-	return []string{noun + "s " + few(names, ", ")}
+	return []string{noun + "s " + abbreviated(names, ", ")}
 }
 
-func few(items []string, separator string) string {
+func abbreviated(items []string, separator string) string {
 	const most = 6
 	if len(items) <= most {
 		return strings.Join(items, separator)

@@ -6,7 +6,11 @@ import (
 	"github.com/ackproof/ackproof/internal/text"
 )
 
-// The findings that files and live clusters share. Each takes the fact that it follows from.
+// This file has the findings that files and live clusters share. A fact is the first clause of the problem,
+// such as "min.insync.replicas is 1".
+
+// tooFew reports whether a count of replicas or controllers is known, and is below 3.
+func tooFew(count int) bool { return count == 1 || count == 2 }
 
 func minISROne(fact, command string) Finding {
 	return Finding{
@@ -35,25 +39,33 @@ func leavesNoSpare(minISR, replicas int, version Version) bool {
 
 func fewReplicas(fact string, replicas int, fix string) Finding {
 	if replicas == 1 {
-		return Finding{Rule: "replication", Risk: Loss, Fix: fix, Problem: fact + ": every write has one copy, whatever acks and min ISR say"}
+		return Finding{
+			Rule: "replication", Risk: Loss, Fix: fix,
+			Problem: fact + ": every write has one copy, whatever acks and min ISR say",
+		}
 	}
-	return Finding{Rule: "replication", Risk: Availability, Fix: fix, Problem: fact + ": with one broker down, writes either stop or have one copy"}
+	return Finding{
+		Rule: "replication", Risk: Availability, Fix: fix,
+		Problem: fact + ": with one broker down, writes either stop or have one copy",
+	}
 }
 
 func uncleanElection(fact, command string) Finding {
 	return Finding{
 		Rule: "unclean-election", Risk: Loss, Command: command,
-		Problem: fact + ": a replica that lacks acknowledged writes can become the leader, and the others then drop them",
-		Fix:     "set unclean.leader.election.enable=false",
+		Problem: fact + ": a replica that lacks acknowledged writes can become the leader, " +
+			"and the others then drop them",
+		Fix: "set unclean.leader.election.enable=false",
 	}
 }
 
-// dormantUnclean is for KRaft before 3.9, whose controller never reads the setting (KAFKA-12670).
-func dormantUnclean(fact string) Finding {
+// ignoredUnclean is for KRaft before 3.9, whose controller never reads the setting (KAFKA-12670).
+func ignoredUnclean(fact string) Finding {
 	return Finding{
 		Rule: "unclean-election", Risk: Note,
-		Problem: fact + ": KRaft ignores it before Kafka 3.9, and from that upgrade on it can lose acknowledged writes",
-		Fix:     "set unclean.leader.election.enable=false before you upgrade",
+		Problem: fact + ": KRaft ignores it before Kafka 3.9, " +
+			"and from that upgrade on it can lose acknowledged writes",
+		Fix: "set unclean.leader.election.enable=false before you upgrade",
 	}
 }
 
@@ -63,7 +75,8 @@ func refusesAll(minISR, replicas int, version Version) bool {
 }
 
 func unwritableInternalTopic(fact string, minISR int, topic internalTopic) Finding {
-	const problem = "%s, below the min ISR of %d for %s: before Kafka 3.7, every %s is refused, even with all brokers up"
+	const problem = "%s, below the min ISR of %d for %s: " +
+		"before Kafka 3.7, every %s is refused, even with all brokers up"
 	return Finding{
 		Rule: "internal-topic", Risk: Availability,
 		Problem: fmt.Sprintf(problem, fact, minISR, topic.name, topic.write),
@@ -72,7 +85,10 @@ func unwritableInternalTopic(fact string, minISR int, topic internalTopic) Findi
 }
 
 func weakInternalTopic(fact, holds, fix string) Finding {
-	return Finding{Rule: "internal-topic", Risk: Availability, Fix: fix, Problem: fact + ": one failed broker can make " + holds + " unavailable, or lose them"}
+	return Finding{
+		Rule: "internal-topic", Risk: Availability, Fix: fix,
+		Problem: fact + ": one failed broker can make " + holds + " unavailable, or lose them",
+	}
 }
 
 func oneRack(fact string) Finding {
@@ -102,7 +118,8 @@ func crowdedRack(fact string, replicas, onFullestRack, minISR int) Finding {
 func smallQuorum(controllers int) Finding {
 	return Finding{
 		Rule: "quorum", Risk: Availability, Fix: "run 3 or 5 controllers",
-		Problem: "the quorum has " + text.Counted(controllers, "controller") + ": while one is down, no leader can be elected",
+		Problem: "the quorum has " + text.Counted(controllers, "controller") +
+			": while one is down, no leader can be elected",
 	}
 }
 
@@ -115,5 +132,8 @@ func noRack() Finding {
 }
 
 func removedKey(key, release string) Finding {
-	return Finding{Rule: "removed-key", Risk: Note, Problem: key + " was removed in Kafka " + release, Fix: "delete it when you run that version or later"}
+	return Finding{
+		Rule: "removed-key", Risk: Note, Problem: key + " was removed in Kafka " + release,
+		Fix: "delete it when you run that version or later",
+	}
 }

@@ -27,7 +27,7 @@ func rulesOf(result *Result) string {
 
 func TestRulesThatDependOnVersionFolderOrRack(t *testing.T) {
 	const (
-		unclean = sound + "unclean.leader.election.enable=true\n"
+		unclean = safeServer + "unclean.leader.election.enable=true\n"
 		kraft   = "process.roles=broker,controller\n"
 		three   = "default.replication.factor=3\nmin.insync.replicas=2"
 		four    = "default.replication.factor=4\nmin.insync.replicas=2"
@@ -37,25 +37,26 @@ func TestRulesThatDependOnVersionFolderOrRack(t *testing.T) {
 		texts []string
 		want  string
 	}{
-		"unclean on KRaft 3.8":        {"3.8.1", []string{unclean + kraft}, "pass; note unclean-election"},
-		"unclean on KRaft 3.9":        {"3.9", []string{unclean + kraft}, "fail; loss unclean-election"},
-		"unclean on ZooKeeper":        {"3.8.1", []string{unclean + "zookeeper.connect=z:1"}, "fail; loss unclean-election"},
-		"unclean in either mode":      {"3.8.1", []string{unclean}, "fail; loss unclean-election"},
-		"unclean topic on KRaft 3.3":  {"3.3", []string{sound + kraft, topic + "{config: {unclean.leader.election.enable: true}}"}, "pass; note unclean-election"},
-		"one folder under /tmp":       {"", []string{sound + "log.dirs=/data/a, /tmp//b"}, "fail; loss log-dirs"},
-		"in memory":                   {"", []string{sound + "log.dir=/dev/shm"}, "fail; loss log-dirs"},
-		"metadata under /tmp":         {"", []string{sound + "metadata.log.dir=/tmp/m"}, "fail; loss log-dirs"},
-		"log.dirs wins over log.dir":  {"", []string{sound + "log.dir=/tmp/k\nlog.dirs=/tmpdata,/srv/tmp/k"}, "pass"},
-		"a whole file with no folder": {"", []string{sound + "listeners=PLAINTEXT://:9092"}, "pass; note log-dirs"},
+		"unclean on KRaft 3.8":   {"3.8.1", files(unclean + kraft), "pass; note unclean-election"},
+		"unclean on KRaft 3.9":   {"3.9", files(unclean + kraft), "fail; loss unclean-election"},
+		"unclean on ZooKeeper":   {"3.8.1", files(unclean + "zookeeper.connect=z:1"), "fail; loss unclean-election"},
+		"unclean in either mode": {"3.8.1", files(unclean), "fail; loss unclean-election"},
+		"unclean topic on KRaft 3.3": {
+			"3.3", files(safeServer+kraft, topic+"{config: {unclean.leader.election.enable: true}}"),
+			"pass; note unclean-election",
+		},
+		"one folder under /tmp":       {"", files(safeServer + "log.dirs=/data/a, /tmp//b"), "fail; loss log-dirs"},
+		"in memory":                   {"", files(safeServer + "log.dir=/dev/shm"), "fail; loss log-dirs"},
+		"metadata under /tmp":         {"", files(safeServer + "metadata.log.dir=/tmp/m"), "fail; loss log-dirs"},
+		"log.dirs wins over log.dir":  {"", files(safeServer + "log.dir=/tmp/k\nlog.dirs=/tmpdata,/srv/tmp/k"), "pass"},
+		"a whole file with no folder": {"", files(safeServer + "listeners=PLAINTEXT://:9092"), "pass; note log-dirs"},
 		"three replicas on two racks": {"", onRacks(three, "a", "a", "b", "b"), "pass; availability two-racks"},
 		"on three racks":              {"", onRacks(three, "a", "b", "c"), "pass"},
 		"four replicas on two racks":  {"", onRacks(four, "a", "a", "b", "b"), "pass"},
 		"four on two uneven racks":    {"", onRacks(four, "a", "a", "a", "b"), "pass; availability two-racks"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if result := judge(t, c.kafka, c.texts...); rulesOf(result) != c.want {
-				t.Errorf("\n got %s\nwant %s\n%s", rulesOf(result), c.want, result)
-			}
+			expectSummary(t, lintTexts(t, c.kafka, c.texts...), rulesOf, c.want)
 		})
 	}
 }
@@ -65,10 +66,10 @@ func TestInternalTopicBelowItsMinISR(t *testing.T) {
 		"offsets.topic.replication.factor=1":         "every offset commit is refused",
 		"transaction.state.log.replication.factor=1": "every transaction is refused",
 	} {
-		if got := judge(t, "3.6.2", sound+setting).String(); !strings.Contains(got, want) {
+		if got := lintTexts(t, "3.6.2", safeServer+setting).String(); !strings.Contains(got, want) {
 			t.Errorf("on 3.6, got %s", got)
 		}
-		if got := judge(t, "3.7.0", sound+setting).String(); !strings.Contains(got, "one failed broker can") {
+		if got := lintTexts(t, "3.7.0", safeServer+setting).String(); !strings.Contains(got, "one failed broker can") {
 			t.Errorf("on 3.7, got %s", got)
 		}
 	}

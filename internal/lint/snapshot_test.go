@@ -22,39 +22,50 @@ func entry(source, setting string) string {
 
 func TestTheOutputOfKafkasTools(t *testing.T) {
 	clean := entry("DEFAULT", uncleanKey+"=false")
-	soundBroker := "All configs for broker 1 are:\n" + entry("STATIC_BROKER", minISRKey+"=2") + clean +
+	safeBroker := "All configs for broker 1 are:\n" + entry("STATIC_BROKER", minISRKey+"=2") + clean +
 		entry("STATIC_BROKER", "broker.rack=a") + "  ssl.key.password=null sensitive=true synonyms={}\n"
 	safeTopic := describedTopic + "cleanup.policy=compact,delete,min.insync.replicas=2" + itsPartition
+	pasted := "\ufeff$ kafka-topics --describe\r\n" +
+		strings.NewReplacer("\t", " \u00a0", "\n", "\r\n").Replace(safeTopic)
 	for name, c := range map[string]struct {
 		texts []string
 		want  string
 	}{
-		"a sound topic":       {[]string{safeTopic}, "pass"},
-		"from a terminal":     {[]string{"\ufeff$ kafka-topics --describe\r\n" + strings.NewReplacer("\t", " \u00a0", "\n", "\r\n").Replace(safeTopic)}, "pass"},
-		"min ISR not listed":  {[]string{describedTopic + itsPartition}, "fail; loss min-isr a:1: topic pay"},
-		"the old form":        {[]string{oldTopic + itsPartition}, "inconclusive; note reading a:1: topic pay"},
-		"with its brokers":    {[]string{oldTopic + itsPartition, soundBroker}, "pass"},
-		"a shrunken ISR":      {[]string{strings.Replace(safeTopic, "Isr: 1,2,3", "Isr: 1", 1)}, "pass; availability unavailable a:1: topic pay"},
-		"only partitions":     {[]string{itsPartition, soundBroker}, "inconclusive; note reading a:2: topic pay"},
-		"a sound broker":      {[]string{soundBroker}, "pass"},
-		"only dynamic values": {[]string{"Dynamic configs for broker 1 are:\n"}, "inconclusive; note reading broker 1"},
-		"nothing to judge":    {[]string{"Default configs for brokers in the cluster are:\n"}, "inconclusive"},
-		"a topic's overrides": {[]string{"Dynamic configs for topic pay are:\n" + entry("DYNAMIC_TOPIC", minISRKey+"=2")}, "inconclusive; note reading a:1: topic pay"},
-		"no replica count":    {[]string{"All configs for topic pay are:\n" + entry("STATIC_BROKER", minISRKey+"=2") + clean}, "inconclusive; note reading a:1: topic pay"},
+		"a safe topic":       {files(safeTopic), "pass"},
+		"from a terminal":    {files(pasted), "pass"},
+		"min ISR not listed": {files(describedTopic + itsPartition), "fail; loss min-isr a:1: topic pay"},
+		"the old form":       {files(oldTopic + itsPartition), "inconclusive; note reading a:1: topic pay"},
+		"with its brokers":   {files(oldTopic+itsPartition, safeBroker), "pass"},
+		"a shrunken ISR": {
+			files(strings.Replace(safeTopic, "Isr: 1,2,3", "Isr: 1", 1)),
+			"pass; availability unavailable a:1: topic pay",
+		},
+		"only partitions":     {files(itsPartition, safeBroker), "inconclusive; note reading a:2: topic pay"},
+		"a safe broker":       {files(safeBroker), "pass"},
+		"only dynamic values": {files("Dynamic configs for broker 1 are:\n"), "inconclusive; note reading broker 1"},
+		"nothing to judge":    {files("Default configs for brokers in the cluster are:\n"), "inconclusive"},
+		"a topic's overrides": {
+			files("Dynamic configs for topic pay are:\n" + entry("DYNAMIC_TOPIC", minISRKey+"=2")),
+			"inconclusive; note reading a:1: topic pay",
+		},
+		"no replica count": {
+			files("All configs for topic pay are:\n" + entry("STATIC_BROKER", minISRKey+"=2") + clean),
+			"inconclusive; note reading a:1: topic pay",
+		},
 		"from ZooKeeper": {
-			[]string{"Configs for topic 'pay' are retention.ms=5,unclean.leader.election.enable=true\n", oldTopic + itsPartition, soundBroker},
+			files("Configs for topic 'pay' are retention.ms=5,unclean.leader.election.enable=true\n",
+				oldTopic+itsPartition, safeBroker),
 			"fail; loss unclean-election a:1: topic pay",
 		},
 		"a dynamic default": {
-			[]string{soundBroker, "Default configs for brokers in the cluster are:\n" + entry("DYNAMIC_DEFAULT_BROKER", minISRKey+"=1")},
+			files(safeBroker,
+				"Default configs for brokers in the cluster are:\n"+entry("DYNAMIC_DEFAULT_BROKER", minISRKey+"=1")),
 			"fail; loss min-isr b:2: broker 1",
 		},
-		"beside a client": {[]string{safeTopic, "acks=0"}, "fail; loss acks b:1; note idempotence b"},
+		"beside a client": {files(safeTopic, "acks=0"), "fail; loss acks b:1; note idempotence b"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if result := judge(t, "", c.texts...); summary(result) != c.want {
-				t.Errorf("\n got %s\nwant %s\n%s", summary(result), c.want, result)
-			}
+			expectSummary(t, lintTexts(t, "", c.texts...), summary, c.want)
 		})
 	}
 }
@@ -63,6 +74,7 @@ func TestDamagedOutputIsRefused(t *testing.T) {
 	for text, line := range map[string]int{
 		describedTopic + "\nAll configs for topic a b are:": 2,
 		describedTopic + "\nmin.insync.replicas=2":          2,
+		describedTopic + "\nT\x00o\x00p\x00i\x00c\x00":      2,
 		describedTopic + "cleanup.policy=delete,...":        1,
 		describedTopic + "min.insync.replicas=two":          1,
 		"Topic: pay\tPartitionCount: 1\tReplicationFac":     1,

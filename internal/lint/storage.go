@@ -2,9 +2,9 @@ package lint
 
 import "github.com/ackproof/ackproof/internal/kafkaconf"
 
-// volatileStorage judges the storage that does not outlive a container or a pod.
-func (j *fileJudge) volatileStorage() {
-	for _, storage := range j.config.Volatile {
+// checkVolatileStorage judges the storage that does not outlive a container or a pod.
+func (l *fileLinter) checkVolatileStorage() {
+	for _, storage := range l.config.Volatile {
 		f := Finding{Rule: "volatile-storage", Risk: Loss, Fix: "keep the data on a volume from volumeClaimTemplates"}
 		switch storage.Kind {
 		case kafkaconf.Ephemeral:
@@ -21,6 +21,6 @@ func (j *fileJudge) volatileStorage() {
 		}
 		f.Problem = "the storage of " + storage.Owner + " " + f.Problem +
 			": acknowledged writes are lost if that happens to every replica before one has been copied again"
-		j.add(kafkaconf.Setting{Key: "storage", File: storage.File, Line: storage.Line}, f)
+		l.add(kafkaconf.Setting{Key: "storage", File: storage.File, Line: storage.Line}, f)
 	}
 }

@@ -54,14 +54,15 @@ func (v Version) dropped(release string) bool {
 	return err == nil && v.atLeast(removal.major, removal.minor)
 }
 
-// defaultOf has the defaults that the rules need.
+// defaultOf returns Kafka's default for the keys that the rules need. It is empty for any other key.
 func (v Version) defaultOf(key string) string {
 	switch key {
 	case minISRKey, replicationKey:
 		return "1"
 	case "transaction.state.log.min.isr", "share.coordinator.state.topic.min.isr":
 		return "2"
-	case "offsets.topic.replication.factor", "transaction.state.log.replication.factor", "share.coordinator.state.topic.replication.factor":
+	case "offsets.topic.replication.factor", "transaction.state.log.replication.factor",
+		"share.coordinator.state.topic.replication.factor":
 		return "3"
 	case uncleanKey:
 		return "false"

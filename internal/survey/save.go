@@ -17,13 +17,16 @@ import (
 )
 
 const (
-	clusterComment = `# Written by ackproof import. Judge it with "ackproof lint", or start a twin with "ackproof up --config".
+	clusterComment = "# Written by ackproof import. " +
+		`Judge it with "ackproof lint", or start a twin with "ackproof up --config".
 # The Kafka version is inferred from the requests that a broker serves. The patch version is not known.
 # A topic that the user may not describe is invisible, and so is not in this import.
 `
-	brokersComment = "# A value comes from the first of: dynamic, the cluster's dynamic-default, static (the broker's file) and default.\n"
-	topicsComment  = "# replicas lists the brokers of each partition. dynamic has the topic's own settings.\n"
-	originComment  = "# What belongs to this installation and this moment, and so differs in a twin. Secrets are masked.\n"
+	brokersComment = "# A value comes from the first of: " +
+		"dynamic, the cluster's dynamic-default, static (the broker's file) and default.\n"
+	topicsComment = "# replicas lists the brokers of each partition. dynamic has the topic's own settings.\n"
+	originComment = "# What belongs to this installation and this moment, and so differs in a twin. " +
+		"Secrets are masked.\n"
 )
 
 var importFiles = []string{kafkaconf.ClusterFile, kafkaconf.BrokersFile, kafkaconf.TopicsFile, kafkaconf.OriginFile}
@@ -40,7 +43,8 @@ func CheckFolder(dir string) error {
 	earlier := kafkaconf.IsImport(dir)
 	for _, entry := range entries {
 		if !earlier || !slices.Contains(importFiles, entry.Name()) {
-			return fmt.Errorf("%s holds %s, which is not part of an import; name a new or empty folder", dir, entry.Name())
+			return fmt.Errorf("%s holds %s, which is not part of an import; "+
+				"name a new or empty folder", dir, entry.Name())
 		}
 	}
 	return nil

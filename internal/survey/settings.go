@@ -16,9 +16,6 @@ import (
 
 var errNoAnswer = errors.New("no answer from the address that the broker advertises")
 
-// inheritedKeys are recorded for every topic. Its other inherited values are those of the brokers.
-var inheritedKeys = []string{"min.insync.replicas", "unclean.leader.election.enable"}
-
 type configEntry = kmsg.DescribeConfigsResponseResourceConfig
 
 // description is the answer for one broker or topic.
@@ -34,7 +31,8 @@ func (s survey) describe(ctx context.Context, kind kmsg.ConfigResourceType, name
 	request := kmsg.NewPtrDescribeConfigsRequest()
 	request.IncludeSynonyms = kind == kmsg.ConfigResourceTypeBroker
 	for _, name := range names {
-		request.Resources = append(request.Resources, kmsg.DescribeConfigsRequestResource{ResourceType: kind, ResourceName: name})
+		resource := kmsg.DescribeConfigsRequestResource{ResourceType: kind, ResourceName: name}
+		request.Resources = append(request.Resources, resource)
 	}
 	answered := map[string]description{}
 	for _, shard := range s.client.RequestSharded(ctx, request) {
@@ -85,17 +83,17 @@ func (s survey) addBrokerEntry(b *kafkaconf.LiveBroker, entry configEntry) {
 		return
 	}
 	setting, source := settingOf(entry.Name, *entry.Value), sourceOf(entry)
-	_, local := setting.Replaced()
+	_, perInstallation := setting.Replaced()
 	switch {
-	case !local && writable(setting):
+	case !perInstallation && safeToSave(setting):
 		s.layer(b, source).Set(entry.Name, kafkaconf.Value{Text: setting.Value})
 	case source != kmsg.ConfigSourceDefaultConfig || entry.Name == "log.dir":
 		s.addToOrigin(b.ID, entry.Name, setting.Shown())
 	}
 }
 
-// writable reports whether the value is known not to be a secret.
-func writable(s kafkaconf.Setting) bool { return !s.Secret() && s.Shown() == s.Value }
+// safeToSave reports whether the value is known not to be a secret.
+func safeToSave(s kafkaconf.Setting) bool { return !s.Secret() && s.Shown() == s.Value }
 
 // sourceOf says where the entry's own key is set. The entry itself has the source of the first of its synonyms, so
 // log.retention.hours looks dynamic wherever log.retention.ms is.
@@ -140,7 +138,7 @@ func (s survey) addToOrigin(broker int32, key, value string) {
 }
 
 func (s survey) describeTopics(ctx context.Context) {
-	for batch := range slices.Chunk(s.Topics, topicsPerAsk) {
+	for batch := range slices.Chunk(s.Topics, topicsPerRequest) {
 		var names []string
 		for _, topic := range batch {
 			names = append(names, topic.Name)
@@ -161,13 +159,14 @@ func addTopicEntry(t *kafkaconf.LiveTopic, entry configEntry) {
 	if entry.IsSensitive || entry.Value == nil {
 		return
 	}
+	// A topic's other inherited values are those of the brokers, and are not recorded again.
 	own := entry.Source == kmsg.ConfigSourceDynamicTopicConfig
-	if !own && !slices.Contains(inheritedKeys, entry.Name) {
+	if !own && !slices.Contains(kafkaconf.InheritedKeys, entry.Name) {
 		return
 	}
 	setting := settingOf(entry.Name, *entry.Value)
 	switch {
-	case !writable(setting):
+	case !safeToSave(setting):
 	case own:
 		t.Dynamic.Set(entry.Name, kafkaconf.Value{Text: setting.Value})
 	default:
@@ -175,14 +174,15 @@ func addTopicEntry(t *kafkaconf.LiveTopic, entry configEntry) {
 	}
 }
 
-// inheritLeastSafe settles what a topic inherits where the brokers differ. The cluster answered with the values of
+// inheritLeastSafe decides what a topic inherits where the brokers differ. The cluster answered with the values of
 // whichever broker was asked, but any of the topic's replicas can lead it.
 func (s survey) inheritLeastSafe() {
-	for _, key := range inheritedKeys {
+	for _, key := range kafkaconf.InheritedKeys {
 		onBroker, seen := map[int32]kafkaconf.Effective{}, map[string]bool{}
 		for _, b := range s.Brokers {
 			if value := s.OnBroker(b, key); value.Source != kafkaconf.FromUnknown {
-				onBroker[b.ID], seen[value.Value] = value, true
+				onBroker[b.ID] = value
+				seen[value.Value] = true
 			}
 		}
 		for _, t := range s.Topics {

@@ -21,9 +21,9 @@ import (
 )
 
 const (
-	dialTimeout    = 4 * time.Second // with the TLS handshake
-	requestTimeout = 5 * time.Second
-	topicsPerAsk   = 200
+	dialTimeout      = 4 * time.Second // includes the TLS handshake
+	requestTimeout   = 5 * time.Second
+	topicsPerRequest = 200
 
 	brokerIsDown = "it holds replicas, but is not among the live brokers"
 )
@@ -34,8 +34,8 @@ type survey struct {
 	client *kgo.Client
 }
 
-// Take logs in, and then sends only ApiVersions, Metadata, DescribeConfigs and DescribeQuorum requests. What the cluster
-// refuses to tell is recorded in the snapshot, and is no error. The snapshot holds no secret.
+// Take logs in, and then sends only ApiVersions, Metadata, DescribeConfigs and DescribeQuorum requests. What the
+// cluster refuses to tell is recorded in the snapshot, and is no error. The snapshot holds no secret.
 func Take(ctx context.Context, auth clientauth.Settings, bootstrap ...string) (*kafkaconf.Snapshot, error) {
 	options := append(auth.Options(dialTimeout), kgo.SeedBrokers(bootstrap...), kgo.ClientID("ackproof-lint"),
 		kgo.DisableClientMetrics(), kgo.RequestTimeoutOverhead(requestTimeout), kgo.RequestRetries(1))
@@ -50,7 +50,8 @@ func Take(ctx context.Context, auth clientauth.Settings, bootstrap ...string) (*
 		if auth.TLS == nil && auth.SASL == nil {
 			hint = ". If the cluster needs TLS or SASL, give --command-config a file that sets security.protocol"
 		}
-		return nil, fmt.Errorf("no Kafka broker answered at %s (%s): %w%s", strings.Join(bootstrap, ","), auth, err, hint)
+		addresses := strings.Join(bootstrap, ",")
+		return nil, fmt.Errorf("no Kafka broker answered at %s (%s): %w%s", addresses, auth, err, hint)
 	}
 	s := survey{Snapshot: &kafkaconf.Snapshot{}, client: client}
 	s.Cluster.Format = kafkaconf.ImportFormat
@@ -92,10 +93,13 @@ func (s survey) takeTopics(metadata *kmsg.MetadataResponse) {
 		if err := kerr.ErrorForCode(t.ErrorCode); err != nil {
 			topic.Unread = err.Error()
 		}
-		slices.SortFunc(t.Partitions, func(a, b kmsg.MetadataResponseTopicPartition) int { return cmp.Compare(a.Partition, b.Partition) })
+		slices.SortFunc(t.Partitions, func(a, b kmsg.MetadataResponseTopicPartition) int {
+			return cmp.Compare(a.Partition, b.Partition)
+		})
 		for _, p := range t.Partitions {
 			topic.Replicas = append(topic.Replicas, p.Replicas)
-			s.Origin.State[topic.Name] = append(s.Origin.State[topic.Name], kafkaconf.PartitionState{Leader: p.Leader, ISR: p.ISR})
+			state := kafkaconf.PartitionState{Leader: p.Leader, ISR: p.ISR}
+			s.Origin.State[topic.Name] = append(s.Origin.State[topic.Name], state)
 		}
 		s.Topics = append(s.Topics, topic)
 	}
@@ -119,8 +123,8 @@ func (s survey) addBrokersThatAreDown() {
 	slices.SortFunc(s.Brokers, func(a, b kafkaconf.LiveBroker) int { return cmp.Compare(a.ID, b.ID) })
 }
 
-// askMetadata asks all the addresses at once, so that dead ones cost no time.
-func askMetadata(ctx context.Context, client *kgo.Client) (metadata *kmsg.MetadataResponse, from *kgo.Broker, err error) {
+// askMetadata asks all the addresses at once, so that dead ones cost no time. It also returns the one that answered.
+func askMetadata(ctx context.Context, client *kgo.Client) (*kmsg.MetadataResponse, *kgo.Broker, error) {
 	type answer struct {
 		metadata *kmsg.MetadataResponse
 		seed     *kgo.Broker
@@ -132,17 +136,21 @@ func askMetadata(ctx context.Context, client *kgo.Client) (metadata *kmsg.Metada
 		go func() {
 			ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 			defer cancel()
-			metadata, err := kmsg.NewPtrMetadataRequest().RequestWith(ctx, seed) // no topics named means all
+			// A request that names no topic asks for all of them.
+			metadata, err := kmsg.NewPtrMetadataRequest().RequestWith(ctx, seed)
 			answers <- answer{metadata, seed, err}
 		}()
 	}
+	var err error
 	for range seeds {
 		a := <-answers
 		if a.err == nil {
 			return a.metadata, a.seed, nil
 		}
 		// A dead address must not hide why a live one refused.
-		if failed, ok := errors.AsType[*net.OpError](a.err); err == nil || !ok || failed.Op != "dial" {
+		failed, ok := errors.AsType[*net.OpError](a.err)
+		unreachable := ok && failed.Op == "dial"
+		if err == nil || !unreachable {
 			err = a.err
 		}
 	}

@@ -3,6 +3,7 @@ package survey
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -11,10 +12,13 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"github.com/twmb/franz-go/pkg/kversion"
+	"go.uber.org/goleak"
 
 	"github.com/ackproof/ackproof/internal/clientauth"
 	"github.com/ackproof/ackproof/internal/kafkaconf"
 )
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 func must(t *testing.T, err error) {
 	t.Helper()
@@ -69,11 +73,15 @@ func TestAnImportOnlyReads(t *testing.T) {
 		return nil, nil, false
 	})
 	s, _ := importOf(t, cluster)
-	if len(s.Brokers) != 3 || len(s.Topics) != 1 || len(s.Topics[0].Replicas) != 2 || len(s.Origin.State["orders"]) != 2 {
+	if len(s.Brokers) != 3 || len(s.Topics) != 1 {
+		t.Fatalf("got %+v", s)
+	}
+	if len(s.Topics[0].Replicas) != 2 || len(s.Origin.State["orders"]) != 2 {
 		t.Errorf("got %+v", s)
 	}
+	reads := []kmsg.Key{kmsg.ApiVersions, kmsg.Metadata, kmsg.DescribeConfigs, kmsg.DescribeQuorum}
 	for key := range sent.Range {
-		if key != kmsg.ApiVersions && key != kmsg.Metadata && key != kmsg.DescribeConfigs && key != kmsg.DescribeQuorum {
+		if !slices.Contains(reads, key.(kmsg.Key)) {
 			t.Errorf("sent request %v", key)
 		}
 	}
@@ -91,7 +99,8 @@ func TestValuesKeepTheirSource(t *testing.T) {
 		entryOf(static, "controller.quorum.voters", "7@a:1,8@b:1,9@c:1"), entryOf(static, "process.roles", "broker"))
 	s, _ := importOf(t, fake)
 	for key, want := range map[string]kafkaconf.Source{
-		"log.retention.hours": kafkaconf.FromFile, "log.retention.ms": kafkaconf.FromCluster, "min.insync.replicas": kafkaconf.FromBroker,
+		"log.retention.hours": kafkaconf.FromFile, "log.retention.ms": kafkaconf.FromCluster,
+		"min.insync.replicas": kafkaconf.FromBroker,
 	} {
 		if got := s.OnBroker(s.Brokers[1], key); got.Source != want || got.Line == 0 {
 			t.Errorf("got %+v, want source %d", got, want)
@@ -115,8 +124,10 @@ func TestATopicInheritsFromItsLeastSafeReplica(t *testing.T) {
 		{[]int32{1, 2}, "3", "3"},
 	} {
 		s := survey{Snapshot: &kafkaconf.Snapshot{
-			Brokers: []kafkaconf.LiveBroker{{ID: 1, Static: minISR("2")}, {ID: 2, Dynamic: minISR("1")}, {ID: 3, Static: minISR("2")}},
-			Topics:  []kafkaconf.LiveTopic{{Replicas: [][]int32{c.replicas}, Inherited: minISR(c.answer)}},
+			Brokers: []kafkaconf.LiveBroker{
+				{ID: 1, Static: minISR("2")}, {ID: 2, Dynamic: minISR("1")}, {ID: 3, Static: minISR("2")},
+			},
+			Topics: []kafkaconf.LiveTopic{{Replicas: [][]int32{c.replicas}, Inherited: minISR(c.answer)}},
 		}}
 		s.inheritLeastSafe()
 		if got := s.Topics[0].Effective(key).Value; got != c.want {
@@ -127,11 +138,18 @@ func TestATopicInheritsFromItsLeastSafeReplica(t *testing.T) {
 
 func TestNoSecretIsWritten(t *testing.T) {
 	var entries []configEntry
-	for _, source := range []kmsg.ConfigSource{kmsg.ConfigSourceStaticBrokerConfig, kmsg.ConfigSourceDynamicTopicConfig} {
+	for _, source := range []kmsg.ConfigSource{
+		kmsg.ConfigSourceStaticBrokerConfig, kmsg.ConfigSourceDynamicTopicConfig,
+	} {
 		flagged := entryOf(source, "ssl.key.password", "hunter2")
 		flagged.IsSensitive = true
-		entries = append(entries, flagged, entryOf(source, "sasl.jaas.config", "hunter2"), entryOf(source, "vendor.login", "hunter2"),
-			entryOf(source, "zookeeper.connect", "zk://admin:hunter2@z:2181"), entryOf(source, "compression.type", "password=hunter2"))
+		entries = append(entries,
+			flagged,
+			entryOf(source, "sasl.jaas.config", "hunter2"),
+			entryOf(source, "vendor.login", "hunter2"),
+			entryOf(source, "zookeeper.connect", "zk://admin:hunter2@z:2181"),
+			entryOf(source, "compression.type", "password=hunter2"),
+		)
 	}
 	cluster := fakeCluster(t)
 	answerConfigs(cluster, 0, entries...)
@@ -149,10 +167,12 @@ func TestWhatWasRefusedIsRecorded(t *testing.T) {
 	cluster := fakeCluster(t)
 	answerConfigs(cluster, kerr.ClusterAuthorizationFailed.Code)
 	s, _ := importOf(t, cluster)
-	said := strings.Join(Unread(s), "\n")
-	for _, want := range []string{"broker 2: CLUSTER_AUTHORIZATION_FAILED", "topic orders: CLUSTER_AUTHORIZATION_FAILED", "the number of"} {
-		if !strings.Contains(said, want) {
-			t.Errorf("no %q in:\n%s", want, said)
+	unread := strings.Join(Unread(s), "\n")
+	for _, want := range []string{
+		"broker 2: CLUSTER_AUTHORIZATION_FAILED", "topic orders: CLUSTER_AUTHORIZATION_FAILED", "the number of",
+	} {
+		if !strings.Contains(unread, want) {
+			t.Errorf("no %q in:\n%s", want, unread)
 		}
 	}
 }
@@ -172,10 +192,12 @@ func TestOnlyAnImportIsOverwritten(t *testing.T) {
 }
 
 func TestTheReleaseIsInferredFromTheRequestsServed(t *testing.T) {
-	for _, line := range []string{"2.7", "2.8", "3.0", "3.1", "3.2", "3.3", "3.4", "3.5", "3.6", "3.7", "3.8", "3.9", "4.0", "4.1", "4.2"} {
+	for line := range strings.FieldsSeq("2.7 2.8 3.0 3.1 3.2 3.3 3.4 3.5 3.6 3.7 3.8 3.9 4.0 4.1 4.2") {
 		var response kmsg.ApiVersionsResponse
 		kversion.FromString(line).EachMaxKeyVersion(func(key, version int16) {
-			response.ApiKeys = append(response.ApiKeys, kmsg.ApiVersionsResponseApiKey{ApiKey: key, MaxVersion: version})
+			response.ApiKeys = append(response.ApiKeys, kmsg.ApiVersionsResponseApiKey{
+				ApiKey: key, MaxVersion: version,
+			})
 		})
 		if got, want := releaseLine(&response), strings.TrimPrefix(line, "2.7"); got != want {
 			t.Errorf("got %q for %s", got, line)

@@ -17,8 +17,8 @@ import (
 
 const metadataFeature = "metadata.version"
 
-// firstServed has, newest first, a version of a request that each release line was the first to serve. One request a
-// line is enough, and still works where a managed service hides others.
+// firstServed has, newest first, a version of a request that each release line was the first to serve. One request
+// for each release is enough, and still works where a managed service hides others.
 var firstServed = []struct {
 	line    string
 	request kmsg.Key
@@ -81,7 +81,7 @@ func (s survey) askVersions(ctx context.Context, seed *kgo.Broker) {
 	} else if level > 0 {
 		s.Cluster.MetadataVersion = metadataVersions[level-1]
 	}
-	// This stands only where no broker shows its settings.
+	// This guess matters only where no broker shows its settings.
 	s.Cluster.ZooKeeper = features[metadataFeature] == 0 && serves(response, kmsg.LeaderAndISR, 0)
 	delete(features, metadataFeature)
 	s.Cluster.Features = features
@@ -96,9 +96,12 @@ func serves(response *kmsg.ApiVersionsResponse, request kmsg.Key, version int16)
 // releaseLine infers the line, as in 3.9, from the requests that a broker serves. It is empty before 2.8.
 func releaseLine(response *kmsg.ApiVersionsResponse) string {
 	// On KRaft, 3.4 serves clients the same requests as 3.3, but knows a newer metadata version.
-	knows34 := slices.ContainsFunc(response.SupportedFeatures, func(feature kmsg.ApiVersionsResponseSupportedFeature) bool {
-		return feature.Name == metadataFeature && feature.MaxVersion >= 8
-	})
+	knows34 := false
+	for _, feature := range response.SupportedFeatures {
+		if feature.Name == metadataFeature && feature.MaxVersion >= 8 {
+			knows34 = true
+		}
+	}
 	for _, first := range firstServed {
 		if serves(response, first.request, first.version) || first.line == "3.4" && knows34 {
 			return first.line
@@ -111,9 +114,11 @@ func releaseLine(response *kmsg.ApiVersionsResponse) string {
 func (s survey) findQuorum(ctx context.Context, seed *kgo.Broker) {
 	c := &s.Cluster
 	for _, b := range s.Brokers {
-		roles, members := s.OnBroker(b, "process.roles").Value, s.OnBroker(b, "controller.quorum.voters").Value
+		roles := s.OnBroker(b, "process.roles").Value
+		members := s.OnBroker(b, "controller.quorum.voters").Value
 		if ensemble := s.OnBroker(b, "zookeeper.connect").Value; roles == "" && ensemble != "" {
-			c.ZooKeeper, members = true, ensemble
+			c.ZooKeeper = true
+			members = ensemble
 		}
 		c.Combined = c.Combined || strings.Contains(roles, "controller")
 		if members != "" && members != text.Mask {
@@ -134,7 +139,8 @@ func (s survey) findQuorum(ctx context.Context, seed *kgo.Broker) {
 	}
 	c.Controllers = len(voters)
 	for _, voter := range voters {
-		c.Combined = c.Combined || slices.ContainsFunc(s.Brokers, func(b kafkaconf.LiveBroker) bool { return b.ID == voter.ReplicaID })
+		isVoter := func(b kafkaconf.LiveBroker) bool { return b.ID == voter.ReplicaID }
+		c.Combined = c.Combined || slices.ContainsFunc(s.Brokers, isVoter)
 	}
 }
 

@@ -1,4 +1,5 @@
-// Package twin gives a lab what an import has besides its servers' files: the topics and the dynamic settings.
+// Package twin makes a lab resemble an imported cluster. It adds what the servers' files do not hold: the topics and
+// the dynamic settings.
 package twin
 
 import (
@@ -20,7 +21,7 @@ import (
 // maxReplicas bounds the partition replicas of a twin, whose brokers share one machine.
 const maxReplicas = 3000
 
-// Twin is what is left to do once the lab is up.
+// Twin holds the topics and dynamic settings to apply once the lab is up.
 type Twin struct {
 	// Notes say what the twin lacks.
 	Notes []string
@@ -37,7 +38,8 @@ func Plan(lab *scenario.Scenario) *Twin {
 		return &Twin{}
 	}
 	if len(s.Brokers) != lab.Cluster.Brokers {
-		return &Twin{Notes: []string{"the lab has another number of brokers than the import, so it gets none of its topics"}}
+		const note = "the lab has another number of brokers than the import, so it gets none of its topics"
+		return &Twin{Notes: []string{note}}
 	}
 	t := &Twin{dynamic: map[int32]map[string]string{}}
 	labID := map[int32]int32{}
@@ -85,20 +87,21 @@ func (t *Twin) keepOverridesOutOf(files broker.Files, s *kafkaconf.Snapshot) {
 
 // addTopics takes the least safe topics first, and Kafka's own last.
 func (t *Twin) addTopics(config kafkaconf.Config, labID map[int32]int32) {
+	// A declared topic gets a negative rank, so that Kafka's own topics, which have none, come after it.
 	rank := map[string]int{}
 	for i, declared := range config.Topics {
 		rank[declared.Name] = i - len(config.Topics)
 	}
 	topics := slices.Clone(config.Snapshot.Topics)
 	slices.SortStableFunc(topics, func(a, b kafkaconf.LiveTopic) int { return rank[a.Name] - rank[b.Name] })
-	room, leftOut := maxReplicas, 0
+	remaining, leftOut := maxReplicas, 0
 	for _, topic := range topics {
 		size := len(slices.Concat(topic.Replicas...))
-		if topic.Unread != "" || size == 0 || size > room {
+		if topic.Unread != "" || size == 0 || size > remaining {
 			leftOut++
 			continue
 		}
-		room -= size
+		remaining -= size
 		spec := broker.TopicSpec{Name: topic.Name, Config: applicable(topic.Dynamic)}
 		for _, replicas := range topic.Replicas {
 			var ids []int32
@@ -161,10 +164,12 @@ func setDynamic(ctx context.Context, lab *broker.Cluster, id int32, settings map
 	resource := kmsg.IncrementalAlterConfigsRequestResource{ResourceType: kmsg.ConfigResourceTypeBroker}
 	nodes := lab.Brokers()
 	if id != kafkaconf.AllBrokers {
-		resource.ResourceName, nodes = strconv.Itoa(int(id)), []*broker.Node{lab.Node(id)}
+		resource.ResourceName = strconv.Itoa(int(id))
+		nodes = []*broker.Node{lab.Node(id)}
 	}
 	for key, value := range settings {
-		resource.Configs = append(resource.Configs, kmsg.IncrementalAlterConfigsRequestResourceConfig{Name: key, Value: &value})
+		config := kmsg.IncrementalAlterConfigsRequestResourceConfig{Name: key, Value: &value}
+		resource.Configs = append(resource.Configs, config)
 	}
 	request := kmsg.NewPtrIncrementalAlterConfigsRequest()
 	request.Resources = append(request.Resources, resource)
@@ -189,7 +194,8 @@ func hasDynamic(ctx context.Context, node *broker.Node, id int32, settings map[s
 	resource := kmsg.DescribeConfigsRequestResource{ResourceType: kmsg.ConfigResourceTypeBroker}
 	source := kmsg.ConfigSourceDynamicDefaultBrokerConfig
 	if id != kafkaconf.AllBrokers {
-		resource.ResourceName, source = strconv.Itoa(int(id)), kmsg.ConfigSourceDynamicBrokerConfig
+		resource.ResourceName = strconv.Itoa(int(id))
+		source = kmsg.ConfigSourceDynamicBrokerConfig
 	}
 	request := kmsg.NewPtrDescribeConfigsRequest()
 	request.Resources = append(request.Resources, resource)

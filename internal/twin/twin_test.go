@@ -73,7 +73,10 @@ func TestATwinKeepsOverridesAndTopicsApart(t *testing.T) {
 		t.Errorf("got %v over %v", twin.dynamic, lab.Cluster.Files.Broker)
 	}
 	topics := []broker.TopicSpec{
-		{Name: "audit", Replicas: [][]int32{{1, 2, 3}}, Config: map[string]string{"cleanup.policy": "compact", minISR: "2"}},
+		{
+			Name: "audit", Replicas: [][]int32{{1, 2, 3}},
+			Config: map[string]string{"cleanup.policy": "compact", minISR: "2"},
+		},
 		{Name: "orders", Replicas: [][]int32{{2, 3, 1}, {3, 1, 2}}, Config: map[string]string{}},
 	}
 	if !reflect.DeepEqual(twin.topics, topics) {

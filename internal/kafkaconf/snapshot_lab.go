@@ -8,25 +8,28 @@ import (
 )
 
 const (
-	liveMinISR  = "min.insync.replicas"
-	liveUnclean = "unclean.leader.election.enable"
+	minISRKey  = "min.insync.replicas"
+	uncleanKey = "unclean.leader.election.enable"
 )
 
-// twinReleases has the release that stands for each line in a lab, since a cluster does not tell its patch version.
-var twinReleases = map[string]string{
+// InheritedKeys are the keys that decide loss, and that a topic takes from its brokers unless it sets them.
+var InheritedKeys = []string{minISRKey, uncleanKey}
+
+// labReleases has the release that stands for each line in a lab, since a cluster does not tell its patch version.
+var labReleases = map[string]string{
 	"2.8": "2.8.2", "3.0": "3.0.2", "3.1": "3.1.2", "3.2": "3.2.3", "3.3": "3.3.2", "3.4": "3.4.1", "3.5": "3.5.2",
 	"3.6": "3.6.1", "3.7": "3.7.2", "3.8": "3.8.1", "3.9": "3.9.2", "4.0": "4.0.2", "4.1": "4.1.1",
 }
 
 // apacheDefaults are the defaults that decide loss. Another vendor's broker may report other defaults.
-var apacheDefaults = map[string]string{liveMinISR: "1", liveUnclean: "false", "default.replication.factor": "1"}
+var apacheDefaults = map[string]string{minISRKey: "1", uncleanKey: "false", "default.replication.factor": "1"}
 
 // Release is the version of Kafka that stands for the cluster's line, or empty.
 func (c ClusterInfo) Release() string {
 	if c.Kafka == "" {
 		return ""
 	}
-	return cmp.Or(twinReleases[c.Kafka], c.Kafka+".0")
+	return cmp.Or(labReleases[c.Kafka], c.Kafka+".0")
 }
 
 // finishSnapshot turns the snapshot into the servers, topics and shape of a lab.
@@ -47,11 +50,12 @@ func (r *reader) finishSnapshot() {
 	})
 	for _, b := range brokers {
 		node := Node{Name: fmt.Sprintf("broker %d", b.ID), File: s.Files[0], Broker: true, Controller: true}
-		node.Settings, node.Partial = s.brokerSettings(b), b.Unread != ""
+		node.Settings = s.brokerSettings(b)
+		node.Partial = b.Unread != ""
 		if s.Complete() {
 			node.Count = 1
 		}
-		r.servers = append(r.servers, server{Node: node, rank: r.snapshotRank, identity: "live " + node.Name})
+		r.servers = append(r.servers, server{Node: node, fileIndex: r.snapshotIndex, identity: "live " + node.Name})
 	}
 	// A run copies the first topic, so the least safe one comes first.
 	topics := slices.DeleteFunc(slices.Clone(s.Topics), LiveTopic.Internal)
@@ -73,11 +77,11 @@ func safety(unclean, minISR Effective) int {
 }
 
 func (s *Snapshot) brokerSafety(b LiveBroker) int {
-	return safety(s.OnBroker(b, liveUnclean), s.OnBroker(b, liveMinISR))
+	return safety(s.OnBroker(b, uncleanKey), s.OnBroker(b, minISRKey))
 }
 
 func (t LiveTopic) safety() int {
-	return min(safety(t.Effective(liveUnclean), t.Effective(liveMinISR)), t.FewestReplicas())
+	return min(safety(t.Effective(uncleanKey), t.Effective(minISRKey)), t.FewestReplicas())
 }
 
 func (r *reader) takeImportedShape(s *Snapshot) {
@@ -92,7 +96,8 @@ func (r *reader) takeImportedShape(s *Snapshot) {
 		}
 	}
 	if !c.ZooKeeper && !c.Combined {
-		r.notice(file, 0, "a cluster does not show its controllers' files, so a lab gives the controllers the brokers' settings")
+		r.notice(file, 0,
+			"a cluster does not show its controllers' files, so a lab gives the controllers the brokers' settings")
 	}
 	for _, unread := range s.Cluster.Unread {
 		r.notice(file, 0, "not read: %s", unread)
@@ -122,10 +127,10 @@ func (s *Snapshot) brokerSettings(b LiveBroker) []Setting {
 	maps.Copy(values, s.Cluster.Dynamic)
 	maps.Copy(values, b.Dynamic)
 	// A broker that has the default must outrank the others' higher values, and a lab needs at least one setting.
-	own := s.OnBroker(b, liveMinISR)
-	higher := func(other LiveBroker) bool { return s.OnBroker(other, liveMinISR).Number() > own.Number() }
+	own := s.OnBroker(b, minISRKey)
+	higher := func(other LiveBroker) bool { return s.OnBroker(other, minISRKey).Number() > own.Number() }
 	if own.Source == FromDefault && (len(values) == 0 || slices.ContainsFunc(s.Brokers, higher)) {
-		values[liveMinISR] = Value{Text: own.Value, File: own.File, Line: own.Line}
+		values[minISRKey] = Value{Text: own.Value, File: own.File, Line: own.Line}
 	}
 	return values.Settings()
 }
@@ -134,8 +139,8 @@ func (s *Snapshot) brokerSettings(b LiveBroker) []Setting {
 func (s *Snapshot) declaredTopic(t LiveTopic) Topic {
 	values := Values{}
 	for key, value := range t.Inherited {
-		supplied := func(b LiveBroker) bool { return s.OnBroker(b, key).Value == value.Text }
-		if !s.Complete() || slices.ContainsFunc(s.Brokers, func(b LiveBroker) bool { return !supplied(b) }) {
+		differs := func(b LiveBroker) bool { return s.OnBroker(b, key).Value != value.Text }
+		if !s.Complete() || slices.ContainsFunc(s.Brokers, differs) {
 			values[key] = value
 		}
 	}
@@ -144,7 +149,7 @@ func (s *Snapshot) declaredTopic(t LiveTopic) Topic {
 		Name: t.Name, Partitions: max(t.Partitions, len(t.Replicas)), Replicas: t.FewestReplicas(),
 		Settings: values.Settings(), File: t.File, Line: t.Line,
 	}
-	for _, key := range []string{liveMinISR, liveUnclean} {
+	for _, key := range InheritedKeys {
 		if t.Effective(key).Source == FromUnknown {
 			topic.Settings = append(topic.Settings, Setting{Key: key, File: t.File, Line: t.Line, Unresolved: true})
 		}

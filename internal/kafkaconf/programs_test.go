@@ -1,13 +1,11 @@
 package kafkaconf
 
 import (
-	"errors"
 	"fmt"
-	"strings"
 	"testing"
 )
 
-func TestFilesOfOtherKindsAreRefusedTruly(t *testing.T) {
+func TestFilesOfOtherKindsAreRefused(t *testing.T) {
 	const isr = "min.insync.replicas=2\n"
 	for _, c := range []struct{ name, text, want string }{
 		{"main.tf", isr, "is Terraform"},
@@ -27,7 +25,7 @@ func TestFilesOfOtherKindsAreRefusedTruly(t *testing.T) {
 		{"a", "spring.kafka.producer.acks=some", "a:1: spring.kafka.producer.acks is"},
 	} {
 		_, err := read(t, c.name, c.text)
-		if _, ok := errors.AsType[*Error](err); !ok || !strings.Contains(err.Error(), c.want) {
+		if !isBadInput(err, c.want) {
 			t.Errorf("%q: got %v, want %q", c.text, err, c.want)
 		}
 	}
@@ -35,7 +33,8 @@ func TestFilesOfOtherKindsAreRefusedTruly(t *testing.T) {
 
 func TestALabGetsTheProducerUnderJavasKeys(t *testing.T) {
 	for text, want := range map[string]string{
-		"request.required.acks=1\nmessage.timeout.ms=9000":     "enable.idempotence=false|acks=1|delivery.timeout.ms=9000",
+		"request.required.acks=1\nmessage.timeout.ms=9000": "enable.idempotence=false|acks=1|delivery.timeout.ms=9000",
+
 		"queue.buffering.max.ms=0.2\nenable.idempotence=T":     "acks=all|linger.ms=1|enable.idempotence=true",
 		"spring.kafka.producer.batch-size=2KB\ndb.password=pw": "batch.size=2048",
 		"a.kafka.acks=all\nb.kafka.acks=0\nc.kafka.acks=1":     "acks=0",
