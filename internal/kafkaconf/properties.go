@@ -18,6 +18,9 @@ func parseProperties(file, text string) ([]property, error) {
 	var properties []property
 	for _, l := range logicalLines(text) {
 		rawKey, rawValue := splitEntry(l.text)
+		if strings.ContainsRune(rawKey, 0) {
+			return nil, errorAt(file, l.number, "this key has a NUL byte; save the file as UTF-8 text")
+		}
 		key, keyOK := unescape(rawKey)
 		value, valueOK := unescape(rawValue)
 		if !keyOK || !valueOK {

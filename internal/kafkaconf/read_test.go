@@ -176,6 +176,15 @@ func TestBadInputNamesTheLineAndTheCause(t *testing.T) {
 	}
 }
 
+func TestAnUnreadableProfileIsNotSkipped(t *testing.T) {
+	_, err := read(t,
+		"application.properties", "spring.kafka.producer.acks=all",
+		"+application-prod.properties", "\xff\xfes\x00p\x00")
+	if !isBadInput(err, "application-prod.properties:1: this key has a NUL byte") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestPiecesOfABrokenSecretAreNotSettings(t *testing.T) {
 	config := mustRead(t, "a", "ssl.keystore.key=-----BEGIN\nMIIEvQ+hunter2==\nhunter2\nacks=all")
 	expect(t, pairs(config.Producer), "ssl.keystore.key=-----BEGIN|acks=all")
