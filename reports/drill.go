@@ -1,14 +1,13 @@
 package reports
 
 import (
-	"cmp"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/ackproof/ackproof/checker"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/judge/checkpoint"
 	"github.com/ackproof/ackproof/internal/reason"
+	"github.com/ackproof/ackproof/reports/internal/view"
 )
 
 // Drill is who ran a drill, on what, and what became of its steps.
@@ -23,7 +22,8 @@ type Drill struct {
 	Untouched    bool     `json:"untouched,omitempty"`
 	CleanupProof []string `json:"cleanup_proof,omitempty"`
 
-	nodes    []history.Node // without their settings
+	// nodes are kept without their settings.
+	nodes    []history.Node
 	workload history.Workload
 }
 
@@ -37,98 +37,86 @@ type DrillStep struct {
 	Ended   time.Time `json:"ended,omitzero"`
 }
 
-func newDrill(h *history.History) *Drill {
-	run := h.Run
-	d := &Drill{
-		Mode: run.Drill.Mode, Operator: run.Drill.Operator, Ticket: run.Drill.Ticket, ClusterID: run.Drill.ClusterID, Steps: []DrillStep{},
-		Refused: run.Drill.Refused, Untouched: run.Skipped != "", CleanupProof: run.Drill.CleanupProof, workload: run.Workload,
+// Checkpoint is one target of a drill, and what was measured against it.
+type Checkpoint struct {
+	Name string `json:"name"`
+	Step string `json:"step"`
+	// Run names the drill, in a Result that has several.
+	Run string `json:"run,omitempty"`
+	// Verdict is Pass, OverBudget, Fail or NotMeasured. The last has neither Seconds nor Count.
+	Verdict    checker.Verdict `json:"verdict"`
+	Seconds    *float64        `json:"seconds,omitempty"`
+	Count      *int64          `json:"count,omitempty"`
+	Budget     float64         `json:"budget_seconds,omitempty"`
+	Resolution float64         `json:"resolution_seconds,omitempty"`
+	// Cause says why the figure is what it is, or why there is none. Fix says what would meet the target.
+	Cause string `json:"cause,omitempty"`
+	Fix   string `json:"fix,omitempty"`
+	// Caution is what a reader should know before relying on the verdict.
+	Caution string `json:"caution,omitempty"`
+	// UntilHealed says that the recovery came only when the fault was undone.
+	// Seconds then shows how long the fault was held.
+	UntilHealed bool `json:"until_healed,omitempty"`
+	// LeftOut says that it was not measured only because steps were left out on purpose.
+	LeftOut bool `json:"left_out,omitempty"`
+}
+
+func publicCheckpoint(c checkpoint.Checkpoint) Checkpoint { return Checkpoint(c) }
+
+func (c Checkpoint) internal() checkpoint.Checkpoint { return checkpoint.Checkpoint(c) }
+
+func (e *Entry) addDrill(h *history.History, outcome checkpoint.Outcome) {
+	e.Verdict = outcome.Verdict
+	e.Why = outcome.Why
+	e.Reasons = reason.Texts(outcome.Why)
+	e.Checkpoints = convert(outcome.Checkpoints, publicCheckpoint)
+
+	saved := h.Run.Drill
+	e.Drill = &Drill{
+		Mode: saved.Mode, Operator: saved.Operator, Ticket: saved.Ticket, ClusterID: saved.ClusterID,
+		Steps: []DrillStep{}, Refused: saved.Refused, Untouched: h.Run.Skipped != "", CleanupProof: saved.CleanupProof,
+		workload: h.Run.Workload,
 	}
-	for _, n := range run.Nodes {
-		n.Config = nil
-		d.nodes = append(d.nodes, n)
+	for _, node := range h.Run.Nodes {
+		node.Config = nil
+		e.Drill.nodes = append(e.Drill.nodes, node)
 	}
-	for _, planned := range run.Drill.Steps {
-		step := DrillStep{Name: planned.Name, Kind: planned.Kind, Hold: seconds(planned.Hold), Skipped: planned.Skipped}
-		for _, f := range h.Faults() {
-			if f.Step != step.Name {
-				continue
+	for _, step := range saved.Steps {
+		e.Drill.Steps = append(e.Drill.Steps, newDrillStep(h, step))
+	}
+}
+
+// newDrillStep dates a step from the start of its first fault to the end of its last.
+func newDrillStep(h *history.History, planned history.DrillStep) DrillStep {
+	step := DrillStep{
+		Name: planned.Name, Kind: planned.Kind, Hold: checkpoint.Seconds(planned.Hold), Skipped: planned.Skipped,
+	}
+	for _, f := range h.Faults() {
+		if f.Step != step.Name {
+			continue
+		}
+		if step.Started.IsZero() {
+			step.Started = h.Run.Started.Add(f.Start).UTC()
+		}
+		step.Ended = time.Time{}
+		if f.End != 0 {
+			step.Ended = h.Run.Started.Add(f.End).UTC()
+		}
+	}
+	return step
+}
+
+// checkpointsOf lists the checkpoints of every drill.
+func checkpointsOf(entries []Entry) []Checkpoint {
+	var all []Checkpoint
+	drills := view.Filter(entries, func(e Entry) bool { return e.Drill != nil })
+	for _, e := range drills {
+		for _, c := range e.Checkpoints {
+			if len(drills) > 1 {
+				c.Run = e.Name
 			}
-			if step.Started, step.Ended = cmp.Or(step.Started, run.Started.Add(f.Start).UTC()), (time.Time{}); f.End != 0 {
-				step.Ended = run.Started.Add(f.End).UTC()
-			}
-		}
-		d.Steps = append(d.Steps, step)
-	}
-	return d
-}
-
-func drillsOf(entries []Entry) []Entry {
-	return slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool { return e.Drill == nil })
-}
-
-// onUsersCluster says that the run was a drill on a cluster that ackproof did not start.
-func (e Entry) onUsersCluster() bool { return e.Drill != nil && e.Drill.Mode != history.OnLab }
-
-func (e Entry) untouched() bool { return e.Drill != nil && e.Drill.Untouched }
-
-func (e Entry) refusals() []string {
-	if e.Drill == nil {
-		return nil
-	}
-	return e.Drill.Refused
-}
-
-// skippedSteps gives each as "name (why)".
-func (e Entry) skippedSteps() []string {
-	if e.Drill == nil {
-		return nil
-	}
-	var steps []string
-	for _, s := range e.Drill.Steps {
-		if s.Skipped != "" {
-			steps = append(steps, s.Name+" ("+strings.TrimSuffix(s.Skipped, ".")+")")
+			all = append(all, c)
 		}
 	}
-	return steps
-}
-
-func (e Entry) notableCheckpoints() []Checkpoint {
-	return slices.DeleteFunc(slices.Clone(e.Checkpoints), func(c Checkpoint) bool { return !c.notable() })
-}
-
-// omissions names what a drill that ran did not cover, so that its verdict is not read as covering it.
-func (e Entry) omissions() []string {
-	if !e.ran() {
-		return nil
-	}
-	var unmeasured, sentences []string
-	for _, c := range e.Checkpoints {
-		if c.Verdict == checker.NotMeasured {
-			unmeasured = append(unmeasured, c.title())
-		}
-	}
-	if len(unmeasured) > 0 {
-		sentences = append(sentences, "Not measured: "+strings.Join(unmeasured, ", ")+".")
-	}
-	if skipped := e.skippedSteps(); len(skipped) > 0 {
-		sentences = append(sentences, "Skipped steps: "+strings.Join(skipped, "; ")+".")
-	}
-	return sentences
-}
-
-func (r Result) omissions() []string {
-	var sentences []string
-	for _, e := range r.Scenarios {
-		for _, sentence := range e.omissions() {
-			if !slices.Contains(sentences, sentence) {
-				sentences = append(sentences, sentence)
-			}
-		}
-	}
-	return sentences
-}
-
-// toldByDrill says that a reason is shown among the refusals or the checkpoints.
-func toldByDrill(why reason.Reason) bool {
-	return slices.Contains([]reason.Code{reason.Refused, reason.CheckpointFailed, reason.OverBudget, reason.NotMeasured}, why.Code)
+	return all
 }

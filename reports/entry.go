@@ -1,10 +1,15 @@
-// Package reports turns saved runs into what people and CI systems read: the terminal's last screen, result.json,
+// Package reports turns saved runs into what people and CI systems read: the report on the terminal, result.json,
 // report.html, junit.xml, summary.md, a drill's evidence and the trend. It reads nothing but run directories.
 //
-// Judge or Load gives an Entry for each run, Merge gives their Result, and Save writes it. docs/reports.md has the formats.
+// Judge or Load gives an Entry for each run, Merge gives their Result, and Save writes it.
+// docs/reports.md describes the formats.
+//
+// This package defines the results and assembles them. The verdicts come from checker and internal/judge,
+// and each output is rendered by a package of its own under reports/internal.
 package reports
 
 import (
+	"fmt"
 	"strings"
 	"time"
 
@@ -14,6 +19,7 @@ import (
 	"github.com/ackproof/ackproof/internal/reason"
 	"github.com/ackproof/ackproof/internal/text"
 	"github.com/ackproof/ackproof/reports/internal/measure"
+	"github.com/ackproof/ackproof/reports/internal/view"
 )
 
 // Entry is one judged run, or one history file. A figure that could not be measured is nil.
@@ -47,11 +53,12 @@ type Entry struct {
 	// Effective holds the settings that decide durability.
 	Effective   map[string]string `json:"effective"`
 	LabSettings []string          `json:"lab_settings,omitempty"`
-	// Given is every key of the user's configuration files, and Changed what differed at the end. Secrets are masked.
-	Given   []history.Given  `json:"given,omitempty"`
-	Changed []history.Change `json:"changed,omitempty"`
-	Expect  []string         `json:"expect,omitempty"`
-	Allow   []string         `json:"allow,omitempty"`
+	// Given has every key of the user's configuration files, and Changed has what differed at the end.
+	// Secrets are masked in both.
+	Given   []history.Setting `json:"given,omitempty"`
+	Changed []history.Change  `json:"changed,omitempty"`
+	Expect  []string          `json:"expect,omitempty"`
+	Allow   []string          `json:"allow,omitempty"`
 	// Known names the recorded defects of Kafka that wholly account for the anomalies.
 	Known []string `json:"known,omitempty"`
 	// KnownAllowed says that they would have failed the run, had it not been made with --allow-known.
@@ -68,7 +75,7 @@ type Entry struct {
 	Cause           *checker.Cause          `json:"cause,omitempty"`
 	Faults          []Fault                 `json:"faults"`
 	Assertions      []history.Assertion     `json:"assertions,omitempty"`
-	// Stories tell each anomaly, then the longest outages.
+	// Stories explain each anomaly, and then the longest outages.
 	Stories []explain.Story `json:"stories,omitempty"`
 	// NotChecked are the checks that the history could not support, and NotTested what the run did not try.
 	NotChecked []string `json:"not_checked,omitempty"`
@@ -87,13 +94,8 @@ type Entry struct {
 	RepeatOf string          `json:"repeat_of,omitempty"`
 	Cleanup  history.Cleanup `json:"cleanup,omitempty"`
 
-	plan         *history.Plan
-	staleness    checker.Staleness
-	ignoredTypes []string
-	timeline     *timeline
-	config       []configBlock
-	drawing      string // Porcupine's page
-	forgotten    bool
+	plan    *history.Plan
+	details view.Details
 }
 
 // Fault is one fault, with its proofs and how the cluster and the clients came through it.
@@ -126,18 +128,26 @@ type (
 // SetCleanup records how the run's cluster was removed, which may be known only after later runs have used it.
 func (e *Entry) SetCleanup(cleanup history.Cleanup) { e.Cleanup = cleanup }
 
+// Headline is the verdict, the name and the gist of the run, on one line that is safe for a terminal.
+func (e Entry) Headline() string {
+	gist := text.Clip(e.view().Gist(), 200)
+	return text.Plain(fmt.Sprintf("%s %s: %s", strings.ToUpper(string(e.Verdict)), e.Name, gist))
+}
+
+// Forget is for a run whose directory is deleted. report.html then gives it only a row of a table.
+func (e *Entry) Forget() {
+	e.Dir, e.Replay = "", nil
+	e.details = view.Details{Deleted: true, IgnoredTypes: e.details.IgnoredTypes}
+	e.Stories = view.Filter(e.Stories, func(s explain.Story) bool { return s.Kind != explain.OutageKind })
+}
+
 func (e Entry) ran() bool { return e.Verdict != checker.Skipped && !e.Missing && !e.untouched() }
 
-func (e Entry) lost() int64 { return e.Anomalies[checker.LostWrite] }
+func (e Entry) untouched() bool { return e.Drill != nil && e.Drill.Untouched }
 
-// replayCommand is for a shell in the directory to which Dir is relative.
-func (e Entry) replayCommand() string {
-	if len(e.Replay) == 0 || e.Dir == "" {
-		return ""
-	}
-	dir := e.Dir
-	if strings.HasPrefix(dir, "-") {
-		dir = "./" + dir
-	}
-	return text.Shell("cd", dir) + " && " + text.Shell(e.Replay...)
+func (e Entry) strictlySkipped() bool {
+	return e.Verdict == checker.Skipped && e.plan != nil && e.plan.Strict
 }
+
+// onUsersCluster reports whether the run was a drill on a cluster that ackproof did not start.
+func (e Entry) onUsersCluster() bool { return e.Drill != nil && e.Drill.Mode != history.OnLab }

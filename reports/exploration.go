@@ -4,9 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/ackproof/ackproof/checker"
-	"github.com/ackproof/ackproof/checker/explain"
-	"github.com/ackproof/ackproof/internal/reason"
+	"github.com/ackproof/ackproof/internal/judge"
 	"github.com/ackproof/ackproof/internal/text"
 )
 
@@ -26,50 +24,20 @@ type Exploration struct {
 	CutShort string `json:"cut_short,omitempty"`
 }
 
-// schedulesPerDoubt is how many schedules make up for one that is inconclusive: a random fault sometimes finds nothing to act on.
-const schedulesPerDoubt = 20
-
 // Explored is the result of a search, which may pass although one schedule in twenty was inconclusive.
 func (r Result) Explored(e Exploration) Result {
-	r.Exploration = &e
-	passed, failed := r.count(checker.Pass), r.count(checker.Fail)
-	tried := len(r.Scenarios) - r.count(checker.Skipped)
-	undecided := tried - passed - failed
-	tolerable := undecided*schedulesPerDoubt <= tried
-	switch {
-	case failed > 0:
-		r.Verdict = checker.Fail
-	case passed > 0 && tolerable && e.CutShort == "":
-		r.Verdict = checker.Pass
-	default:
-		r.Verdict = checker.Inconclusive
-	}
-	if e.CutShort != "" {
-		r.addReason(reason.SearchCutShort, "The search was cut short: "+e.CutShort+".")
-	}
-	if undecided > 0 {
-		share := "more than the one in twenty that a search allows"
-		if tolerable {
-			share = "within the one in twenty that a search allows"
-		}
-		r.addReason(reason.RunInconclusive,
-			fmt.Sprintf("Inconclusive: %d of %s, which is %s.", undecided, text.Counted(tried, "schedule"), share))
+	verdict, reasons := judge.Search(r.counts(), e.CutShort)
+	r.Exploration, r.Verdict = &e, verdict
+	for _, why := range reasons {
+		r.addReason(why.Code, why.Text)
 	}
 	return r
 }
 
-// Forget is for a run whose directory is deleted. report.html then gives it only a row of a table.
-func (e *Entry) Forget() {
-	e.Dir, e.Replay, e.timeline, e.config, e.drawing, e.forgotten = "", nil, nil, nil, "", true
-	e.Stories = slices.DeleteFunc(slices.Clone(e.Stories), func(s explain.Story) bool { return s.Kind == explain.OutageKind })
-}
-
-// sentences returns none for a job that is not a search.
-func (e *Exploration) sentences() []string {
-	if e == nil {
-		return nil
-	}
-	reach := fmt.Sprintf("%s reached %s in %s.", text.Counted(e.Schedules, "schedule"), text.Counted(e.States, "distinct cluster state"), text.Seconds(e.Seconds))
-	seed := fmt.Sprintf("The seed was %d. A seed fixes the schedules and not Kafka's timing, so the same schedule may end differently.", e.Seed)
+func (e Exploration) sentences() []string {
+	reach := fmt.Sprintf("%s reached %s in %s.", text.Counted(e.Schedules, "schedule"),
+		text.Counted(e.States, "distinct cluster state"), text.Seconds(e.Seconds))
+	seed := fmt.Sprintf("The seed was %d. A seed fixes the schedules and not Kafka's timing, "+
+		"so the same schedule may end differently.", e.Seed)
 	return slices.Concat([]string{reach}, e.Limits, []string{seed})
 }

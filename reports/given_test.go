@@ -6,6 +6,7 @@ import (
 
 	"github.com/ackproof/ackproof/checker"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/reports/internal/junit"
 )
 
 func TestEveryGivenKeyIsBesideTheVerdict(t *testing.T) {
@@ -41,11 +42,11 @@ func TestAKeyThatSomeRunsOverrideSaysWhere(t *testing.T) {
 
 func TestANoGoIsNeverGreen(t *testing.T) {
 	result := Merge([]Entry{{Name: "a", Verdict: checker.Pass}}).Decided("no-go", checker.Fail, []string{"Failover tripled."})
-	var junit, saved strings.Builder
-	if err := result.writeJUnit(&junit); err != nil || result.WriteJSON(&saved) != nil {
+	var report, saved strings.Builder
+	if err := junit.Write(&report, result.view()); err != nil || result.WriteJSON(&saved) != nil {
 		t.Fatal(err)
 	}
-	if result.ExitCode() != 1 || !strings.Contains(junit.String(), `failures="1"`) || !strings.Contains(saved.String(), `"decision": "no-go"`) {
-		t.Errorf("got %s\n%s", &junit, &saved)
+	if result.ExitCode() != 1 || !strings.Contains(report.String(), `failures="1"`) || !strings.Contains(saved.String(), `"decision": "no-go"`) {
+		t.Errorf("got %s\n%s", &report, &saved)
 	}
 }

@@ -15,9 +15,13 @@ import (
 	"github.com/ackproof/ackproof/checker"
 	"github.com/ackproof/ackproof/checker/explain"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/judge/checkpoint"
 	"github.com/ackproof/ackproof/internal/known"
 	"github.com/ackproof/ackproof/internal/reason"
 	"github.com/ackproof/ackproof/reports/internal/measure"
+	"github.com/ackproof/ackproof/reports/internal/settings"
+	"github.com/ackproof/ackproof/reports/internal/untested"
+	"github.com/ackproof/ackproof/reports/internal/view"
 )
 
 // Judge checks a run or a history file, and gathers all that any report needs. The entry's size does not grow
@@ -27,60 +31,78 @@ func Judge(ctx context.Context, h *history.History) (Entry, error) {
 	if err != nil {
 		return Entry{}, err
 	}
-	outcome, err := known.Judge(ctx, h, result)
-	result = outcome.Result
-	if err != nil { // The failure then stands, and must still be reported.
+	defects, err := known.Judge(ctx, h, result)
+	result = defects.Result
+	if err != nil {
+		// The run's failure then stands, and must still be reported.
 		result.NotChecked = append(result.NotChecked, "known defects of Kafka: "+err.Error()+".")
 	}
 	figures, err := measure.Take(ctx, h)
 	if err != nil {
 		return Entry{}, err
 	}
-	e := Entry{Name: h.Name, Effective: effectiveSettings(h), config: configBlocks(h), timeline: newTimeline(h, result, figures)}
+
+	e := Entry{Name: h.Name, Effective: settings.Effective(h), Known: defects.Defects, KnownAllowed: defects.Allowed}
 	e.addFindings(h, result)
-	e.Known, e.KnownAllowed = outcome.Defects, outcome.Allowed
 	e.addFigures(h, figures)
 	if h.Run != nil {
-		e.addRun(h.Name, h.Run)
-		e.Allow = stillAllowed(e.Allow, result.Anomalies)
-		e.NotTested = notTested(h)
-		if e.Fingerprint, err = fingerprint(h.Name); err != nil {
+		if err := e.addRun(h, result); err != nil {
 			return Entry{}, err
 		}
 	}
 	if h.Run != nil && h.Run.Drill != nil {
-		if err := e.addDrill(ctx, h, result, figures); err != nil {
+		outcome, err := checkpoint.Judge(ctx, h, result, figures.Windows)
+		if err != nil {
 			return Entry{}, err
 		}
+		e.addDrill(h, outcome)
 	}
-	if e.Stories, err = stories(ctx, h, result, figures.Gaps); err != nil {
+	e.Stories, err = stories(ctx, h, result, figures.Gaps)
+	if err != nil {
 		return Entry{}, err
 	}
-	if v := result.Linearizability.Violation; v != nil {
-		var page strings.Builder
-		err = v.WriteHTML(&page)
-		e.drawing = page.String()
-	}
+	e.details, err = detailsOf(h, result, figures)
 	return e, err
 }
 
-// stories tells every anomaly, and the three longest outages of a second or more.
-func stories(ctx context.Context, h *history.History, result checker.Result, longestFirst []explain.Gap) ([]explain.Story, error) {
-	anomalies, err := explain.Anomalies(h, result)
+// stories explains every anomaly, and the three longest outages of a second or more. The gaps come longest first.
+func stories(ctx context.Context, h *history.History, r checker.Result, gaps []explain.Gap) ([]explain.Story, error) {
+	anomalies, err := explain.Anomalies(h, r)
 	if err != nil {
 		return nil, err
 	}
-	gaps := slices.DeleteFunc(longestFirst, func(gap explain.Gap) bool { return gap.Length() < time.Second })
+	gaps = slices.DeleteFunc(gaps, func(gap explain.Gap) bool { return gap.Length() < time.Second })
 	outages, err := explain.Outages(ctx, h, gaps[:min(len(gaps), 3)])
 	return append(anomalies, outages...), err
 }
 
+func detailsOf(h *history.History, result checker.Result, figures measure.Figures) (view.Details, error) {
+	details := view.Details{
+		Staleness:    result.Staleness,
+		IgnoredTypes: h.Ignored,
+		Timeline:     view.NewTimeline(h, result, figures),
+		Config:       settings.Blocks(h),
+	}
+	violation := result.Linearizability.Violation
+	if violation == nil {
+		return details, nil
+	}
+	var drawing strings.Builder
+	err := violation.WriteHTML(&drawing)
+	details.Drawing = drawing.String()
+	return details, err
+}
+
 func (e *Entry) addFindings(h *history.History, result checker.Result) {
-	e.Verdict, e.Reasons, e.Doubts = result.Verdict, result.Reasons, result.Doubts
+	e.Verdict = result.Verdict
+	e.Reasons = result.Reasons
 	e.Why = reason.OrUncoded(result.Why, result.Reasons)
-	e.Cause, e.NotChecked = result.Cause, result.NotChecked
-	e.Writes, e.Linearizability, e.Redeliveries, e.staleness = result.Writes, result.Linearizability, result.Redeliveries, result.Staleness
-	e.ignoredTypes = h.Ignored
+	e.Doubts = result.Doubts
+	e.Cause = result.Cause
+	e.NotChecked = result.NotChecked
+	e.Writes = result.Writes
+	e.Linearizability = result.Linearizability
+	e.Redeliveries = result.Redeliveries
 	e.Anomalies = map[string]int64{}
 	for _, a := range result.Anomalies {
 		e.Anomalies[a.Kind] = a.Count
@@ -92,20 +114,18 @@ func (e *Entry) addFindings(h *history.History, result checker.Result) {
 	}
 }
 
-// stillAllowed leaves out the kinds that failed the run although it lists them, as a broken promise does in a matrix cell.
-func stillAllowed(allow []string, found []checker.Anomaly) []string {
-	return slices.DeleteFunc(slices.Clone(allow), func(kind string) bool {
-		return slices.ContainsFunc(found, func(a checker.Anomaly) bool { return a.Kind == kind && !a.Allowed })
-	})
-}
-
 func (e *Entry) addFigures(h *history.History, figures measure.Figures) {
-	e.Seconds, e.Outage, e.Latency, e.Cluster, e.Errors = figures.Seconds, figures.Outage, figures.Latency, figures.Cluster, figures.Errors
+	e.Seconds = figures.Seconds
+	e.Outage = figures.Outage
+	e.Latency = figures.Latency
+	e.Cluster = figures.Cluster
+	e.Errors = figures.Errors
 	e.Faults = []Fault{}
 	for i, f := range h.Faults() {
 		fault := Fault{
-			Kind: f.Kind, Step: f.Step, Nodes: append([]string{}, f.Nodes...), Summary: f.Summary, Start: seconds(f.Start), End: seconds(f.End),
+			Kind: f.Kind, Step: f.Step, Nodes: append([]string{}, f.Nodes...), Summary: f.Summary,
 			Proven: f.Proven, Proof: f.Proof, Healed: f.Healed, HealProof: f.HealProof,
+			Start: checkpoint.Seconds(f.Start), End: checkpoint.Seconds(f.End),
 		}
 		if i < len(figures.Recoveries) {
 			fault.Recovery = figures.Recoveries[i]
@@ -114,28 +134,43 @@ func (e *Entry) addFigures(h *history.History, figures measure.Figures) {
 	}
 }
 
-func (e *Entry) addRun(dir string, run *history.Run) {
-	e.Name, e.Dir, e.Description = run.Name, dir, run.Description
-	e.Kafka, e.Runtime, e.Seed, e.Tool, e.Started = run.Kafka, run.Runtime, run.Seed, run.Tool, run.Started.UTC()
-	e.LabSettings, e.Expect, e.Allow, e.Replay = maskedSettings(run.LabSettings), run.Expect, run.Allow, run.Replay
-	e.UpgradedTo, e.Given, e.Changed = run.UpgradedTo, maskedGiven(run.Given), maskedChanges(run.Changed)
-	e.Cell, e.Cleanup, e.plan = run.Cell, run.Cleanup, run.Plan
+// addRun adds what a run directory records and a history file does not.
+func (e *Entry) addRun(h *history.History, result checker.Result) (err error) {
+	run := h.Run
+	e.Name, e.Dir, e.Description = run.Name, h.Name, run.Description
+	e.Kafka, e.UpgradedTo, e.Runtime, e.Tool = run.Kafka, run.UpgradedTo, run.Runtime, run.Tool
+	e.Seed, e.Replay, e.Cell, e.Cleanup = run.Seed, run.Replay, run.Cell, run.Cleanup
+	e.Started = run.Started.UTC()
+	e.LabSettings = settings.MaskedPairs(run.LabSettings)
+	e.Given = settings.Masked(run.Given)
+	e.Changed = settings.MaskedChanges(run.Changed)
+	e.Expect = run.Expect
+	e.Allow = stillAllowed(run.Allow, result.Anomalies)
+	e.NotTested = untested.Of(h)
+	e.plan = run.Plan
 	if run.Plan != nil {
 		e.RepeatOf = run.Plan.RepeatOf
 	}
+	e.Fingerprint, err = fingerprint(h.Name)
+	return err
+}
+
+// stillAllowed leaves out the kinds that failed the run although it allows them.
+// That happens in a matrix cell whose settings promise that the anomaly cannot occur.
+func stillAllowed(allow []string, found []checker.Anomaly) []string {
+	return slices.DeleteFunc(slices.Clone(allow), func(kind string) bool {
+		return slices.ContainsFunc(found, func(a checker.Anomaly) bool { return a.Kind == kind && !a.Allowed })
+	})
 }
 
 func fingerprint(dir string) (string, error) {
 	scenario, err := os.ReadFile(filepath.Join(dir, history.ScenarioFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return "", err
 	}
 	digest := sha256.Sum256(scenario)
 	return hex.EncodeToString(digest[:6]), nil
-}
-
-func seconds(d time.Duration) float64 {
-	return float64(d.Round(time.Millisecond).Milliseconds()) / 1000
 }

@@ -18,18 +18,14 @@ const EarlierDir = "earlier"
 // A path with no run is a *history.InputError. A run that is named twice is loaded once.
 func Load(ctx context.Context, paths ...string) ([]Entry, error) {
 	var dirs []string
-	seen := map[string]bool{}
 	for _, path := range paths {
 		found, err := runDirs(path)
 		if err != nil {
 			return nil, err
 		}
-		for _, dir := range found {
-			if id := resolved(dir); !seen[id] {
-				seen[id], dirs = true, append(dirs, dir)
-			}
-		}
+		dirs = append(dirs, found...)
 	}
+	dirs = distinctPaths(dirs)
 	entries := make([]Entry, len(dirs))
 	for i, dir := range dirs {
 		h, err := history.Open(dir)
@@ -37,7 +33,7 @@ func Load(ctx context.Context, paths ...string) ([]Entry, error) {
 			return nil, err
 		}
 		entries[i], err = Judge(ctx, h)
-		if err = errors.Join(err, h.Close()); err != nil {
+		if err := errors.Join(err, h.Close()); err != nil {
 			return nil, err
 		}
 	}
@@ -55,7 +51,8 @@ func runDirs(path string) ([]string, error) {
 	}
 	var dirs []string
 	for _, child := range children {
-		if dir := filepath.Join(path, child.Name()); child.Name() != EarlierDir && history.IsRunDir(dir) {
+		dir := filepath.Join(path, child.Name())
+		if child.Name() != EarlierDir && history.IsRunDir(dir) {
 			dirs = append(dirs, dir)
 		}
 	}
@@ -70,6 +67,19 @@ func unreadable(path string, err error, fix string) error {
 		err = pathErr.Err
 	}
 	return &history.InputError{File: path, Problem: fmt.Sprintf("cannot be read: %v", err), Fix: fix}
+}
+
+// distinctPaths keeps the first of the paths that lead to the same place.
+func distinctPaths(paths []string) []string {
+	var distinct []string
+	seen := map[string]bool{}
+	for _, path := range paths {
+		if target := resolved(path); !seen[target] {
+			seen[target] = true
+			distinct = append(distinct, path)
+		}
+	}
+	return distinct
 }
 
 // resolved returns a path that is absolute and free of links, as far as it can be.

@@ -11,7 +11,8 @@ import (
 // inPlannedOrder returns each plan's runs in its order, with an entry for each that is absent, and then the runs
 // of no plan. A run of another job does not stand in for a missing one of the same name.
 func inPlannedOrder(entries []Entry, alsoPlanned ...string) []Entry {
-	ordered, placed := []Entry{}, make([]bool, len(entries))
+	ordered := []Entry{}
+	placed := make([]bool, len(entries))
 	for _, plan := range distinctPlans(entries) {
 		byName := map[string][]int{}
 		for i, e := range entries {
@@ -25,7 +26,8 @@ func inPlannedOrder(entries []Entry, alsoPlanned ...string) []Entry {
 			}
 			for _, i := range byName[name] {
 				if !placed[i] {
-					ordered, placed[i] = append(ordered, entries[i]), true
+					ordered = append(ordered, entries[i])
+					placed[i] = true
 				}
 			}
 		}

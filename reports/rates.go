@@ -1,7 +1,6 @@
 package reports
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -31,14 +30,16 @@ func ratesOf(entries []Entry) []Rate {
 		}
 		i := slices.IndexFunc(rates, func(r Rate) bool { return r.Name == name })
 		if i < 0 {
-			i, rates = len(rates), append(rates, Rate{Name: name, Anomalies: map[string]int{}})
+			i = len(rates)
+			rates = append(rates, Rate{Name: name, Anomalies: map[string]int{}})
 		}
 		rates[i].add(e)
 	}
 	return rates
 }
 
-// repeatedScenario also places a missing run, by its number, so that losing a shard cannot improve a rate.
+// repeatedScenario names the scenario that a run repeats, if any. A missing run is matched by its name without
+// the number, so that losing a shard cannot improve a rate.
 func repeatedScenario(e Entry, entries []Entry) string {
 	if !e.Missing {
 		return e.RepeatOf
@@ -71,29 +72,4 @@ func (r *Rate) add(e Entry) {
 	for kind := range e.Anomalies {
 		r.Anomalies[kind]++
 	}
-}
-
-func (r Result) rateTable() table {
-	t := table{Head: []string{"scenario", "passed", "failed", "inconclusive", "skipped", "anomalies"}, numeric: []int{1, 2, 3, 4}}
-	drills := len(drillsOf(r.Scenarios)) > 0
-	if drills {
-		t.Head, t.numeric = slices.Insert(t.Head, 5, "over budget", "refused"), append(t.numeric, 5, 6)
-	}
-	for _, rate := range r.Rates {
-		var seen []string
-		for _, kind := range checker.Kinds() {
-			if runs := rate.Anomalies[kind]; runs > 0 {
-				seen = append(seen, fmt.Sprintf("%s in %d", kind, runs))
-			}
-		}
-		row := []cell{
-			plain(rate.Name), plain(fmt.Sprintf("%d of %d", rate.Passed, rate.Runs)), alarming(int64(rate.Failed), bad),
-			alarming(int64(rate.Inconclusive), doubtful), alarming(int64(rate.Skipped), faint),
-		}
-		if drills {
-			row = append(row, alarming(int64(rate.OverBudget), doubtful), alarming(int64(rate.Refused), doubtful))
-		}
-		t.add(append(row, plain(strings.Join(seen, ", ")))...)
-	}
-	return t
 }

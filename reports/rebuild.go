@@ -16,79 +16,89 @@ import (
 // Rebuild judges saved runs again, and merges them. A search keeps only some of its run directories,
 // so its other schedules are taken from its result.json as they were judged then.
 func Rebuild(ctx context.Context, paths ...string) (Result, error) {
-	var entries []Entry
-	var searches []Exploration
-	var saved Result // of the last path
-	var plain, seen []string
-	for _, path := range paths {
-		if slices.Contains(seen, resolved(path)) {
-			continue
-		}
-		seen = append(seen, resolved(path))
-		saved, _ = readResult(os.DirFS(path), "result.json") // Load says what is wrong with any other path
+	const fix = "report on it by itself"
+	var schedules []Entry
+	var shards []Exploration
+	var others []string
+	var saved Result
+	paths = distinctPaths(paths)
+	for _, dir := range paths {
+		// A path without a result is left to Load, which says what is wrong with it.
+		saved, _ = readResult(os.DirFS(dir), resultFile)
 		if saved.Exploration == nil {
-			plain = append(plain, path)
+			others = append(others, dir)
 			continue
 		}
-		if searches != nil && searches[0].Shards != saved.Exploration.Shards {
-			return Result{}, &history.InputError{File: path, Problem: "is of a search with another number of shards than the first", Fix: "report on it by itself"}
+		if len(shards) > 0 && shards[0].Shards != saved.Exploration.Shards {
+			const problem = "is of a search with another number of shards than the first"
+			return Result{}, &history.InputError{File: dir, Problem: problem, Fix: fix}
 		}
-		schedules, err := rejudge(ctx, path, saved.Scenarios)
-		if err != nil {
+		if err := rejudge(ctx, dir, saved.Scenarios); err != nil {
 			return Result{}, err
 		}
-		entries, searches = append(entries, schedules...), append(searches, *saved.Exploration)
+		schedules = append(schedules, saved.Scenarios...)
+		shards = append(shards, *saved.Exploration)
 	}
-	runs, err := Load(ctx, plain...)
-	if err != nil {
-		return Result{}, err
-	}
-	result := Merge(append(runs, entries...))
+	runs, err := Load(ctx, others...)
 	switch {
-	case searches != nil && plain != nil:
-		return Result{}, &history.InputError{File: plain[0], Problem: "is not a search, and the others are", Fix: "report on it by itself"}
-	case searches != nil:
-		return result.searched(searches), nil
-	case saved.Shrunk != nil && len(seen) == 1:
-		for i := range runs { // the trials did not know that they would be the ones to count
-			runs[i].RepeatOf = saved.Scenarios[0].RepeatOf
-		}
-		saved.Shrunk.File = filepath.Join(plain[0], saved.Shrunk.File)
-		return Merge(runs).Shrank(*saved.Shrunk), nil
+	case err != nil:
+		return Result{}, err
+	case len(shards) > 0 && len(others) > 0:
+		return Result{}, &history.InputError{File: others[0], Problem: "is not a search, and the others are", Fix: fix}
+	case len(shards) > 0:
+		return mergeSearch(schedules, shards), nil
+	case saved.Shrunk != nil && len(paths) == 1:
+		return rebuildShrink(paths[0], runs, saved), nil
 	}
-	return result, nil
+	return Merge(runs), nil
 }
 
-func rejudge(ctx context.Context, dir string, schedules []Entry) ([]Entry, error) {
+// rejudge judges again, in place, those schedules of a search whose run directories were kept.
+func rejudge(ctx context.Context, dir string, schedules []Entry) error {
 	for i, saved := range schedules {
 		if saved.Dir == "" {
 			schedules[i].Forget()
-		} else if again, err := Load(ctx, filepath.Join(dir, saved.Dir)); err != nil {
-			return nil, err
 		} else {
+			again, err := Load(ctx, filepath.Join(dir, saved.Dir))
+			if err != nil {
+				return err
+			}
 			schedules[i] = again[0]
 		}
 		schedules[i].Schedule = filepath.Join(dir, saved.Schedule)
 	}
-	return schedules, nil
+	return nil
 }
 
-// searched merges the shards of a search. Their states overlap, so the largest count stands.
-func (r Result) searched(shards []Exploration) Result {
-	whole, complete := shards[0], true
-	for _, e := range shards[1:] {
-		whole.Schedules, whole.CutShort = whole.Schedules+e.Schedules, cmp.Or(whole.CutShort, e.CutShort)
-		whole.Covers = slices.Concat(whole.Covers, e.Covers)
-		whole.States, whole.Seconds = max(whole.States, e.States), max(whole.Seconds, e.Seconds)
+// mergeSearch merges the shards of a search. Their states overlap, so the largest count stands.
+func mergeSearch(schedules []Entry, shards []Exploration) Result {
+	whole := shards[0]
+	for _, shard := range shards[1:] {
+		whole.Schedules += shard.Schedules
+		whole.CutShort = cmp.Or(whole.CutShort, shard.CutShort)
+		whole.Covers = slices.Concat(whole.Covers, shard.Covers)
+		whole.States = max(whole.States, shard.States)
+		whole.Seconds = max(whole.Seconds, shard.Seconds)
 	}
+	r := Merge(schedules)
 	for shard := 1; shard <= whole.Shards; shard++ {
-		if !slices.ContainsFunc(shards, func(e Exploration) bool { return slices.Contains(e.Covers, shard) }) {
+		if !slices.Contains(whole.Covers, shard) {
 			r.addReason(reason.ShardMissing, fmt.Sprintf("Shard %d of %d is missing.", shard, whole.Shards))
-			complete = false
 		}
 	}
-	if r = r.Explored(whole); r.Verdict == checker.Pass && !complete {
+	r = r.Explored(whole)
+	if r.Verdict == checker.Pass && reason.Has(r.Why, reason.ShardMissing) {
 		r.Verdict = checker.Inconclusive
 	}
 	return r
+}
+
+func rebuildShrink(dir string, runs []Entry, saved Result) Result {
+	// The runs were saved as trials, before it was known that they repeat the smallest scenario.
+	for i := range runs {
+		runs[i].RepeatOf = saved.Scenarios[0].RepeatOf
+	}
+	shrunk := *saved.Shrunk
+	shrunk.File = filepath.Join(dir, shrunk.File)
+	return Merge(runs).Shrank(shrunk)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ackproof/ackproof/checker"
 	"github.com/ackproof/ackproof/checker/explain"
+	"github.com/ackproof/ackproof/reports/internal/junit"
 )
 
 func TestShardsOfASearchMergeWithoutTheirRunDirectories(t *testing.T) {
@@ -30,8 +31,8 @@ func TestShardsOfASearchMergeWithoutTheirRunDirectories(t *testing.T) {
 	}
 	if part, err := Rebuild(t.Context(), dirs[0]); err != nil || part.Verdict != checker.Inconclusive {
 		t.Errorf("with a shard missing, got %+v, %v", part, err)
-	} else if junit := new(strings.Builder); part.writeJUnit(junit) != nil || !strings.Contains(junit.String(), "<error") {
-		t.Errorf("with a shard missing, JUnit is green:\n%s", junit)
+	} else if report := new(strings.Builder); junit.Write(report, part.view()) != nil || !strings.Contains(report.String(), "<error") {
+		t.Errorf("with a shard missing, JUnit is green:\n%s", report)
 	}
 	unsharded := t.TempDir()
 	if err := Save(unsharded, Merge(whole.Scenarios).Explored(Exploration{Covers: []int{1}, Shards: 1})); err != nil {

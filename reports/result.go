@@ -1,14 +1,15 @@
 package reports
 
 import (
-	"encoding/json"
-	"io"
 	"slices"
 
 	"github.com/ackproof/ackproof/checker"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/feature"
+	"github.com/ackproof/ackproof/internal/judge"
 	"github.com/ackproof/ackproof/internal/reason"
 	"github.com/ackproof/ackproof/internal/text"
+	"github.com/ackproof/ackproof/reports/internal/view"
 )
 
 const resultVersion = 1
@@ -38,6 +39,10 @@ type Result struct {
 	Shrunk      *Shrunk      `json:"shrunk,omitempty"`
 }
 
+// LeftOut is a feature of the user's configuration that no run of the job had in force. It holds the Feature's
+// stable code, its Name, its Keys, and a sentence on what the runs had Instead.
+type LeftOut = feature.LeftOut
+
 // Merge gives the result of a whole job. Entries take the order of their plan, and a planned run that is absent
 // makes the result inconclusive. That includes the runs of other shards: for one shard's own result, use MergeShard.
 func Merge(entries []Entry) Result { return newResult(inPlannedOrder(entries)) }
@@ -50,37 +55,39 @@ func MergeShard(entries []Entry, planned []string) Result {
 }
 
 func newResult(entries []Entry) Result {
-	r := Result{Version: resultVersion, Verdict: checker.Pass, Scenarios: entries, Cleanup: cleanupOf(entries), Rates: ratesOf(entries), Checkpoints: checkpointsOf(entries)}
-	r.LeftOut = leftOutOf(entries)
-	if missing := r.names(func(e Entry) bool { return e.Missing }); len(missing) > 0 {
+	r := Result{
+		Version:     resultVersion,
+		Scenarios:   entries,
+		Cleanup:     cleanupOf(entries),
+		Rates:       ratesOf(entries),
+		Checkpoints: checkpointsOf(entries),
+	}
+	var userSettings []history.Setting
+	for _, e := range entries {
+		userSettings = append(userSettings, e.Given...)
+		if e.plan != nil && r.Suite == "" {
+			r.Suite = e.plan.Suite
+		}
+	}
+	r.LeftOut = feature.LeftOutOf(userSettings)
+	r.addDoubts()
+	r.Verdict = judge.Job(r.counts(), len(r.Why) > 0)
+	// Clean-up decides the exit code, and not the verdict.
+	r.addCleanupAdvice()
+	return r
+}
+
+func (r *Result) addDoubts() {
+	if missing := r.missingRuns(); len(missing) > 0 {
 		r.addReason(reason.RunMissing,
 			"Planned but not found, as when a shard is missing or the job was cut short: "+text.Listed(missing)+".")
 	}
 	if skipped := r.names(Entry.strictlySkipped); len(skipped) > 0 {
 		r.addReason(reason.SkippedStrict, "Skipped, which --strict does not allow: "+text.Listed(skipped)+".")
 	}
-	if r.idle() {
+	if r.nothingRan() {
 		r.addReason(reason.NothingRan, "Nothing ran, so nothing is proven.")
 	}
-	switch {
-	case r.count(checker.Fail) > 0:
-		r.Verdict = checker.Fail
-	case r.count(checker.Refused) > 0:
-		r.Verdict = checker.Refused
-	case len(r.Reasons) > 0 || r.count(checker.Pass)+r.count(checker.Skipped)+r.count(checker.OverBudget) < len(entries):
-		r.Verdict = checker.Inconclusive
-	case r.count(checker.OverBudget) > 0:
-		r.Verdict = checker.OverBudget
-	}
-	for _, advice := range r.cleanupAdvice() {
-		r.addReason(reason.CleanupUnverified, advice)
-	}
-	for _, e := range entries {
-		if e.plan != nil && r.Suite == "" {
-			r.Suite = e.plan.Suite
-		}
-	}
-	return r
 }
 
 // addReason keeps Reasons and Why in step. Results are passed by value, so it never appends in place.
@@ -89,24 +96,27 @@ func (r *Result) addReason(code reason.Code, sentence string) {
 	r.Reasons = reason.Texts(r.Why)
 }
 
-// idle says that nothing ran, and that no refusal accounts for it.
-func (r Result) idle() bool {
-	return !slices.ContainsFunc(r.Scenarios, Entry.ran) && r.count(checker.Refused) == 0
+// nothingRan is false if a refusal accounts for there being no run.
+func (r Result) nothingRan() bool {
+	return !slices.ContainsFunc(r.Scenarios, Entry.ran) && r.counts()[checker.Refused] == 0
 }
 
-// cleanupAdvice gives a drill's own lines for a user's cluster, where `ackproof clean` can do nothing.
-func (r Result) cleanupAdvice() []string {
-	const lead = "Clean-up was not verified after "
-	var advice []string
-	if labs := r.names(func(e Entry) bool { return e.Cleanup == history.CleanupUnverified && !e.onUsersCluster() }); len(labs) > 0 {
-		advice = append(advice, lead+text.Listed(labs)+". Run `ackproof clean` on the machine that ran it.")
+// addCleanupAdvice points to `ackproof clean` for a lab. For a user's cluster it gives the drill's own instructions.
+func (r *Result) addCleanupAdvice() {
+	const opening = "Clean-up was not verified after "
+	advise := func(sentence string) { r.addReason(reason.CleanupUnverified, sentence) }
+	labs := r.names(func(e Entry) bool { return e.Cleanup == history.CleanupUnverified && !e.onUsersCluster() })
+	if len(labs) > 0 {
+		advise(opening + text.Listed(labs) + ". Run `ackproof clean` on the machine that ran it.")
 	}
 	for _, e := range r.Scenarios {
 		if e.Cleanup == history.CleanupUnverified && e.onUsersCluster() {
-			advice = append(append(advice, lead+e.Name+", so a fault may still be in force on the cluster."), e.Drill.CleanupProof...)
+			advise(opening + e.Name + ", so a fault may still be in force on the cluster.")
+			for _, line := range e.Drill.CleanupProof {
+				advise(line)
+			}
 		}
 	}
-	return advice
 }
 
 // Decided is the result of a comparison, whose verdict follows its decision and not its runs.
@@ -125,18 +135,17 @@ func (r Result) DecidedBy(decision string, verdict checker.Verdict, reasons []re
 	return r
 }
 
-func (e Entry) strictlySkipped() bool {
-	return e.Verdict == checker.Skipped && e.plan != nil && e.plan.Strict
-}
-
 func cleanupOf(entries []Entry) history.Cleanup {
 	var verified, unknown bool
 	for _, e := range entries {
-		if e.Cleanup == history.CleanupUnverified {
+		switch {
+		case e.Cleanup == history.CleanupUnverified:
 			return e.Cleanup
+		case e.Cleanup == history.CleanupVerified:
+			verified = true
+		case e.Verdict != checker.Skipped && !e.untouched():
+			unknown = true
 		}
-		verified = verified || e.Cleanup == history.CleanupVerified
-		unknown = unknown || e.Cleanup != history.CleanupVerified && e.Verdict != checker.Skipped && !e.untouched()
 	}
 	if verified && !unknown {
 		return history.CleanupVerified
@@ -144,18 +153,18 @@ func cleanupOf(entries []Entry) history.Cleanup {
 	return ""
 }
 
-func (r Result) names(of func(Entry) bool) []string {
-	var names []string
-	for _, e := range r.Scenarios {
-		if of(e) {
-			names = append(names, e.Name)
-		}
-	}
-	return names
+func (r Result) names(match func(Entry) bool) []string {
+	return convert(view.Filter(r.Scenarios, match), func(e Entry) string { return e.Name })
 }
 
-func (r Result) count(verdict checker.Verdict) int {
-	return len(r.names(func(e Entry) bool { return e.Verdict == verdict }))
+func (r Result) missingRuns() []string { return r.names(func(e Entry) bool { return e.Missing }) }
+
+func (r Result) counts() judge.Counts {
+	counts := judge.Counts{}
+	for _, e := range r.Scenarios {
+		counts[e.Verdict]++
+	}
+	return counts
 }
 
 // ExitCode is 6 if clean-up was not verified, else 1 for a failure, 5 for a refusal, 3 for a missed budget,
@@ -174,11 +183,4 @@ func (r Result) ExitCode() int {
 		return 0
 	}
 	return 4
-}
-
-// WriteJSON writes the result in the form of result.json.
-func (r Result) WriteJSON(w io.Writer) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(r)
 }

@@ -27,7 +27,8 @@ type Shrunk struct {
 // Sentence gives the figures in words.
 func (s Shrunk) Sentence() string {
 	words := fmt.Sprintf("Cut from %s in %s to %d in %d. It showed %s in %d of %s.",
-		text.Counted(s.FaultsBefore, "fault"), text.Counted(s.StepsBefore, "step"), s.Faults, s.Steps, s.Anomaly, s.Reproduced, text.Counted(s.Runs, "run"))
+		text.Counted(s.FaultsBefore, "fault"), text.Counted(s.StepsBefore, "step"), s.Faults, s.Steps,
+		s.Anomaly, s.Reproduced, text.Counted(s.Runs, "run"))
 	if !s.Minimal {
 		words += " The search was cut short, so fewer steps may do."
 	}
@@ -36,7 +37,8 @@ func (s Shrunk) Sentence() string {
 
 // Shrank is the result of a shrink. Like a control, it passes when the anomaly appears.
 func (r Result) Shrank(s Shrunk) Result {
-	if r.Shrunk, r.Verdict = &s, checker.Pass; s.Reproduced == 0 {
+	r.Shrunk, r.Verdict = &s, checker.Pass
+	if s.Reproduced == 0 {
 		r.Verdict = checker.Inconclusive
 	}
 	return r

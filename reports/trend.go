@@ -1,15 +1,14 @@
 package reports
 
 import (
-	"encoding/json"
 	"io"
-	"maps"
-	"slices"
-	"strings"
+	"io/fs"
+	"os"
 	"time"
 
 	"github.com/ackproof/ackproof/checker"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/reports/internal/trend"
 )
 
 // Trend is how each scenario fared over many jobs.
@@ -23,7 +22,8 @@ type Trend struct {
 // ScenarioTrend is one scenario over time.
 type ScenarioTrend struct {
 	Name string `json:"name"`
-	// Series splits the nights by set-up, since figures from unlike runs cannot be compared. They are in order of first use.
+	// Series splits the nights by set-up, since figures from unlike runs cannot be compared.
+	// They are in order of first use.
 	Series []Series `json:"series"`
 	// Setbacks are the nights on which the verdict turned bad, or from one bad verdict to another.
 	Setbacks []Setback `json:"setbacks,omitempty"`
@@ -49,10 +49,7 @@ type Night struct {
 	// Recovery has the whole run's longest outage, and the slowest of each other figure among the faults.
 	Recovery
 
-	setup    map[string]string
-	setupKey string
-	explored bool
-	run      Entry // the drill and checkpoints of the run with the worst verdict
+	search bool
 }
 
 // Setback is a first bad night.
@@ -72,83 +69,48 @@ type Change struct {
 	To   string `json:"to"`
 }
 
+// DrillTrend is the latest drill of one cluster in one mode, against the one before. Labs count as one cluster.
+type DrillTrend struct {
+	Mode      history.DrillMode `json:"mode"`
+	ClusterID string            `json:"cluster_id,omitempty"`
+	// Previous is nil for a first drill.
+	Previous    *Night            `json:"previous,omitempty"`
+	Latest      Night             `json:"latest"`
+	Changes     []Change          `json:"changes,omitempty"`
+	Checkpoints []CheckpointTrend `json:"checkpoints"`
+}
+
+// CheckpointTrend is one checkpoint in two drills. A side that did not have it is nil.
+type CheckpointTrend struct {
+	Name     string      `json:"name"`
+	Step     string      `json:"step"`
+	Previous *Checkpoint `json:"previous,omitempty"`
+	Latest   *Checkpoint `json:"latest,omitempty"`
+	// Change is the latest figure less the previous one.
+	// It is nil if either is missing, or if Unlike says why they do not compare.
+	Change *float64 `json:"change,omitempty"`
+	Unlike string   `json:"unlike,omitempty"`
+}
+
+// ReadTrend reads every result file below dir, whatever its name before ".json". It follows no link below dir,
+// and passes over other JSON with a note. A directory with no result is a *history.InputError.
+func ReadTrend(dir string) (Trend, error) {
+	const fix = "name a directory that holds the result.json files of earlier jobs, at any depth"
+	reader := resultReader{dir: os.DirFS(dir)}
+	if err := fs.WalkDir(reader.dir, ".", reader.visit); err != nil {
+		return Trend{}, unreadable(dir, err, fix)
+	}
+	scenarios := trend.Of(reader.files)
+	if len(scenarios) == 0 {
+		return Trend{}, &history.InputError{File: dir, Problem: "holds no result of a run", Fix: fix}
+	}
+	return Trend{Version: resultVersion, Scenarios: convert(scenarios, publicScenario), Notes: reader.notes}, nil
+}
+
+// Print writes each scenario's latest nights, set-up by set-up, and then the first bad nights.
+func (t Trend) Print(w io.Writer) {
+	trend.Print(w, convert(t.Scenarios, ScenarioTrend.internal), t.Notes)
+}
+
 // WriteJSON writes the trend for scripts.
-func (t Trend) WriteJSON(w io.Writer) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(t)
-}
-
-func setupOf(e Entry) map[string]string {
-	setup := map[string]string{"Kafka": e.versions(), "runtime": e.Runtime, "scenario file": e.Fingerprint, "lab settings": strings.Join(e.LabSettings, " ")}
-	maps.Copy(setup, e.Effective)
-	for _, g := range e.Given {
-		if g.Status == history.Applied {
-			setup[strings.Join(g.For, " and ")+" setting "+g.Key] = g.Value
-		}
-	}
-	if e.Drill != nil {
-		e.addDrillSetup(setup)
-	}
-	maps.DeleteFunc(setup, func(_, value string) bool { return value == "" })
-	return setup
-}
-
-var worstFirst = []checker.Verdict{checker.Fail, checker.Refused, checker.Inconclusive, checker.OverBudget, checker.Pass, checker.Skipped}
-
-func (n *Night) add(e Entry) {
-	if n.Runs++; n.Runs == 1 || slices.Index(worstFirst, e.Verdict) < slices.Index(worstFirst, n.Verdict) {
-		n.Verdict, n.Summary, n.run = e.Verdict, e.gist(), Entry{Drill: e.Drill, Checkpoints: e.Checkpoints}
-	}
-	if e.Started.Before(n.Started) {
-		n.Started = e.Started
-	}
-	// A run that proves nothing has no figures to compare: its fault may never have held.
-	if !e.conclusive() {
-		return
-	}
-	if longer := slower(n.Outage, e.Outage); longer != n.Outage {
-		n.Outage, n.UntilHealed = longer, e.outageUntilHealed()
-	}
-	for _, f := range e.Faults {
-		n.Failover, n.ControllerSwitch, n.FullISR = slower(n.Failover, f.Failover), slower(n.ControllerSwitch, f.ControllerSwitch), slower(n.FullISR, f.FullISR)
-	}
-}
-
-// conclusive is false for a run that may have ended before it read its settings back or made a fault.
-func (e Entry) conclusive() bool {
-	return e.Verdict != checker.Inconclusive && e.Verdict != checker.Refused
-}
-
-func slower(a, b *float64) *float64 {
-	if a == nil || b != nil && *b > *a {
-		return b
-	}
-	return a
-}
-
-func newScenarioTrend(name string, nights []Night) ScenarioTrend {
-	slices.SortStableFunc(nights, func(a, b Night) int { return a.Started.Compare(b.Started) })
-	for i := range nights {
-		nights[i].setupKey = setupKey(nights[i].setup)
-	}
-	t := ScenarioTrend{Name: name, Setbacks: setbacksOf(nights), Drills: drillTrends(nights)}
-	seriesOf := map[string]int{}
-	for _, n := range nights {
-		i, found := seriesOf[n.setupKey]
-		if !found {
-			i = len(t.Series)
-			seriesOf[n.setupKey] = i
-			t.Series = append(t.Series, Series{Setup: n.setup})
-		}
-		t.Series[i].Nights = append(t.Series[i].Nights, n)
-	}
-	return t
-}
-
-func changes(from, to map[string]string) (all []Change) {
-	for _, change := range history.Changes(from, to) {
-		all = append(all, Change{change.Key, change.Before, change.After})
-	}
-	return all
-}
+func (t Trend) WriteJSON(w io.Writer) error { return jsonEncoder(w).Encode(t) }

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/feature"
 	"github.com/ackproof/ackproof/internal/text"
-	"github.com/ackproof/ackproof/reports/internal/feature"
 )
 
 // Edit is a difference between the two sides' files, whether or not a lab could apply it.

@@ -13,13 +13,14 @@ type Cluster struct {
 	Elections     int `json:"elections"`
 	ISRShrinks    int `json:"isr_shrinks"`
 	ISRExpansions int `json:"isr_expansions"`
-	// The seconds in which at least one partition had a replica out of its ISR, or had no leader.
+	// UnderReplicated and Offline are the seconds in which at least one partition had a replica out of its ISR,
+	// or had no leader.
 	UnderReplicated float64   `json:"under_replicated_seconds"`
 	Offline         float64   `json:"offline_seconds"`
 	Leaders         []Leaders `json:"leaders"`
 }
 
-// Leaders is how many partitions a broker led when first and last seen, and how many name it first among their replicas.
+// Leaders is how many partitions a broker led when first and last seen, and for how many it is preferred.
 type Leaders struct {
 	Node      string `json:"node"`
 	AtStart   int    `json:"at_start"`
@@ -27,14 +28,14 @@ type Leaders struct {
 	Preferred int    `json:"preferred"`
 }
 
-// observed is a run's events, without those of bystander topics.
+// observed is a run's events, without those of topics that the workload did not use.
 type observed struct {
 	nodes    []history.Node
 	events   []history.Event
 	faults   []history.Fault
 	end      time.Duration
 	states   map[history.Partition][]state
-	degraded []spell
+	degraded []period
 }
 
 type state struct {
@@ -46,8 +47,8 @@ func (s state) offline() bool { return s.Leader == history.None }
 
 func (s state) underReplicated() bool { return len(s.ISR) < len(s.Replicas) }
 
-// spell is a time in which something held. An open one still held when the run ended.
-type spell struct {
+// period is a time in which something held. An open one still held when the run ended.
+type period struct {
 	from, to time.Duration
 	open     bool
 }
@@ -70,7 +71,7 @@ func observe(h *history.History, end time.Duration) *observed {
 		}
 		o.events = append(o.events, e)
 	}
-	o.degraded = o.spells(func(s state) bool { return s.offline() || s.underReplicated() })
+	o.degraded = o.periods(func(s state) bool { return s.offline() || s.underReplicated() })
 	return o
 }
 
@@ -81,31 +82,32 @@ func (o *observed) name(id int32) string {
 	return "node " + strconv.Itoa(int(id))
 }
 
-// spells returns the times in which a condition held for at least one partition.
-func (o *observed) spells(holds func(state) bool) []spell {
-	var spells []spell
+// periods returns the times in which a condition held for at least one partition.
+func (o *observed) periods(holds func(state) bool) []period {
+	var periods []period
 	holding := map[history.Partition]bool{}
 	for _, e := range o.events {
 		if e.State == nil {
 			continue
 		}
 		before := len(holding)
-		if delete(holding, e.State.Partition); holds(state{e.Time, e.State}) {
+		delete(holding, e.State.Partition)
+		if holds(state{e.Time, e.State}) {
 			holding[e.State.Partition] = true
 		}
 		if before == 0 && len(holding) > 0 {
-			spells = append(spells, spell{from: e.Time, to: o.end, open: true})
+			periods = append(periods, period{from: e.Time, to: o.end, open: true})
 		} else if before > 0 && len(holding) == 0 {
-			last := &spells[len(spells)-1]
+			last := &periods[len(periods)-1]
 			last.to, last.open = e.Time, false
 		}
 	}
-	return spells
+	return periods
 }
 
-func total(spells []spell) float64 {
+func total(periods []period) float64 {
 	var sum time.Duration
-	for _, s := range spells {
+	for _, s := range periods {
 		sum += s.to - s.from
 	}
 	return seconds(sum)
@@ -115,13 +117,13 @@ func (o *observed) figures() *Cluster {
 	if len(o.states) == 0 {
 		return nil
 	}
-	c := &Cluster{UnderReplicated: total(o.spells(state.underReplicated)), Offline: total(o.spells(state.offline))}
+	c := &Cluster{UnderReplicated: total(o.periods(state.underReplicated)), Offline: total(o.periods(state.offline))}
 	for _, states := range o.states {
 		for i, s := range states[1:] {
 			before := states[i]
-			c.Elections += count(!s.offline() && (s.Leader != before.Leader || o.reelected(before, s)))
-			c.ISRShrinks += count(lacksAny(s.ISR, before.ISR))
-			c.ISRExpansions += count(lacksAny(before.ISR, s.ISR))
+			c.Elections += oneIf(!s.offline() && (s.Leader != before.Leader || o.reelected(before, s)))
+			c.ISRShrinks += oneIf(lacksAny(s.ISR, before.ISR))
+			c.ISRExpansions += oneIf(lacksAny(before.ISR, s.ISR))
 		}
 	}
 	for _, n := range o.nodes {
@@ -135,7 +137,8 @@ func (o *observed) figures() *Cluster {
 // reelected says that a leader went down and led again while no broker was left to show the partition offline.
 func (o *observed) reelected(before, now state) bool {
 	return now.Epoch > before.Epoch && slices.ContainsFunc(o.events, func(e history.Event) bool {
-		return e.Node != nil && e.Node.ID == now.Leader && e.Node.Status == history.Exited && before.at <= e.Time && e.Time <= now.at
+		exited := e.Node != nil && e.Node.ID == now.Leader && e.Node.Status == history.Exited
+		return exited && before.at <= e.Time && e.Time <= now.at
 	})
 }
 
@@ -143,9 +146,9 @@ func (o *observed) leaders(n history.Node) Leaders {
 	l := Leaders{Node: n.Name}
 	for _, states := range o.states {
 		last := states[len(states)-1]
-		l.AtStart += count(states[0].Leader == n.ID)
-		l.AtEnd += count(last.Leader == n.ID)
-		l.Preferred += count(slices.Index(last.Replicas, n.ID) == 0)
+		l.AtStart += oneIf(states[0].Leader == n.ID)
+		l.AtEnd += oneIf(last.Leader == n.ID)
+		l.Preferred += oneIf(slices.Index(last.Replicas, n.ID) == 0)
 	}
 	return l
 }
@@ -154,8 +157,9 @@ func lacksAny(set, wanted []int32) bool {
 	return slices.ContainsFunc(wanted, func(id int32) bool { return !slices.Contains(set, id) })
 }
 
-func count(it bool) int {
-	if it {
+// oneIf counts a condition.
+func oneIf(condition bool) int {
+	if condition {
 		return 1
 	}
 	return 0

@@ -18,7 +18,8 @@ type ErrorCount struct {
 
 type errorCounts map[string]*ErrorCount
 
-// of bounds the codes, since a user's client may put something new into every message.
+// of returns the count of a code. It limits the number of codes, since
+// a user's client may put something new into every message.
 func (counts errorCounts) of(code string) *ErrorCount {
 	const maxCodes, maxLength = 32, 200
 	if counts[code] == nil && len(counts) >= maxCodes {

@@ -9,10 +9,11 @@ import (
 
 	"github.com/ackproof/ackproof/checker/explain"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/judge/checkpoint"
 )
 
 // ackTimes keeps each partition's first and last acknowledgement in each slice of time.
-// Writes may so come in any order, and every gap that is longer than a slice is exact.
+// Writes may therefore come in any order, and every gap that is longer than a slice is exact.
 type ackTimes struct {
 	slice      time.Duration
 	partitions []partitionAcks
@@ -49,7 +50,8 @@ func (a *ackTimes) add(partition int, s history.Send) {
 	p.lastEnd = max(p.lastEnd, s.End)
 	if s.Outcome == history.Acked {
 		span := &p.slices[s.End/a.slice]
-		span.first, span.last = min(cmp.Or(span.first, s.End), s.End), max(span.last, s.End)
+		span.first = min(cmp.Or(span.first, s.End), s.End)
+		span.last = max(span.last, s.End)
 	}
 }
 
@@ -67,7 +69,8 @@ func (a *ackTimes) gaps() iter.Seq[explain.Gap] {
 				}
 				last = span.last
 			}
-			if last != 0 && p.lastEnd > last && !yield(explain.Gap{Partition: p.id, From: last, To: p.lastEnd, Open: true}) {
+			open := explain.Gap{Partition: p.id, From: last, To: p.lastEnd, Open: true}
+			if last != 0 && p.lastEnd > last && !yield(open) {
 				return
 			}
 		}
@@ -94,7 +97,7 @@ func (r *Recovery) addShares(shares []explain.Share, fault int) {
 }
 
 // measure finds the longest gap of the run, and the longest within each fault's window.
-func (a *ackTimes) measure(h *history.History, figures *Figures, windows []window) {
+func (a *ackTimes) measure(h *history.History, figures *Figures, windows []checkpoint.Window) {
 	if a == nil {
 		return
 	}
@@ -105,7 +108,7 @@ func (a *ackTimes) measure(h *history.History, figures *Figures, windows []windo
 			longest = gap
 		}
 		for i, w := range windows {
-			if overlap := min(gap.To, w.until) - max(gap.From, w.Start); overlap > overlaps[i] {
+			if overlap := w.Overlap(gap); overlap > overlaps[i] {
 				worst[i], overlaps[i] = gap, overlap
 			}
 		}
@@ -113,7 +116,8 @@ func (a *ackTimes) measure(h *history.History, figures *Figures, windows []windo
 	if longest.Length() == 0 {
 		return
 	}
-	figures.Outage, figures.Gaps = new(seconds(longest.Length())), []explain.Gap{longest}
+	figures.Outage = new(seconds(longest.Length()))
+	figures.Gaps = []explain.Gap{longest}
 	for i, gap := range worst {
 		if overlaps[i] == 0 {
 			continue

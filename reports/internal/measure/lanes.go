@@ -29,7 +29,9 @@ func (o *observed) lanes() []Lane {
 			brokers = append(brokers, o.lane(n.ID, n.Name, (*nodeView).asBroker))
 		}
 		// With ZooKeeper, no broker is set up as a controller, but any may become it.
-		controlled := slices.ContainsFunc(o.events, func(e history.Event) bool { return e.Controller != nil && e.Controller.ID == n.ID })
+		controlled := slices.ContainsFunc(o.events, func(e history.Event) bool {
+			return e.Controller != nil && e.Controller.ID == n.ID
+		})
 		if n.Broker && (n.Controller || controlled) {
 			controllers = append(controllers, o.lane(n.ID, n.Name+" (controller)", (*nodeView).asController))
 		} else if !n.Broker {
@@ -46,7 +48,7 @@ func (o *observed) lanes() []Lane {
 // maxSegments bounds the size of a report on a long run in which the cluster never came to rest.
 const maxSegments = 20_000
 
-// thin cuts the run into slots, and keeps the first change in each and the last, which lasts.
+// thin cuts the run into slots, and keeps the first change and the last in each.
 func (l *Lane) thin(limit int, end float64) {
 	if len(l.Segments) <= limit {
 		return
@@ -62,24 +64,37 @@ func (l *Lane) thin(limit int, end float64) {
 }
 
 func (o *observed) lane(id int32, name string, role func(*nodeView) (string, int32)) Lane {
-	// The observer asks the brokers in turn, so a role that lasts less than one of its rounds is no more than that order.
-	const round = 50 * time.Millisecond
 	lane := Lane{Name: name, Segments: []Segment{}}
-	view := nodeView{id: id, states: map[history.Partition]*history.PartitionState{}, claims: map[history.Partition]int32{}}
+	view := nodeView{
+		id:     id,
+		states: map[history.Partition]*history.PartitionState{},
+		claims: map[history.Partition]int32{},
+	}
 	for _, e := range o.events {
-		if !view.apply(e) {
-			continue
-		}
-		next := Segment{From: seconds(e.Time)}
-		next.Role, next.Epoch = role(&view)
-		if n := len(lane.Segments); n > 0 && lane.Segments[n-1].Role == "deposed" && next.Role != "deposed" && next.From-lane.Segments[n-1].From < 2*round.Seconds() {
-			next.From, lane.Segments = lane.Segments[n-1].From, lane.Segments[:n-1]
-		}
-		if n := len(lane.Segments); n == 0 || lane.Segments[n-1].Role != next.Role || lane.Segments[n-1].Epoch != next.Epoch {
-			lane.Segments = append(lane.Segments, next)
+		if view.apply(e) {
+			next := Segment{From: seconds(e.Time)}
+			next.Role, next.Epoch = role(&view)
+			lane.add(next)
 		}
 	}
 	return lane
+}
+
+// add appends a segment if it changes the role or the epoch.
+func (l *Lane) add(next Segment) {
+	// The observer asks the brokers in turn, so a leader can seem deposed for a round or two when it is not.
+	const round = 50 * time.Millisecond
+	if n := len(l.Segments); n > 0 {
+		last := l.Segments[n-1]
+		if last.Role == "deposed" && next.Role != "deposed" && next.From-last.From < 2*round.Seconds() {
+			next.From = last.From
+			l.Segments = l.Segments[:n-1]
+		}
+	}
+	n := len(l.Segments)
+	if n == 0 || l.Segments[n-1].Role != next.Role || l.Segments[n-1].Epoch != next.Epoch {
+		l.Segments = append(l.Segments, next)
+	}
 }
 
 // nodeView is what is known of one node at a moment.
@@ -87,8 +102,9 @@ type nodeView struct {
 	id                   int32
 	down, paused, silent bool
 	controller           *history.Controller
-	// states has the partitions of which the node is a replica, and claims the epochs in which it believes that it leads.
+	// states has the partitions of which the node is a replica.
 	states map[history.Partition]*history.PartitionState
+	// claims has the epochs in which the node believes that it leads.
 	claims map[history.Partition]int32
 }
 
@@ -98,11 +114,13 @@ func (v *nodeView) apply(e history.Event) bool {
 	case e.Controller != nil:
 		v.controller = e.Controller
 	case e.State != nil:
-		if delete(v.states, e.State.Partition); slices.Contains(e.State.Replicas, v.id) {
+		delete(v.states, e.State.Partition)
+		if slices.Contains(e.State.Replicas, v.id) {
 			v.states[e.State.Partition] = e.State
 		}
 	case e.View != nil && e.View.Node == v.id:
-		if delete(v.claims, e.View.Partition); e.View.Leader == v.id {
+		delete(v.claims, e.View.Partition)
+		if e.View.Leader == v.id {
 			v.claims[e.View.Partition] = e.View.Epoch
 		}
 	case e.Node != nil && e.Node.ID == v.id:
@@ -149,7 +167,7 @@ func (v *nodeView) asController() (string, int32) {
 	return "idle", history.None
 }
 
-// asBroker returns the most telling of the node's roles among its partitions.
+// asBroker returns the most important of the node's roles among its partitions.
 func (v *nodeView) asBroker() (string, int32) {
 	if role := v.halted(); role != "" {
 		return role, history.None
@@ -157,7 +175,8 @@ func (v *nodeView) asBroker() (string, int32) {
 	var led, deposed []int32
 	role := "idle"
 	for p, s := range v.states {
-		switch epoch, claims := v.claims[p]; {
+		epoch, claims := v.claims[p]
+		switch {
 		case s.Leader == v.id:
 			led = append(led, s.Epoch)
 		case claims && epoch < s.Epoch:
@@ -170,18 +189,18 @@ func (v *nodeView) asBroker() (string, int32) {
 	}
 	switch {
 	case v.silent && len(led) > 0:
-		return "silent-leader", only(led)
-	case v.silent: // its last view is no evidence of what it believes now
+		return "silent-leader", soleEpoch(led)
+	case v.silent: // Its last view is no evidence of what it believes now.
 		return "silent", history.None
 	case len(deposed) > 0:
-		return "deposed", only(deposed)
+		return "deposed", soleEpoch(deposed)
 	case len(led) > 0:
-		return "leader", only(led)
+		return "leader", soleEpoch(led)
 	}
 	return role, history.None
 }
 
-func only(epochs []int32) int32 {
+func soleEpoch(epochs []int32) int32 {
 	if len(epochs) == 1 {
 		return epochs[0]
 	}

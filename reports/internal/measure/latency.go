@@ -35,11 +35,12 @@ func (h *histogram) add(d time.Duration) {
 	h.max = max(h.max, d)
 }
 
-// millis returns the upper edge of the bin that holds a quantile, so it never flatters.
+// millis returns the upper edge of the bin that holds a quantile, so it is never too low.
 func (h *histogram) millis(quantile float64) float64 {
 	rank, value := int64(math.Ceil(quantile*float64(h.total))), h.max
 	for bin, count := range h.counts[:bins-1] {
-		if rank -= count; rank <= 0 {
+		rank -= count
+		if rank <= 0 {
 			shift := max(bin>>precision-1, 0)
 			value = min(value, time.Duration(bin-shift<<precision+1)<<shift*time.Microsecond)
 			break

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ackproof/ackproof/checker/explain"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/judge/checkpoint"
 )
 
 // Figures is everything that is measured. A nil figure could not be measured.
@@ -21,10 +22,10 @@ type Figures struct {
 	Gaps []explain.Gap
 	// Recoveries has one element for each of History.Faults.
 	Recoveries []Recovery
-	// Aftermaths has one too, in a drill.
-	Aftermaths []Aftermath
-	Cluster    *Cluster
-	Errors     []ErrorCount
+	// Windows has one element for each fault too, but only in a drill.
+	Windows []checkpoint.Window
+	Cluster *Cluster
+	Errors  []ErrorCount
 	// Series is nil without a clock or without writes.
 	Series *Series
 	Lanes  []Lane
@@ -37,12 +38,15 @@ func Take(ctx context.Context, h *history.History) (Figures, error) {
 		return Figures{}, err
 	}
 	tally := newTally(h, extent)
-	if err := h.Scan(ctx, history.Visitor{Send: tally.send, FailedAttempt: tally.errors.attempt, Poll: tally.poll}); err != nil {
+	visitor := history.Visitor{Send: tally.send, FailedAttempt: tally.errors.attempt, Poll: tally.poll}
+	if err := h.Scan(ctx, visitor); err != nil {
 		return Figures{}, err
 	}
 	figures := Figures{Errors: tally.errors.sorted()}
 	if !h.Untimed && extent.to > extent.from {
-		figures.Seconds, figures.Latency, figures.Series = seconds(extent.to-extent.from), tally.latency(), tally.series()
+		figures.Seconds = seconds(extent.to - extent.from)
+		figures.Latency = tally.latency()
+		figures.Series = tally.series()
 	}
 	if h.Run == nil {
 		return figures, nil
@@ -50,9 +54,13 @@ func Take(ctx context.Context, h *history.History) (Figures, error) {
 	cluster, windows := observe(h, extent.to), faultWindows(h, extent.to)
 	figures.Cluster, figures.Lanes = cluster.figures(), cluster.lanes()
 	for _, w := range windows {
-		figures.Recoveries = append(figures.Recoveries, cluster.recovery(w))
+		recovery := cluster.recovery(w)
+		figures.Recoveries = append(figures.Recoveries, recovery)
 		if h.Run.Drill != nil {
-			figures.Aftermaths = append(figures.Aftermaths, tally.acks.aftermath(w))
+			w.FailedOver = recovery.Failover != nil
+			w.ControllerSwitched = recovery.ControllerSwitch != nil
+			tally.acks.addGaps(&w)
+			figures.Windows = append(figures.Windows, w)
 		}
 	}
 	tally.acks.measure(h, &figures, windows)

@@ -5,9 +5,12 @@ import (
 	"time"
 
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/judge"
+	"github.com/ackproof/ackproof/internal/judge/checkpoint"
 )
 
-// Recovery is how the cluster and the clients came through one fault, in seconds. A nil figure did not occur, or was not seen.
+// Recovery is how the cluster and the clients came through one fault, in seconds.
+// A nil figure did not occur, or was not seen.
 type Recovery struct {
 	// Failover runs from the fault's start until the last partition that changed leader had its new one.
 	Failover *float64 `json:"failover_seconds,omitempty"`
@@ -23,33 +26,28 @@ type Recovery struct {
 	UntilHealed bool `json:"until_healed,omitempty"`
 }
 
-// window is a fault and its aftermath: until the next fault that starts after its end, or else the end of the run.
-type window struct {
-	history.Fault
-	until time.Duration
-}
-
-func faultWindows(h *history.History, end time.Duration) []window {
+// faultWindows ends each window at the next fault that starts after its own has ended, or at the end of the run.
+func faultWindows(h *history.History, end time.Duration) []checkpoint.Window {
 	faults := h.Faults()
-	windows := make([]window, len(faults))
+	windows := make([]checkpoint.Window, len(faults))
 	for i, f := range faults {
-		windows[i] = window{f, end}
+		windows[i] = checkpoint.Window{Fault: f, Until: end}
 		for _, next := range faults {
 			if f.End != 0 && next.Start >= f.End && next.ID != f.ID {
-				windows[i].until = min(windows[i].until, next.Start)
+				windows[i].Until = min(windows[i].Until, next.Start)
 			}
 		}
 	}
 	return windows
 }
 
-func (o *observed) recovery(w window) Recovery {
+func (o *observed) recovery(w checkpoint.Window) Recovery {
 	return Recovery{Failover: o.failover(w), ControllerSwitch: o.controllerSwitch(w), FullISR: o.fullISR(w)}
 }
 
 // failover counts only partitions that were led from one of the fault's nodes, if it names any.
 // Otherwise a long fault on a follower would be given the failover of a later fault.
-func (o *observed) failover(w window) *float64 {
+func (o *observed) failover(w checkpoint.Window) *float64 {
 	var slowest *float64
 	for _, states := range o.states {
 		i := slices.IndexFunc(states, func(s state) bool { return s.at > w.Start })
@@ -57,17 +55,17 @@ func (o *observed) failover(w window) *float64 {
 			continue
 		}
 		old := states[i-1].Leader
-		if old == history.None || !o.strikes(w.Fault, old) || o.awaitedTurn(w, old) {
+		if old == history.None || !o.targets(w.Fault, old) || o.awaitedTurn(w, old) {
 			continue
 		}
-		for _, s := range states[i:] {
-			if s.at <= w.until && s.Leader != old && s.Leader != history.None {
-				took := seconds(s.at - w.Start)
-				if !o.overtaken(w.Fault, old, s.at) && (slowest == nil || took > *slowest) {
-					slowest = &took
-				}
-				break
-			}
+		elected := slices.IndexFunc(states[i:], func(s state) bool {
+			return s.at <= w.Until && s.Leader != old && s.Leader != history.None
+		})
+		if elected < 0 {
+			continue
+		}
+		if at := states[i+elected].at; !o.overtaken(w.Fault, old, at) {
+			slowest = judge.Longest(slowest, new(seconds(at-w.Start)))
 		}
 	}
 	return slowest
@@ -76,7 +74,9 @@ func (o *observed) failover(w window) *float64 {
 // overtaken says that a fault left a leader's heartbeat alone, and that another fault had ended it before the
 // election. The failover is then that of the other fault.
 func (o *observed) overtaken(f history.Fault, leader int32, elected time.Duration) bool {
-	silencing := []history.Effect{history.StopsProcess, history.PausesProcess, history.CutsController, history.FailsDisk}
+	silencing := []history.Effect{
+		history.StopsProcess, history.PausesProcess, history.CutsController, history.FailsDisk,
+	}
 	if f.Has(silencing...) || f.Has(history.MovesLeader) {
 		return false
 	}
@@ -86,17 +86,19 @@ func (o *observed) overtaken(f history.Fault, leader int32, elected time.Duratio
 	})
 }
 
-func (o *observed) strikes(f history.Fault, node int32) bool {
-	return len(f.Nodes) == 0 || slices.Contains(f.Effects, history.MovesLeader) || slices.Contains(f.Nodes, o.name(node))
+// targets reports whether a fault can take the lead from a node.
+func (o *observed) targets(f history.Fault, node int32) bool {
+	return len(f.Nodes) == 0 || f.Has(history.MovesLeader) || slices.Contains(f.Nodes, o.name(node))
 }
 
 // awaitedTurn says that a fault restarted another of its nodes before it stopped this one, as a rolling restart does.
 // The time from the fault's start then says nothing about this node's failover.
-func (o *observed) awaitedTurn(w window, node int32) bool {
+func (o *observed) awaitedTurn(w checkpoint.Window, node int32) bool {
 	anotherRestarted := false
 	for _, e := range o.events {
-		switch n := e.Node; {
-		case n == nil || e.Time < w.Start || e.Time > w.until:
+		n := e.Node
+		switch {
+		case n == nil || e.Time < w.Start || e.Time > w.Until:
 		case n.ID == node && n.Status == history.Exited:
 			return anotherRestarted
 		case n.Status == history.Started && slices.Contains(w.Nodes, o.name(n.ID)):
@@ -106,28 +108,31 @@ func (o *observed) awaitedTurn(w window, node int32) bool {
 	return false
 }
 
-func (o *observed) controllerSwitch(w window) *float64 {
+func (o *observed) controllerSwitch(w checkpoint.Window) *float64 {
 	old := int32(history.None)
 	for _, e := range o.events {
-		switch c := e.Controller; {
+		c := e.Controller
+		switch {
 		case c == nil || c.ID == history.None:
 		case e.Time <= w.Start:
 			old = c.ID
-		case e.Time <= w.until && old != history.None && c.ID != old && slices.Contains(w.Nodes, o.name(old)) && !o.awaitedTurn(w, old):
+		case e.Time > w.Until || old == history.None || c.ID == old:
+		case slices.Contains(w.Nodes, o.name(old)) && !o.awaitedTurn(w, old):
 			return new(seconds(e.Time - w.Start))
 		}
 	}
 	return nil
 }
 
-// fullISR takes the last spell of ill health that began in the window, since an ISR may shrink only after the fault ends.
-func (o *observed) fullISR(w window) *float64 {
+// fullISR takes the last degraded period that began in the window, since an ISR may shrink only after
+// the fault ends.
+func (o *observed) fullISR(w checkpoint.Window) *float64 {
 	if w.End == 0 || len(o.states) == 0 {
 		return nil
 	}
 	healthy := w.End
 	for _, s := range o.degraded {
-		if s.from <= w.until && s.to > w.End {
+		if s.from <= w.Until && s.to > w.End {
 			if s.open {
 				return nil
 			}

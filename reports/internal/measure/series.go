@@ -28,7 +28,7 @@ type Series struct {
 	Lag []int64 `json:"lag,omitempty"`
 }
 
-// tally takes in the operations of one scan.
+// tally adds up the operations of one scan of a history.
 type tally struct {
 	extent
 	step      time.Duration
@@ -47,7 +47,13 @@ type bucket struct {
 }
 
 func newTally(h *history.History, e extent) *tally {
-	t := &tally{extent: e, step: bucketWidth(e.to - e.from), hasStarts: !h.Workload.StartsUnknown, errors: errorCounts{}, acks: newAckTimes(h, e)}
+	t := &tally{
+		extent:    e,
+		step:      bucketWidth(e.to - e.from),
+		hasStarts: !h.Workload.StartsUnknown,
+		errors:    errorCounts{},
+		acks:      newAckTimes(h, e),
+	}
 	t.buckets = make([]bucket, (e.to-e.from)/t.step+1)
 	if len(e.partitions) <= maxLagPartitions {
 		t.written, t.polled = make([][]int64, len(e.partitions)), make([][]int64, len(e.partitions))
@@ -99,6 +105,7 @@ func (t *tally) poll(p history.Poll) {
 	}
 }
 
+// raise records an offset in written or polled.
 func (t *tally) raise(ends [][]int64, partition, bucket int, offset int64) {
 	if ends == nil || offset == history.None {
 		return
@@ -119,12 +126,18 @@ func (t *tally) series() *Series {
 		s.Refused = append(s.Refused, b.outcomes[history.Refused])
 		s.Unknown = append(s.Unknown, b.outcomes[history.Unknown])
 		if h := b.latencies; h != nil {
-			s.P50, s.P99, s.Max = append(s.P50, h.millis(0.5)), append(s.P99, h.millis(0.99)), append(s.Max, h.millis(1))
+			s.addLatencies(h.millis(0.5), h.millis(0.99), h.millis(1))
 		} else if t.latencies.total > 0 {
-			s.P50, s.P99, s.Max = append(s.P50, -1), append(s.P99, -1), append(s.Max, -1)
+			s.addLatencies(-1, -1, -1)
 		}
 	}
 	return s
+}
+
+func (s *Series) addLatencies(p50, p99, worst float64) {
+	s.P50 = append(s.P50, p50)
+	s.P99 = append(s.P99, p99)
+	s.Max = append(s.Max, worst)
 }
 
 // lag follows the latest offsets, not the highest ever, since a truncation takes both back.

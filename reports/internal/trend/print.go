@@ -1,0 +1,188 @@
+package trend
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/ackproof/ackproof/checker"
+	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/judge/checkpoint"
+	"github.com/ackproof/ackproof/internal/text"
+	"github.com/ackproof/ackproof/reports/internal/terminal"
+	"github.com/ackproof/ackproof/reports/internal/view"
+)
+
+const shownNights, shownSetbacks = 14, 3
+
+// Print writes each scenario's latest nights, set-up by set-up, then the first bad nights, and then the notes.
+func Print(w io.Writer, scenarios []Scenario, notes []string) {
+	screen := terminal.Screen{Out: w}
+	for _, scenario := range scenarios {
+		scenario.print(screen)
+	}
+	for _, scenario := range scenarios {
+		earlier := max(len(scenario.Setbacks)-shownSetbacks, 0)
+		for _, setback := range scenario.Setbacks[earlier:] {
+			setback.print(screen, scenario.Name)
+		}
+	}
+	if !slices.ContainsFunc(scenarios, func(s Scenario) bool { return len(s.Setbacks) > 0 }) {
+		screen.Paragraph("", "No run in these results failed or was inconclusive.")
+	}
+	for _, note := range notes {
+		screen.Paragraph("", note)
+	}
+}
+
+func (s Scenario) print(screen terminal.Screen) {
+	screen.Paragraph(view.Strong, s.Name)
+	for i, series := range s.Series {
+		if i == 0 {
+			screen.Indented("", describeSetup(series.Setup))
+		} else {
+			changes := changesBetween(s.Series[i-1].Setup, series.Setup)
+			screen.Indented("", "Another set-up, whose figures do not compare: "+describeChanges(changes))
+		}
+		screen.Table(series.table())
+	}
+	for _, d := range s.Drills {
+		d.print(screen)
+	}
+	screen.Blank()
+}
+
+func describeSetup(setup map[string]string) string {
+	r := view.Run{Ran: true, Kafka: setup[keyKafka], Runtime: setup[keyRuntime], Effective: setup}
+	parts := []string{view.Job{Runs: []view.Run{r}}.Platform(), r.SettingsLine()}
+	if id := setup[keyClusterID]; id != "" {
+		parts = append(parts, "cluster ID "+id)
+	}
+	if setup[keyLabSettings] != "" {
+		parts = append(parts, "with lab settings")
+	}
+	return strings.Join(view.Filter(parts, func(part string) bool { return part != "" }), ", ")
+}
+
+func (s Series) table() view.Table {
+	t := view.Table{
+		Head:    []string{"started (UTC)", "verdict", "failover", "recovery", "outage", ""},
+		Numeric: []int{2, 3, 4},
+	}
+	earlier := max(len(s.Nights)-shownNights, 0)
+	if earlier > 0 {
+		t.Add(view.Text(fmt.Sprintf("(%d earlier)", earlier)))
+	}
+	for _, n := range s.Nights[earlier:] {
+		t.Add(view.Text(view.Minute(n.Started)), view.Verdict(n.Verdict),
+			view.Duration(n.Failover), view.Duration(n.FullISR), view.Duration(n.Outage), view.Text(n.notes()))
+	}
+	return t
+}
+
+func (n Night) notes() string {
+	var notes []string
+	if n.Runs > 1 && !n.Search {
+		notes = append(notes, fmt.Sprintf("worst of %d runs", n.Runs))
+	}
+	// A drill's summary may say the same already.
+	if n.UntilHealed && !strings.Contains(n.Summary, checkpoint.NotUntilHealed) {
+		notes = append(notes, checkpoint.NotUntilHealed)
+	}
+	if n.Verdict != checker.Pass || n.Search {
+		notes = append(notes, n.Summary)
+	}
+	return strings.Join(notes, "; ")
+}
+
+func (s Setback) print(screen terminal.Screen, scenario string) {
+	const unexplained = "nothing that a result records, so look at the seed, the timing and the machine"
+	bad := s.FirstBad
+	screen.Paragraph(view.Strong,
+		fmt.Sprintf("%s: first bad night %s, %s: %s", scenario, view.Minute(bad.Started), bad.Verdict, bad.Summary))
+	screen.Field("file", "", bad.File)
+	if s.LastGood == nil {
+		screen.Field("last pass", "", "none before it")
+	} else {
+		screen.Field("last pass", "", view.Minute(s.LastGood.Started))
+		screen.Field("changed", "", cmp.Or(describeChanges(s.Changes), unexplained))
+	}
+	if s.PassedAgain.IsZero() {
+		screen.Field("since", "", "has not passed with that set-up")
+	} else {
+		screen.Field("since", "", "passed again "+view.Minute(s.PassedAgain))
+	}
+	screen.Blank()
+}
+
+func describeChanges(changes []Change) string {
+	shown := func(value string) string { return cmp.Or(text.Clip(value, 200), "none") }
+	var parts []string
+	for _, c := range changes {
+		parts = append(parts, fmt.Sprintf("%s from %s to %s", c.What, shown(c.From), shown(c.To)))
+	}
+	return strings.Join(parts, "; ")
+}
+
+func (d Drill) print(screen terminal.Screen) {
+	where := "On a lab"
+	if d.Mode != history.OnLab {
+		where = fmt.Sprintf("On cluster %s (%s)", cmp.Or(d.ClusterID, "of unknown ID"), d.Mode)
+	}
+	latest := where + ", the drill of " + view.Minute(d.Latest.Started)
+	screen.Blank()
+	if d.Previous == nil {
+		screen.Indented("", latest+" has no earlier one to compare with.")
+		return
+	}
+	screen.Indented("", latest+" against that of "+view.Minute(d.Previous.Started)+":")
+	t := view.Table{Head: []string{"step", "checkpoint", "previous", "latest", "change"}}
+	for _, c := range d.Checkpoints {
+		t.Add(view.Text(c.Step), view.Text(c.Name), outcomeCell(c.Previous), outcomeCell(c.Latest), c.changeCell())
+	}
+	screen.Table(t)
+	for _, note := range d.notes() {
+		screen.Indented("", note)
+	}
+}
+
+func (d Drill) notes() []string {
+	var notes []string
+	for _, c := range d.Checkpoints {
+		if c.Unlike != "" {
+			notes = view.AppendNew(notes, fmt.Sprintf("%s is not compared: %s.", c.Step, c.Unlike))
+		}
+		if c.Previous != nil && c.Latest != nil && c.Previous.Budget != c.Latest.Budget {
+			notes = append(notes, fmt.Sprintf("The budget of %s went from %g s to %g s.",
+				c.Latest.Title(), c.Previous.Budget, c.Latest.Budget))
+		}
+	}
+	if len(d.Changes) > 0 {
+		notes = append(notes, "Changed between them: "+describeChanges(d.Changes)+".")
+	}
+	return notes
+}
+
+func outcomeCell(c *checkpoint.Checkpoint) view.Cell {
+	switch {
+	case c == nil:
+		return view.NotMeasured
+	case c.Verdict == checker.NotMeasured && !c.UntilHealed:
+		return view.Verdict(c.Verdict)
+	}
+	return view.ToneOf(c.Verdict).Cell(view.Actual(*c).Text + " " + string(c.Verdict))
+}
+
+func (c Checkpoint) changeCell() view.Cell {
+	switch {
+	case c.Unlike != "":
+		return view.Text("not compared")
+	case c.Change == nil:
+		return view.NotMeasured
+	case c.Latest.Count != nil:
+		return view.Text(fmt.Sprintf("%+.0f", *c.Change))
+	}
+	return view.Text(fmt.Sprintf("%+.2f s", *c.Change))
+}

@@ -1,0 +1,101 @@
+// Package untested names what a reader might take a pass to cover, and the run did not try.
+package untested
+
+import (
+	"slices"
+
+	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/text"
+)
+
+var faultFamilies = []struct {
+	name    string
+	effects []history.Effect
+}{
+	{"stopped processes", []history.Effect{history.StopsProcess}},
+	{"pauses", []history.Effect{history.PausesProcess}},
+	{"network cuts", []history.Effect{history.CutsClients, history.CutsReplication, history.CutsController}},
+	{"slow networks", []history.Effect{history.SlowsNetwork}},
+	{"lost or late requests", []history.Effect{history.DropsReply, history.DelaysRequest}},
+	{"stalled or failing disks", []history.Effect{history.StallsDisk, history.FailsDisk}},
+	{"power loss", []history.Effect{history.LosesUnsynced}},
+	{"wiped disks", []history.Effect{history.LosesDisk}},
+}
+
+// Of returns a sentence on each thing that a saved run did not try.
+func Of(h *history.History) []string {
+	if h.Run.Skipped != "" {
+		return nil
+	}
+	limits := drillLimits(h.Run.Drill)
+	if families := untriedFamilies(h.Faults()); len(families) > 0 {
+		limits = append(limits, "Other kinds of fault: "+text.Listed(families)+".")
+	}
+	switch h.Workload.Kind {
+	case "append", "java":
+		limits = append(limits, "Transactions and consumer groups: the workload used neither.")
+	case "group":
+		limits = append(limits, "Transactions: the workload used none.")
+	case "transaction":
+		limits = append(limits, "Consumer groups: the workload used none.")
+	}
+	if h.Workload.Client != "" {
+		limits = append(limits, "Producers other than "+h.Workload.Client+".")
+	}
+	if h.Workload.StartsUnknown {
+		limits = append(limits, "Latency: the client does not report when it starts a write.")
+	}
+	if keys := notInForce(h.Run.Given); len(keys) > 0 {
+		limits = append(limits, "Settings from your files that were not in force: "+text.Listed(keys)+".")
+	}
+	if len(h.Run.LabSettings) > 0 {
+		limits = append(limits,
+			"Production timing: the lab's settings and JVM flags shape every recovery and latency figure.")
+	}
+	return limits
+}
+
+func drillLimits(d *history.Drill) []string {
+	if d == nil {
+		return nil
+	}
+	var limits []string
+	if d.Mode == history.OnLab {
+		limits = append(limits, "Your own cluster: this was a rehearsal on a throwaway one, on one machine.")
+	} else {
+		limits = append(limits,
+			"Other topics and their clients: only the drill's own topic was written, timed and read back.")
+	}
+	if d.Mode == history.ByHand {
+		limits = append(limits,
+			"How and when each fault was caused: the operator did that, and ackproof saw only its effects.")
+	}
+	return limits
+}
+
+func untriedFamilies(faults []history.Fault) []string {
+	var untried []string
+	for _, family := range faultFamilies {
+		if !slices.ContainsFunc(faults, func(f history.Fault) bool { return f.Proven && f.Has(family.effects...) }) {
+			untried = append(untried, family.name)
+		}
+	}
+	return untried
+}
+
+// notInForce returns the keys of which no line was applied.
+func notInForce(all []history.Setting) []string {
+	applied := map[string]bool{}
+	for _, s := range all {
+		if s.Status == history.Applied {
+			applied[s.Key] = true
+		}
+	}
+	var keys []string
+	for _, s := range all {
+		if !applied[s.Key] && !slices.Contains(keys, s.Key) {
+			keys = append(keys, s.Key)
+		}
+	}
+	return keys
+}
