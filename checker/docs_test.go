@@ -18,10 +18,10 @@ func readDoc(t *testing.T, name string) string {
 }
 
 func TestExamplesOfAnomaliesInTheDocs(t *testing.T) {
-	sections := regexp.MustCompile("(?s)\n### `([a-z-]+)`\n.*?```json\n(.*?)```\n\nFinds ([^\n]*)")
+	sections := regexp.MustCompile("(?s)\n### `([a-z-]+)`\n.*?```json\n(.*?)```\n\nThe checker finds ([^\n]*)")
 	finding := regexp.MustCompile("(\\d+) `([a-z-]+)`")
 	var shown []string
-	for _, section := range sections.FindAllStringSubmatch(readDoc(t, "anomalies.md"), -1) {
+	for _, section := range sections.FindAllStringSubmatch(readDoc(t, "checker.md"), -1) {
 		kind, lines, finds := section[1], section[2], section[3]
 		shown = append(shown, kind)
 		t.Run(kind, func(t *testing.T) {

@@ -2,7 +2,7 @@ package checker
 
 import "github.com/ackproof/ackproof/internal/text"
 
-// These are the kinds of anomaly. docs/anomalies.md defines each.
+// These are the kinds of anomaly. docs/checker.md defines each.
 const (
 	LostWrite          = "lost-write"
 	VanishedRead       = "vanished-read"

@@ -11,7 +11,7 @@ import (
 	"github.com/ackproof/ackproof/history"
 )
 
-// oracle applies the definitions of docs/anomalies.md to a script word for word, with no thought for speed.
+// oracle applies the definitions of docs/checker.md to a script word for word, with no thought for speed.
 // It shares no code with the checker.
 type oracle struct{ *script }
 
