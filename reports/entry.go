@@ -2,7 +2,7 @@
 // report.html, junit.xml, summary.md, a drill's evidence and the trend. It reads nothing but run directories.
 //
 // Judge or Load gives an Entry for each run, Merge gives their Result, and Save writes it.
-// docs/reports.md describes the formats.
+// docs/reports.md and docs/result-json.md describe the formats.
 //
 // This package defines the results and assembles them. The verdicts come from checker and internal/judge,
 // and each output is rendered by a package of its own under reports/internal.
