@@ -37,7 +37,8 @@ var (
 	acls = Feature{
 		Code: "acls", Name: "ACLs", Instead: "Every request was allowed.",
 		Risk: "Clients may be denied what they need, or allowed what they must not do.",
-		keys: regexp.MustCompile(`^(authorizer\.|super\.users$|allow\.everyone\.|principal\.builder\.|zookeeper\.set\.acl$)`),
+		keys: regexp.MustCompile(`^(authorizer\.|super\.users$|allow\.everyone\.|` +
+			`principal\.builder\.|zookeeper\.set\.acl$)`),
 	}
 	severalLogDirs = Feature{
 		Code: "several-log-dirs", Name: "Several log directories",
@@ -58,8 +59,8 @@ var (
 	quorum = Feature{
 		Code: "quorum", Name: "Node IDs, roles and the quorum", Instead: "The lab used its own.",
 		Risk: "A node may refuse to start on its existing data, or fail to join the quorum.",
-		keys: regexp.MustCompile(`^(broker|node|cluster|reserved\.broker\.max)\.id|^process\.roles$|^zookeeper\.(connect$|metadata)|` +
-			`^controller\.quorum\.(voters|bootstrap|auto)`),
+		keys: regexp.MustCompile(`^(broker|node|cluster|reserved\.broker\.max)\.id|^process\.roles$|` +
+			`^zookeeper\.(connect$|metadata)|^controller\.quorum\.(voters|bootstrap|auto)`),
 	}
 	racks = Feature{
 		Code: "racks", Name: "Rack names", Instead: "The lab assigned the racks.",
@@ -74,17 +75,21 @@ var (
 	plugins = Feature{
 		Code: "plug-ins", Name: "Plug-ins", Instead: "Only Apache Kafka's own classes were loaded.",
 		Risk: "A class that is missing or fails can stop a broker or a client from starting.",
-		keys: regexp.MustCompile(`\.(class|classes|class\.name|reporters|assignors|assignment\.strategy)$|^config\.providers`),
+		keys: regexp.MustCompile(`\.(class|classes|class\.name|reporters|assignors|assignment\.strategy)$|` +
+			`^config\.providers`),
 	}
 	records = Feature{
-		Code: "client-identity", Name: "Serializers and client IDs", Instead: "The workload used its own records and IDs.",
-		Risk: "Another group ID starts from other offsets, and another serializer changes the records.",
-		keys: regexp.MustCompile(`serializer$|^(client|group|group\.instance|transactional)\.id$|^schema\.registry\.`),
+		Code: "client-identity", Name: "Serializers and client IDs",
+		Instead: "The workload used its own records and IDs.",
+		Risk:    "Another group ID starts from other offsets, and another serializer changes the records.",
+		keys: regexp.MustCompile(`serializer$|^(client|group|group\.instance|transactional)\.id$|` +
+			`^schema\.registry\.`),
 	}
 	environment = Feature{
-		Code: "environment", Name: "Container variables and JVM options", Instead: "The lab started Kafka with its own.",
-		Risk: "Heap size and JVM options change how long a broker pauses, and whether it starts.",
-		keys: regexp.MustCompile(`^[A-Z_][A-Z0-9_]*$`),
+		Code: "environment", Name: "Container variables and JVM options",
+		Instead: "The lab started Kafka with its own.",
+		Risk:    "Heap size and JVM options change how long a broker pauses, and whether it starts.",
+		keys:    regexp.MustCompile(`^[A-Z_][A-Z0-9_]*$`),
 	}
 	other = Feature{
 		Code: "other", Name: "Other settings of one installation", Instead: "The lab was not given them.",
@@ -95,8 +100,9 @@ var (
 // byStatus groups the settings that were left out because of their status, whatever they configure.
 var byStatus = map[history.SettingStatus]Feature{
 	history.Unsupported: {
-		Code: "client-settings", Name: "Client settings that ackproof's clients cannot take", Instead: "They used their own.",
-		Risk: "Your clients may time out, retry or commit differently.",
+		Code: "client-settings", Name: "Client settings that ackproof's clients cannot take",
+		Instead: "They used their own.",
+		Risk:    "Your clients may time out, retry or commit differently.",
 	},
 	history.UnknownKey: {
 		Code: "unknown", Name: "Settings that this Kafka does not have", Instead: "Kafka ignored them.",
@@ -107,8 +113,9 @@ var byStatus = map[history.SettingStatus]Feature{
 		Risk: other.Risk,
 	},
 	history.Unresolved: {
-		Code: "unresolved", Name: "Settings whose values are not known", Instead: "A placeholder or an unread file holds them.",
-		Risk: "The value is not known.",
+		Code: "unresolved", Name: "Settings whose values are not known",
+		Instead: "A placeholder or an unread file holds them.",
+		Risk:    "The value is not known.",
 	},
 	history.Unread: {
 		Code: "unread", Name: "Parts of the files that were not read", Instead: "Nothing in them was applied.",

@@ -1,7 +1,6 @@
 package feature
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 )
@@ -13,7 +12,10 @@ var risks = []struct {
 }{
 	{regexp.MustCompile(`min\.insync\.replicas$`),
 		"A lower value lets fewer replicas acknowledge a write. A higher one refuses writes sooner."},
-	{regexp.MustCompile(`^unclean\.leader\.`), "An unclean election drops the acknowledged writes that the new leader lacks."},
+	{
+		regexp.MustCompile(`^unclean\.leader\.`),
+		"An unclean election drops the acknowledged writes that the new leader lacks.",
+	},
 	{regexp.MustCompile(`replication\.factor$|min\.isr$`),
 		"It decides how many brokers may fail. Existing topics keep their replicas."},
 	{regexp.MustCompile(`acks$`), "With less than acks=all, a change of leader can lose acknowledged writes."},
@@ -28,7 +30,10 @@ var risks = []struct {
 		"Large records may be refused. A run writes only small ones."},
 	{regexp.MustCompile(`^(linger|batch|compression)\.|threads|fetchers$|\.bytes$|^queued\.`),
 		"Throughput, latency and memory use may change."},
-	{regexp.MustCompile(`\.(ms|seconds)$`), "A longer time slows recovery, and a shorter one takes a pause for a failure."},
+	{
+		regexp.MustCompile(`\.(ms|seconds)$`),
+		"A longer time slows recovery, and a shorter one takes a pause for a failure.",
+	},
 }
 
 // RiskOfApplied says what can go wrong when a setting that the lab applies is changed.
@@ -54,7 +59,8 @@ func Refusal(key, value string) string {
 	}
 	for _, protocol := range Protocols(key, value) {
 		if plainWord.MatchString(protocol) && !slices.Contains(securityProtocols, protocol) {
-			return fmt.Sprintf("Kafka would refuse %s: a security protocol is PLAINTEXT, SSL, SASL_PLAINTEXT or SASL_SSL.", protocol)
+			return "Kafka would refuse " + protocol +
+				": a security protocol is PLAINTEXT, SSL, SASL_PLAINTEXT or SASL_SSL."
 		}
 	}
 	return ""

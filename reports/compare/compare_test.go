@@ -10,6 +10,7 @@ import (
 
 	"github.com/ackproof/ackproof/checker"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/judge/decision"
 	"github.com/ackproof/ackproof/reports"
 )
 
@@ -48,33 +49,33 @@ func TestDecisions(t *testing.T) {
 		before, after []sample
 		decision, why string
 	}{
-		"the same":        {steady("before"), steady("after"), goAhead, ""},
-		"better":          {steady("before"), runsOf("after", 2, 3, 3), goAhead, ""},
-		"a little worse":  {steady("before"), runsOf("after", 11, 12, 13), goAhead, ""},
-		"overlapping":     {steady("before"), runsOf("after", 9, 27, 28), goAhead, ""},
-		"tripled":         {steady("before"), runsOf("after", 26, 27, 28), noGo, "failover went from 9.0 s (8.0 to 10.0) to 27.0 s"},
-		"slower":          {runsOf("before", .1, .1, .1), runsOf("after", .2, .2, .2), noGo, "throughput went from"},
-		"one loss":        {steady("before"), withLast(steady("after"), checker.Fail), noGo, "wrong"},
-		"a loss is fixed": {withLast(steady("before"), checker.Fail), steady("after"), goAhead, ""},
-		"no failover":     {steady("before"), each(steady("after"), func(s *sample) { s.Faults = nil }), undecided, "only one side"},
+		"the same":        {steady("before"), steady("after"), decision.Go, ""},
+		"better":          {steady("before"), runsOf("after", 2, 3, 3), decision.Go, ""},
+		"a little worse":  {steady("before"), runsOf("after", 11, 12, 13), decision.Go, ""},
+		"overlapping":     {steady("before"), runsOf("after", 9, 27, 28), decision.Go, ""},
+		"tripled":         {steady("before"), runsOf("after", 26, 27, 28), decision.NoGo, "failover went from 9.0 s (8.0 to 10.0) to 27.0 s"},
+		"slower":          {runsOf("before", .1, .1, .1), runsOf("after", .2, .2, .2), decision.NoGo, "throughput went from"},
+		"one loss":        {steady("before"), withLast(steady("after"), checker.Fail), decision.NoGo, "wrong"},
+		"a loss is fixed": {withLast(steady("before"), checker.Fail), steady("after"), decision.Go, ""},
+		"no failover":     {steady("before"), each(steady("after"), func(s *sample) { s.Faults = nil }), decision.Inconclusive, "only one side"},
 		"a lower min ISR": {
-			set(steady("before"), "topic min.insync.replicas", "2"), set(steady("after"), "topic min.insync.replicas", "1"), noGo, "protects writes less",
+			set(steady("before"), "topic min.insync.replicas", "2"), set(steady("after"), "topic min.insync.replicas", "1"), decision.NoGo, "protects writes less",
 		},
-		"a failover is missing":          {steady("before"), append(runsOf("after", 27, 28), each(runsOf("after", 9), func(s *sample) { s.Faults = nil })...), undecided, "only one side"},
-		"acks=1, by luck without a loss": {set(steady("before"), "producer acks", "all"), set(steady("after"), "producer acks", "1"), noGo, "protects writes less"},
-		"no idempotence":                 {set(steady("before"), "producer idempotence", "true"), set(steady("after"), "producer idempotence", "false"), noGo, "protects writes less"},
-		"acks=all":                       {set(steady("before"), "producer acks", "1"), set(steady("after"), "producer acks", "all"), goAhead, ""},
+		"a failover is missing":          {steady("before"), append(runsOf("after", 27, 28), each(runsOf("after", 9), func(s *sample) { s.Faults = nil })...), decision.Inconclusive, "only one side"},
+		"acks=1, by luck without a loss": {set(steady("before"), "producer acks", "all"), set(steady("after"), "producer acks", "1"), decision.NoGo, "protects writes less"},
+		"no idempotence":                 {set(steady("before"), "producer idempotence", "true"), set(steady("after"), "producer idempotence", "false"), decision.NoGo, "protects writes less"},
+		"acks=all":                       {set(steady("before"), "producer acks", "1"), set(steady("after"), "producer acks", "all"), decision.Go, ""},
 		"a shard with one side of each scenario": {
 			set(steady("before"), "topic min.insync.replicas", "2"),
-			each(set(steady("after"), "topic min.insync.replicas", "1"), func(s *sample) { s.scenario = "other" }), undecided, "fewer than 3",
+			each(set(steady("after"), "topic min.insync.replicas", "1"), func(s *sample) { s.scenario = "other" }), decision.Inconclusive, "fewer than 3",
 		},
-		"one run in doubt":           {withLast(steady("before"), checker.Inconclusive), steady("after"), undecided, "wrong"},
-		"a budget is missed":         {steady("before"), each(steady("after"), overBudget), noGo, "over its budget in 3 of 3 runs"},
-		"a budget is missed once":    {steady("before"), append(steady("after"), each(runsOf("after", 9), overBudget)...), undecided, "in 1 of 4 runs"},
-		"a budget was always missed": {each(steady("before"), overBudget), each(steady("after"), overBudget), goAhead, ""},
-		"a refusal":                  {steady("before"), withLast(steady("after"), checker.Refused), undecided, "wrong"},
-		"too few runs":               {runsOf("before", 9), runsOf("after", 27), undecided, "fewer than 3"},
-		"one side never ran":         {steady("before"), nil, undecided, "fewer than 3"},
+		"one run in doubt":           {withLast(steady("before"), checker.Inconclusive), steady("after"), decision.Inconclusive, "wrong"},
+		"a budget is missed":         {steady("before"), each(steady("after"), overBudget), decision.NoGo, "over its budget in 3 of 3 runs"},
+		"a budget is missed once":    {steady("before"), append(steady("after"), each(runsOf("after", 9), overBudget)...), decision.Inconclusive, "in 1 of 4 runs"},
+		"a budget was always missed": {each(steady("before"), overBudget), each(steady("after"), overBudget), decision.Go, ""},
+		"a refusal":                  {steady("before"), withLast(steady("after"), checker.Refused), decision.Inconclusive, "wrong"},
+		"too few runs":               {runsOf("before", 9), runsOf("after", 27), decision.Inconclusive, "fewer than 3"},
+		"one side never ran":         {steady("before"), nil, decision.Inconclusive, "fewer than 3"},
 	} {
 		got := decide(slices.Concat(c.before, c.after), nil)
 		if got.Decision != c.decision || !strings.Contains(strings.Join(got.Why, " "), c.why) {
@@ -95,9 +96,9 @@ func TestADecisionDoesNotSpeakForOtherRuns(t *testing.T) {
 	if c, err := Of(reports.Result{Scenarios: []reports.Entry{before, after}}); c == nil || err != nil {
 		t.Fatalf("got %v, %v", c, err)
 	}
-	for _, stranger := range []*history.Plan{nil, {Side: "after", Setup: "b"}} {
-		if _, err := Of(reports.Result{Scenarios: []reports.Entry{before, after, saved(stranger)}}); err == nil || !strings.Contains(err.Error(), "by itself") {
-			t.Errorf("with a run of the plan %v, got %v", stranger, err)
+	for _, other := range []*history.Plan{nil, {Side: "after", Setup: "b"}} {
+		if _, err := Of(reports.Result{Scenarios: []reports.Entry{before, after, saved(other)}}); err == nil || !strings.Contains(err.Error(), "by itself") {
+			t.Errorf("with a run of the plan %v, got %v", other, err)
 		}
 	}
 }
@@ -106,7 +107,7 @@ func TestNoiseIsNotARegression(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	noisy := func() float64 { return 9 * (0.82 + 0.36*random.Float64()) }
 	for range 1000 {
-		if got := decide(slices.Concat(runsOf("before", noisy(), noisy(), noisy()), runsOf("after", noisy(), noisy(), noisy())), nil); got.Decision != goAhead {
+		if got := decide(slices.Concat(runsOf("before", noisy(), noisy(), noisy()), runsOf("after", noisy(), noisy(), noisy())), nil); got.Decision != decision.Go {
 			t.Fatalf("got %+v", got)
 		}
 	}

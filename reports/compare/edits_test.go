@@ -10,26 +10,27 @@ import (
 
 	"github.com/ackproof/ackproof/checker"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/judge/decision"
 	"github.com/ackproof/ackproof/internal/reason"
 	"github.com/ackproof/ackproof/internal/text"
 	"github.com/ackproof/ackproof/reports"
 )
 
-func line(key, value string, status history.GivenStatus) history.Given {
-	return history.Given{Key: key, Value: value, Status: status, For: []string{"broker", "controller"}}
+func line(key, value string, status history.SettingStatus) history.Setting {
+	return history.Setting{Key: key, Value: value, Status: status, For: []string{"broker", "controller"}}
 }
 
-func sideWith(side string, lines ...history.Given) []sample {
+func sideWith(side string, lines ...history.Setting) []sample {
 	for i := range lines {
 		lines[i].File = side + ".properties"
 	}
-	return each(runsOf(side, 8, 9, 10), func(s *sample) { s.given = lines })
+	return each(runsOf(side, 8, 9, 10), func(s *sample) { s.settings = lines })
 }
 
 func TestAChangeThatWasNotTriedIsInconclusive(t *testing.T) {
-	type lines = []history.Given
-	threads := func(value string) history.Given { return line("num.io.threads", value, history.Applied) }
-	dirs := func(value string) history.Given { return line("log.dirs", value, history.Replaced) }
+	type lines = []history.Setting
+	threads := func(value string) history.Setting { return line("num.io.threads", value, history.Applied) }
+	dirs := func(value string) history.Setting { return line("log.dirs", value, history.Replaced) }
 	password := line("ssl.key.password", text.Mask, history.Replaced)
 	rotated := password
 	rotated.Differs = true
@@ -38,43 +39,43 @@ func TestAChangeThatWasNotTriedIsInconclusive(t *testing.T) {
 		edits         int
 		decision      string
 	}{
-		"nothing":                 {lines{dirs("/a"), password}, lines{password, dirs("/a")}, 0, goAhead},
-		"an applied key":          {lines{threads("4"), dirs("/a")}, lines{threads("8"), dirs("/a")}, 1, goAhead},
-		"an applied key is added": {nil, lines{threads("8")}, 1, goAhead},
-		"a replaced key":          {lines{dirs("/a"), threads("4")}, lines{dirs("/b"), threads("8")}, 2, undecided},
-		"a replaced key is added": {nil, lines{dirs("/b")}, 1, undecided},
-		"a replaced key is gone":  {lines{dirs("/a")}, nil, 1, undecided},
-		"a key is emptied":        {lines{dirs("/a")}, lines{dirs("")}, 1, undecided},
-		"another line wins":       {lines{dirs("/a"), dirs("/b")}, lines{dirs("/b"), dirs("/a")}, 1, undecided},
-		"a secret":                {lines{rotated}, lines{rotated}, 1, undecided},
-		"a misspelt key":          {lines{threads("4")}, lines{line("num.io.thread", "4", history.UnknownKey)}, 2, undecided},
-		"an overridden key":       {lines{threads("4")}, lines{line("num.io.threads", "8", history.Overridden)}, 1, undecided},
-		"a part is not read":      {nil, lines{{Status: history.Unread, Why: "a mounted file"}}, 1, undecided},
+		"nothing":                 {lines{dirs("/a"), password}, lines{password, dirs("/a")}, 0, decision.Go},
+		"an applied key":          {lines{threads("4"), dirs("/a")}, lines{threads("8"), dirs("/a")}, 1, decision.Go},
+		"an applied key is added": {nil, lines{threads("8")}, 1, decision.Go},
+		"a replaced key":          {lines{dirs("/a"), threads("4")}, lines{dirs("/b"), threads("8")}, 2, decision.Inconclusive},
+		"a replaced key is added": {nil, lines{dirs("/b")}, 1, decision.Inconclusive},
+		"a replaced key is gone":  {lines{dirs("/a")}, nil, 1, decision.Inconclusive},
+		"a key is emptied":        {lines{dirs("/a")}, lines{dirs("")}, 1, decision.Inconclusive},
+		"another line wins":       {lines{dirs("/a"), dirs("/b")}, lines{dirs("/b"), dirs("/a")}, 1, decision.Inconclusive},
+		"a secret":                {lines{rotated}, lines{rotated}, 1, decision.Inconclusive},
+		"a misspelt key":          {lines{threads("4")}, lines{line("num.io.thread", "4", history.UnknownKey)}, 2, decision.Inconclusive},
+		"an overridden key":       {lines{threads("4")}, lines{line("num.io.threads", "8", history.Overridden)}, 1, decision.Inconclusive},
+		"a part is not read":      {nil, lines{{Status: history.Unread, Why: "a mounted file"}}, 1, decision.Inconclusive},
 	} {
 		got := decide(slices.Concat(sideWith("before", c.before...), sideWith("after", c.after...)), nil)
 		if got.Decision != c.decision || len(got.Edits) != c.edits {
 			t.Errorf("%s: got %s with %+v", name, got.Decision, got.Edits)
 		}
-		if result := got.Apply(reports.Result{}); reason.Has(result.Why, reason.ChangeNotTried) != (c.decision == undecided) {
+		if result := got.Apply(reports.Result{}); reason.Has(result.Why, reason.ChangeNotTried) != (c.decision == decision.Inconclusive) {
 			t.Errorf("%s: the result's reasons are %+v", name, result.Why)
 		}
 	}
 }
 
 func TestOneScenarioIsEnoughToTryAChange(t *testing.T) {
-	sides := func(scenario string, status history.GivenStatus) []sample {
+	sides := func(scenario string, status history.SettingStatus) []sample {
 		both := slices.Concat(sideWith("before", line("acks", "1", status)), sideWith("after", line("acks", "all", status)))
 		return each(both, func(s *sample) { s.scenario = scenario })
 	}
 	all := slices.Concat(sides("a", history.Overridden), sides("b", history.Applied), sides("c", history.Overridden))
-	if got := decide(all, nil); got.Decision != goAhead || len(got.Edits) != 1 {
+	if got := decide(all, nil); got.Decision != decision.Go || len(got.Edits) != 1 {
 		t.Errorf("got %s with %+v", got.Decision, got.Edits)
 	}
 }
 
 func TestAFailureOutranksAChangeThatWasNotTried(t *testing.T) {
 	after := withLast(sideWith("after", line("log.dirs", "/b", history.Replaced)), checker.Fail)
-	if got := decide(slices.Concat(sideWith("before"), after), nil); got.Decision != noGo || len(got.Edits) != 1 {
+	if got := decide(slices.Concat(sideWith("before"), after), nil); got.Decision != decision.NoGo || len(got.Edits) != 1 {
 		t.Errorf("got %s with %+v", got.Decision, got.Edits)
 	}
 }

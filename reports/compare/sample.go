@@ -9,6 +9,9 @@ import (
 	"time"
 
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/judge"
+	"github.com/ackproof/ackproof/internal/judge/checkpoint"
+	"github.com/ackproof/ackproof/internal/judge/decision"
 	"github.com/ackproof/ackproof/internal/text"
 	"github.com/ackproof/ackproof/reports"
 )
@@ -18,53 +21,37 @@ type sample struct {
 	reports.Entry
 	side, scenario string
 	config         map[string]string
-	given          []history.Given // as they were saved, which tells apart values that the entry masks
-	rate           *float64        // writes a second, if the producers went as fast as they could
+	// settings are as they were saved, which tells apart values that the entry masks.
+	settings []history.Setting
+	// rate is in writes a second. It is nil unless the producers went as fast as they could.
+	rate *float64
 }
 
-type measure struct {
-	name, unit   string
-	floor        float64 // a smaller difference is never a regression
-	moreIsBetter bool
-	of           func(sample) *float64
-}
-
-var measures = []measure{
-	{"failover", "s", 1, false, func(s sample) *float64 { return s.longest(func(f reports.Fault) *float64 { return f.Failover }) }},
-	{"time to a full ISR", "s", 5, false, func(s sample) *float64 { return s.longest(func(f reports.Fault) *float64 { return f.FullISR }) }},
-	// A client notices a failover a time-out or a metadata refresh sooner or later, by chance.
-	{"client outage", "s", 5, false, func(s sample) *float64 { return s.longest(func(f reports.Fault) *float64 { return f.Outage }) }},
-	{"throughput", "writes/s", 0, true, func(s sample) *float64 { return s.rate }},
+func (s sample) decisionRun() decision.Run {
+	r := decision.Run{
+		Name: s.Name, Side: s.side, Scenario: s.scenario, Verdict: s.Verdict, Reasons: s.Reasons, Cause: s.Cause,
+		Config: s.config, Settings: s.settings, Throughput: s.rate,
+	}
+	for _, c := range s.Checkpoints {
+		r.Checkpoints = append(r.Checkpoints, checkpoint.Checkpoint(c))
+	}
+	for _, f := range s.Faults {
+		r.Failover = judge.Longest(r.Failover, f.Failover)
+		r.FullISR = judge.Longest(r.FullISR, f.FullISR)
+		r.Outage = judge.Longest(r.Outage, f.Outage)
+	}
 	// Under a fault, latency only repeats the outage.
-	{"median latency", "ms", 20, false, func(s sample) *float64 { return s.calmLatency(func(l *reports.Latency) *float64 { return &l.P50 }) }},
-	{"p99 latency", "ms", 250, false, func(s sample) *float64 { return s.calmLatency(func(l *reports.Latency) *float64 { return &l.P99 }) }},
-}
-
-func (s sample) longest(of func(reports.Fault) *float64) (longest *float64) {
-	for _, fault := range s.Faults {
-		if value := of(fault); value != nil && (longest == nil || *value > *longest) {
-			longest = value
-		}
+	if s.Latency != nil && len(s.Faults) == 0 {
+		r.P50, r.P99 = &s.Latency.P50, &s.Latency.P99
 	}
-	return longest
+	return r
 }
 
-func (s sample) calmLatency(of func(*reports.Latency) *float64) *float64 {
-	if s.Latency == nil || len(s.Faults) > 0 {
-		return nil
-	}
-	return of(s.Latency)
-}
-
-func (s sample) blame(reason string) string {
-	if s.Cause == nil {
-		return reason
-	}
-	return reason + " " + s.Cause.Text
-}
-
-func samplesOf(result reports.Result) (samples []sample, err error) {
-	jobs := map[string]string{} // a run of each
+// samplesOf returns no samples for a result that is not a comparison's.
+func samplesOf(result reports.Result) ([]sample, error) {
+	var samples []sample
+	// dirByJob has one run directory of each job that the result holds.
+	dirByJob := map[string]string{}
 	for _, entry := range result.Scenarios {
 		if entry.Dir == "" {
 			continue
@@ -73,26 +60,38 @@ func samplesOf(result reports.Result) (samples []sample, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if run.Plan == nil || run.Plan.Side != "before" && run.Plan.Side != "after" || len(result.Scenarios) == 1 {
-			jobs["no comparison"] = entry.Dir
+		compared := run.Plan != nil && (run.Plan.Side == decision.Before || run.Plan.Side == decision.After)
+		if !compared || len(result.Scenarios) == 1 {
+			dirByJob["no comparison"] = entry.Dir
 			continue
 		}
-		jobs[run.Plan.Setup] = entry.Dir
-		s := sample{Entry: entry, side: run.Plan.Side, scenario: run.Plan.Compared, given: run.Given}
-		if len(run.Topics) > 0 {
-			s.config = configOf(run)
-		}
-		if run.Workload.Settings["rate"] == "0" {
-			if s.rate, err = rateOf(entry.Dir); err != nil {
-				return nil, err
-			}
+		dirByJob[run.Plan.Setup] = entry.Dir
+		s, err := newSample(entry, run)
+		if err != nil {
+			return nil, err
 		}
 		samples = append(samples, s)
 	}
-	if len(samples) > 0 && len(jobs) > 1 { // the decision would stand in for the other runs' verdicts
-		return nil, &history.InputError{File: text.Listed(slices.Sorted(maps.Values(jobs))), Problem: "are not runs of one comparison", Fix: "report on a comparison by itself"}
+	// The decision replaces the job's verdict, so it would hide the verdicts of any other runs.
+	if len(samples) > 0 && len(dirByJob) > 1 {
+		return nil, &history.InputError{
+			File:    text.Listed(slices.Sorted(maps.Values(dirByJob))),
+			Problem: "are not runs of one comparison",
+			Fix:     "report on a comparison by itself",
+		}
 	}
 	return samples, nil
+}
+
+func newSample(entry reports.Entry, run *history.Run) (s sample, err error) {
+	s = sample{Entry: entry, side: run.Plan.Side, scenario: run.Plan.Compared, settings: run.Given}
+	if len(run.Topics) > 0 {
+		s.config = configOf(run)
+	}
+	if run.Workload.Settings["rate"] == "0" {
+		s.rate, err = rateOf(entry.Dir)
+	}
+	return s, err
 }
 
 // configOf returns what was in force in a run: the cluster's settings and shape, and the producer's settings.
@@ -133,12 +132,14 @@ func rateOf(dir string) (*float64, error) {
 		if send.Outcome != history.Acked || send.Sentinel {
 			return
 		}
-		if acked++; acked == 1 {
+		acked++
+		if acked == 1 {
 			first = send.End
 		}
 		first, last = min(first, send.End), max(last, send.End)
 	}})
-	if err = errors.Join(err, h.Close()); err != nil || last <= first {
+	err = errors.Join(err, h.Close())
+	if err != nil || last <= first {
 		return nil, err
 	}
 	return new(acked / (last - first).Seconds()), nil

@@ -1,4 +1,4 @@
-package compare
+package decision
 
 import (
 	"cmp"
@@ -15,7 +15,7 @@ import (
 // Edit is a difference between the two sides' files, whether or not a lab could apply it.
 type Edit struct {
 	Key string `json:"key"`
-	// For lists whom the setting is for, as history.Given does.
+	// For lists whom the setting is for, as history.Setting does.
 	For []string `json:"for,omitempty"`
 	// Before and After are empty where the files lack the key. Several lines' values are joined by "; ".
 	Before string `json:"before"`
@@ -36,14 +36,14 @@ const unreadKey = "(not read)"
 type subject struct{ key, role string }
 
 // editsIn lists every difference between the sides' files. An edit counts as tried if any one scenario tried it.
-func editsIn(scenarios []string, samples []sample) []Edit {
+func editsIn(scenarios []scenario) []Edit {
 	edits := map[subject]Edit{}
-	for _, scenario := range scenarios {
-		before, after := configured(samples, scenario, "before"), configured(samples, scenario, "after")
-		if before == nil || after == nil {
+	for _, s := range scenarios {
+		before, after := s.configured(Before), s.configured(After)
+		if len(before) == 0 || len(after) == 0 {
 			continue
 		}
-		for about, edit := range editsBetween(linesBySubject(before.given), linesBySubject(after.given)) {
+		for about, edit := range editsBetween(linesBySubject(before[0].Settings), linesBySubject(after[0].Settings)) {
 			if _, seen := edits[about]; !seen || edit.Tried {
 				edits[about] = edit
 			}
@@ -52,37 +52,30 @@ func editsIn(scenarios []string, samples []sample) []Edit {
 	return mergeRoles(edits)
 }
 
-// configured returns a run that came far enough to record its settings, or nil.
-func configured(samples []sample, scenario, side string) *sample {
-	for i, s := range samples {
-		if s.scenario == scenario && s.side == side && s.config != nil {
-			return &samples[i]
-		}
-	}
-	return nil
-}
-
 // linesBySubject keeps each distinct value once, at the place of its last line, since the last line wins.
-func linesBySubject(given []history.Given) map[subject][]history.Given {
-	lines := map[subject][]history.Given{}
-	for _, g := range given {
-		if g.Key == "" {
-			g.Key, g.Value = unreadKey, g.Why
+func linesBySubject(settings []history.Setting) map[subject][]history.Setting {
+	lines := map[subject][]history.Setting{}
+	for _, s := range settings {
+		if s.Key == "" {
+			s.Key, s.Value = unreadKey, s.Why
 		}
-		roles := g.For
+		roles := s.For
 		if len(roles) == 0 {
 			roles = []string{""}
 		}
 		for _, role := range roles {
-			about := subject{g.Key, role}
-			others := slices.DeleteFunc(lines[about], func(other history.Given) bool { return other.Value == g.Value })
-			lines[about] = append(others, g)
+			about := subject{s.Key, role}
+			lines[about] = append(slices.DeleteFunc(lines[about], hasValue(s.Value)), s)
 		}
 	}
 	return lines
 }
 
-func editsBetween(before, after map[subject][]history.Given) map[subject]Edit {
+func hasValue(value string) func(history.Setting) bool {
+	return func(s history.Setting) bool { return s.Value == value }
+}
+
+func editsBetween(before, after map[subject][]history.Setting) map[subject]Edit {
 	subjects := maps.Clone(before)
 	maps.Copy(subjects, after)
 	edits := map[subject]Edit{}
@@ -96,32 +89,32 @@ func editsBetween(before, after map[subject][]history.Given) map[subject]Edit {
 
 // differingLines returns the lines that only one side has, the second side's first.
 // Where only the order differs, it returns the line that wins on each side.
-func differingLines(before, after []history.Given) []history.Given {
+func differingLines(before, after []history.Setting) []history.Setting {
 	lines := slices.Concat(onlyIn(after, before), onlyIn(before, after))
 	if len(lines) == 0 && before[len(before)-1].Value != after[len(after)-1].Value {
-		return []history.Given{after[len(after)-1], before[len(before)-1]}
+		return []history.Setting{after[len(after)-1], before[len(before)-1]}
 	}
 	return lines
 }
 
-func onlyIn(lines, others []history.Given) []history.Given {
-	return slices.DeleteFunc(slices.Clone(lines), func(g history.Given) bool {
-		return !g.Differs && slices.ContainsFunc(others, func(other history.Given) bool { return other.Value == g.Value })
+func onlyIn(lines, others []history.Setting) []history.Setting {
+	return slices.DeleteFunc(slices.Clone(lines), func(s history.Setting) bool {
+		return !s.Differs && slices.ContainsFunc(others, hasValue(s.Value))
 	})
 }
 
-func shownValues(lines []history.Given) string {
+func shownValues(lines []history.Setting) string {
 	var values []string
-	for _, g := range lines {
-		if g.Key != unreadKey {
-			g.Value = text.Masked(g.Key, g.Value) // An earlier release masked fewer values.
+	for _, s := range lines {
+		if s.Key != unreadKey {
+			s.Value = text.Masked(s.Key, s.Value) // An earlier release masked fewer values.
 		}
-		values = append(values, cmp.Or(g.Value, `""`))
+		values = append(values, cmp.Or(s.Value, `""`))
 	}
 	return strings.Join(values, "; ")
 }
 
-func newEdit(key string, before, after, differing []history.Given) Edit {
+func newEdit(key string, before, after, differing []history.Setting) Edit {
 	edit := Edit{
 		Key:    key,
 		Before: shownValues(before),
@@ -129,10 +122,10 @@ func newEdit(key string, before, after, differing []history.Given) Edit {
 		Tried:  true,
 		Risk:   feature.RiskOfApplied(key),
 	}
-	for _, g := range after {
-		edit.Refusal = cmp.Or(edit.Refusal, feature.Refusal(key, g.Value))
+	for _, s := range after {
+		edit.Refusal = cmp.Or(edit.Refusal, feature.Refusal(key, s.Value))
 	}
-	i := slices.IndexFunc(differing, func(g history.Given) bool { return g.Status != history.Applied })
+	i := slices.IndexFunc(differing, func(s history.Setting) bool { return s.Status != history.Applied })
 	if i < 0 {
 		return edit
 	}
@@ -167,8 +160,8 @@ func (e Edit) sameAs(other Edit) bool {
 	return e.Key == other.Key && e.Before == other.Before && e.After == other.After && e.Tried == other.Tried
 }
 
-// name adds the role unless the setting is the brokers'.
-func (e Edit) name() string {
+// Name gives the key, and adds the role unless the setting is the brokers'.
+func (e Edit) Name() string {
 	if len(e.For) == 0 || slices.Contains(e.For, "broker") {
 		return e.Key
 	}
@@ -177,5 +170,5 @@ func (e Edit) name() string {
 
 func (e Edit) notTried() string {
 	why := strings.TrimSuffix(e.WhyNot, ".")
-	return strings.TrimSpace(fmt.Sprintf("The change to %s was not tried: %s. %s", e.name(), why, e.Refusal))
+	return strings.TrimSpace(fmt.Sprintf("The change to %s was not tried: %s. %s", e.Name(), why, e.Refusal))
 }

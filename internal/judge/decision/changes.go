@@ -1,4 +1,4 @@
-package compare
+package decision
 
 import (
 	"cmp"
@@ -10,21 +10,17 @@ import (
 	"github.com/ackproof/ackproof/internal/text"
 )
 
-// changesIn sets each scenario's effective settings against its own on the other side.
-func changesIn(scenarios []string, samples []sample) []history.Change {
+// changesIn compares each scenario's effective settings with its own on the other side.
+func changesIn(scenarios []scenario) []history.Change {
 	changes := []history.Change{}
-	for _, scenario := range scenarios {
-		config := map[string]map[string]string{}
-		for _, s := range samples {
-			if s.scenario == scenario && s.config != nil {
-				config[s.side] = s.config
-			}
-		}
-		if len(config) < 2 {
+	for _, s := range scenarios {
+		before, after := s.configured(Before), s.configured(After)
+		if len(before) == 0 || len(after) == 0 {
 			continue
 		}
-		for _, change := range history.Changes(config["before"], config["after"]) {
-			change.Before, change.After = text.Masked(change.Key, change.Before), text.Masked(change.Key, change.After)
+		for _, change := range history.Changes(before[len(before)-1].Config, after[len(after)-1].Config) {
+			change.Before = text.Masked(change.Key, change.Before)
+			change.After = text.Masked(change.Key, change.After)
 			if !slices.Contains(changes, change) {
 				changes = append(changes, change)
 			}
@@ -35,7 +31,10 @@ func changesIn(scenarios []string, samples []sample) []history.Change {
 }
 
 // producerValues are in order of the protection that they give.
-var producerValues = map[string][]string{"producer acks": {"0", "1", "all"}, "producer idempotence": {"false", "true"}}
+var producerValues = map[string][]string{
+	"producer acks":        {"0", "1", "all"},
+	"producer idempotence": {"false", "true"},
+}
 
 func weakens(change history.Change) bool {
 	if values, ofProducer := producerValues[change.Key]; ofProducer {
