@@ -42,7 +42,8 @@ func startChromium(t *testing.T) *chromium {
 	profile, err := os.MkdirTemp("", "ackproof-chromium-")
 	must(t, err)
 	args := []string{
-		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update",
+		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
+		"--disable-component-update",
 		"--disable-sync", "--remote-debugging-pipe", "--window-size=1280,1600", "--user-data-dir=" + profile,
 	}
 	if os.Geteuid() == 0 {
@@ -62,12 +63,16 @@ func startChromium(t *testing.T) *chromium {
 	t.Cleanup(func() {
 		defer cancel()
 		// It quits when its pipe closes. Its helpers may still be writing to the profile then.
-		_, _, _, _ = commands.Close(), cmd.Wait(), messages.Close(), os.RemoveAll(profile)
+		_ = commands.Close()
+		_ = cmd.Wait()
+		_ = messages.Close()
+		_ = os.RemoveAll(profile)
 	})
 	c := &chromium{t: t, commands: commands, messages: bufio.NewReader(messages)}
 	var target struct{ TargetID, SessionID string }
 	must(t, json.Unmarshal(c.call("Target.createTarget", `{"url": "about:blank"}`), &target))
-	must(t, json.Unmarshal(c.call("Target.attachToTarget", fmt.Sprintf(`{"targetId": %q, "flatten": true}`, target.TargetID)), &target))
+	must(t, json.Unmarshal(c.call("Target.attachToTarget", fmt.Sprintf(`{"targetId": %q, "flatten": true}`,
+		target.TargetID)), &target))
 	c.session = target.SessionID
 	for _, domain := range []string{"Page", "Runtime", "Log", "Network"} {
 		c.call(domain+".enable", "{}")
@@ -90,7 +95,8 @@ func (c *chromium) next() devToolsMessage {
 func (c *chromium) call(method, params string) json.RawMessage {
 	c.t.Helper()
 	c.lastID++
-	_, err := fmt.Fprintf(c.commands, `{"id": %d, "sessionId": %q, "method": %q, "params": %s}`+"\x00", c.lastID, c.session, method, params)
+	_, err := fmt.Fprintf(c.commands, `{"id": %d, "sessionId": %q, "method": %q, "params": %s}`+"\x00", c.lastID,
+		c.session, method, params)
 	must(c.t, err)
 	for {
 		if m := c.next(); m.ID == c.lastID && m.Error != nil {
@@ -117,7 +123,8 @@ func (c *chromium) eval(expression string) string {
 		Result           struct{ Value string }
 		ExceptionDetails json.RawMessage
 	}
-	must(c.t, json.Unmarshal(c.call("Runtime.evaluate", fmt.Sprintf(`{"expression": %s, "awaitPromise": true}`, quoted)), &reply))
+	must(c.t, json.Unmarshal(c.call("Runtime.evaluate", fmt.Sprintf(`{"expression": %s, "awaitPromise": true}`,
+		quoted)), &reply))
 	if reply.ExceptionDetails != nil {
 		c.t.Fatalf("%s: %s", expression, reply.ExceptionDetails)
 	}
@@ -125,24 +132,25 @@ func (c *chromium) eval(expression string) string {
 }
 
 func (c *chromium) mouse(kind string, x int, y string) {
-	c.call("Input.dispatchMouseEvent", fmt.Sprintf(`{"type": %q, "x": %d, "y": %s, "button": "left", "clickCount": 1}`, kind, x, y))
+	c.call("Input.dispatchMouseEvent", fmt.Sprintf(`{"type": %q, "x": %d, "y": %s, "button": "left", "clickCount": 1}`,
+		kind, x, y))
 }
 
-// complaints returns all that the page logged or threw, and every request but the one for itself.
-func (c *chromium) complaints() []string {
+// problems returns all that the page logged or threw, and every request but the one for itself.
+func (c *chromium) problems() []string {
 	c.eval("new Promise(requestAnimationFrame)")
-	var complaints []string
+	var problems []string
 	for _, m := range c.seen {
 		var params struct{ Request struct{ URL string } }
 		must(c.t, json.Unmarshal(m.Params, &params))
 		switch address := params.Request.URL; m.Method {
 		case "Runtime.exceptionThrown", "Runtime.consoleAPICalled", "Log.entryAdded":
-			complaints = append(complaints, string(m.Params))
+			problems = append(problems, string(m.Params))
 		case "Network.requestWillBeSent":
 			if !strings.HasSuffix(address, "/report.html") && !strings.HasPrefix(address, "data:") {
-				complaints = append(complaints, "a request for "+address)
+				problems = append(problems, "a request for "+address)
 			}
 		}
 	}
-	return complaints
+	return problems
 }

@@ -14,7 +14,8 @@ func TestACellThatBreaksItsPromiseFailsTheMatrix(t *testing.T) {
 	if result.Verdict != checker.Fail {
 		t.Errorf("the verdict is %s", result.Verdict)
 	}
-	says(t, printed(result), "FAIL cell-all-2: lost 20 of 800", "Kafka broke its promise", "not: FAIL cell-1-2", "not: allows")
+	wantText(t, printed(result), "FAIL cell-all-2: lost 20 of 800", "Kafka broke its promise", "not: FAIL cell-1-2",
+		"not: allows")
 }
 
 func TestAPassNamesTheLineTypesThatItIgnored(t *testing.T) {
@@ -28,5 +29,6 @@ func TestAPassNamesTheLineTypesThatItIgnored(t *testing.T) {
 	entry, err := reports.Judge(t.Context(), h)
 	must(t, err)
 	must(t, h.Close())
-	says(t, printed(reports.Merge([]reports.Entry{entry})), "PASS mine.jsonl", `ignored lines of the unknown types ["heartbeat"]`)
+	wantText(t, printed(reports.Merge([]reports.Entry{entry})), "PASS mine.jsonl",
+		`ignored lines of the unknown types ["heartbeat"]`)
 }

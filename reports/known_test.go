@@ -10,8 +10,8 @@ import (
 	"github.com/ackproof/ackproof/reports"
 )
 
-// metDefect judges a real run that lost a write to a skipped marker, as if its scenario had not expected that.
-func metDefect(t *testing.T, allowKnown bool) reports.Result {
+// judgeKnownDefect judges a real run that lost a write to a skipped marker, as if its scenario had not expected that.
+func judgeKnownDefect(t *testing.T, allowKnown bool) reports.Result {
 	t.Helper()
 	h, err := history.Open(realRuns + "/defects/skipped-marker")
 	must(t, err)
@@ -23,7 +23,7 @@ func metDefect(t *testing.T, allowKnown bool) reports.Result {
 }
 
 func TestEveryReportSaysThatAKnownDefectWasAllowed(t *testing.T) {
-	result, out := metDefect(t, true), t.TempDir()
+	result, out := judgeKnownDefect(t, true), t.TempDir()
 	if result.ExitCode() != 0 {
 		t.Errorf("the exit code is %d: %v", result.ExitCode(), result.Scenarios[0].Reasons)
 	}
@@ -46,7 +46,7 @@ func TestEveryReportSaysThatAKnownDefectWasAllowed(t *testing.T) {
 }
 
 func TestAKnownDefectFailsWithoutTheFlag(t *testing.T) {
-	result := metDefect(t, false)
+	result := judgeKnownDefect(t, false)
 	if e := result.Scenarios[0]; result.ExitCode() != 1 || strings.Join(e.Known, " ") != "skipped-marker" {
 		t.Errorf("got exit code %d and the defects %v", result.ExitCode(), e.Known)
 	}
@@ -54,8 +54,9 @@ func TestAKnownDefectFailsWithoutTheFlag(t *testing.T) {
 
 func TestAFailureStandsIfKnownDefectsCannotBeChecked(t *testing.T) {
 	t.Setenv("TMPDIR", filepath.Join(t.TempDir(), "absent"))
-	result := metDefect(t, true)
-	if e := result.Scenarios[0]; result.ExitCode() != 1 || !strings.Contains(strings.Join(e.NotChecked, " "), "known defects") {
+	result := judgeKnownDefect(t, true)
+	if e := result.Scenarios[0]; result.ExitCode() != 1 ||
+		!strings.Contains(strings.Join(e.NotChecked, " "), "known defects") {
 		t.Errorf("got exit code %d, and not checked: %v", result.ExitCode(), e.NotChecked)
 	}
 }

@@ -15,7 +15,7 @@ import (
 
 func TestEveryReportSaysWhichFeaturesWereLeftOut(t *testing.T) {
 	result := merged(t, named("a").with(func(s *script) {
-		s.Given = []history.Given{
+		s.Given = []history.Setting{
 			{Key: "num.io.threads", Value: "4", Status: history.Applied},
 			{Key: "num.io.threads", Value: "4", Status: history.Overridden},
 			{Key: "listener.security.protocol.map", Value: "EDGE:sasl_ssl", Status: history.Replaced},
@@ -40,10 +40,10 @@ func TestEveryReportSaysWhichFeaturesWereLeftOut(t *testing.T) {
 	}
 	for _, report := range shown {
 		for _, l := range result.LeftOut {
-			says(t, report, l.Name, l.Instead, l.Keys[0][:5])
+			wantText(t, report, l.Name, l.Instead, l.Keys[0][:5])
 		}
 	}
-	says(t, printed(merged(t, named("b"))), "not: Left out of")
+	wantText(t, printed(merged(t, named("b"))), "not: Left out of")
 }
 
 var unusualSecrets = strings.Fields(`ssl.keypass ssl.storepass ssl.keystore.pw ssl.truststore.pin metrics.basic.auth
@@ -61,16 +61,18 @@ func TestSecretsUnderUnusualKeysReachNoReport(t *testing.T) {
 	}
 	result := merged(t, named("a").with(func(s *script) {
 		s.Nodes[0].Config, s.Topics[0].Config, s.Workload.Settings = secrets, secrets, secrets
-		s.Given = []history.Given{{Key: "request.required.acks", Value: "1", Status: history.Applied}}
+		s.Given = []history.Setting{{Key: "request.required.acks", Value: "1", Status: history.Applied}}
 		for key, value := range secrets {
-			s.Given = append(s.Given, history.Given{Key: key, Value: value, AtStart: value, AtEnd: value, Status: history.Applied})
+			s.Given = append(s.Given, history.Setting{
+				Key: key, Value: value, AtStart: value, AtEnd: value, Status: history.Applied,
+			})
 			s.Changed = append(s.Changed, history.Change{Key: key, Before: value, After: value + "b"})
 			s.LabSettings = append(s.LabSettings, key+"="+value)
 		}
 	}))
-	says(t, printed(result), "not: xyzzy", "request.required.acks=1")
+	wantText(t, printed(result), "not: xyzzy", "request.required.acks=1")
 	for _, file := range []string{"report.html", "result.json", "summary.md", "junit.xml"} {
-		says(t, read(t, saved(t, result, file)), "not: xyzzy")
+		wantText(t, read(t, saved(t, result, file)), "not: xyzzy")
 	}
 
 	dir := t.TempDir()
@@ -80,5 +82,5 @@ func TestSecretsUnderUnusualKeysReachNoReport(t *testing.T) {
 	must(t, err)
 	var document strings.Builder
 	must(t, trend.WriteJSON(&document))
-	says(t, document.String(), "not: xyzzy", "kennwort")
+	wantText(t, document.String(), "not: xyzzy", "kennwort")
 }

@@ -27,19 +27,23 @@ var (
 // at 3 s and replaced at 5 s, where acknowledgements resume. It restarts at 6 s, and is in sync at 7.5 s.
 type script struct {
 	history.Run
-	lose     int  // how many of the last writes before the kill are lost
-	unproven bool // the fault has no proof
-	unread   bool // the final read does not end
-	words    string
-	more     func(*history.Recorder)
+	// lose is how many of the last writes before the kill are lost.
+	lose int
+	// unproven leaves the fault without proof, and unread leaves the final read without an end.
+	unproven, unread bool
+	faultText        string
+	more             func(*history.Recorder)
 }
 
 func named(name string) script {
-	s := script{words: "kill broker-1", Run: history.Run{
-		Name: name, Tool: "1.0.0", Kafka: "4.4.0", Runtime: "docker", Started: midnight, Cleanup: history.CleanupVerified,
+	s := script{faultText: "kill broker-1", Run: history.Run{
+		Name: name, Tool: "1.0.0", Kafka: "4.4.0", Runtime: "docker", Started: midnight,
+		Cleanup:  history.CleanupVerified,
 		Replay:   []string{"ackproof", "run", "scenario.yaml"},
 		Workload: history.Workload{Kind: "append", Client: "franz-go", Acks: "all", Idempotence: true},
-		Topics:   []history.Topic{{Name: "orders", Replicas: [][]int32{{1, 2, 3}}, Config: map[string]string{"min.insync.replicas": "2"}}},
+		Topics: []history.Topic{
+			{Name: "orders", Replicas: [][]int32{{1, 2, 3}}, Config: map[string]string{"min.insync.replicas": "2"}},
+		},
 	}}
 	for id := range int32(3) {
 		s.Nodes = append(s.Nodes, history.Node{ID: id + 1, Name: fmt.Sprint("broker-", id+1), Broker: true})
@@ -58,7 +62,11 @@ func unproven(s *script) { s.unproven = true }
 func skipped(s *script)  { s.Skipped, s.Cleanup = "it needs loop devices", "" }
 
 func state(at time.Duration, leader, epoch int32, isr ...int32) history.Event {
-	return history.Event{Time: at, State: &history.PartitionState{Partition: orders, Leader: leader, Epoch: epoch, Replicas: []int32{1, 2, 3}, ISR: isr}}
+	return history.Event{
+		Time: at, State: &history.PartitionState{
+			Partition: orders, Leader: leader, Epoch: epoch, Replicas: []int32{1, 2, 3}, ISR: isr,
+		},
+	}
 }
 
 func (s script) save(t testing.TB, dir string) string {
@@ -71,8 +79,9 @@ func (s script) save(t testing.TB, dir string) string {
 		{Time: 3000 * ms, Node: &history.NodeState{ID: 1, Status: history.Exited}},
 		state(5000*ms, 2, 1, 2, 3),
 		{Time: 6000 * ms, Fault: &history.Fault{
-			ID: 1, Kind: "kill", Nodes: []string{"broker-1"}, Summary: s.words, Effects: []history.Effect{history.StopsProcess},
-			Start: 3000 * ms, End: 6000 * ms, Proven: !s.unproven, Proof: s.words, Healed: true,
+			ID: 1, Kind: "kill", Nodes: []string{"broker-1"}, Summary: s.faultText,
+			Effects: []history.Effect{history.StopsProcess},
+			Start:   3000 * ms, End: 6000 * ms, Proven: !s.unproven, Proof: s.faultText, Healed: true,
 		}},
 		{Time: 6000 * ms, Node: &history.NodeState{ID: 1, Status: history.Started}},
 		state(7500*ms, 2, 1, 1, 2, 3),
@@ -80,7 +89,8 @@ func (s script) save(t testing.TB, dir string) string {
 	} {
 		r.Event(e)
 	}
-	if s.write(r); s.more != nil {
+	s.write(r)
+	if s.more != nil {
 		s.more(r)
 	}
 	must(t, r.Close())
@@ -92,18 +102,23 @@ func (s script) write(r *history.Recorder) {
 	var kept []history.Record
 	for i := range int64(800) {
 		start := 1000*ms + time.Duration(i)*10*ms
-		send := history.Send{Partition: orders, Value: i, Start: start, End: start + 5*ms, Outcome: history.Acked, Offset: i, Txn: history.None, Broker: 1}
+		send := history.Send{
+			Partition: orders, Value: i, Start: start, End: start + 5*ms, Outcome: history.Acked, Offset: i,
+			Txn: history.None, Broker: 1,
+		}
 		if start >= 3000*ms {
 			send.Broker, send.End = 2, max(send.End, 5000*ms)
 		}
 		if s.Workload.Acks == "0" {
 			send.Outcome, send.Offset, send.Broker = history.Unknown, history.None, history.None
 		}
-		if r.Send(send); i >= 200 || i < 200-int64(s.lose) {
+		r.Send(send)
+		if i >= 200 || i < 200-int64(s.lose) {
 			kept = append(kept, history.Record{Offset: i, Value: i})
 		}
 	}
-	if r.Final(history.Final{Partition: orders, Records: kept}); !s.unread {
+	r.Final(history.Final{Partition: orders, Records: kept})
+	if !s.unread {
 		r.FinalEnd(history.FinalEnd{Partition: orders, Count: int64(len(kept))})
 	}
 }
@@ -158,8 +173,9 @@ func must(t testing.TB, err error) {
 	}
 }
 
-// says ignores how text is wrapped and aligned. A phrase that starts with "not: " must be absent.
-func says(t testing.TB, text string, phrases ...string) {
+// wantText checks that text has each phrase, however it is wrapped and aligned.
+// A phrase that starts with "not: " must be absent.
+func wantText(t testing.TB, text string, phrases ...string) {
 	t.Helper()
 	flat := strings.Join(strings.Fields(text), " ")
 	for _, phrase := range phrases {

@@ -23,7 +23,10 @@ func longRun(t testing.TB, writes int64) string {
 	for i := range writes {
 		start := time.Second + time.Duration(i)*(time.Hour/time.Duration(writes))
 		end := start + 3*ms + time.Duration(i%97)*time.Microsecond
-		r.Send(history.Send{Partition: orders, Value: i, Start: start, End: end, Outcome: history.Acked, Offset: i, Txn: history.None, Broker: 1})
+		r.Send(history.Send{
+			Partition: orders, Value: i, Start: start, End: end, Outcome: history.Acked, Offset: i, Txn: history.None,
+			Broker: 1,
+		})
 		if i%5000 != 0 {
 			kept, count = append(kept, history.Record{Offset: i, Value: i}), count+1
 		}
@@ -49,6 +52,7 @@ func reportBytes(t testing.TB, entries []reports.Entry) int64 {
 }
 
 func TestAReportDoesNotGrowWithTheWrites(t *testing.T) {
+	t.Parallel()
 	few, many := reportBytes(t, load(t, longRun(t, 10_000))), reportBytes(t, load(t, longRun(t, 500_000)))
 	if many > few+20_000 {
 		t.Errorf("%d bytes for 10,000 writes, and %d for 500,000", few, many)
@@ -56,6 +60,7 @@ func TestAReportDoesNotGrowWithTheWrites(t *testing.T) {
 }
 
 func TestASuiteOfSixtyRealLossesStaysSmall(t *testing.T) {
+	t.Parallel()
 	var entries []reports.Entry
 	for three := load(t, realRuns); len(entries) < 60; {
 		entries = append(entries, three...)

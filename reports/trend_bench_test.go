@@ -21,8 +21,10 @@ func BenchmarkTrend(b *testing.B) {
 				var entries []Entry
 				for scenario := range 5 {
 					e := Entry{
-						Name: fmt.Sprint("scenario-", scenario), Verdict: checker.Pass, Kafka: fmt.Sprint("4.4.", night/50),
-						Started: time.Date(2030, 1, 1+night, 2, 0, 0, 0, time.UTC), Effective: map[string]string{"acks": "all"},
+						Name: fmt.Sprint("scenario-", scenario), Verdict: checker.Pass, Kafka: fmt.Sprint("4.4.",
+							night/50),
+						Started:   time.Date(2030, 1, 1+night, 2, 0, 0, 0, time.UTC),
+						Effective: map[string]string{"acks": "all"},
 					}
 					if night%7 == 0 {
 						e.Verdict = checker.Fail
@@ -33,7 +35,8 @@ func BenchmarkTrend(b *testing.B) {
 				if err := Merge(entries).WriteJSON(&content); err != nil {
 					b.Fatal(err)
 				}
-				if err := os.WriteFile(filepath.Join(dir, fmt.Sprint(night, ".json")), []byte(content.String()), 0o600); err != nil {
+				if err := os.WriteFile(filepath.Join(dir, fmt.Sprint(night, ".json")), []byte(content.String()),
+					0o600); err != nil {
 					b.Fatal(err)
 				}
 			}

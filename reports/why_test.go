@@ -47,5 +47,5 @@ func TestRewordingAReasonChangesNoFinding(t *testing.T) {
 		}
 		e.Reasons = reason.Texts(e.Why)
 	}
-	says(t, printed(result), "not: Reworded anomaly", "Reworded final-read-incomplete")
+	wantText(t, printed(result), "not: Reworded anomaly", "Reworded final-read-incomplete")
 }

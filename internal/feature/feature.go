@@ -54,7 +54,8 @@ var (
 		Code: "listeners", Name: "Listeners and addresses", Instead: "The lab used its own.",
 		Risk: "Clients and brokers may be unable to connect.",
 		keys: regexp.MustCompile(`listeners$|^(advertised|bootstrap)\.|listener\.names?$|protocol\.map$|` +
-			`^security\..*protocol$|^(host\.name|port|client\.dns\.lookup|metadata\.broker\.list)$|\.per\.ip\.overrides$`),
+			`^security\..*protocol$|^(host\.name|port|client\.dns\.lookup|metadata\.broker\.list)$|` +
+			`\.per\.ip\.overrides$`),
 	}
 	quorum = Feature{
 		Code: "quorum", Name: "Node IDs, roles and the quorum", Instead: "The lab used its own.",

@@ -16,8 +16,13 @@ import (
 
 func runsOf(side string, failovers ...float64) (samples []sample) {
 	for _, seconds := range failovers {
-		s := sample{side: side, scenario: "kill", rate: new(1000 / seconds), config: map[string]string{"same": "1", "differs": side}}
-		s.Name, s.Verdict, s.Faults = side+"-kill", checker.Pass, []reports.Fault{{Recovery: reports.Recovery{Failover: &seconds}}}
+		s := sample{
+			side: side, scenario: "kill", rate: new(1000 / seconds), config: map[string]string{"same": "1",
+				"differs": side},
+		}
+		s.Name, s.Verdict, s.Faults = side+"-kill", checker.Pass, []reports.Fault{
+			{Recovery: reports.Recovery{Failover: &seconds}},
+		}
 		samples = append(samples, s)
 	}
 	return samples
@@ -40,7 +45,9 @@ func set(samples []sample, key, value string) []sample {
 }
 
 func overBudget(s *sample) {
-	s.Verdict, s.Checkpoints = checker.OverBudget, []reports.Checkpoint{{Name: "partition-unavailable", Step: "kill", Verdict: checker.OverBudget}}
+	s.Verdict, s.Checkpoints = checker.OverBudget, []reports.Checkpoint{
+		{Name: "partition-unavailable", Step: "kill", Verdict: checker.OverBudget},
+	}
 }
 
 func TestDecisions(t *testing.T) {
@@ -49,33 +56,66 @@ func TestDecisions(t *testing.T) {
 		before, after []sample
 		decision, why string
 	}{
-		"the same":        {steady("before"), steady("after"), decision.Go, ""},
-		"better":          {steady("before"), runsOf("after", 2, 3, 3), decision.Go, ""},
-		"a little worse":  {steady("before"), runsOf("after", 11, 12, 13), decision.Go, ""},
-		"overlapping":     {steady("before"), runsOf("after", 9, 27, 28), decision.Go, ""},
-		"tripled":         {steady("before"), runsOf("after", 26, 27, 28), decision.NoGo, "failover went from 9.0 s (8.0 to 10.0) to 27.0 s"},
-		"slower":          {runsOf("before", .1, .1, .1), runsOf("after", .2, .2, .2), decision.NoGo, "throughput went from"},
+		"the same":       {steady("before"), steady("after"), decision.Go, ""},
+		"better":         {steady("before"), runsOf("after", 2, 3, 3), decision.Go, ""},
+		"a little worse": {steady("before"), runsOf("after", 11, 12, 13), decision.Go, ""},
+		"overlapping":    {steady("before"), runsOf("after", 9, 27, 28), decision.Go, ""},
+		"tripled": {
+			steady("before"), runsOf("after", 26, 27, 28), decision.NoGo,
+			"failover went from 9.0 s (8.0 to 10.0) to 27.0 s",
+		},
+		"slower": {
+			runsOf("before", .1, .1, .1), runsOf("after", .2, .2, .2), decision.NoGo, "throughput went from",
+		},
 		"one loss":        {steady("before"), withLast(steady("after"), checker.Fail), decision.NoGo, "wrong"},
 		"a loss is fixed": {withLast(steady("before"), checker.Fail), steady("after"), decision.Go, ""},
-		"no failover":     {steady("before"), each(steady("after"), func(s *sample) { s.Faults = nil }), decision.Inconclusive, "only one side"},
-		"a lower min ISR": {
-			set(steady("before"), "topic min.insync.replicas", "2"), set(steady("after"), "topic min.insync.replicas", "1"), decision.NoGo, "protects writes less",
+		"no failover": {
+			steady("before"), each(steady("after"), func(s *sample) { s.Faults = nil }), decision.Inconclusive,
+			"only one side",
 		},
-		"a failover is missing":          {steady("before"), append(runsOf("after", 27, 28), each(runsOf("after", 9), func(s *sample) { s.Faults = nil })...), decision.Inconclusive, "only one side"},
-		"acks=1, by luck without a loss": {set(steady("before"), "producer acks", "all"), set(steady("after"), "producer acks", "1"), decision.NoGo, "protects writes less"},
-		"no idempotence":                 {set(steady("before"), "producer idempotence", "true"), set(steady("after"), "producer idempotence", "false"), decision.NoGo, "protects writes less"},
-		"acks=all":                       {set(steady("before"), "producer acks", "1"), set(steady("after"), "producer acks", "all"), decision.Go, ""},
+		"a lower min ISR": {
+			set(steady("before"), "topic min.insync.replicas", "2"), set(steady("after"), "topic min.insync.replicas",
+				"1"), decision.NoGo, "protects writes less",
+		},
+		"a failover is missing": {
+			steady("before"), append(runsOf("after", 27, 28),
+				each(runsOf("after", 9), func(s *sample) { s.Faults = nil })...), decision.Inconclusive,
+			"only one side",
+		},
+		"acks=1, by luck without a loss": {
+			set(steady("before"), "producer acks", "all"), set(steady("after"), "producer acks", "1"), decision.NoGo,
+			"protects writes less",
+		},
+		"no idempotence": {
+			set(steady("before"), "producer idempotence", "true"), set(steady("after"), "producer idempotence",
+				"false"), decision.NoGo, "protects writes less",
+		},
+		"acks=all": {
+			set(steady("before"), "producer acks", "1"), set(steady("after"), "producer acks", "all"), decision.Go, "",
+		},
 		"a shard with one side of each scenario": {
 			set(steady("before"), "topic min.insync.replicas", "2"),
-			each(set(steady("after"), "topic min.insync.replicas", "1"), func(s *sample) { s.scenario = "other" }), decision.Inconclusive, "fewer than 3",
+			each(set(steady("after"), "topic min.insync.replicas", "1"), func(s *sample) { s.scenario = "other" }),
+			decision.Inconclusive, "fewer than 3",
 		},
-		"one run in doubt":           {withLast(steady("before"), checker.Inconclusive), steady("after"), decision.Inconclusive, "wrong"},
-		"a budget is missed":         {steady("before"), each(steady("after"), overBudget), decision.NoGo, "over its budget in 3 of 3 runs"},
-		"a budget is missed once":    {steady("before"), append(steady("after"), each(runsOf("after", 9), overBudget)...), decision.Inconclusive, "in 1 of 4 runs"},
-		"a budget was always missed": {each(steady("before"), overBudget), each(steady("after"), overBudget), decision.Go, ""},
-		"a refusal":                  {steady("before"), withLast(steady("after"), checker.Refused), decision.Inconclusive, "wrong"},
-		"too few runs":               {runsOf("before", 9), runsOf("after", 27), decision.Inconclusive, "fewer than 3"},
-		"one side never ran":         {steady("before"), nil, decision.Inconclusive, "fewer than 3"},
+		"one run in doubt": {
+			withLast(steady("before"), checker.Inconclusive), steady("after"), decision.Inconclusive, "wrong",
+		},
+		"a budget is missed": {
+			steady("before"), each(steady("after"), overBudget), decision.NoGo, "over its budget in 3 of 3 runs",
+		},
+		"a budget is missed once": {
+			steady("before"), append(steady("after"), each(runsOf("after", 9), overBudget)...), decision.Inconclusive,
+			"in 1 of 4 runs",
+		},
+		"a budget was always missed": {
+			each(steady("before"), overBudget), each(steady("after"), overBudget), decision.Go, "",
+		},
+		"a refusal": {
+			steady("before"), withLast(steady("after"), checker.Refused), decision.Inconclusive, "wrong",
+		},
+		"too few runs":       {runsOf("before", 9), runsOf("after", 27), decision.Inconclusive, "fewer than 3"},
+		"one side never ran": {steady("before"), nil, decision.Inconclusive, "fewer than 3"},
 	} {
 		got := decide(slices.Concat(c.before, c.after), nil)
 		if got.Decision != c.decision || !strings.Contains(strings.Join(got.Why, " "), c.why) {
@@ -97,7 +137,9 @@ func TestADecisionDoesNotSpeakForOtherRuns(t *testing.T) {
 		t.Fatalf("got %v, %v", c, err)
 	}
 	for _, other := range []*history.Plan{nil, {Side: "after", Setup: "b"}} {
-		if _, err := Of(reports.Result{Scenarios: []reports.Entry{before, after, saved(other)}}); err == nil || !strings.Contains(err.Error(), "by itself") {
+		if _, err := Of(reports.Result{
+			Scenarios: []reports.Entry{before, after, saved(other)},
+		}); err == nil || !strings.Contains(err.Error(), "by itself") {
 			t.Errorf("with a run of the plan %v, got %v", other, err)
 		}
 	}
@@ -107,7 +149,8 @@ func TestNoiseIsNotARegression(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	noisy := func() float64 { return 9 * (0.82 + 0.36*random.Float64()) }
 	for range 1000 {
-		if got := decide(slices.Concat(runsOf("before", noisy(), noisy(), noisy()), runsOf("after", noisy(), noisy(), noisy())), nil); got.Decision != decision.Go {
+		if got := decide(slices.Concat(runsOf("before", noisy(), noisy(), noisy()), runsOf("after", noisy(), noisy(),
+			noisy())), nil); got.Decision != decision.Go {
 			t.Fatalf("got %+v", got)
 		}
 	}
@@ -115,12 +158,15 @@ func TestNoiseIsNotARegression(t *testing.T) {
 
 func TestPagesKeepTextAsText(t *testing.T) {
 	dir := t.TempDir()
-	if err := decide(slices.Concat(runsOf("before", 1, 1, 1), withLast(runsOf("after", 1, 1, 1), checker.Fail)), nil).Save(dir); err != nil {
+	if err := decide(slices.Concat(runsOf("before", 1, 1, 1), withLast(runsOf("after", 1, 1, 1), checker.Fail)),
+		nil).Save(dir); err != nil {
 		t.Fatal(err)
 	}
 	for _, name := range []string{"compare.html", "compare.md"} {
 		content, _ := os.ReadFile(filepath.Join(dir, name))
-		if page := string(content); strings.Contains(page, "<b>") || strings.Contains(page, "same") || !strings.Contains(page, "differs") || !strings.Contains(page, "NO-GO") {
+		page := string(content)
+		if strings.Contains(page, "<b>") || strings.Contains(page, "same") || !strings.Contains(page, "differs") ||
+			!strings.Contains(page, "NO-GO") {
 			t.Errorf("%s:\n%s", name, page)
 		}
 	}

@@ -42,21 +42,32 @@ func TestAChangeThatWasNotTriedIsInconclusive(t *testing.T) {
 		"nothing":                 {lines{dirs("/a"), password}, lines{password, dirs("/a")}, 0, decision.Go},
 		"an applied key":          {lines{threads("4"), dirs("/a")}, lines{threads("8"), dirs("/a")}, 1, decision.Go},
 		"an applied key is added": {nil, lines{threads("8")}, 1, decision.Go},
-		"a replaced key":          {lines{dirs("/a"), threads("4")}, lines{dirs("/b"), threads("8")}, 2, decision.Inconclusive},
+		"a replaced key": {
+			lines{dirs("/a"), threads("4")}, lines{dirs("/b"), threads("8")}, 2, decision.Inconclusive,
+		},
 		"a replaced key is added": {nil, lines{dirs("/b")}, 1, decision.Inconclusive},
 		"a replaced key is gone":  {lines{dirs("/a")}, nil, 1, decision.Inconclusive},
 		"a key is emptied":        {lines{dirs("/a")}, lines{dirs("")}, 1, decision.Inconclusive},
-		"another line wins":       {lines{dirs("/a"), dirs("/b")}, lines{dirs("/b"), dirs("/a")}, 1, decision.Inconclusive},
-		"a secret":                {lines{rotated}, lines{rotated}, 1, decision.Inconclusive},
-		"a misspelt key":          {lines{threads("4")}, lines{line("num.io.thread", "4", history.UnknownKey)}, 2, decision.Inconclusive},
-		"an overridden key":       {lines{threads("4")}, lines{line("num.io.threads", "8", history.Overridden)}, 1, decision.Inconclusive},
-		"a part is not read":      {nil, lines{{Status: history.Unread, Why: "a mounted file"}}, 1, decision.Inconclusive},
+		"another line wins": {
+			lines{dirs("/a"), dirs("/b")}, lines{dirs("/b"), dirs("/a")}, 1, decision.Inconclusive,
+		},
+		"a secret": {lines{rotated}, lines{rotated}, 1, decision.Inconclusive},
+		"a misspelt key": {
+			lines{threads("4")}, lines{line("num.io.thread", "4", history.UnknownKey)}, 2, decision.Inconclusive,
+		},
+		"an overridden key": {
+			lines{threads("4")}, lines{line("num.io.threads", "8", history.Overridden)}, 1, decision.Inconclusive,
+		},
+		"a part is not read": {
+			nil, lines{{Status: history.Unread, Why: "a mounted file"}}, 1, decision.Inconclusive,
+		},
 	} {
 		got := decide(slices.Concat(sideWith("before", c.before...), sideWith("after", c.after...)), nil)
 		if got.Decision != c.decision || len(got.Edits) != c.edits {
 			t.Errorf("%s: got %s with %+v", name, got.Decision, got.Edits)
 		}
-		if result := got.Apply(reports.Result{}); reason.Has(result.Why, reason.ChangeNotTried) != (c.decision == decision.Inconclusive) {
+		if result := got.Apply(reports.Result{}); reason.Has(result.Why,
+			reason.ChangeNotTried) != (c.decision == decision.Inconclusive) {
 			t.Errorf("%s: the result's reasons are %+v", name, result.Why)
 		}
 	}
@@ -64,7 +75,8 @@ func TestAChangeThatWasNotTriedIsInconclusive(t *testing.T) {
 
 func TestOneScenarioIsEnoughToTryAChange(t *testing.T) {
 	sides := func(scenario string, status history.SettingStatus) []sample {
-		both := slices.Concat(sideWith("before", line("acks", "1", status)), sideWith("after", line("acks", "all", status)))
+		both := slices.Concat(sideWith("before", line("acks", "1", status)),
+			sideWith("after", line("acks", "all", status)))
 		return each(both, func(s *sample) { s.scenario = scenario })
 	}
 	all := slices.Concat(sides("a", history.Overridden), sides("b", history.Applied), sides("c", history.Overridden))
@@ -75,7 +87,8 @@ func TestOneScenarioIsEnoughToTryAChange(t *testing.T) {
 
 func TestAFailureOutranksAChangeThatWasNotTried(t *testing.T) {
 	after := withLast(sideWith("after", line("log.dirs", "/b", history.Replaced)), checker.Fail)
-	if got := decide(slices.Concat(sideWith("before"), after), nil); got.Decision != decision.NoGo || len(got.Edits) != 1 {
+	if got := decide(slices.Concat(sideWith("before"), after), nil); got.Decision != decision.NoGo ||
+		len(got.Edits) != 1 {
 		t.Errorf("got %s with %+v", got.Decision, got.Edits)
 	}
 }
@@ -83,8 +96,10 @@ func TestAFailureOutranksAChangeThatWasNotTried(t *testing.T) {
 // The pins are in the clear, as an earlier release saved them.
 func TestEveryPageGivesTheDateTheFilesAndTheRisks(t *testing.T) {
 	const protocols = "listener.security.protocol.map"
-	before := sideWith("before", line(protocols, "EDGE:ssl", history.Replaced), line("door.pin", "xyzzy1", history.UnknownKey))
-	after := sideWith("after", line(protocols, "EDGE:TLS", history.Replaced), line("door.pin", "xyzzy2", history.UnknownKey))
+	before := sideWith("before", line(protocols, "EDGE:ssl", history.Replaced), line("door.pin", "xyzzy1",
+		history.UnknownKey))
+	after := sideWith("after", line(protocols, "EDGE:TLS", history.Replaced), line("door.pin", "xyzzy2",
+		history.UnknownKey))
 	before[1].Started = time.Date(2031, 5, 6, 7, 8, 0, 0, time.UTC)
 	comparison, dir := decide(slices.Concat(before, after), nil), t.TempDir()
 	if err := comparison.Save(dir); err != nil {
@@ -103,7 +118,8 @@ func TestEveryPageGivesTheDateTheFilesAndTheRisks(t *testing.T) {
 	for _, page := range pages {
 		page = strings.Join(strings.Fields(page), " ")
 		for _, want := range []string{
-			"2031-05-06", "before.properties", "after.properties", "unable to connect", "Kafka would refuse TLS", "door.pin",
+			"2031-05-06", "before.properties", "after.properties", "unable to connect", "Kafka would refuse TLS",
+			"door.pin",
 		} {
 			if !strings.Contains(page, want) {
 				t.Errorf("no %q in %s", want, page)

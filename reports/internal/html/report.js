@@ -5,21 +5,33 @@ class Timeline {
     this.figure = figure;
     this.data = JSON.parse(figure.querySelector("script").textContent);
     this.addControls();
-    this.svg = add(figure, "svg", { role: "img", tabindex: 0, "aria-label": "The run over time. Plus and minus zoom, and the arrow keys pan." });
+    this.svg = add(figure, "svg", {
+      role: "img", tabindex: 0, "aria-label": "The run over time. Plus and minus zoom, and the arrow keys pan.",
+    });
     this.tip = add(figure, "div", { class: "tip", hidden: "" });
     this.addLegend();
     this.listen();
     this.reset();
-    new ResizeObserver(() => figure.clientWidth && figure.clientWidth !== this.drawing.width && requestAnimationFrame(() => this.draw())).observe(figure);
+    new ResizeObserver(() => {
+      if (figure.clientWidth && figure.clientWidth !== this.drawing.width) requestAnimationFrame(() => this.draw());
+    }).observe(figure);
   }
 
   addControls() {
     const header = add(this.figure, "header");
     add(header, "h3", {}, "Timeline");
     add(header, "span", { class: "hint" }, "Drag to zoom, and point for details.");
-    this.keys = { ArrowLeft: () => this.pan(-0.25), ArrowRight: () => this.pan(0.25), "+": () => this.zoom(0.5), "-": () => this.zoom(2), Escape: () => this.reset() };
-    for (const [key, text, title] of [["ArrowLeft", "‹", "Earlier"], ["ArrowRight", "›", "Later"], ["+", "+", "Zoom in"], ["-", "−", "Zoom out"], ["Escape", "Reset", "Reset"]]) {
-      add(header, "button", { type: "button", title, "aria-label": title }, text).addEventListener("click", this.keys[key]);
+    this.keys = {
+      ArrowLeft: () => this.pan(-0.25), ArrowRight: () => this.pan(0.25),
+      "+": () => this.zoom(0.5), "-": () => this.zoom(2), Escape: () => this.reset(),
+    };
+    const buttons = [
+      ["ArrowLeft", "‹", "Earlier"], ["ArrowRight", "›", "Later"],
+      ["+", "+", "Zoom in"], ["-", "−", "Zoom out"], ["Escape", "Reset", "Reset"],
+    ];
+    for (const [key, text, title] of buttons) {
+      const button = add(header, "button", { type: "button", title, "aria-label": title }, text);
+      button.addEventListener("click", this.keys[key]);
     }
   }
 
@@ -31,7 +43,8 @@ class Timeline {
       add(item, "i", { class: `as-${role}` });
       item.append(meaning);
     }
-    add(legend, "span", {}, `Buckets of ${this.data.series.step} s; square-root scale for writes, log scale for latency.`);
+    const scales = "square-root scale for writes, log scale for latency";
+    add(legend, "span", {}, `Buckets of ${this.data.series.step} s; ${scales}.`);
   }
 
   listen() {
@@ -55,7 +68,8 @@ class Timeline {
       this.keys[event.key]();
     });
     on("wheel", (event) => {
-      if (!event.ctrlKey) return; // a pinch, too; a plain wheel scrolls the page
+      // A pinch also sets ctrlKey. A plain wheel scrolls the page.
+      if (!event.ctrlKey) return;
       event.preventDefault();
       this.zoom(event.deltaY > 0 ? 1.25 : 0.8, this.timeAt(event));
     });
@@ -72,7 +86,8 @@ class Timeline {
     add(this.overlay, "line", { class: "cursor", x1: x, x2: x, y1: 0, y2: height });
     if (this.dragFrom !== undefined) {
       const start = this.drawing.x(this.dragFrom);
-      add(this.overlay, "rect", { class: "selection", x: Math.min(start, x), y: 0, width: Math.abs(x - start), height });
+      const width = Math.abs(x - start);
+      add(this.overlay, "rect", { class: "selection", x: Math.min(start, x), y: 0, width, height });
     }
     Object.assign(this.tip, { hidden: false, textContent: describe(this.data, time) });
     const toTheRight = x < this.drawing.width / 2;
@@ -100,7 +115,8 @@ class Timeline {
   }
 
   show(from, to) {
-    const end = Math.max(this.data.to, this.data.series.step), length = Math.min(Math.max(to - from, 0.05), end);
+    const end = Math.max(this.data.to, this.data.series.step);
+    const length = Math.min(Math.max(to - from, 0.05), end);
     from = Math.min(Math.max(from, 0), end - length);
     this.view = { from, to: from + length };
     this.draw();
@@ -123,12 +139,17 @@ function openLinkedRun() {
   if (run instanceof HTMLDetailsElement) run.open = true;
 }
 
-for (const figure of document.querySelectorAll(".timeline")) whenOpen(figure.closest("details"), () => new Timeline(figure));
+for (const figure of document.querySelectorAll(".timeline")) {
+  whenOpen(figure.closest("details"), () => new Timeline(figure));
+}
 for (const details of document.querySelectorAll(".drawing")) {
   // The drawing holds no text from users. In a sandboxed frame it would measure its labels before it had a size.
   whenOpen(details, () => {
-    const frame = add(details, "iframe", { title: "Porcupine's drawing", srcdoc: JSON.parse(details.querySelector("script").textContent) });
-    frame.addEventListener("load", () => { frame.style.height = `${frame.contentDocument.documentElement.offsetHeight + 80}px`; });
+    const srcdoc = JSON.parse(details.querySelector("script").textContent);
+    const frame = add(details, "iframe", { title: "Porcupine's drawing", srcdoc });
+    frame.addEventListener("load", () => {
+      frame.style.height = `${frame.contentDocument.documentElement.offsetHeight + 80}px`;
+    });
   });
 }
 addEventListener("hashchange", openLinkedRun);

@@ -1,9 +1,10 @@
 "use strict";
-// One run on one time axis. Text only ever enters the page as text nodes.
+// This script draws one run on a time axis. Text only ever enters the page as text nodes.
 
 const ROLES = {
   leader: "leader", follower: "in the ISR", out: "out of the ISR", deposed: "deposed leader",
-  "silent-leader": "leader, not answering", silent: "not answering", down: "down", paused: "paused", active: "active controller", idle: "",
+  "silent-leader": "leader, not answering", silent: "not answering", down: "down", paused: "paused",
+  active: "active controller", idle: "",
 };
 const GUTTER = 150, BAR = 18, CHART = 62, CHAR_WIDTH = 6.1;
 
@@ -15,8 +16,9 @@ function add(parent, tag, attributes = {}, text = "") {
   return parent.appendChild(node);
 }
 
-const whole = (n) => Math.round(n).toLocaleString("en-US");
+const integer = (n) => Math.round(n).toLocaleString("en-US");
 const millis = (ms) => (ms >= 1000 ? `${+(ms / 1000).toFixed(1)} s` : `${+ms.toPrecision(2)} ms`);
+const clip = (text, length) => (text.length > length ? `${text.slice(0, length - 1)}…` : text);
 const highest = (values) => values.reduce((a, b) => Math.max(a, b), 0);
 
 // roundUp returns 1, 2 or 5 times a power of ten.
@@ -25,12 +27,14 @@ function roundUp(n) {
   return [1, 2, 5, 10].map((m) => m * decade).find((candidate) => candidate >= n * 0.999);
 }
 
-// packed spreads spans over a few rows, so that overlapping ones stay legible.
-function packed(spans) {
+// packIntoRows spreads spans over a few rows, so that overlapping ones stay legible.
+function packIntoRows(spans) {
   const rows = [];
   for (const span of spans) {
-    const row = rows.find((r) => r.at(-1).to <= span.from) ?? (rows.length < 5 ? rows[rows.push([]) - 1] : rows.at(-1));
-    row.push(span);
+    const free = rows.find((row) => row.at(-1).to <= span.from);
+    if (free) free.push(span);
+    else if (rows.length < 5) rows.push([span]);
+    else rows.at(-1).push(span);
   }
   return rows;
 }
@@ -48,11 +52,11 @@ class Drawing {
     svg.replaceChildren();
     this.back = add(svg, "g");
     this.bars("phase", data.phases, "phase");
-    packed(data.faults).forEach((row, i) => this.bars(i ? "" : "faults", row, "fault"));
+    packIntoRows(data.faults).forEach((row, i) => this.bars(i ? "" : "faults", row, "fault"));
     this.y += 6;
     for (const lane of data.lanes) this.bars(lane.name, laneSpans(lane, data.to));
     this.y += 6;
-    packed(data.lost).forEach((row, i) => this.bars(i ? "" : "lost writes", row, "lost"));
+    packIntoRows(data.lost).forEach((row, i) => this.bars(i ? "" : "lost writes", row, "lost"));
     this.writes();
     if (data.series.p50) this.latency();
     if (data.series.lag) this.lag();
@@ -68,7 +72,7 @@ class Drawing {
 
   shows(span) { return span.to >= this.view.from && span.from <= this.view.to; }
 
-  label(text, y) { add(this.svg, "text", { class: "label", x: 0, y }, text.length > 23 ? `${text.slice(0, 22)}…` : text); }
+  label(text, y) { add(this.svg, "text", { class: "label", x: 0, y }, clip(text, 23)); }
 
   bars(name, spans, role) {
     if (!spans.length) return;
@@ -78,13 +82,13 @@ class Drawing {
       const x = this.x(span.from), width = this.x(span.to) - x, paint = `paint as-${role ?? span.role}`;
       if (width === 0 && span.to > span.from) continue;
       add(this.svg, "rect", { class: paint, x, y: this.y, width: Math.max(width - 1, 2), height: BAR, rx: 3 });
-      const room = Math.floor((width - 10) / CHAR_WIDTH);
-      const roomBeside = (this.x(shown[i + 1]?.from ?? this.view.to) - x - width - 10) / CHAR_WIDTH;
-      if (span.label.length > room && span.label.length <= roomBeside) {
+      const charsInside = Math.floor((width - 10) / CHAR_WIDTH);
+      const charsBeside = (this.x(shown[i + 1]?.from ?? this.view.to) - x - width - 10) / CHAR_WIDTH;
+      if (span.label.length > charsInside && span.label.length <= charsBeside) {
         add(this.svg, "text", { x: x + width + 5, y: this.y + BAR / 2 }, span.label);
         continue;
       }
-      const text = span.label.length <= room ? span.label : room > 6 ? `${span.label.slice(0, room - 1)}…` : "";
+      const text = span.label.length <= charsInside || charsInside > 6 ? clip(span.label, charsInside) : "";
       if (text) add(this.svg, "text", { class: paint, x: x + 6, y: this.y + BAR / 2 }, text);
     }
     this.y += BAR + 3;
@@ -96,7 +100,7 @@ class Drawing {
     return [...acked.keys()].filter((i) => (i + 1) * step > this.view.from && i * step < this.view.to);
   }
 
-  // chart makes room for one chart, and returns the height at which a share of its scale lies.
+  // chart reserves space for one chart, and returns the height at which a share of its scale lies.
   chart(name, keys, top, bottom) {
     const y = this.y + 14;
     this.y = y + CHART;
@@ -114,8 +118,10 @@ class Drawing {
 
   area(key, level, low, high) {
     const { step } = this.data.series;
-    const boxes = this.buckets().filter((i) => high(i) > low(i))
-      .map((i) => `M${this.x(i * step).toFixed(1)} ${level(low(i))}V${level(high(i))}H${this.x((i + 1) * step).toFixed(1)}V${level(low(i))}Z`);
+    const boxes = this.buckets().filter((i) => high(i) > low(i)).map((i) => {
+      const left = this.x(i * step).toFixed(1), right = this.x((i + 1) * step).toFixed(1);
+      return `M${left} ${level(low(i))}V${level(high(i))}H${right}V${level(low(i))}Z`;
+    });
     add(this.svg, "path", { class: `area as-${key}`, d: boxes.join("") });
   }
 
@@ -124,8 +130,9 @@ class Drawing {
     const series = this.data.series, keys = ["acked", "refused", "unknown"];
     const sum = (i, layers) => keys.slice(0, layers).reduce((total, key) => total + series[key][i], 0) / series.step;
     const top = roundUp(Math.max(highest(this.buckets().map((i) => sum(i, 3))), 1));
-    const level = this.chart("writes / s", keys, whole(top), "0");
-    keys.forEach((key, layer) => this.area(key, (rate) => level(Math.sqrt(rate / top)), (i) => sum(i, layer), (i) => sum(i, layer + 1)));
+    const level = this.chart("writes / s", keys, integer(top), "0");
+    const scaled = (rate) => level(Math.sqrt(rate / top));
+    keys.forEach((key, layer) => this.area(key, scaled, (i) => sum(i, layer), (i) => sum(i, layer + 1)));
   }
 
   latency() {
@@ -136,7 +143,8 @@ class Drawing {
     for (const key of ["max", "p99", "p50"]) {
       const points = measured.map((i) => {
         const y = level(Math.max(Math.log10(series[key][i]) - low, 0) / (high - low));
-        return `${i === measured[0] || series.p50[i - 1] < 0 ? "M" : "L"}${this.x((i + 0.5) * series.step).toFixed(1)} ${y}h0`;
+        const command = i === measured[0] || series.p50[i - 1] < 0 ? "M" : "L";
+        return `${command}${this.x((i + 0.5) * series.step).toFixed(1)} ${y}h0`;
       });
       add(this.svg, "path", { class: `curve as-${key}`, d: points.join("") });
     }
@@ -144,35 +152,40 @@ class Drawing {
 
   lag() {
     const { lag } = this.data.series, top = roundUp(Math.max(highest(this.buckets().map((i) => lag[i])), 10));
-    const level = this.chart("consumer lag", [], whole(top), "0");
+    const level = this.chart("consumer lag", [], integer(top), "0");
     this.area("lag", (n) => level(n / top), () => 0, (i) => lag[i]);
   }
 
   axis() {
     for (const fault of this.data.faults.filter((f) => this.shows(f))) {
-      const x = this.x(fault.from);
-      add(this.back, "rect", { class: "band", x, y: BAR + 3, width: Math.max(this.x(fault.to) - x, 1), height: this.y - BAR - 3 });
+      const x = this.x(fault.from), width = Math.max(this.x(fault.to) - x, 1);
+      add(this.back, "rect", { class: "band", x, y: BAR + 3, width, height: this.y - BAR - 3 });
     }
     const step = roundUp((this.view.to - this.view.from) / Math.max((this.width - GUTTER) / 70, 2));
     for (let n = Math.ceil(this.view.from / step); n * step <= this.view.to; n++) {
       const x = this.x(n * step);
       add(this.back, "line", { class: "grid", x1: x, x2: x, y1: this.y, y2: this.y + 5 });
-      add(this.svg, "text", { class: x > this.width - 20 ? "end" : "middle", x, y: this.y + 14 }, `${+(n * step).toFixed(3)} s`);
+      const anchor = x > this.width - 20 ? "end" : "middle";
+      add(this.svg, "text", { class: anchor, x, y: this.y + 14 }, `${+(n * step).toFixed(3)} s`);
     }
   }
 }
 
-// describe says all that held at one time.
+// describe returns the tooltip for one moment.
 function describe(data, time) {
   const covers = (span) => span.from <= time && time <= span.to;
   const { series } = data, i = Math.min(Math.floor(time / series.step), series.acked.length - 1);
-  const lines = [`${time.toFixed(2)} s`, ...[...data.faults, ...data.lost].filter(covers).slice(0, 6).map((span) => span.label)];
+  const spans = [...data.faults, ...data.lost].filter(covers).slice(0, 6);
+  const lines = [`${time.toFixed(2)} s`, ...spans.map((span) => span.label)];
   for (const lane of data.lanes) {
     const label = laneSpans(lane, data.to).find(covers)?.label;
     if (label) lines.push(`${lane.name}: ${label}`);
   }
-  lines.push(["acked", "refused", "unknown"].map((key) => `${whole(series[key][i] / series.step)} ${key}`).join(", ") + " a second");
-  if (series.p50?.[i] >= 0) lines.push(["p50", "p99", "max"].map((key) => `${key} ${millis(series[key][i])}`).join(", "));
-  if (series.lag) lines.push(`consumer lag ${whole(series.lag[i])}`);
+  const rates = ["acked", "refused", "unknown"].map((key) => `${integer(series[key][i] / series.step)} ${key}`);
+  lines.push(`${rates.join(", ")} a second`);
+  if (series.p50?.[i] >= 0) {
+    lines.push(["p50", "p99", "max"].map((key) => `${key} ${millis(series[key][i])}`).join(", "));
+  }
+  if (series.lag) lines.push(`consumer lag ${integer(series.lag[i])}`);
   return lines.join("\n");
 }
