@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/reason"
@@ -92,7 +93,18 @@ func readResult(dir fs.FS, name string) (Result, error) {
 		e.Given = settings.Masked(e.Given)
 		e.Changed = settings.MaskedChanges(e.Changed)
 		e.LabSettings = settings.MaskedPairs(e.LabSettings)
-		e.Why = reason.OrUncoded(e.Why, e.Reasons)
+		if len(e.Why) != len(e.Reasons) {
+			e.Why = convert(e.Reasons, codeOldReason)
+		}
 	}
 	return r, nil
+}
+
+// codeOldReason gives a code to a reason that was saved without one. Only an incomplete final read must be
+// recognised, so that its loss is not shown as zero. The release that wrote these words no longer changes.
+func codeOldReason(sentence string) reason.Reason {
+	if strings.HasSuffix(sentence, "so loss cannot be judged there.") {
+		return reason.Reason{Code: reason.FinalReadIncomplete, Text: sentence}
+	}
+	return reason.Reason{Code: reason.Other, Text: sentence}
 }
