@@ -4,98 +4,131 @@ run:
   build-tags: [nightly]
 linters:
   default: standard
-  enable: [copyloopvar, depguard, errorlint, gocritic, misspell, nilerr, revive, unconvert, unparam, usestdlibvars]
+  enable:
+    - copyloopvar
+    - depguard
+    - errorlint
+    - gocritic
+    - lll
+    - misspell
+    - nilerr
+    - revive
+    - unconvert
+    - unparam
+    - usestdlibvars
   settings:
     errcheck:
       # A failed write to a terminal or close of a connection leaves nothing to do. Files that we write check Close.
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln, (io.Closer).Close, (net.Conn).Close, (net.Listener).Close]
+    lll:
+      line-length: 120
+      tab-width: 4
     depguard:
-      # The rooms of docs/architecture.md. Tests may import what they like.
+      # These rules keep the imports running one way, as docs/architecture.md describes. Tests may import any package.
       rules:
-        leaves:
+        helpers:
           list-mode: lax
-          files: ["**/history/*.go", "**/internal/wire/*.go", "**/internal/host/*.go", "**/internal/text/*.go", "**/internal/kafkawire/*.go", "!$test"]
+          files: ["**/internal/{atomicfile,clock,host,kafkawire,outdir,proc,reason,text,wire}/*.go", "!$test"]
           deny: &ours [{pkg: github.com/ackproof/ackproof, desc: see the table in docs/architecture.md}]
-          allow: [github.com/ackproof/ackproof/internal/clock, github.com/ackproof/ackproof/internal/atomicfile]
-        kafkaconf:
+          allow:
+            - github.com/ackproof/ackproof/internal/clock
+            - github.com/ackproof/ackproof/internal/text
+        history:
           list-mode: lax
-          files: ["**/internal/kafkaconf/*.go", "!$test"]
+          files: ["**/history/*.go", "!$test"]
           deny: *ours
-          allow: [github.com/ackproof/ackproof/internal/text]
-        checker:
+          allow:
+            - github.com/ackproof/ackproof/internal/atomicfile
+            - github.com/ackproof/ackproof/internal/reason
+        judging:
           list-mode: lax
-          files: ["**/checker/**", "!$test"]
+          files: ["**/checker/**", "**/internal/{feature,judge,known}/**", "!$test"]
           deny: *ours
-          allow: [github.com/ackproof/ackproof/history, github.com/ackproof/ackproof/checker, github.com/ackproof/ackproof/internal/known, github.com/ackproof/ackproof/internal/text]
+          allow:
+            - github.com/ackproof/ackproof/checker
+            - github.com/ackproof/ackproof/history
+            - github.com/ackproof/ackproof/internal/feature
+            - github.com/ackproof/ackproof/internal/judge
+            - github.com/ackproof/ackproof/internal/known
+            - github.com/ackproof/ackproof/internal/reason
+            - github.com/ackproof/ackproof/internal/text
         reports:
           list-mode: lax
           files: ["**/reports/**", "!$test"]
           deny: *ours
           allow:
-            - github.com/ackproof/ackproof/history
             - github.com/ackproof/ackproof/checker
-            - github.com/ackproof/ackproof/reports
-            - github.com/ackproof/ackproof/internal/known
+            - github.com/ackproof/ackproof/history
             - github.com/ackproof/ackproof/internal/atomicfile
+            - github.com/ackproof/ackproof/internal/feature
+            - github.com/ackproof/ackproof/internal/judge
+            - github.com/ackproof/ackproof/internal/known
+            - github.com/ackproof/ackproof/internal/reason
             - github.com/ackproof/ackproof/internal/text
+            - github.com/ackproof/ackproof/reports
         workloads:
           list-mode: lax
           files: ["**/workloads/**", "!$test"]
           deny: *ours
-          allow: [github.com/ackproof/ackproof/history, github.com/ackproof/ackproof/internal/kafkawire, github.com/ackproof/ackproof/internal/clock]
+          allow:
+            - github.com/ackproof/ackproof/history
+            - github.com/ackproof/ackproof/internal/backend
+            - github.com/ackproof/ackproof/internal/clock
+            - github.com/ackproof/ackproof/internal/kafkawire
+            - github.com/ackproof/ackproof/internal/reason
         broker:
           list-mode: lax
-          files: ["**/broker/**", "!$test"]
+          files: ["**/broker/**", "**/internal/backend/*.go", "!$test"]
           deny: *ours
           allow:
-            - github.com/ackproof/ackproof/history
             - github.com/ackproof/ackproof/broker
-            - github.com/ackproof/ackproof/internal/wire
+            - github.com/ackproof/ackproof/history
+            - github.com/ackproof/ackproof/internal/backend
+            - github.com/ackproof/ackproof/internal/clock
             - github.com/ackproof/ackproof/internal/host
             - github.com/ackproof/ackproof/internal/proc
-            - github.com/ackproof/ackproof/internal/clock
             - github.com/ackproof/ackproof/internal/text
+            - github.com/ackproof/ackproof/internal/wire
         nemesis:
           list-mode: lax
-          files: ["**/nemesis/*.go", "!$test"]
+          files: ["**/nemesis/*.go", "**/internal/trait/*.go", "!$test"]
           deny: *ours
           allow:
-            - github.com/ackproof/ackproof/history
             - github.com/ackproof/ackproof/broker
-            - github.com/ackproof/ackproof/internal/wire
+            - github.com/ackproof/ackproof/history
             - github.com/ackproof/ackproof/internal/kafkawire
-        kernel:
-          list-mode: lax
-          files: ["**/nemesis/kernel/**", "!$test"]
-          deny: *ours
-          allow: [github.com/ackproof/ackproof/internal/wire]
+            - github.com/ackproof/ackproof/internal/trait
+            - github.com/ackproof/ackproof/internal/wire
         agent:
           list-mode: lax
-          files: ["**/internal/agent/*.go", "!$test"]
+          files: ["**/nemesis/kernel/**", "**/internal/agent/*.go", "!$test"]
           deny: *ours
-          allow: [github.com/ackproof/ackproof/internal/wire, github.com/ackproof/ackproof/internal/proc, github.com/ackproof/ackproof/nemesis/kernel]
+          allow:
+            - github.com/ackproof/ackproof/internal/proc
+            - github.com/ackproof/ackproof/internal/wire
+            - github.com/ackproof/ackproof/nemesis/kernel
+        config:
+          list-mode: lax
+          files: ["**/internal/{clientauth,kafkaconf,lint,survey}/*.go", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/ackproof/ackproof/internal/atomicfile
+            - github.com/ackproof/ackproof/internal/clientauth
+            - github.com/ackproof/ackproof/internal/kafkaconf
+            - github.com/ackproof/ackproof/internal/survey
+            - github.com/ackproof/ackproof/internal/text
         scenario:
           list-mode: lax
           files: ["**/harness/scenario/*.go", "!$test"]
           deny: *ours
           allow:
-            - github.com/ackproof/ackproof/history
-            - github.com/ackproof/ackproof/checker
             - github.com/ackproof/ackproof/broker
-            - github.com/ackproof/ackproof/nemesis
-            - github.com/ackproof/ackproof/workloads
+            - github.com/ackproof/ackproof/checker
+            - github.com/ackproof/ackproof/history
             - github.com/ackproof/ackproof/internal/kafkaconf
             - github.com/ackproof/ackproof/internal/text
-        lint:
-          list-mode: lax
-          files: ["**/internal/lint/*.go", "!$test"]
-          deny: *ours
-          allow: [github.com/ackproof/ackproof/internal/kafkaconf, github.com/ackproof/ackproof/internal/clientauth, github.com/ackproof/ackproof/internal/text]
-        clientauth:
-          list-mode: lax
-          files: ["**/internal/clientauth/*.go", "!$test"]
-          deny: *ours
-          allow: [github.com/ackproof/ackproof/internal/kafkaconf, github.com/ackproof/ackproof/internal/text]
+            - github.com/ackproof/ackproof/nemesis
+            - github.com/ackproof/ackproof/workloads
         harness:
           list-mode: lax
           files: ["**/harness/*.go", "!$test"]
