@@ -30,13 +30,13 @@ func TestStaleViewsNeverWin(t *testing.T) {
 		{2, viewOf(2, 1, 2), 2, []int32{2}},
 		{1, viewOf(1, 0, 1), 2, []int32{2}}, // Broker 1 is deposed, and still names itself.
 	} {
-		c.observer.sawBroker(c.node(step.from), step.view, true)
+		c.sawBroker(c.node(step.from), step.view, true)
 		if got, _ := c.Partition(p0); got.Leader != step.leader || !slices.Equal(got.ISR, step.isr) {
 			t.Fatalf("step %d: got %+v", i, got)
 		}
 	}
 	for _, n := range c.brokers() {
-		c.observer.sawBroker(n, brokerView{}, true)
+		c.sawBroker(n, brokerView{}, true)
 	}
 	if _, known := c.Partition(p0); known {
 		t.Error("a topic that every broker forgot is still there")

@@ -102,7 +102,7 @@ func (f *fixture) judge(dir string) judged {
 	if err != nil {
 		f.Fatal(err)
 	}
-	defer h.Close()
+	defer h.Close() //nolint:errcheck // It is only read.
 	result, err := checker.Check(f.Context(), h)
 	if err != nil {
 		f.Fatal(err)

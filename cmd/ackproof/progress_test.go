@@ -31,6 +31,6 @@ func TestProgressDoesNotWaitForItsReader(t *testing.T) {
 	if len(p.out.queue) == 0 {
 		t.Error("nothing is queued, although nothing was read")
 	}
-	reader.Close()
+	_ = reader.Close()
 	p.idle() // This returns although every write fails.
 }

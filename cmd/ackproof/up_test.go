@@ -13,7 +13,7 @@ func TestUpServesInjectUntilDown(t *testing.T) {
 	printed, stdout := io.Pipe()
 	exited := make(chan int, 1)
 	go func() {
-		defer stdout.Close()
+		defer stdout.Close() //nolint:errcheck // Closing a pipe cannot fail.
 		exited <- f.newCLI(stdout, t.Output()).execute(f.ctx, []string{"up"})
 	}()
 	bootstrap, err := bufio.NewReader(printed).ReadString('\n')

@@ -130,7 +130,7 @@ func (f *fixture) run(verdict checker.Verdict, codes ...reason.Code) outcome {
 	}
 	h, err := history.Open(entry.Dir)
 	must(f.T, err)
-	defer h.Close()
+	defer h.Close() //nolint:errcheck // It is only read.
 	return outcome{Entry: entry, exitCode: result.ExitCode(), saved: *h.Run}
 }
 

@@ -44,7 +44,7 @@ func readFile(name string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
+	defer file.Close() //nolint:errcheck // It is only read.
 	return io.ReadAll(io.LimitReader(file, maxFileSize+1))
 }
 

@@ -81,7 +81,7 @@ func savedDescription(t *testing.T, job Job, name string) *history.Run {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer h.Close()
+	defer h.Close() //nolint:errcheck // It is only read.
 	return h.Run
 }
 
