@@ -1,5 +1,8 @@
 // Package broker starts real Kafka clusters in a lab or attaches to existing ones, and watches them.
 //
+// Each node has an agent: a copy of ackproof on the node's machine that starts Kafka and applies faults. The harness
+// keeps renewing a lease with each agent, and an agent undoes its faults when the lease runs out.
+//
 // Cluster and Node are what runs and faults use. Behind them is a backend: lab_cluster.go for a lab, or
 // attached_cluster.go for an existing cluster. Both speak to Kafka through kafka_cluster.go.
 package broker
@@ -31,7 +34,7 @@ func (Discard) Event(history.Event) {}
 // Log does nothing.
 func (Discard) Log(_, _ string) {}
 
-// ErrLeftovers means that what ackproof made was not seen to be gone.
+// ErrLeftovers means that ackproof could not verify that it has removed all that it made.
 var ErrLeftovers = errors.New("clean-up is not verified")
 
 // Cluster is one Kafka cluster. Besides the methods here, it has all those of backend.Cluster.
@@ -39,7 +42,7 @@ type Cluster struct {
 	clusterBackend
 	spec     Spec
 	nodes    []*Node
-	settings backend.Settings // what Describe read last
+	settings backend.Settings // These are what Describe read last.
 }
 
 // OnBackend makes a cluster from its backend, and from the backend of each of the spec's nodes.
@@ -134,7 +137,7 @@ func (c *Cluster) Described() (nodes []history.Node, features map[string]int16) 
 // Knows says whether the brokers' version had such a setting when Describe last asked.
 func (c *Cluster) Knows(key string) bool { return c.settings.Known[key] }
 
-// Failure is the first process or agent that ended without being asked to, if any did.
+// Failure is the error of the first process or agent that ended without being asked to, or nil.
 func (c *Cluster) Failure() error { return context.Cause(c.Failed()) }
 
 // UntilFailure returns a context that also ends, with the reason, as soon as the cluster has a Failure.
@@ -162,7 +165,7 @@ func Await(ctx context.Context, check func() error) error {
 		if err == nil {
 			return nil
 		}
-		// A check that was cut short says less than the one before it.
+		// A check that the end of ctx interrupted has a less useful error than the one before it.
 		if last == nil || ctx.Err() == nil {
 			last = err
 		}

@@ -29,7 +29,7 @@ type environment struct {
 	janitor *janitor
 
 	clusters []*labCluster
-	machines []*machine // those of the clusters' nodes
+	machines []*machine // There is one for each node of the clusters.
 
 	// client runs the side processes. Where the network is out of reach, viaClient is set and clients dial through it.
 	client     *machine
@@ -37,14 +37,14 @@ type environment struct {
 	clientErr  error
 	viaClient  bool
 
-	open       context.Context // ends when the environment is closed
+	open       context.Context // It ends when the environment is closed.
 	markClosed context.CancelFunc
 	leases     sync.WaitGroup
-	failed     context.Context // ends when an agent is lost
+	failed     context.Context // It ends when an agent is lost.
 	fail       context.CancelCauseFunc
 }
 
-// newEnvironment makes nothing yet. Close it even if start fails.
+// newEnvironment returns an environment in which nothing exists until start. Close it even if start fails.
 func newEnvironment(runtime Runtime) *environment {
 	e := &environment{runtime: runtime, id: host.NewLabID()}
 	e.open, e.markClosed = context.WithCancel(context.Background())

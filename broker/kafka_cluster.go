@@ -27,7 +27,7 @@ type kafkaCluster struct {
 	// connection is set before the observer starts.
 	connection backend.Connection
 
-	open       context.Context // ends when the cluster is closed
+	open       context.Context // It ends when the cluster is closed.
 	markClosed context.CancelFunc
 	background sync.WaitGroup
 	failed     context.Context

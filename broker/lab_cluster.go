@@ -27,7 +27,7 @@ type labCluster struct {
 	writesArchive bool
 }
 
-// labNode is the backend of one of its nodes.
+// labNode is the backend of one node of a labCluster.
 type labNode struct {
 	*kafkaNode
 	owner    *labCluster
@@ -38,15 +38,15 @@ type labNode struct {
 
 	mu            sync.Mutex
 	process       *Process
-	downs         int  // how many faults want Kafka down
-	pauses        int  // how many faults want this process paused
-	mayCrash      int  // how many faults may make it exit by itself
-	stopping      bool // whether this process was told to exit
+	downs         int  // This many faults want Kafka down.
+	pauses        int  // This many faults want this process paused.
+	mayCrash      int  // This many faults may make the process exit by itself.
+	stopping      bool // This is set once the process has been told to exit.
 	killedAt      time.Time
 	loggedVersion string
 }
 
-// NewCluster makes nothing until the cluster is started. Close it even if Start fails.
+// NewCluster returns a cluster whose nodes are created only when it is started. Close it even if Start fails.
 func (l *Lab) NewCluster(spec Spec, journal Journal) *Cluster {
 	_, public := l.addCluster(newEnvironment(l.runtime), spec, journal)
 	return public
@@ -130,7 +130,7 @@ func (n *labNode) serverFile() wire.File {
 	return wire.File{Path: "server.properties", Data: properties(n.serverConfig())}
 }
 
-// startObserver has every node asked for its own view.
+// startObserver starts polling every node for its own view of the cluster.
 func (c *labCluster) startObserver() error {
 	for _, n := range c.nodes {
 		if n.mode == zooKeeperServer {

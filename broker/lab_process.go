@@ -48,7 +48,7 @@ func (n *labNode) watchForExit(p *Process) {
 		return
 	}
 	n.record(history.Exited)
-	agentLost := p.code == history.None // The lease reports that.
+	agentLost := p.code == history.None // The goroutine that renews the agent's lease reports that.
 	if expected || agentLost || n.restartIfSessionLingers(p) {
 		return
 	}
@@ -73,7 +73,7 @@ func (n *labNode) Down(ctx context.Context, how backend.Ending) (int, error) {
 	if how == backend.Terminate {
 		stopping, cancel := context.WithTimeout(ctx, stopTimeout)
 		defer cancel()
-		// A paused process acts on the signal only when it goes on.
+		// A paused process acts on the signal only once it is resumed.
 		if err := errors.Join(p.Signal(ctx, string(how)), p.Signal(ctx, "CONT")); err != nil {
 			return history.None, err
 		}

@@ -25,7 +25,7 @@ const (
 // The alias keeps the embedded field private, while its methods are Node's own.
 type nodeBackend = backend.Node
 
-// ExitUnseen is the exit code of a process that is not the agent's child.
+// ExitUnseen stands for an exit code that the agent cannot read, because the process is not its child.
 const ExitUnseen = -2
 
 var (

@@ -14,11 +14,11 @@ import (
 
 func (x *index) severalClusters() bool { return len(x.clusters) > 1 }
 
-// findCutClusters notes the clusters whose sends may not all be in the history.
-func (x *index) findCutClusters() {
+// findPartialClusters notes the clusters whose sends may not all be in the history.
+func (x *index) findPartialClusters() {
 	for _, log := range x.logs {
-		if x.mayBeCut(log) {
-			x.cutClusters[log.id.Cluster] = true
+		if x.mayBePartial(log) {
+			x.partialClusters[log.id.Cluster] = true
 		}
 	}
 }
@@ -28,8 +28,8 @@ func (x *index) mayBeMirrored(log *partitionLog, value int64) bool {
 	if id := x.writes.find(value); id != noWrite {
 		return x.originOf(x.writes.at(id)).log.id.Cluster != log.id.Cluster
 	}
-	others := len(x.cutClusters)
-	if x.cutClusters[log.id.Cluster] {
+	others := len(x.partialClusters)
+	if x.partialClusters[log.id.Cluster] {
 		others--
 	}
 	return others > 0

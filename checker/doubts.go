@@ -30,6 +30,7 @@ func (c *check) measuresUnacknowledged() bool {
 	return run != nil && run.Cell != nil && run.Cell.Acks == "0"
 }
 
+// doubtWrites keeps a run from passing if it has no write whose loss could have been seen.
 func (c *check) doubtWrites() {
 	counts := c.result.Writes
 	if c.measuresUnacknowledged() {

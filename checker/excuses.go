@@ -10,7 +10,8 @@ import (
 	"github.com/ackproof/ackproof/internal/text"
 )
 
-// excuser decides which absences from one partition's complete final read need not be loss.
+// excuser decides which writes are missing from one partition's complete final read for a reason other than loss.
+// Such a reason, called an excuse, is retention, compaction or a corrupt record.
 // An offset holds one record, so each excuse uses up one offset at which the final read has none.
 type excuser struct {
 	*index
@@ -186,7 +187,7 @@ func (x *excuser) excuse(w *write, count *int64) {
 	}
 }
 
-// compactable does not go by keys, so any record that is old enough may have been replaced.
+// compactable says whether compaction may have removed the write. It ignores keys, and looks only at the write's age.
 func (x *excuser) compactable(w *write) bool {
 	return x.compacts && w.olderThan(x.log.config.number("min.compaction.lag.ms", 0), x.now)
 }

@@ -17,8 +17,8 @@ type index struct {
 	// sentKeys holds the keys of the writes that have one.
 	sentKeys map[writeID]history.Key
 
-	// clusters holds the name of every cluster, and cutClusters those whose sends may be missing.
-	clusters, cutClusters map[string]bool
+	// clusters holds the name of every cluster, and partialClusters those whose sends may be missing.
+	clusters, partialClusters map[string]bool
 
 	// logs is set once the sends are loaded, in the order of partitions.
 	logs         []*partitionLog
@@ -36,7 +36,7 @@ func newIndex(h *history.History) *index {
 	x := &index{
 		history: h, originID: map[origin]int32{}, logByID: map[history.Partition]*partitionLog{},
 		topicConfigs: map[topicID]settings{}, txns: map[int64]*transaction{}, groups: map[groupKey]*groupLog{},
-		clusters: map[string]bool{}, cutClusters: map[string]bool{},
+		clusters: map[string]bool{}, partialClusters: map[string]bool{},
 	}
 	if h.Run != nil {
 		for _, node := range h.Run.Nodes {
@@ -83,9 +83,9 @@ func (x *index) intern(o origin) int32 {
 	return id
 }
 
-// mayBeCut says that operations on a partition may be missing. Only a final-end line shows that a file in the exchange
-// format was not cut at the end of a line.
-func (x *index) mayBeCut(log *partitionLog) bool {
+// mayBePartial says that operations on a partition may be missing. Only a final-end line shows that a file in the
+// exchange format was not truncated at the end of a line.
+func (x *index) mayBePartial(log *partitionLog) bool {
 	isExchangeFile := x.history.Run == nil && !x.history.Untimed
 	return x.history.Partial || (isExchangeFile && log.finalEnd == nil)
 }

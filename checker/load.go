@@ -73,7 +73,7 @@ func (x *index) loadSends(ctx context.Context) error {
 		return err
 	}
 	x.logs = slices.SortedFunc(maps.Values(x.logByID), func(a, b *partitionLog) int { return a.id.Compare(b.id) })
-	x.findCutClusters()
+	x.findPartialClusters()
 	if again := x.writes.indexByValue(); again != noWrite {
 		return &history.InputError{
 			File:    x.history.Name,
@@ -90,7 +90,7 @@ func (x *index) addSend(s *history.Send, origin int32) {
 	if s.Sentinel {
 		w.marks |= sentinel
 	} else if w.acked() && from.acksZero {
-		// Clients report success with acks=0, and some make up an offset. No broker said either.
+		// Clients report success with acks=0, and some make up an offset. Neither comes from a broker.
 		w.outcome = history.Unknown
 	}
 	if w.acked() && s.Offset >= 0 {

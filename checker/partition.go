@@ -42,7 +42,7 @@ type partitionLog struct {
 	replicas map[int32]history.ReplicaLog
 	// compacted says that the log cleaner was seen at work, or excuses the absence of a write.
 	compacted bool
-	// probes is how many of the log's gaps the harness made itself.
+	// probes is how many offsets hold the harness's own records, which it wrote to see whether compaction had run.
 	probes int64
 
 	hasKeys, hasTombstones bool

@@ -15,7 +15,7 @@ func (c *check) checkReads() {
 	}
 	var cut []string
 	for _, log := range c.logs {
-		if c.mayBeCut(log) && !c.history.Partial {
+		if c.mayBePartial(log) && !c.history.Partial {
 			cut = append(cut, log.id.String())
 		}
 	}
@@ -28,7 +28,7 @@ func (c *check) checkReads() {
 		}
 		from := c.originOf(w)
 		switch {
-		case w.is(unsent) && !c.mayBeCut(from.log):
+		case w.is(unsent) && !c.mayBePartial(from.log):
 			c.report(findingKey{kind: Phantom, log: from.log}, entry{w.offset, id}, noRecord)
 		case w.outcome == history.Refused || from.txn.aborted():
 			c.report(findingKey{kind: AbortedRead, log: from.log}, entry{w.offset, id}, noRecord)

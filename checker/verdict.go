@@ -47,12 +47,13 @@ func (c *check) collectAnomalies() {
 	r.Cause = mostSevereCause(r.Anomalies)
 }
 
+// allows says whether the scenario expects or allows the anomaly, so that it does not fail the run.
 func (c *check) allows(a Anomaly) bool {
 	run := c.history.Run
 	if run == nil {
 		return false
 	}
-	// A cell measures what weak settings and severe faults cost. With acks=all, Kafka promises to prevent the rest.
+	// A matrix cell allows what weak settings and severe faults cost, but with acks=all never a broken promise.
 	if run.Cell != nil && run.Cell.Acks == "all" && a.Cause.Class == BrokenPromise {
 		return false
 	}

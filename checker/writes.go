@@ -31,6 +31,7 @@ type write struct {
 type mark uint16
 
 const (
+	// sentinel marks the last write to a partition, at which the final read stops.
 	sentinel mark = 1 << iota
 	// unsent marks a value that was only read: no send names this value and partition.
 	unsent
@@ -38,7 +39,9 @@ const (
 	mirrored
 	// ackedOffset marks a write whose offset is from its acknowledgement.
 	ackedOffset
+	// polled marks a write that a consumer received during the run.
 	polled
+	// inFinal marks a write that the final read has at any offset.
 	inFinal
 	// placed marks a write that the final read has at its offset.
 	placed

@@ -38,7 +38,7 @@ type runningCase struct {
 // topicNames lists the case's topics. The first is the one that roles and conditions refer to.
 func (c *runningCase) topicNames() []string { return c.Workload.Topics(filepath.Base(c.slot.Dir)) }
 
-// doubt records why this case, and not the others, cannot pass.
+// doubt records why this case, and not the others, cannot pass. It does nothing with a nil error.
 func (c *runningCase) doubt(code reason.Code, what string, err error) {
 	c.run.journal.doubtIn([]*history.Recorder{c.recorder}, code, what, err)
 }
@@ -105,7 +105,8 @@ func (c *runningCase) notWarmedUp() error {
 	if c.Workload.Consumers > 0 && len(counts.PolledTo) == 0 {
 		return fmt.Errorf("no consumer of %s has read anything", c.slot.Name)
 	}
-	// An outage is timed from a partition's last acknowledgement. A user's command may write where it likes.
+	// An outage is timed from a partition's last acknowledgement, so each partition needs one before the fault.
+	// A user's command is exempt, because it may leave some partitions empty.
 	writesToAll := c.Workload.Acks != "0" && c.Workload.Kind != workloads.Command
 	if writesToAll && len(counts.AckedTo) < c.Topic.Partitions {
 		return fmt.Errorf("only %d partitions of %s have acknowledged a write", len(counts.AckedTo), c.slot.Name)
@@ -164,7 +165,7 @@ func (c *runningCase) startTool(
 	return c.run.cluster.StartClient(ctx, config, passOnAndLog, class, args...)
 }
 
-// finalRead reads the case's topics to their end, and then has each replica's own log digested.
+// finalRead reads the case's topics to their end, and then records a digest of each replica's own log.
 func (c *runningCase) finalRead(ctx context.Context) {
 	cluster, timeout := c.run.cluster, c.run.scenario.Patience
 	var partitions []history.Partition

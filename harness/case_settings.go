@@ -13,7 +13,7 @@ import (
 	"github.com/ackproof/ackproof/history"
 )
 
-// unappliedSettings finds the scenario's settings that Kafka ignored in silence, as it does a misspelt key.
+// unappliedSettings finds the scenario's settings that Kafka silently ignored, such as a misspelt key.
 func unappliedSettings(spec broker.Spec, effective map[string]string, features map[string]int16) error {
 	var err error
 	for _, key := range slices.Sorted(maps.Keys(spec.Config)) {

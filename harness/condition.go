@@ -222,7 +222,7 @@ func (c *conditionCheck) checkCluster(ctx context.Context) {
 		c.expectOutcome(*c.Healthy, cluster.Unhealthy(), "the cluster is healthy")
 	}
 	if c.CanCreateTopic != nil && c.firstProblem == nil {
-		c.expectOutcome(*c.CanCreateTopic, createTrialTopic(ctx, cluster), "a topic was created, and has a leader")
+		c.expectOutcome(*c.CanCreateTopic, tryCreatingTopic(ctx, cluster), "a topic was created, and has a leader")
 	}
 }
 
@@ -235,7 +235,7 @@ func (c *conditionCheck) expectOutcome(wantSuccess bool, err error, success stri
 	}
 }
 
-func createTrialTopic(ctx context.Context, cluster *broker.Cluster) error {
+func tryCreatingTopic(ctx context.Context, cluster *broker.Cluster) error {
 	const limit = 3 * time.Second
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()

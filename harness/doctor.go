@@ -22,7 +22,7 @@ type Diagnosis struct {
 	Faults  []FaultTrial `json:"faults,omitempty"`
 }
 
-// FaultTrial is the result of trying what some faults have in common.
+// FaultTrial is the result of testing one kernel facility, with the kinds of fault that need it.
 type FaultTrial struct {
 	Needs   string   `json:"needs"`
 	Kinds   []string `json:"kinds"`
@@ -44,7 +44,7 @@ func Diagnose(ctx context.Context, where Where, progress Progress) Diagnosis {
 	return runner.Diagnose(ctx, where.Kafka)
 }
 
-// Diagnose is the function of that name, on the runner's runtime and testbed.
+// Diagnose is like the function Diagnose, but uses the runner's runtime and testbed.
 func (r *Runner) Diagnose(ctx context.Context, kafka dist.Source) Diagnosis {
 	return diagnose(ctx, r.testbed(), Where{Runtime: r.Runtime, Kafka: kafka}, r.Progress)
 }
@@ -80,17 +80,17 @@ func diagnose(ctx context.Context, bed testbed.Testbed, where Where, progress Pr
 
 // tryFacilities tries each facility once, and lists the kinds of fault that need it.
 func tryFacilities(ctx context.Context, lab testbed.Lab, node *broker.Node) []FaultTrial {
-	var trials []FaultTrial
+	var results []FaultTrial
 	var tried []*nemesis.Facility
 	for _, kind := range nemesis.Kinds() {
 		if !slices.Contains(tried, kind.Needs) {
 			tried = append(tried, kind.Needs)
-			trials = append(trials, tryFacility(ctx, lab, node, kind.Needs))
+			results = append(results, tryFacility(ctx, lab, node, kind.Needs))
 		}
-		trial := &trials[slices.Index(tried, kind.Needs)]
-		trial.Kinds = append(trial.Kinds, kind.Name)
+		result := &results[slices.Index(tried, kind.Needs)]
+		result.Kinds = append(result.Kinds, kind.Name)
 	}
-	return trials
+	return results
 }
 
 // tryFacility takes nil for the faults that need nothing of the kernel.

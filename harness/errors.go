@@ -15,7 +15,7 @@ var (
 	errNotHealthy   = errors.New("the cluster did not stay healthy")
 )
 
-// cannotRunError is an ErrCannotRun with what is saved about it.
+// cannotRunError is an ErrCannotRun with the details that run.json keeps about a skipped run.
 type cannotRunError struct {
 	code reason.Code
 	// facility names the kernel facility that is missing, if that is the cause.
@@ -30,7 +30,7 @@ func cannotRun(code reason.Code, cause error) *cannotRunError {
 	return &cannotRunError{code: code, cause: cause}
 }
 
-// withoutCannotRun is the error's text, less the words of ErrCannotRun.
+// withoutCannotRun returns the error's message without the prefix "cannot run here".
 func withoutCannotRun(err error) string {
 	if skip, ok := errors.AsType[*cannotRunError](err); ok {
 		return skip.cause.Error()

@@ -12,11 +12,11 @@ import (
 	"github.com/ackproof/ackproof/internal/reason"
 )
 
-// Progress is told what a run is doing, so that nothing waits in silence.
+// Progress receives what a run is doing, so that the user can see what it is waiting for.
 type Progress interface {
 	// Doing starts a piece of work. If status is not nil, it says at any moment how far the work has come.
 	Doing(what string, status func() string)
-	// Note is something that has happened.
+	// Note reports something that has happened.
 	Note(line string)
 }
 
@@ -26,7 +26,8 @@ type clockedProgress interface {
 	StartClock(zero time.Time)
 }
 
-// journal writes what is common to a scenario's cases into the history of each, on one clock.
+// journal writes the events that a scenario's cases share, such as faults and nodes' logs, into the history of each.
+// It also keeps the run's clock.
 type journal struct {
 	started   time.Time
 	progress  Progress
@@ -136,8 +137,8 @@ func (j *journal) sawFault() bool {
 	return len(j.faults) > 0
 }
 
-// leftClusterReusable says whether the cluster is still fit for another scenario.
-func (j *journal) leftClusterReusable() bool {
+// clusterIsReusable says whether the cluster is still fit for another scenario.
+func (j *journal) clusterIsReusable() bool {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	return !j.doubted && !j.dataDestroyed

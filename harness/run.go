@@ -2,6 +2,10 @@
 // directory and nothing else behind. It judges nothing; that is the checker's job.
 //
 // Runner chooses the cluster for each scenario, and run.execute is one run from top to bottom.
+//
+// A lab is a runtime with Kafka installed, which starts throwaway clusters. A scenario has one or more cases, which
+// share its cluster and its faults, and each have their own topic, workload and run directory. A doubt is a recorded
+// reason why a run cannot pass: unless the run fails, it makes the verdict inconclusive.
 package harness
 
 import (
@@ -27,7 +31,7 @@ const timeoutAfterStop = 30 * time.Second
 // clusterSource returns a running cluster that records what happens to it in the journal.
 type clusterSource func(ctx context.Context, journal broker.Journal) (*broker.Cluster, error)
 
-// environment is what a run is given to work with.
+// environment holds where a run gets its cluster and its workloads from, and the limit on its load.
 type environment struct {
 	cluster clusterSource
 	testbed testbed.Testbed
@@ -50,9 +54,9 @@ type run struct {
 
 	// stopped is set when the hook has ended the steps early.
 	stopped bool
-	// optionalFaultsSkipped counts those whose target was not free.
+	// optionalFaultsSkipped counts the optional faults whose target was missing or already under another fault.
 	optionalFaultsSkipped int
-	// beforeFault and tail are earlier states, which later conditions compare with.
+	// beforeFault and tail hold earlier states of the cluster, with which wait and assert steps compare it.
 	beforeFault snapshot
 	tail        unreplicatedTail
 }

@@ -94,7 +94,7 @@ steps:
   - {fault: kill}
 `)
 		f.wantVerdict(got, checker.Inconclusive, reason.StepDidNotFinish)
-		// The first rule is the trial of the firewall. The faults are healed in reverse order.
+		// The first rule only tests the firewall. The faults are healed in reverse order.
 		f.wantActions("undo broker-1", "undo broker-3", "resume broker-2", "final-read", "close")
 		f.wantNoAction("kill")
 	})

@@ -15,7 +15,7 @@ import (
 	"github.com/ackproof/ackproof/internal/testbed"
 )
 
-// clearTimeout is how long it may take to make a cluster ready for the next scenario before a new one is quicker.
+// clearTimeout limits the time spent on clearing a cluster for the next scenario. After it, a new cluster is quicker.
 const clearTimeout = 10 * time.Second
 
 // Runner runs scenarios one after another, and keeps a cluster for the next if it is healthy and of the right shape.
@@ -25,7 +25,7 @@ type Runner struct {
 	Progress Progress
 	// AllowKnown is saved with each run, so that a failure does not count if known defects of Kafka account for it.
 	AllowKnown bool
-	// Cleaned is told, for each run directory, whether its cluster was seen to be gone. It may be nil.
+	// Cleaned is called for each run directory, with whether the removal of its cluster was verified. It may be nil.
 	Cleaned func(dir string, cleanup history.Cleanup)
 
 	// BeforeStep and Drill are set by a drill.
@@ -38,10 +38,10 @@ type Runner struct {
 	Warden Warden
 
 	labs map[labKey]openedLab
-	// cluster is the one in use, lab is the lab that made it, and served lists the cases that have run on it.
-	cluster *broker.Cluster
-	lab     testbed.Lab
-	served  []*runningCase
+	// cluster is the one in use, lab is the lab that made it, and casesOnCluster have run on it.
+	cluster        *broker.Cluster
+	lab            testbed.Lab
+	casesOnCluster []*runningCase
 }
 
 // labKey tells labs apart by their version of Kafka, and the version that they can upgrade to.
@@ -91,7 +91,7 @@ func (r *Runner) Run(ctx context.Context, s *scenario.Scenario, slots []Slot) er
 		}
 		return r.labCluster(ctx, opened.lab, s, journal)
 	}
-	return r.run(ctx, s, slots, description, labCluster)
+	return r.executeAndSave(ctx, s, slots, description, labCluster)
 }
 
 // RunOn is Run on an existing cluster. Close detaches from the cluster.
@@ -101,7 +101,7 @@ func (r *Runner) RunOn(ctx context.Context, cluster *broker.Cluster, s *scenario
 		cluster.Follow(journal)
 		return cluster, nil
 	}
-	return r.run(ctx, s, slots, r.describe(s, nil), existing)
+	return r.executeAndSave(ctx, s, slots, r.describe(s, nil), existing)
 }
 
 // Skip saves a scenario as skipped, with the reason.
@@ -112,7 +112,8 @@ func (r *Runner) Skip(s *scenario.Scenario, slots []Slot, why string) error {
 	return errors.Join(skipped.createCases(slots, description), skipped.save())
 }
 
-func (r *Runner) run(
+// executeAndSave runs the scenario and completes its run directories. It closes a cluster that cannot be reused.
+func (r *Runner) executeAndSave(
 	ctx context.Context, s *scenario.Scenario, slots []Slot, description history.Run, cluster clusterSource,
 ) error {
 	current := &run{
@@ -130,16 +131,16 @@ func (r *Runner) run(
 	current.recordOutcome(outcome)
 	if r.cluster != nil {
 		r.cluster.Follow(broker.Discard{})
-		r.served = append(r.served, current.cases...)
+		r.casesOnCluster = append(r.casesOnCluster, current.cases...)
 	}
 	err := current.save()
-	if outcome != nil || !current.journal.leftClusterReusable() {
+	if outcome != nil || !current.journal.clusterIsReusable() {
 		r.Close()
 	}
 	return err
 }
 
-// recordOutcome records the error with which execute ended, as a skip or as a doubt.
+// recordOutcome records the error with which execute ended, as a skip or as a doubt. With nil it does nothing.
 func (r *run) recordOutcome(err error) {
 	if skip, ok := errors.AsType[*cannotRunError](err); ok {
 		for _, c := range r.cases {
@@ -197,7 +198,7 @@ func (r *Runner) labCluster(
 // reuseCluster makes the last scenario's cluster ready for this one, and says whether it could.
 func (r *Runner) reuseCluster(ctx context.Context, s *scenario.Scenario, lab testbed.Lab) bool {
 	wanted := s.Cluster
-	wanted.Disks = wanted.Disks || r.cluster.Spec().Disks // They do no harm where they are not needed.
+	wanted.Disks = wanted.Disks || r.cluster.Spec().Disks // A scenario that needs no disks can run with them.
 	upgrades := s.To != ""
 	if lab != r.lab || upgrades || !reflect.DeepEqual(r.cluster.Spec(), wanted) || r.cluster.Failure() != nil {
 		return false
@@ -223,13 +224,13 @@ func (r *Runner) Close() {
 		cleanup = history.CleanupUnverified
 		r.Progress.Note(err.Error())
 	}
-	for _, c := range r.served {
+	for _, c := range r.casesOnCluster {
 		r.reportCleanup(c.slot.Dir, cleanup) // This comes first, so that a drill can add to its record.
 		if err := c.saveCleanup(cleanup); err != nil {
 			r.Progress.Note(err.Error())
 		}
 	}
-	r.cluster, r.served = nil, nil
+	r.cluster, r.casesOnCluster = nil, nil
 }
 
 func (r *Runner) reportCleanup(dir string, cleanup history.Cleanup) {

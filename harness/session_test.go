@@ -64,10 +64,10 @@ func TestDoctorNamesTheFaultsThatCannotRun(t *testing.T) {
 		if !diagnosis.Works || len(diagnosis.Faults) < 2 {
 			f.Fatalf("got %+v", diagnosis)
 		}
-		for _, trial := range diagnosis.Faults {
-			onDisks := strings.Contains(strings.Join(trial.Kinds, " "), "power-loss")
-			if trial.Works == onDisks || (onDisks && trial.Fix == "") {
-				f.Errorf("got %+v", trial)
+		for _, facility := range diagnosis.Faults {
+			onDisks := strings.Contains(strings.Join(facility.Kinds, " "), "power-loss")
+			if facility.Works == onDisks || (onDisks && facility.Fix == "") {
+				f.Errorf("got %+v", facility)
 			}
 		}
 		f.wantActions("start", "close")

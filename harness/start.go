@@ -73,7 +73,7 @@ func startLabCluster(ctx context.Context, lab testbed.Lab, cluster *broker.Clust
 	return nil
 }
 
-// checkVersion says why that version of Kafka cannot run the scenario.
+// checkVersion returns an ErrCannotRun if that version of Kafka cannot run the scenario.
 func checkVersion(s *scenario.Scenario, version string) error {
 	var why string
 	switch {

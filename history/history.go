@@ -17,7 +17,8 @@ type History struct {
 	Name string
 	// Run is nil for a file.
 	Run *Run
-	// Workload, Topics and Given are the Run's. A file has them only if it was exported from a run.
+	// Workload, Topics and Given, the user's own settings, are copied from the Run.
+	// A file has them only if it was exported from a run.
 	Workload Workload
 	Topics   []Topic
 	Given    []Setting

@@ -61,7 +61,7 @@ const (
 	TxnAborted
 )
 
-// Send is one write, from its hand-over to the producer until its outcome.
+// Send is one write, from when it is given to the producer until its outcome.
 type Send struct {
 	Client     int64
 	Partition  Partition
@@ -76,7 +76,7 @@ type Send struct {
 	Broker int32
 	// Sentinel marks the last write to a partition, at which the final read stops.
 	Sentinel bool
-	// Late is how long after its place in the workload's schedule the write was handed over.
+	// Late is how long after its place in the workload's schedule the write was given to the producer.
 	// Latency includes it, or a stall that blocks the producer would vanish from the percentiles.
 	Late time.Duration
 	// Error is why it was not acknowledged: the name of a Kafka error code, or the client's own short reason.

@@ -46,7 +46,7 @@ type Run struct {
 
 	// Given lists every key of the user's configuration files.
 	Given []Setting `json:"given,omitempty"`
-	// UpgradedTo is the version that the cluster ran at the end, if that is not Kafka.
+	// UpgradedTo is the version that the cluster ran at the end, if it differs from the field Kafka.
 	UpgradedTo string `json:"upgraded_to,omitempty"`
 	// Changed is how Effective differed at the end of the run.
 	Changed []Change `json:"changed,omitempty"`
@@ -58,7 +58,7 @@ type Run struct {
 	Cleanup Cleanup `json:"cleanup,omitempty"`
 }
 
-// Cleanup says whether the lab was seen to be gone. It is empty if the run died before it could look.
+// Cleanup says whether the removal of the lab was verified. It is empty if the run died before it could check.
 type Cleanup string
 
 // These are the results of cleaning up.
@@ -119,11 +119,11 @@ type Workload struct {
 	Settings map[string]string `json:"settings,omitempty"`
 }
 
-// Starved starts the doubt that is recorded when the harness got no CPU for a while.
+// Starved is the first words of the doubt that is recorded when the harness got no CPU for a while.
 const Starved = "the machine was starved"
 
-// Cell places a run in the durability matrix. A cell measures: it allows the anomalies that its settings
-// allow, and with acks=0 it needs no acknowledgement.
+// Cell places a run in the durability matrix. A cell measures what its settings cost, so the anomalies that
+// they permit do not fail it, and with acks=0 it needs no acknowledgement.
 type Cell struct {
 	Fault  string `json:"fault"`
 	Acks   string `json:"acks"`

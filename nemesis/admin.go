@@ -13,7 +13,8 @@ const adminTimeout = time.Minute
 
 // adminChange is what the faults share that an operator causes with an admin request, and that are never undone.
 func adminChange(summary string, effects ...history.Effect) injected {
-	return injected{summary: summary, effects: effects, healed: settled("it is an operator's change, and stays", nil)}
+	healed := fixedEvidence("it is an operator's change, and stays", nil)
+	return injected{summary: summary, effects: effects, healed: healed}
 }
 
 // unneeded is an admin change that was not sent, because the cluster was in that state already.

@@ -49,8 +49,8 @@ func (n *Nemesis) Aim(ctx context.Context, fault Fault) (nodes []*broker.Node, e
 // ErrPassedOver means that an optional fault was not injected.
 var ErrPassedOver = errors.New("passed over")
 
-// InjectIfFree passes over a fault that could prove nothing, because no node has its role or because another fault
-// on its node would hide it.
+// InjectIfFree is Inject for an optional fault. It returns ErrPassedOver if the fault could prove nothing, because
+// no node has its role or because another fault on its node would hide it.
 func (n *Nemesis) InjectIfFree(ctx context.Context, kind Kind, name string, fault Fault) error {
 	err := n.aimAtFreeNodes(ctx, kind, fault)
 	if err == nil {

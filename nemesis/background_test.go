@@ -14,7 +14,7 @@ import (
 type harmless struct{}
 
 func (harmless) inject(context.Context, *Env) (injected, error) {
-	return injected{prove: settled("in force", nil), undo: func(context.Context) error { return nil }}, nil
+	return injected{prove: fixedEvidence("in force", nil), undo: func(context.Context) error { return nil }}, nil
 }
 
 func TestBackgroundFaultsOverlapAndHealOnTime(t *testing.T) {

@@ -14,32 +14,32 @@ type Facility struct {
 	Name string
 	// Fix says how to get it.
 	Fix string
-	// trial uses the facility, and is harmless even on a node that runs Kafka.
-	trial wire.Fault
+	// testFault is a fault that uses the facility, and is harmless even on a node that runs Kafka.
+	testFault wire.Fault
 }
 
 var (
 	firewall = &Facility{
-		Name:  "nftables",
-		Fix:   "load the kernel modules nf_tables and nft_reject_ipv4 where the nodes run",
-		trial: wire.Fault{Rules: []wire.Rule{onUnusedPort(wire.Drop), onUnusedPort(wire.Reject)}},
+		Name:      "nftables",
+		Fix:       "load the kernel modules nf_tables and nft_reject_ipv4 where the nodes run",
+		testFault: wire.Fault{Rules: []wire.Rule{onUnusedPort(wire.Drop), onUnusedPort(wire.Reject)}},
 	}
 	packetQueue = &Facility{
-		Name:  "NFQUEUE",
-		Fix:   "load the kernel modules nfnetlink_queue, nft_compat and xt_NFQUEUE where the nodes run",
-		trial: wire.Fault{Delay: time.Millisecond, Rules: []wire.Rule{onUnusedPort(wire.Queue)}},
+		Name:      "NFQUEUE",
+		Fix:       "load the kernel modules nfnetlink_queue, nft_compat and xt_NFQUEUE where the nodes run",
+		testFault: wire.Fault{Delay: time.Millisecond, Rules: []wire.Rule{onUnusedPort(wire.Queue)}},
 	}
 	trafficShaper = &Facility{
-		Name:  "tbf",
-		Fix:   "load the kernel module sch_tbf where the nodes run",
-		trial: wire.Fault{Rate: 1 << 30},
+		Name:      "tbf",
+		Fix:       "load the kernel module sch_tbf where the nodes run",
+		testFault: wire.Fault{Rate: 1 << 30},
 	}
 
 	// Disks is the facility that broker.Spec.Disks gives.
 	Disks = &Facility{
-		Name:  "loop devices",
-		Fix:   "load the kernel modules loop and ext4 where the nodes run; a rootless engine cannot mount disks",
-		trial: wire.Fault{Stall: &wire.Stall{}},
+		Name:      "loop devices",
+		Fix:       "load the kernel modules loop and ext4 where the nodes run; a rootless engine cannot mount disks",
+		testFault: wire.Fault{Stall: &wire.Stall{}},
 	}
 )
 
@@ -50,9 +50,9 @@ func onUnusedPort(action wire.Action) wire.Rule {
 
 // Try uses the facility on the node for a moment.
 func (f *Facility) Try(ctx context.Context, n *broker.Node) error {
-	trial := newLease(nodeFaults{n: f.trial})
-	err := trial.apply(ctx)
-	return errors.Join(err, trial.undo(ctx))
+	test := newLease(nodeFaults{n: f.testFault})
+	err := test.apply(ctx)
+	return errors.Join(err, test.undo(ctx))
 }
 
 // TryPowerLoss cuts the power of a node that has a disk of its own and runs no Kafka.

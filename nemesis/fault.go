@@ -39,13 +39,13 @@ type injected struct {
 // evidence says what shows that a fault took hold, or healed. It is called again until it returns no error.
 type evidence func(context.Context) (string, error)
 
-// settled is evidence that was already complete when the fault was injected.
-func settled(text string, err error) evidence {
+// fixedEvidence returns evidence that is already known, and so gives the same answer every time.
+func fixedEvidence(text string, err error) evidence {
 	return func(context.Context) (string, error) { return text, err }
 }
 
 // unproven is the evidence of a fault that changed nothing.
-func unproven(why string) evidence { return settled("", errors.New(why)) }
+func unproven(why string) evidence { return fixedEvidence("", errors.New(why)) }
 
 // Env is what faults act on.
 type Env struct {

@@ -40,6 +40,6 @@ func (f *addPartitions) inject(ctx context.Context, env *Env) (injected, error) 
 	})
 	topic := env.Topics[0]
 	fault := adminChange(fmt.Sprintf("add %d partitions", f.Count), history.ChangesPlacement)
-	fault.prove = settled(fmt.Sprintf("%s has %d partitions", topic, len(env.Cluster.Partitions(topic))), nil)
+	fault.prove = fixedEvidence(fmt.Sprintf("%s has %d partitions", topic, len(env.Cluster.Partitions(topic))), nil)
 	return fault, err
 }

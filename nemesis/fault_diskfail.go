@@ -76,7 +76,7 @@ func (f *diskError) inject(ctx context.Context, env *Env) (injected, error) {
 		}
 		return failedWrite(report.WriteError)
 	})
-	fault.prove = settled(failures, err)
+	fault.prove = fixedEvidence(failures, err)
 	return fault, nil
 }
 

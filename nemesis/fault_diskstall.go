@@ -58,7 +58,7 @@ func (f *diskSlow) inject(ctx context.Context, env *Env) (injected, error) {
 	return env.stallDisks(ctx, f.Target, wire.Stall{For: f.Stall, Every: f.Every}, verb, f.Stall/2)
 }
 
-// stallDisks is proven once a trial write has waited for minWait.
+// stallDisks is proven once a test write has waited for minWait.
 func (e *Env) stallDisks(
 	ctx context.Context, targets Targets, stall wire.Stall, verb string, minWait time.Duration,
 ) (injected, error) {
@@ -107,7 +107,7 @@ func (b *blockedThreads) describe(node int32, count int) string {
 	return fmt.Sprintf(", with %d of Kafka's threads blocked", b.most[node])
 }
 
-// writable is evidence that each node's disk takes a trial write.
+// writable is evidence that each node's disk takes a test write.
 func writable(nodes []*broker.Node) evidence {
 	return func(ctx context.Context) (string, error) {
 		return onEach(nodes, func(n *broker.Node) (string, error) {

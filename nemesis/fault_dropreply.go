@@ -66,7 +66,7 @@ func (f *dropReply) inject(ctx context.Context, env *Env) (injected, error) {
 		nodes:   nodes,
 		summary: "drop the reply to one " + f.Request + " request",
 		effects: []history.Effect{history.DropsReply},
-		prove:   settled(joinNames(nodes)+" answered with success, and the client saw a reset instead", nil),
-		healed:  settled("later replies pass", nil),
+		prove:   fixedEvidence(joinNames(nodes)+" answered with success, and the client saw a reset instead", nil),
+		healed:  fixedEvidence("later replies pass", nil),
 	}, err
 }

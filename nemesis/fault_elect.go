@@ -94,7 +94,7 @@ func (f *elect) inject(ctx context.Context, env *Env) (injected, error) {
 	}
 	leader := env.Cluster.Node(last.Leader).Name
 	proof := fmt.Sprintf("%d partitions changed leader, such as %s to %s", len(due), last.Partition, leader)
-	fault.prove = settled(proof, nil)
+	fault.prove = fixedEvidence(proof, nil)
 	return fault, nil
 }
 

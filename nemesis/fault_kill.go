@@ -53,7 +53,7 @@ func stopOpeners(setup trait.Setup) []trait.Opener {
 	return openers
 }
 
-// down ends Kafka, and starts it again when it heals.
+// down is the fault behind both kill and stop. It ends Kafka's process, and starts it again when the fault heals.
 type down struct {
 	aim `yaml:",inline"`
 	how broker.Ending
@@ -65,7 +65,7 @@ func (f *down) inject(ctx context.Context, env *Env) (injected, error) {
 		return injected{}, err
 	}
 	fault := takeDown(ctx, nodes, f.how)
-	// Commands that do not work must end a drill before a later step depends on them.
+	// On an existing cluster, a stop or kill that failed must end the drill before a later step depends on it.
 	if nodes[0].Attached() {
 		_, err = fault.prove(ctx)
 	}
@@ -83,7 +83,7 @@ func takeDown(ctx context.Context, nodes []*broker.Node, how broker.Ending) inje
 		nodes:   nodes,
 		summary: summary,
 		effects: []history.Effect{history.StopsProcess},
-		prove:   settled(exits, err),
+		prove:   fixedEvidence(exits, err),
 		undo: func(ctx context.Context) error {
 			return doEach(nodes, func(n *broker.Node) error { return n.Up(ctx) })
 		},
@@ -91,7 +91,7 @@ func takeDown(ctx context.Context, nodes []*broker.Node, how broker.Ending) inje
 	}
 }
 
-// endProcess says how the process exited.
+// endProcess ends Kafka on the node, and says how it exited.
 func endProcess(ctx context.Context, n *broker.Node, how broker.Ending) (string, error) {
 	const killedCode = 128 + 9
 	code, err := n.Down(ctx, how)

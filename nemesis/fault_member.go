@@ -52,7 +52,7 @@ func (f *memberExit) inject(ctx context.Context, env *Env) (injected, error) {
 		return fault, err
 	}
 	var joined func() bool
-	fault.prove = settled(what, nil)
+	fault.prove = fixedEvidence(what, nil)
 	fault.undo = func(context.Context) error {
 		joined = rejoin()
 		return nil

@@ -58,7 +58,7 @@ func (f *powerLoss) inject(ctx context.Context, env *Env) (injected, error) {
 	})
 	fault.summary = "cut the power of " + joinNames(nodes)
 	fault.effects = append(fault.effects, history.LosesUnsynced)
-	fault.prove = settled(losses, err)
+	fault.prove = fixedEvidence(losses, err)
 	return fault, powerOffErr
 }
 

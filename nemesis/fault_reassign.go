@@ -57,7 +57,7 @@ func (f *reassign) inject(ctx context.Context, env *Env) (injected, error) {
 	if moves.inEffect(env.Cluster) {
 		return fault.unneeded("the partition is already there, or does not exist"), nil
 	}
-	fault.prove = settled(fmt.Sprintf("the replicas are %v, all in sync", f.To), nil)
+	fault.prove = fixedEvidence(fmt.Sprintf("the replicas are %v, all in sync", f.To), nil)
 	return fault, moves.apply(ctx, env.Cluster)
 }
 

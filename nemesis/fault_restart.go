@@ -73,7 +73,7 @@ func (f *rollingRestart) inject(ctx context.Context, env *Env) (injected, error)
 	fault, err := env.roll(ctx, nodes, endingNamed(f.How), func(*broker.Node) error { return nil })
 	fault.summary = "restart " + joinNames(nodes) + " in turn"
 	const proof = "each of %d processes exited, and its successor rejoined every ISR before the next went"
-	fault.prove = settled(fmt.Sprintf(proof, len(nodes)), nil)
+	fault.prove = fixedEvidence(fmt.Sprintf(proof, len(nodes)), nil)
 	return fault, err
 }
 

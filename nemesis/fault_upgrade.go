@@ -31,7 +31,7 @@ func (f *upgrade) inject(ctx context.Context, env *Env) (injected, error) {
 		verb = "roll back "
 	}
 	fault.summary = verb + joinNames(nodes) + " in turn"
-	fault.prove = settled(onEach(nodes, func(n *broker.Node) (string, error) {
+	fault.prove = fixedEvidence(onEach(nodes, func(n *broker.Node) (string, error) {
 		version, err := n.Version()
 		return "runs " + version, err
 	}))
@@ -74,14 +74,14 @@ var finalizeKind = Kind{Name: "finalize", New: func() Fault { return &finalize{}
 type finalize struct{}
 
 func (*finalize) inject(ctx context.Context, env *Env) (injected, error) {
-	fault := injected{healed: settled("it cannot be undone, and stays", nil)}
+	fault := injected{healed: fixedEvidence("it cannot be undone, and stays", nil)}
 	change, err := env.Cluster.Finalize(ctx)
 	if err == nil && env.Cluster.Spec().ZooKeeper {
 		fault, err = env.rollToVersion(ctx, env.Cluster.Brokers(), true)
 		change = "every broker restarted with " + change
 	}
 	fault.summary = "finalize the upgrade"
-	fault.prove = settled(change, nil)
+	fault.prove = fixedEvidence(change, nil)
 	if change == "" {
 		fault.prove = unproven("no feature was upgraded")
 	}

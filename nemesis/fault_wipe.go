@@ -45,7 +45,7 @@ func (f *wipe) inject(ctx context.Context, env *Env) (injected, error) {
 	losses, err := onEach(nodes, func(n *broker.Node) (string, error) { return f.deleteData(ctx, n) })
 	fault.summary = "kill " + joinNames(nodes) + " and wipe the data"
 	fault.effects = append(fault.effects, history.LosesDisk)
-	fault.prove = settled(losses, err)
+	fault.prove = fixedEvidence(losses, err)
 	return fault, nil
 }
 

@@ -74,7 +74,8 @@ func KindNamed(name string) (Kind, bool) {
 	return Kind{}, false
 }
 
-// choices lists ways for the search to set a fault, which all do the same harm. With none, it keeps its defaults.
+// choices lists the settings from which `ackproof explore` draws a fault. All of them do the same harm.
+// With no settings, the only choice is the fault's defaults.
 func choices(harm trait.Harm, settings ...Fault) []trait.Choice {
 	if len(settings) == 0 {
 		return []trait.Choice{{Harm: harm}}

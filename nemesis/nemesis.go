@@ -22,7 +22,8 @@ const (
 	undoTimeout = 10 * time.Minute
 )
 
-// Nemesis injects and heals faults, and reports each change in one. Its methods are for one goroutine at a time.
+// Nemesis injects and heals faults, and reports every change in a fault's record. Its methods are for one goroutine
+// at a time.
 type Nemesis struct {
 	env    Env
 	now    func() time.Duration
@@ -82,10 +83,10 @@ func (n *Nemesis) Inject(ctx context.Context, kind, name string, fault Fault) er
 	n.env.nodesOfFault[name] = f.nodes
 	n.env.pinned = pinnedTargets{}
 	if err != nil {
-		f.prove = settled("", fmt.Errorf("it could not be injected: %w", err))
+		f.prove = fixedEvidence("", fmt.Errorf("it could not be injected: %w", err))
 	}
 	if f.healed == nil {
-		f.healed = settled("nothing was changed", nil)
+		f.healed = fixedEvidence("nothing was changed", nil)
 	}
 
 	n.update(f, func(record *history.Fault) {
@@ -152,7 +153,8 @@ func (n *Nemesis) heal(ctx context.Context, f *trackedFault) (err error) {
 
 	var finalProof string
 	if f.proof.await(grace) {
-		// By now the counts are complete. Where an overlapping fault hides them, the first proof stands.
+		// The proof is taken again, because its counts, such as those of dropped packets, are now final.
+		// If an overlapping fault makes that fail, the first proof stands.
 		if text, err := f.prove(undoing); err == nil {
 			finalProof = text
 		}
@@ -162,7 +164,7 @@ func (n *Nemesis) heal(ctx context.Context, f *trackedFault) (err error) {
 	}
 	if err != nil {
 		err = fmt.Errorf("the %s fault could not be undone: %w", f.record.Kind, err)
-		f.healed = settled("", err)
+		f.healed = fixedEvidence("", err)
 	}
 	n.update(f, func(record *history.Fault) {
 		record.End = n.now()

@@ -50,7 +50,7 @@ type scripted struct {
 func (f scripted) inject(context.Context, *Env) (injected, error) { return f.injected, f.err }
 
 func TestAFaultIsBelievedOnlyOnEvidence(t *testing.T) {
-	yes, no := settled("seen", nil), settled("", errors.New("not seen"))
+	yes, no := fixedEvidence("seen", nil), fixedEvidence("", errors.New("not seen"))
 	undone := 0
 	undo := func(ctx context.Context) error {
 		undone++

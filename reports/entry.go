@@ -41,7 +41,7 @@ type Entry struct {
 	Description string `json:"description,omitempty"`
 
 	Kafka string `json:"kafka"`
-	// UpgradedTo is the version that the cluster ran at the end, if that is not Kafka.
+	// UpgradedTo is the version that the cluster ran at the end, if it differs from the field Kafka.
 	UpgradedTo string    `json:"upgraded_to,omitempty"`
 	Runtime    string    `json:"runtime"`
 	Seed       int64     `json:"seed"`
@@ -134,7 +134,7 @@ func (e Entry) Headline() string {
 	return text.Plain(fmt.Sprintf("%s %s: %s", strings.ToUpper(string(e.Verdict)), e.Name, gist))
 }
 
-// Forget is for a run whose directory is deleted. report.html then gives it only a row of a table.
+// Forget drops the details of a run whose directory is deleted. report.html then gives it only a row of a table.
 func (e *Entry) Forget() {
 	e.Dir, e.Replay = "", nil
 	e.details = view.Details{Deleted: true, IgnoredTypes: e.details.IgnoredTypes}
@@ -143,6 +143,7 @@ func (e *Entry) Forget() {
 
 func (e Entry) ran() bool { return e.Verdict != checker.Skipped && !e.Missing && !e.untouched() }
 
+// untouched reports whether the run was a drill that changed nothing on its cluster.
 func (e Entry) untouched() bool { return e.Drill != nil && e.Drill.Untouched }
 
 func (e Entry) strictlySkipped() bool {

@@ -163,6 +163,7 @@ func stillAllowed(allow []string, found []checker.Anomaly) []string {
 	})
 }
 
+// fingerprint returns a short digest of the run's scenario file, or an empty string if there is no such file.
 func fingerprint(dir string) (string, error) {
 	scenario, err := os.ReadFile(filepath.Join(dir, history.ScenarioFile))
 	if errors.Is(err, fs.ErrNotExist) {

@@ -94,7 +94,7 @@ func mergeSearch(schedules []Entry, shards []Exploration) Result {
 }
 
 func rebuildShrink(dir string, runs []Entry, saved Result) Result {
-	// The runs were saved as trials, before it was known that they repeat the smallest scenario.
+	// The runs were saved while shrinking went on, before it was known that they repeat the smallest scenario.
 	for i := range runs {
 		runs[i].RepeatOf = saved.Scenarios[0].RepeatOf
 	}

@@ -47,7 +47,7 @@ type LeftOut = feature.LeftOut
 // makes the result inconclusive. That includes the runs of other shards: for one shard's own result, use MergeShard.
 func Merge(entries []Entry) Result { return newResult(inPlannedOrder(entries)) }
 
-// MergeShard gives the result of one shard, whose runs are named by planned. The other shards' runs are not missed.
+// MergeShard gives the result of one shard, whose runs are named by planned. Other shards' runs may be absent.
 func MergeShard(entries []Entry, planned []string) Result {
 	return newResult(slices.DeleteFunc(inPlannedOrder(entries, planned...), func(e Entry) bool {
 		return e.Missing && !slices.Contains(planned, e.Name)

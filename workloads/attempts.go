@@ -47,6 +47,7 @@ type batchAck struct {
 	broker int32
 }
 
+// watch counts a produce request as unanswered, and returns the function that reads its reply.
 func (a *attempts) watch(broker int32, request kafkawire.Request) kafkawire.OnReply {
 	if request.Key != kmsg.Produce || a.w.spec.Acks == "0" {
 		return nil

@@ -16,7 +16,8 @@ import (
 // sentinelBit is set in a sentinel's value, to keep it apart from whatever values a user's command chose.
 const sentinelBit = 1 << 62
 
-// FinalRead writes an acks=all sentinel to each partition, and reads the log up to it with a fresh client.
+// FinalRead writes a sentinel, which is a last record with acks=all, to each partition. It then reads the log up to
+// that record with a fresh client.
 // A compacted topic is compacted first. It returns the sentinels' offsets, and gives up when the cluster has made
 // no progress for the timeout. The workload must be drained and the cluster healed.
 func (w *Workload) FinalRead(
@@ -109,7 +110,7 @@ type readMode int
 
 const (
 	readCommitted readMode = iota
-	// readByMarkers gets past a hanging transaction. It reads uncommitted, and applies the markers itself.
+	// readByMarkers gets past a hanging transaction. It reads uncommitted, and applies the commit and abort markers.
 	readByMarkers
 )
 

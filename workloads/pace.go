@@ -8,7 +8,7 @@ import (
 )
 
 // Under a rate limit, the schedule takes at most four fifths of it, and catching up nine tenths.
-// The rest is room for the writes that are in flight, so that the load stays even and a backlog does shrink.
+// The rest is left for the writes that are in flight, so that the load stays even and a backlog does shrink.
 const (
 	scheduleShare = 0.8
 	catchUpShare  = 0.9

@@ -26,7 +26,7 @@ const (
 	Command = "command"
 )
 
-// batchOverhead is the room that a batch of one record needs besides the record's value.
+// batchOverhead is the number of bytes that a batch of one record needs besides the record's value.
 const batchOverhead = 128
 
 // Spec is a workload's settings, as a scenario gives them.
@@ -51,7 +51,7 @@ type Spec struct {
 	RequestTimeout time.Duration `yaml:"request-timeout" range:"100ms 5m"`
 	// DeliveryTimeout is how long a write is tried before it fails. Zero is no limit.
 	DeliveryTimeout time.Duration `yaml:"delivery-timeout" range:"0s 600h"`
-	// MaxBlock is how long a write waits for room among the Outstanding ones before it fails. Nil is no limit.
+	// MaxBlock is how long a write waits, while Outstanding writes fill the buffer, before it fails. Nil is no limit.
 	MaxBlock *time.Duration `yaml:"max-block" range:"0s 600h"`
 	// InFlight is how many requests a producer may have waiting on one broker. Zero leaves it to ackproof.
 	InFlight int `yaml:"in-flight" range:"1 2147483647"`

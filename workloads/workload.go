@@ -122,7 +122,7 @@ func (w *Workload) Describe() history.Workload {
 }
 
 // transactionDeadline is how long a transaction can stay open before it counts as hanging.
-// It leaves room for two of the brokers' sweeps, and for the markers to be written.
+// It allows for two of the brokers' scans for timed-out transactions, and for the markers to be written.
 func (w *Workload) transactionDeadline() time.Duration {
 	return w.spec.TransactionTimeout + 2*w.env.TransactionSweep + 3*time.Second
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/ackproof/ackproof/reports/compare"
 )
 
-// conclude saves the reports in out, unless that is empty, shows the verdict and returns it as the exit code.
+// conclude prints the verdict, and returns it as an exitCode error. It saves the reports in out, unless out is empty.
 func (c *cli) conclude(result reports.Result, out string, asJSON bool) error {
 	comparison, err := compare.Of(result)
 	if err != nil {

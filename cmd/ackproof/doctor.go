@@ -76,13 +76,13 @@ func (c *cli) printDiagnoses(found []harness.Diagnosis) {
 		if !d.Works {
 			fmt.Fprintf(c.stdout, "    Fix: %s\n", d.Fix)
 		}
-		for _, trial := range d.Faults {
-			fmt.Fprintf(c.stdout, "    %s  %s:\n", okOrNo(trial.Works), trial.Needs)
-			for kinds := range slices.Chunk(trial.Kinds, 7) {
+		for _, facility := range d.Faults {
+			fmt.Fprintf(c.stdout, "    %s  %s:\n", okOrNo(facility.Works), facility.Needs)
+			for kinds := range slices.Chunk(facility.Kinds, 7) {
 				fmt.Fprintf(c.stdout, "          %s\n", strings.Join(kinds, " "))
 			}
-			if !trial.Works {
-				fmt.Fprintf(c.stdout, "        %s\n        Fix: %s\n", printable(trial.Problem), trial.Fix)
+			if !facility.Works {
+				fmt.Fprintf(c.stdout, "        %s\n        Fix: %s\n", printable(facility.Problem), facility.Fix)
 			}
 		}
 	}

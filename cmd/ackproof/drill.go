@@ -13,6 +13,7 @@ import (
 	"github.com/ackproof/ackproof/reports"
 )
 
+// drillFlags holds the flags of the drill command, and the drill.Drill that they fill in.
 type drillFlags struct {
 	*cli
 	job                                 jobFlags
@@ -52,7 +53,7 @@ Exit codes: 0 pass, 1 data lost or duplicated, 3 over a budget, 4 inconclusive,
 			return f.dispatch(cmd.Context())
 		},
 	}
-	f.job.addSeeded(cmd)
+	f.job.addCommonTo(cmd)
 	f.job.lab.addDurabilityTo(cmd)
 	flags := cmd.Flags()
 	flags.BoolVar(&f.lab, "lab", false, "rehearse on a throwaway cluster")
@@ -82,6 +83,7 @@ Exit codes: 0 pass, 1 data lost or duplicated, 3 over a budget, 4 inconclusive,
 	return cmd
 }
 
+// checkModes refuses flags that cannot go together, and a drill that lacks a flag which it needs.
 func (f *drillFlags) checkModes(cmd *cobra.Command) error {
 	changed := func(names ...string) (found []string) {
 		for _, name := range names {

@@ -44,7 +44,7 @@ func (c *cli) exploreCommand() *cobra.Command {
 			})
 		},
 	}
-	job.addSharded(cmd)
+	job.addCommonAndShardTo(cmd)
 	job.lab.addDurabilityTo(cmd)
 	job.addAllowKnown(cmd)
 	flags := cmd.Flags()

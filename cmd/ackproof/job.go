@@ -16,19 +16,19 @@ import (
 	"github.com/ackproof/ackproof/reports"
 )
 
-// jobFlags are what the commands that run scenarios share.
+// jobFlags holds the flags of the commands that run scenarios, and the suite.Job that they fill in.
 type jobFlags struct {
 	*cli
 	suite.Job
 	output outputFlags
 	lab    labFlags
 	shard  string
-	// leftOut says which members do not belong to the suite on this cluster, and why.
+	// leftOut has a sentence on each of the suite's scenarios that does not apply to this cluster.
 	leftOut []string
 }
 
-// addSeeded adds the flags of every command that runs scenarios.
-func (f *jobFlags) addSeeded(cmd *cobra.Command) {
+// addCommonTo adds the flags of every command that runs scenarios.
+func (f *jobFlags) addCommonTo(cmd *cobra.Command) {
 	f.lab.addTo(cmd)
 	f.output.addTo(cmd)
 	f.Repeat = 1
@@ -37,13 +37,13 @@ func (f *jobFlags) addSeeded(cmd *cobra.Command) {
 		"fixes ackproof's own random choices, not Kafka's timing (default: random)")
 }
 
-func (f *jobFlags) addSharded(cmd *cobra.Command) {
-	f.addSeeded(cmd)
+func (f *jobFlags) addCommonAndShardTo(cmd *cobra.Command) {
+	f.addCommonTo(cmd)
 	cmd.Flags().StringVar(&f.shard, "shard", "1/1", "run only part `I/N` of the scenarios; report merges the parts")
 }
 
 func (f *jobFlags) addTo(cmd *cobra.Command) {
-	f.addSharded(cmd)
+	f.addCommonAndShardTo(cmd)
 	cmd.Flags().IntVar(&f.Repeat, "repeat", 1, "run each scenario `N` times, and report a rate")
 	cmd.Flags().BoolVar(&f.Strict, "strict", false, "exit 4 if any scenario is skipped")
 	cmd.ValidArgsFunction = cobra.FixedCompletions(scenarioNames(), cobra.ShellCompDirectiveDefault)
@@ -97,7 +97,7 @@ func (f *jobFlags) run(ctx context.Context) error {
 }
 
 // load reads every scenario before any runs. If the flags do not fit a scenario that the user named, the job is
-// refused. A suite's member is only skipped, unless the flags fit no member.
+// refused. A scenario that is a member of the suite is only skipped, unless the flags fit no member.
 func (f *jobFlags) load(names []string) (err error) {
 	var members []string
 	if f.Suite != "" {
@@ -112,7 +112,7 @@ func (f *jobFlags) load(names []string) (err error) {
 	var firstMistake error
 	for i, name := range slices.Concat(members, names) {
 		isMember := i < len(members)
-		// A suite's first member shows which mode the version, the flags and the files lead to.
+		// The first scenario shows whether the version, the flags and the files lead to ZooKeeper or to KRaft.
 		zooKeeper := len(f.Scenarios) > 0 && f.Scenarios[0].Cluster.ZooKeeper
 		if why := suite.LeftOut(f.Suite, name, zooKeeper); why != "" && isMember {
 			f.leftOut = append(f.leftOut, why)

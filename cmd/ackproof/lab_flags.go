@@ -11,6 +11,7 @@ import (
 	"github.com/ackproof/ackproof/harness/scenario"
 )
 
+// whereFlags adds the flags that choose the Kafka to run and the runtime to run it on.
 func whereFlags(cmd *cobra.Command, where *harness.Where) {
 	flags := cmd.Flags()
 	flags.StringVar(&where.Runtime, "runtime", "auto", "how to run the nodes: auto, docker or namespace")
@@ -21,6 +22,7 @@ func whereFlags(cmd *cobra.Command, where *harness.Where) {
 	complete(cmd, "runtime", append(harness.Runtimes(), "auto"))
 }
 
+// complete offers the choices when the shell completes the flag's value.
 func complete(cmd *cobra.Command, flag string, choices []string) {
 	completions := cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, completions))
@@ -55,7 +57,7 @@ func (f *labFlags) addTo(cmd *cobra.Command) {
 		"format the cluster with this feature level, as in transaction.version=0 (repeatable)")
 }
 
-// addDurabilityTo adds the flags that override every case's durability.
+// addDurabilityTo adds the flags that override acks and min.insync.replicas in every case of a scenario.
 func (f *labFlags) addDurabilityTo(cmd *cobra.Command) {
 	f.hasDurabilityFlags = true
 	cmd.Flags().StringVar(&f.overrides.Acks, "acks", "", "the producers' acks, in place of the scenario's: 0, 1 or all")

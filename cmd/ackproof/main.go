@@ -61,7 +61,7 @@ func (c *cli) execute(ctx context.Context, args []string) int {
 		err = unknownCommand(root, args)
 	}
 	code := c.finish(err)
-	// Leftovers matter more than the signal that led to them.
+	// The exit code for an unverified clean-up outranks that of the signal which interrupted the command.
 	if stopped, ok := errors.AsType[interrupted](context.Cause(ctx)); ok && code != exitLeftovers {
 		return stopped.exitCode()
 	}
@@ -69,6 +69,7 @@ func (c *cli) execute(ctx context.Context, args []string) int {
 }
 
 // cleansUp says that a command may have something to heal or remove, so a signal must not end it at once.
+// Every command that can start a cluster has the --runtime flag.
 func cleansUp(cmd *cobra.Command) bool {
 	return cmd.Flags().Lookup("runtime") != nil || cmd.Name() == "inject"
 }

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/term"
 )
 
-// quietLimit is the longest that a log goes without a line.
+// quietLimit is the longest time between two lines of progress when the output is not a terminal.
 const quietLimit = 5 * time.Second
 
 // progress shows what a run is doing: a live last line in a terminal, and plain lines anywhere else.
@@ -55,7 +55,7 @@ func (p *progress) StartClock(zero time.Time) {
 	p.started = zero
 }
 
-// timeColumn is the start of a line.
+// timeColumn returns the elapsed time with which each line starts.
 func (p *progress) timeColumn() string {
 	if p.started.IsZero() {
 		return strings.Repeat(" ", len("1234.5s"))

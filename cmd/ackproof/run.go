@@ -12,7 +12,7 @@ import (
 
 func (c *cli) runCommand() *cobra.Command { return runCommandWith(&jobFlags{cli: c}) }
 
-// runCommandWith parses the flags into a job that the caller can read.
+// runCommandWith returns the run command, which parses its flags into job.
 func runCommandWith(job *jobFlags) *cobra.Command {
 	overrides := &job.lab.overrides
 	var planOnly bool

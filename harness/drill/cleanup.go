@@ -32,7 +32,7 @@ func (c *existingCluster) cleanUp() error {
 }
 
 // Heal undoes whatever any drill left on the inventory's hosts and, given a bootstrap address, in the cluster.
-// No rail stands in its way, and it needs nothing from the machine that ran the drill.
+// No safety check can refuse it, and it needs nothing from the machine that ran the drill.
 func (t Target) Heal(ctx context.Context) (done []string, err error) {
 	done, clean := t.healHosts(ctx)
 	outcome, err := t.deleteAbandonedTopic(ctx)

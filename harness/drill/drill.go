@@ -1,5 +1,5 @@
 // Package drill runs a scenario against recovery-time budgets, one fault at a time: on a lab, or behind safety
-// rails on a cluster that ackproof did not start. docs/drill.md is the runbook.
+// checks on a cluster that ackproof did not start. docs/drill.md is the runbook.
 //
 // On an existing cluster, preflight.go decides whether the drill may start, supervisor.go checks the cluster before,
 // during and after each fault, and cleanup.go removes what the drill made.
@@ -64,7 +64,7 @@ func (d Drill) Check() error {
 	return err
 }
 
-// Run runs the drill, and judges it from its directory. A drill that a rail refuses is a result too, and no error.
+// Run runs the drill, and judges it from its directory. A refusal by a safety check is a result, not an error.
 func (d Drill) Run(ctx context.Context, progress harness.Progress) (_ reports.Result, err error) {
 	r := &drillRun{Drill: d, progress: progress, dir: filepath.Join(d.Out, drillTopic)}
 	if d.Target != nil {
@@ -87,7 +87,7 @@ func (d Drill) Run(ctx context.Context, progress harness.Progress) (_ reports.Re
 	} else {
 		err = r.runOnExisting(ctx)
 	}
-	return judge(context.WithoutCancel(ctx), r.dir, r.cleanup, err, progress)
+	return judgeSavedDrill(context.WithoutCancel(ctx), r.dir, r.cleanup, err, progress)
 }
 
 // drillRun is a drill that is under way.
@@ -97,7 +97,7 @@ type drillRun struct {
 	dir      string
 	// existing is nil in a lab.
 	existing *existingCluster
-	// scenario holds only the steps that are to run, while record lists every fault.
+	// scenario holds only the steps that are to run, while record lists the skipped faults too.
 	scenario *scenario.Scenario
 	record   *history.Drill
 	cleanup  history.Cleanup
@@ -118,7 +118,7 @@ func (r *drillRun) runOnExisting(ctx context.Context) error {
 	defer runner.Close()
 	if len(refusals) > 0 {
 		r.record.Refused = refusals
-		return runner.Skip(r.scenario, r.slots(), "a safety rail refused the drill, and nothing was touched")
+		return runner.Skip(r.scenario, r.slots(), "a safety check refused the drill, and nothing was touched")
 	}
 	cluster, err := r.existing.attach()
 	if err != nil {
@@ -164,9 +164,10 @@ func (r *drillRun) recordCleanup(_ string, cleanup history.Cleanup) {
 	}
 }
 
-// judge reads a drill back from its directory. If that could not all be written, as on a full disk, a failure in
-// what was saved is still a result. Any other verdict could rest on what is missing, so it gives way to the error.
-func judge(
+// judgeSavedDrill judges a drill from its directory. runErr says that the directory is incomplete, as on a full disk.
+// A failure in what was saved is then still a result. Any other verdict could rest on what is missing, so runErr is
+// returned in its place.
+func judgeSavedDrill(
 	ctx context.Context, dir string, cleanup history.Cleanup, runErr error, progress harness.Progress,
 ) (reports.Result, error) {
 	progress.Doing("checking the history", nil)

@@ -79,15 +79,15 @@ func savedRun(t *testing.T, kept int) string {
 
 func TestAFullDiskHidesNoLossAndNoLeftovers(t *testing.T) {
 	quiet := progressFunc(func(string) {})
-	result, err := judge(t.Context(), savedRun(t, 1), history.CleanupVerified, syscall.ENOSPC, quiet)
+	result, err := judgeSavedDrill(t.Context(), savedRun(t, 1), history.CleanupVerified, syscall.ENOSPC, quiet)
 	if err != nil || result.Verdict != checker.Fail || result.Scenarios[0].Anomalies[checker.LostWrite] != 1 {
 		t.Errorf("with a loss, got %q and %v", result.Verdict, err)
 	}
-	_, err = judge(t.Context(), savedRun(t, 2), history.CleanupUnverified, syscall.ENOSPC, quiet)
+	_, err = judgeSavedDrill(t.Context(), savedRun(t, 2), history.CleanupUnverified, syscall.ENOSPC, quiet)
 	if !errors.Is(err, syscall.ENOSPC) || !errors.Is(err, broker.ErrLeftovers) {
 		t.Errorf("with no loss and an unverified clean-up, got %v", err)
 	}
-	result, err = judge(t.Context(), savedRun(t, 2), history.CleanupUnverified, nil, quiet)
+	result, err = judgeSavedDrill(t.Context(), savedRun(t, 2), history.CleanupUnverified, nil, quiet)
 	if err != nil || result.ExitCode() != 6 {
 		t.Errorf("with a clean-up that run.json lacks, got exit code %d and %v", result.ExitCode(), err)
 	}

@@ -19,8 +19,8 @@ type clusterState struct {
 	voters, caughtUp []int32
 	// unreachable has a sentence on each broker that did not answer.
 	unreachable []string
-	// hidden has a sentence on each part of the state that could not be read.
-	hidden []string
+	// unreadable has a sentence on each part of the state that could not be read.
+	unreadable []string
 }
 
 func (s clusterState) hasDrillTopic() bool {

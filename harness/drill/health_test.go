@@ -118,7 +118,7 @@ func TestEveryBrokerMustAgreeThatTheClusterIsHealthy(t *testing.T) {
 		})
 		wantOnly(t, name, state.problems(), test.want)
 		if len(state.partitions) != 1 {
-			t.Errorf("%s: the rails would see %v", name, state.partitions)
+			t.Errorf("%s: the safety checks would see %v", name, state.partitions)
 		}
 	}
 }

@@ -69,14 +69,14 @@ func (c *existingCluster) inspect(ctx context.Context) (clusterState, error) {
 	ctx, cancel := context.WithTimeout(ctx, clusterTimeout)
 	defer cancel()
 	if c.quorumErr != nil && !c.Manual {
-		state.hidden = append(state.hidden,
+		state.unreadable = append(state.unreadable,
 			fmt.Sprintf("The controller quorum cannot be seen (%v); grant Describe on the cluster.", c.quorumErr))
 	}
 	if err := c.readMinISR(ctx, &state); err != nil {
 		return state, err
 	}
 	if state.healthy() { // The search for hidden topics needs an answer from every broker.
-		state.hidden = append(state.hidden, c.findHiddenTopics(ctx, state)...)
+		state.unreadable = append(state.unreadable, c.findHiddenTopics(ctx, state)...)
 	}
 	return state, nil
 }
@@ -183,7 +183,7 @@ func (c *existingCluster) readMinISR(ctx context.Context, state *clusterState) e
 		}
 	}
 	if len(unread) > 0 {
-		state.hidden = append(state.hidden,
+		state.unreadable = append(state.unreadable,
 			"ACLs hide the min ISR of "+joinSome(unread)+"; grant DescribeConfigs on every topic.")
 	}
 	return nil

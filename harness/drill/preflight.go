@@ -48,7 +48,7 @@ func (c *existingCluster) preflight(
 
 // checkCluster returns every refusal that can be found without asking the hosts.
 func (c *existingCluster) checkCluster(ctx context.Context, steps []scenario.Step, state clusterState) []string {
-	refusals := slices.Concat(c.checkInventory(), state.problems(), state.hidden, c.checkTopicRights(ctx))
+	refusals := slices.Concat(c.checkInventory(), state.problems(), state.unreadable, c.checkTopicRights(ctx))
 	if state.hasDrillTopic() {
 		refusals = append(refusals, anotherDrillRuns)
 	}
@@ -186,7 +186,7 @@ func (c *existingCluster) checkStep(ctx context.Context, step scenario.Step, tar
 	if err != nil {
 		return []string{fmt.Sprintf("The cluster's state could not be read before %s: %v.", step.Name, err)}
 	}
-	refusals := slices.Concat(state.problems(), state.hidden)
+	refusals := slices.Concat(state.problems(), state.unreadable)
 	for _, n := range targets {
 		refusals = append(refusals, state.risks(step, n.Node, c.AllowBlackout)...)
 	}

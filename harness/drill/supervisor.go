@@ -32,7 +32,7 @@ type supervisedFault struct {
 	step scenario.Step
 
 	skipped bool
-	// nodes names those that the fault hit.
+	// nodes has the names of the nodes that the fault hit.
 	nodes []string
 	held  time.Duration
 	// damage says what else broke while the fault was held.
@@ -72,7 +72,7 @@ func (s *supervisor) beforeStep(ctx context.Context, run hook.Run, step *scenari
 	return before(ctx, run, step)
 }
 
-// prepare lets the fault be injected if the operator agrees, the cluster is healthy, and no rail objects.
+// prepare lets the fault be injected if the operator agrees, the cluster is healthy, and the safety checks pass.
 func (f *supervisedFault) prepare(ctx context.Context, run hook.Run, step *scenario.Step) error {
 	if f.existing == nil {
 		f.record.ClusterID = run.Cluster().ClusterID()
@@ -172,7 +172,7 @@ func (f *supervisedFault) awaitRecovery(ctx context.Context, run hook.Run, _ *sc
 	return hook.ErrSkip // The step itself is empty.
 }
 
-// undoneTooSoon says whether a blackout was so short that it would meet its budget whatever Kafka did.
+// undoneTooSoon says whether a cut of the client port was so short that it would meet its budget whatever Kafka did.
 // With other faults, a node that is back early has only recovered.
 func (f *supervisedFault) undoneTooSoon() bool {
 	budget := f.step.Budget.Or(f.scenario.Budget).Unavailable
@@ -211,7 +211,7 @@ func (r *drillRun) awaitFullISR(ctx context.Context, run hook.Run) error {
 	return nil
 }
 
-// refuse ends the steps on behalf of a rail. If the drill was interrupted meanwhile, no rail is blamed.
+// refuse ends the steps because a safety check failed. If the drill was interrupted meanwhile, it records no refusal.
 func (r *drillRun) refuse(ctx context.Context, refusals []string) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)

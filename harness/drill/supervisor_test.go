@@ -171,7 +171,7 @@ func TestAnInterruptedDrillHealsAndCleansUp(t *testing.T) {
 		f.wantFaults("apply broker-1", "undo broker-1")
 		f.wantCleanedUp(got)
 		if got.Drill.Refused != nil {
-			f.Errorf("a rail was blamed: %q", got.Drill.Refused)
+			f.Errorf("a safety check was blamed: %q", got.Drill.Refused)
 		}
 	})
 }
@@ -192,8 +192,8 @@ func TestAFailureDuringAFaultHealsAndCleansUp(t *testing.T) {
 	})
 }
 
-// byHand makes the test the operator of a manual drill, who makes broker-1 silent for that long.
-func (f *fixture) byHand(silence time.Duration) {
+// actAsOperator makes the test the operator of a manual drill, who makes broker-1 silent for that long.
+func (f *fixture) actAsOperator(silence time.Duration) {
 	f.drill.Target.Manual, f.drill.Target.Inventory = true, nil
 	f.when("waiting for you", func() {
 		const reaction = time.Second
@@ -205,7 +205,7 @@ func (f *fixture) byHand(silence time.Duration) {
 func TestAManualDrillOnlyInstructsTheOperator(t *testing.T) {
 	onExisting(t, func(f *fixture) {
 		f.useSteps("{fault: stop, target: leader, for: 3s}")
-		f.byHand(8 * time.Second)
+		f.actAsOperator(8 * time.Second)
 		got := f.run(checker.Pass)
 		wantText(f.T, f.progress, "now stop broker-1 gracefully", "now start broker-1 again")
 		f.wantFaults()
@@ -220,12 +220,12 @@ func TestOnlyABlackoutCanBeUndoneTooSoon(t *testing.T) {
 	onExisting(t, func(f *fixture) {
 		f.useSteps(dropLeader)
 		f.drill.Target.AllowBlackout = true
-		f.byHand(4 * time.Second)
+		f.actAsOperator(4 * time.Second)
 		f.run(checker.Inconclusive, reason.FaultUndoneTooSoon)
 	})
 	onExisting(t, func(f *fixture) {
 		f.useSteps(stopLeader)
-		f.byHand(4 * time.Second)
+		f.actAsOperator(4 * time.Second)
 		f.run(checker.Pass)
 	})
 }

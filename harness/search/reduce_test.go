@@ -56,8 +56,8 @@ func TestReduceKeepsExactlyWhatTheAnomalyNeeds(t *testing.T) {
 		{[]string{"b"}, []string{"b"}},
 		{[]string{"a", "e", "h"}, []string{"a", "e", "h"}},
 	} {
-		best, err := reduce(whole, func(trial candidate, _ bool) (bool, error) {
-			missing := func(word string) bool { return !slices.Contains(words(trial), word) }
+		best, err := reduce(whole, func(smaller candidate, _ bool) (bool, error) {
+			missing := func(word string) bool { return !slices.Contains(words(smaller), word) }
 			return !slices.ContainsFunc(c.needs, missing), nil
 		})
 		if err != nil || !slices.Equal(words(best), c.want) {
@@ -65,15 +65,15 @@ func TestReduceKeepsExactlyWhatTheAnomalyNeeds(t *testing.T) {
 		}
 	}
 
-	trials := 0
+	attempts := 0
 	best, err := reduce(whole, func(candidate, bool) (bool, error) {
-		trials++
-		if trials > 1 {
+		attempts++
+		if attempts > 1 {
 			return false, errBudgetSpent
 		}
 		return true, nil
 	})
-	if err == nil || trials != 2 || len(best.faults()) != 5 {
-		t.Errorf("a spent budget left %d faults after %d trials (%v)", len(best.faults()), trials, err)
+	if err == nil || attempts != 2 || len(best.faults()) != 5 {
+		t.Errorf("a spent budget left %d faults after %d attempts (%v)", len(best.faults()), attempts, err)
 	}
 }

@@ -181,7 +181,7 @@ func (k *shrinker) shows(ctx context.Context, c candidate, reliably bool) (bool,
 		hitsNeeded, missesLeft = 4, max(1, k.Tries/2)
 	}
 	for hitsNeeded > 0 && missesLeft > 0 {
-		entry, err := k.trial(ctx, c)
+		entry, err := k.runCandidate(ctx, c)
 		if err != nil {
 			return false, err
 		}
@@ -194,8 +194,8 @@ func (k *shrinker) shows(ctx context.Context, c candidate, reliably bool) (bool,
 	return hitsNeeded == 0, nil
 }
 
-// trial runs a candidate once, and removes its run directories.
-func (k *shrinker) trial(ctx context.Context, c candidate) (reports.Entry, error) {
+// runCandidate runs a candidate once, and removes its run directories.
+func (k *shrinker) runCandidate(ctx context.Context, c candidate) (reports.Entry, error) {
 	if time.Now().After(k.deadline) {
 		return reports.Entry{}, errBudgetSpent
 	}

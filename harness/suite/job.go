@@ -20,7 +20,7 @@ type Job struct {
 	Scenarios []*scenario.Scenario
 	// After is the same scenarios on the other side of a comparison, or nil.
 	After []*scenario.Scenario
-	// Unfit holds the scenarios that are to be skipped, each with the reason.
+	// Unfit holds the scenarios to skip because the user's flags or files do not fit them, each with the reason.
 	Unfit map[*scenario.Scenario]string
 	Suite string
 	// Shard counts from 1. Every shard must be given the same scenarios.
@@ -66,7 +66,7 @@ func (j Job) Run(ctx context.Context, progress harness.Progress) (reports.Result
 }
 
 // runAll runs the scenarios in turn, and removes the last cluster. It returns an error only if it has no entry.
-// Otherwise it returns what has been found, and the reports list the other runs as missing.
+// Otherwise it returns the entries so far, and the reports list the other runs as missing.
 func (j Job) runAll(ctx context.Context, runner *harness.Runner, runs []plannedRun) ([]reports.Entry, error) {
 	defer runner.Close()
 	var entries []reports.Entry
@@ -111,7 +111,8 @@ func (j Job) runOne(ctx context.Context, runner *harness.Runner, run plannedRun)
 	return judgeSlots(context.WithoutCancel(ctx), run.slots, saveErr)
 }
 
-// judgeSlots goes on past a directory that does not open, since another case's may hold a loss.
+// judgeSlots judges the run directory of each case. It goes on past one that does not open, since another may
+// show a loss.
 func judgeSlots(ctx context.Context, slots []harness.Slot, saveErr error) ([]reports.Entry, error) {
 	var entries []reports.Entry
 	firstErr := saveErr

@@ -34,7 +34,7 @@ func TestARunThatWasNotSavedWholeShowsItsLossAndCannotPass(t *testing.T) {
 	whole := savedRun(t, history.Run{}, history.Record{Value: 7})
 	entries, err := judgeSlots(t.Context(), []harness.Slot{whole}, nil)
 	if err != nil || entries[0].Verdict != checker.Pass {
-		t.Fatalf("with room on the disk, got %+v, %v", entries, err)
+		t.Fatalf("with space on the disk, got %+v, %v", entries, err)
 	}
 	absent := harness.Slot{Dir: filepath.Join(t.TempDir(), "absent")}
 	slots := []harness.Slot{absent, savedRun(t, history.Run{Skipped: "no Java"}), savedRun(t, history.Run{}), whole}

@@ -27,16 +27,17 @@ func Vacant(dir string) error {
 	return nil
 }
 
-// MakeRoom moves earlier results aside, those with the given names too, so that they are neither lost nor mixed with
-// the new ones. It refuses, with nothing touched, if something that is not a run is where one of runDirs is to be.
+// MakeRoom moves the earlier results in out to a subfolder, so that they are neither lost nor mixed with the new ones.
+// Besides reports and run directories, it moves the files that names lists. It refuses, and touches nothing, if one of
+// runDirs exists and is not a run directory.
 func MakeRoom(out string, names, runDirs []string, progress harness.Progress) error {
-	if err := makeRoom(out, names, runDirs, progress); err != nil {
+	if err := archiveEarlierResults(out, names, runDirs, progress); err != nil {
 		return fmt.Errorf("%w: %w", ErrUsage, err)
 	}
 	return nil
 }
 
-func makeRoom(out string, names, runDirs []string, progress harness.Progress) error {
+func archiveEarlierResults(out string, names, runDirs []string, progress harness.Progress) error {
 	entries, err := os.ReadDir(out)
 	if err != nil && !errors.Is(err, os.ErrNotExist) {
 		return fmt.Errorf("--out must name a folder: %w", err)

@@ -9,6 +9,9 @@ import (
 )
 
 // Each list keeps scenarios with the same cluster together, so that one cluster serves them in turn.
+//
+// A control is a scenario that must produce an anomaly, which shows that ackproof can detect it. Its twin, whose name
+// ends in -safe, is the same scenario with the setting that prevents the anomaly.
 var (
 	core     = []string{"leader-kill", "leader-isolate", "iptables-drop", "disk-stall"}
 	controls = []string{

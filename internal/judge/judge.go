@@ -48,7 +48,7 @@ func (c Counts) Total() int {
 	return total
 }
 
-// Job returns the verdict of a job. A job is in doubt if it has a reason of its own, such as a missing run.
+// Job returns the verdict of a job. inDoubt says that the job as a whole cannot pass, as when a run is missing.
 func Job(runs Counts, inDoubt bool) checker.Verdict {
 	decided := runs[checker.Pass] + runs[checker.Skipped] + runs[checker.OverBudget]
 	switch {

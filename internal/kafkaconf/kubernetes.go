@@ -169,9 +169,9 @@ func isClientEntry(entry element) bool {
 	if !strings.HasSuffix(entry.key, ".properties") || !durabilityMention.MatchString(entry.text()) {
 		return false
 	}
-	var trial reader
-	err := trial.readEmbedded(entry.file, 1, entry.text())
-	return err == nil && len(trial.servers) == 0
+	var scratch reader
+	err := scratch.readEmbedded(entry.file, 1, entry.text())
+	return err == nil && len(scratch.servers) == 0
 }
 
 // settingsOfEntry reads a ConfigMap's entry as a properties file, with the line numbers of the YAML file.

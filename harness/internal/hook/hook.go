@@ -38,7 +38,7 @@ type Run interface {
 
 // Drill is what a drill adds to its run.
 type Drill struct {
-	// Record is saved as a part of the run's description each time that is saved, so the drill may go on filling it in.
+	// Record is written again with every save of run.json, so the drill may go on filling it in.
 	Record *history.Drill
 	// Kafka is the version of an existing cluster.
 	Kafka string

@@ -97,7 +97,7 @@ func whyUnmeasurable(c Checkpoint, windows []Window) string {
 
 const partialHistory = "The history is partial, so some writes may be missing from it."
 
-// withdrawIfUnreliable withdraws a verdict that rests on a starved clock or a partial history.
+// withdrawIfUnreliable makes a checkpoint not measured if the harness lacked CPU or the history is partial.
 func (d drill) withdrawIfUnreliable(c Checkpoint, step history.DrillStep) Checkpoint {
 	paused := d.pausedDuring(step)
 	starved := slices.ContainsFunc(d.Events, func(e history.Event) bool { return e.Code == reason.Starved })

@@ -36,7 +36,7 @@ var verdictMeanings = map[checker.Verdict]string{
 	checker.Fail:         "The cluster or its client broke a promise about the data.",
 	checker.OverBudget:   "No data was lost or duplicated, but a recovery took longer than its budget.",
 	checker.Inconclusive: "The drill does not prove that the targets are met.",
-	checker.Refused:      "A safety rail refused to go on, so the drill is not complete.",
+	checker.Refused:      "A safety check refused to go on, so the drill is not complete.",
 	checker.Skipped:      "The drill could not run here, and proves nothing.",
 }
 

@@ -18,9 +18,9 @@ func (r Run) Gist() string {
 	case len(forbidden) > 0:
 		return r.describeAnomaly(forbidden[0])
 	case r.Verdict == checker.Refused && r.Untouched():
-		return "a safety rail refused the drill, and nothing was touched"
+		return "a safety check refused the drill, and nothing was touched"
 	case r.Verdict == checker.Refused:
-		return "a safety rail ended the drill"
+		return "a safety check ended the drill"
 	case r.Verdict != checker.Pass && len(r.Why) > 0:
 		return strings.TrimSuffix(r.Why[0].Text, ".")
 	case r.KnownAllowed:

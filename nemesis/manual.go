@@ -18,8 +18,8 @@ const (
 	operatorTimeout = 30 * time.Minute
 )
 
-// byHand is a fault that an operator causes and undoes. ackproof only observes it, on whichever node it falls.
-type byHand struct {
+// manualFault is a fault that an operator causes and undoes. ackproof only observes it, on whichever node it falls.
+type manualFault struct {
 	aim
 	drill trait.Drill
 	ask   func(string)
@@ -31,10 +31,10 @@ func ByHand(kind string, fault Fault, ask func(string)) Fault {
 	if !declared.Traits.Drill.NeedsHost() {
 		return fault
 	}
-	return &byHand{aim: aimAt(TargetsOf(fault)...), drill: declared.Traits.Drill, ask: ask}
+	return &manualFault{aim: aimAt(TargetsOf(fault)...), drill: declared.Traits.Drill, ask: ask}
 }
 
-func (f *byHand) inject(ctx context.Context, env *Env) (injected, error) {
+func (f *manualFault) inject(ctx context.Context, env *Env) (injected, error) {
 	intended, err := env.resolve(ctx, f.Target)
 	if err != nil {
 		return injected{}, err
@@ -66,7 +66,7 @@ func (f *byHand) inject(ctx context.Context, env *Env) (injected, error) {
 
 // lostLeadership is evidence that Kafka replaced the node in a role that it had before. Silence alone proves nothing,
 // because a long pause is silence too. A fault that leaves the node its partitions needs only that it led one.
-func (f *byHand) lostLeadership(
+func (f *manualFault) lostLeadership(
 	cluster *broker.Cluster, n *broker.Node, partitions []history.PartitionState, controller history.Controller,
 ) evidence {
 	lostPartition := func(before history.PartitionState) bool {
