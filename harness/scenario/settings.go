@@ -65,10 +65,12 @@ func (a settingsApplier) apply(s *Scenario) error {
 	config := a.overrides.Config.Config
 	next := a.overrides.NextConfig.Config
 	a.inheritTopicDefaults(s)
-	a.applyDeclaredTopics(config.Topics)
+	a.applyDeclaredTopics(a.overrides.Config.topicsBySafety())
 	a.recordServers(config, beforeUpgrade)
 	a.recordServers(next, afterUpgrade)
-	if err := a.applyClients(config); err != nil {
+	a.recordVolatileStorage(config, beforeUpgrade)
+	a.recordVolatileStorage(next, afterUpgrade)
+	if err := a.applyClients(config, s.knownOlderThan("3.0")); err != nil {
 		return err
 	}
 	for _, notice := range slices.Concat(config.Notices, next.Notices) {
@@ -86,7 +88,14 @@ func (a settingsApplier) record(setting kafkaconf.Setting, role string, d decisi
 	entry := history.Setting{
 		Key: setting.Key, Value: setting.Shown(), File: setting.File, Line: setting.Line, Status: d.status, Why: d.why,
 	}
+	a.recordEntry(entry, role, when)
+}
+
+func (a settingsApplier) recordEntry(entry history.Setting, role string, when phase) {
 	i := slices.IndexFunc(a.Given, func(other Setting) bool {
+		if other.Line != entry.Line || other.Key != entry.Key {
+			return false
+		}
 		other.For = nil
 		return reflect.DeepEqual(other.Given, entry)
 	})

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -40,14 +41,15 @@ var workloadKeys = map[clientKey]string{
 }
 
 // applyClients applies each client setting by itself, and then deals with those that cannot go together.
-func (a settingsApplier) applyClients(config kafkaconf.Config) error {
-	if err := a.applyClient("producer", config.Producer); err != nil {
+func (a settingsApplier) applyClients(config kafkaconf.Config, beforeKafka3 bool) error {
+	producer := config.LeastSafeProducer(beforeKafka3)
+	if err := a.applyClient("producer", producer); err != nil {
 		return err
 	}
-	if err := a.fitIdempotence(config.Producer); err != nil {
+	if err := a.fitIdempotence(producer.Settings); err != nil {
 		return err
 	}
-	if err := a.applyClient("consumer", config.Consumer); err != nil {
+	if err := a.applyClient("consumer", config.LeastSafeConsumer()); err != nil {
 		return err
 	}
 	a.fitRetries()
@@ -56,10 +58,10 @@ func (a settingsApplier) applyClients(config kafkaconf.Config) error {
 	return nil
 }
 
-func (a settingsApplier) applyClient(role string, settings []kafkaconf.Setting) error {
-	for _, setting := range settings {
+func (a settingsApplier) applyClient(role string, client kafkaconf.LabClient) error {
+	for _, setting := range slices.Concat(client.Others, client.Settings) {
 		key := workloadKeys[clientKey{role, setting.Key}]
-		d := decideInFile(setting, settings)
+		d := decideOnClient(setting, role, client)
 		switch {
 		case d != applied:
 		case !a.clientsSupport(key, setting.Value):
@@ -79,6 +81,23 @@ func (a settingsApplier) applyClient(role string, settings []kafkaconf.Setting) 
 		a.record(setting, role, d, beforeUpgrade)
 	}
 	return nil
+}
+
+// decideOnClient applies another client's setting only if the client that the lab follows has the same value.
+func decideOnClient(setting kafkaconf.Setting, role string, client kafkaconf.LabClient) decision {
+	taken, isSet := kafkaconf.Last(client.Settings, setting.Key)
+	_, replaced := setting.Replaced()
+	if replaced || slices.Contains(client.Settings, setting) || isSet && taken.Value == setting.Value {
+		return decideInFile(setting, client.Settings)
+	}
+	why := fmt.Sprintf("the lab follows the least safe %s, in %s", role, client.File)
+	switch {
+	case taken.DefaultOf != "":
+		why += fmt.Sprintf(", which has %s=%s by default", taken.Key, taken.Shown())
+	case isSet:
+		why += fmt.Sprintf(", which has %s=%s", taken.Key, taken.Shown())
+	}
+	return overridden(why)
 }
 
 func (a settingsApplier) clientsSupport(key, value string) bool {

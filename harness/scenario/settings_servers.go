@@ -16,8 +16,11 @@ const (
 )
 
 // decideOnServer decides on a setting from a broker's or a controller's file.
-func decideOnServer(setting kafkaconf.Setting, among []kafkaconf.Setting, fixed []string) decision {
-	d := decideInFile(setting, among)
+func decideOnServer(setting kafkaconf.Setting, role roleSettings, fixed []string) decision {
+	if taken, nodesDiffer := role.leastSafe[setting.Key]; nodesDiffer && taken.Value != setting.Value {
+		return overridden(taken.whyTaken())
+	}
+	d := decideInFile(setting, role.settings)
 	switch {
 	case d != applied:
 		return d
@@ -31,10 +34,10 @@ func decideOnServer(setting kafkaconf.Setting, among []kafkaconf.Setting, fixed 
 
 // serverFiles returns the settings that the lab's brokers and controllers take from the user's files.
 func serverFiles(config kafkaconf.Config, fixed []string) broker.Files {
-	appliedValues := func(settings []kafkaconf.Setting) map[string]string {
+	appliedValues := func(role roleSettings) map[string]string {
 		values := map[string]string{}
-		for _, setting := range settings {
-			if decideOnServer(setting, settings, fixed) == applied {
+		for _, setting := range role.settings {
+			if decideOnServer(setting, role, fixed) == applied {
 				values[setting.Key] = setting.Value
 			}
 		}
@@ -43,21 +46,35 @@ func serverFiles(config kafkaconf.Config, fixed []string) broker.Files {
 		}
 		return values
 	}
-	return broker.Files{Broker: appliedValues(config.Broker), Controller: appliedValues(config.Controller)}
+	return broker.Files{
+		Broker:     appliedValues(brokerSettings(config)),
+		Controller: appliedValues(controllerSettings(config)),
+	}
 }
 
 func (a settingsApplier) recordServers(config kafkaconf.Config, when phase) {
-	recordRole := func(role string, settings []kafkaconf.Setting) {
-		for _, setting := range settings {
-			d := decideOnServer(setting, settings, a.Fixed)
+	recordRole := func(name string, role roleSettings) {
+		for _, setting := range role.settings {
+			d := decideOnServer(setting, role, a.Fixed)
 			if d == applied && a.Topic.hasOwnValue(TopicKey(setting.Key)) {
 				d = overridden("the topic has a value of its own")
 			}
-			a.record(setting, role, d, when)
+			a.record(setting, name, d, when)
 		}
 	}
-	recordRole("broker", config.Broker)
-	recordRole("controller", config.Controller)
+	recordRole("broker", brokerSettings(config))
+	recordRole("controller", controllerSettings(config))
+}
+
+// recordVolatileStorage lists the storage that does not last. A lab's nodes keep their data when they restart.
+func (a settingsApplier) recordVolatileStorage(config kafkaconf.Config, when phase) {
+	for _, storage := range config.Volatile {
+		entry := history.Setting{
+			Key: "storage", Value: string(storage.Kind), File: storage.File, Line: storage.Line,
+			Status: history.Replaced, Why: "the storage of " + storage.Owner + " does not last, and the lab's does",
+		}
+		a.recordEntry(entry, "cluster", when)
+	}
 }
 
 // recordUnreadFiles keeps a run from passing if a file that was not read may hold a setting that decides durability.
@@ -84,8 +101,8 @@ func nodeThatMaySet(config kafkaconf.Config, key string) (kafkaconf.Node, bool) 
 
 // valueIsUnknown reports whether the servers may have a value for the key that could not be read.
 func valueIsUnknown(config kafkaconf.Config, key string) bool {
-	onBroker, _ := kafkaconf.Last(config.Broker, key)
-	onController, _ := kafkaconf.Last(config.Controller, key)
+	onBroker := brokerSettings(config).value(key)
+	onController := controllerSettings(config).value(key)
 	_, mayBeSet := nodeThatMaySet(config, key)
 	return onBroker.Unresolved || onController.Unresolved || mayBeSet
 }

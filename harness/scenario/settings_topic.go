@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/ackproof/ackproof/broker/dist"
+	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/kafkaconf"
 )
 
@@ -27,32 +28,70 @@ func (t Topic) hasOwnValue(key string) bool {
 	return t.Config[key] != ""
 }
 
-// firstTopic returns the first topic that the files declare, or the zero value.
-func (f Files) firstTopic() kafkaconf.Topic {
+// describeBrokers reports whether the files have a broker, even one that keeps all of Kafka's defaults.
+func (f Files) describeBrokers() bool {
+	return len(f.Broker) > 0 || slices.ContainsFunc(f.Nodes, func(node kafkaconf.Node) bool { return node.Broker })
+}
+
+// topicsBySafety lists the declared topics, starting with the one that is likeliest to lose a write.
+func (f Files) topicsBySafety() []kafkaconf.Topic {
+	// Without a broker's file, a topic inherits what most scenarios give it.
+	inherited := []kafkaconf.Setting{{Key: replicationKey, Value: "3"}, {Key: minISRKey, Value: "2"}}
+	if f.describeBrokers() {
+		inherited = []kafkaconf.Setting{{Key: replicationKey, Value: "1"}, {Key: minISRKey, Value: "1"}}
+	}
+	brokers := brokerSettings(f.Config)
+	for _, key := range []string{replicationKey, minISRKey, uncleanElectionKey} {
+		inherited = append(inherited, brokers.value(key))
+	}
+	if unclean := controllerSettings(f.Config).value(uncleanElectionKey); unclean.Value == "true" {
+		inherited = append(inherited, unclean)
+	}
+	topics := slices.Clone(f.Topics)
+	slices.SortStableFunc(topics, func(a, b kafkaconf.Topic) int {
+		return slices.Compare(topicSafety(a, inherited), topicSafety(b, inherited))
+	})
+	return topics
+}
+
+// topicSafety ranks a topic by the copies that an acknowledged write is sure to have, and then by its replicas.
+// An unknown number counts as 0, and unclean election as less.
+func topicSafety(topic kafkaconf.Topic, inherited []kafkaconf.Setting) []int {
+	settings := slices.Concat(inherited, topic.Settings)
+	replicas := cmp.Or(topic.Replicas, intValue(inherited, replicationKey))
+	copies := min(replicas, intValue(settings, minISRKey))
+	if unclean, _ := kafkaconf.Last(settings, uncleanElectionKey); unclean.Value == "true" {
+		return []int{-1, copies, replicas}
+	}
+	return []int{copies, replicas}
+}
+
+// leastSafeTopic returns the declared topic that the lab's follows, or the zero value.
+func (f Files) leastSafeTopic() kafkaconf.Topic {
 	if len(f.Topics) == 0 {
 		return kafkaconf.Topic{}
 	}
-	return f.Topics[0]
+	return f.topicsBySafety()[0]
 }
 
 // replicationFactor is what the files give a topic, or zero if they do not say.
 func (f Files) replicationFactor() int {
-	if declared := f.firstTopic().Replicas; declared > 0 {
+	if declared := f.leastSafeTopic().Replicas; declared > 0 {
 		return declared
 	}
-	if len(f.Broker) == 0 || valueIsUnknown(f.Config, replicationKey) {
+	if !f.describeBrokers() || valueIsUnknown(f.Config, replicationKey) {
 		return 0
 	}
-	return max(intValue(f.Broker, replicationKey), 1)
+	return max(intValue(brokerSettings(f.Config).settings, replicationKey), 1)
 }
 
-// inheritTopicDefaults makes the topic like one of the user's own: it takes the size of the first topic that they
-// declare, and leaves to their servers what those decide.
+// inheritTopicDefaults makes the topic like one of the user's own: it takes the size of the least safe topic that
+// they declare, and leaves to their servers what those decide.
 func (a settingsApplier) inheritTopicDefaults(s *Scenario) {
 	files := a.overrides.Config
 	topic := &a.Topic
 	if !a.fixes("topic.replication") && topic.Replicas == nil {
-		declared := files.firstTopic()
+		declared := files.leastSafeTopic()
 		topic.Replication = cmp.Or(files.replicationFactor(), topic.Replication)
 		topic.Partitions = max(topic.Partitions, min(declared.Partitions, maxPartitions))
 		if declared.Replicas > 0 {
@@ -62,7 +101,7 @@ func (a settingsApplier) inheritTopicDefaults(s *Scenario) {
 
 	// From Kafka 4.1 the controller's min ISR is the cluster's, so its file alone can decide it.
 	controllerDecides := len(files.Controller) > 0 && dist.AtLeast(s.Kafka.Release(), "4.1")
-	filesDecide := len(files.Broker) > 0 || controllerDecides
+	filesDecide := files.describeBrokers() || controllerDecides
 	if filesDecide && !valueIsUnknown(files.Config, minISRKey) && !a.minISRIsFixed() {
 		topic.MinISR = 0
 		topic.inheritsMinISR = true
@@ -86,14 +125,23 @@ func (a settingsApplier) minISRIsFixed() bool {
 	return a.fixes("topic.min-isr") || a.overrides.MinISR != 0
 }
 
+// applyDeclaredTopics applies the first topic, and records the others as not applied.
 func (a settingsApplier) applyDeclaredTopics(declared []kafkaconf.Topic) {
 	for i, topic := range declared {
+		notFollowed := overridden("the lab's one topic follows the least safe that is declared, " + declared[0].Name)
+		switch {
+		case topic.Replicas == 0:
+		case i > 0:
+			a.recordReplicas(topic, notFollowed)
+		case topic.Replicas == a.Topic.Replication:
+			a.recordReplicas(topic, applied)
+		}
 		for _, setting := range topic.Settings {
 			d := decideInFile(setting, topic.Settings)
 			switch {
 			case d != applied:
 			case i > 0:
-				d = overridden("the lab's topic follows the first that is declared, " + declared[0].Name)
+				d = notFollowed
 			case a.fixes("topic.config." + setting.Key), setting.Key == minISRKey && a.minISRIsFixed():
 				d = fixedByFlagOrScenario
 			case setting.Key == minISRKey:
@@ -104,6 +152,14 @@ func (a settingsApplier) applyDeclaredTopics(declared []kafkaconf.Topic) {
 			a.record(setting, "topic", d, beforeUpgrade)
 		}
 	}
+}
+
+func (a settingsApplier) recordReplicas(topic kafkaconf.Topic, d decision) {
+	entry := history.Setting{
+		Key: "replication.factor", Value: strconv.Itoa(topic.Replicas), File: topic.File, Line: topic.Line,
+		Status: d.status, Why: d.why,
+	}
+	a.recordEntry(entry, "topic", beforeUpgrade)
 }
 
 // InheritedMinISR is the min ISR that Kafka is expected to give a topic that sets none. With eligible leader

@@ -50,6 +50,12 @@ var (
 		Risk: "A broker no longer finds the replicas in a directory that it does not list.",
 		keys: regexp.MustCompile(`^(metadata\.|cordoned\.)?log\.dirs?$`),
 	}
+	volatileStorage = Feature{
+		Code: "volatile-storage", Name: "Storage that does not last",
+		Instead: "The lab's nodes kept their data when they restarted.",
+		Risk:    "A node loses its data with its pod or container, and writes are lost if every replica does.",
+		keys:    regexp.MustCompile(`^storage$`),
+	}
 	listeners = Feature{
 		Code: "listeners", Name: "Listeners and addresses", Instead: "The lab used its own.",
 		Risk: "Clients and brokers may be unable to connect.",
@@ -124,7 +130,9 @@ var byStatus = map[history.SettingStatus]Feature{
 	},
 }
 
-var byKey = []Feature{tls, sasl, acls, paths, listeners, quorum, racks, tieredStorage, plugins, records, environment}
+var byKey = []Feature{
+	tls, sasl, acls, paths, volatileStorage, listeners, quorum, racks, tieredStorage, plugins, records, environment,
+}
 
 // inReportOrder lists every feature, in the order in which reports show them.
 func inReportOrder() []Feature {

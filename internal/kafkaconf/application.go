@@ -3,6 +3,7 @@ package kafkaconf
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -110,7 +111,8 @@ func (r *reader) addApplication(app application) error {
 func (c Client) safety() int {
 	settings := slices.Concat(c.Defaults, c.Settings)
 	acks, _ := Last(settings, "acks")
-	idempotence, _ := Last(settings, "enable.idempotence")
+	idempotence, _ := Last(settings, idempotenceKey)
+	inFlight, _ := strconv.Atoi(c.value("max.in.flight.requests.per.connection"))
 	switch {
 	case c.Profile.Inactive:
 		return 6
@@ -122,7 +124,7 @@ func (c Client) safety() int {
 		return 1
 	case acks.Unresolved:
 		return 2
-	case idempotence.Value == "false":
+	case idempotence.Value == "false", c.value("retries") == "0", inFlight > 5:
 		return 3
 	}
 	return 4

@@ -1,7 +1,6 @@
 package lint
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -16,11 +15,11 @@ func (l *fileLinter) checkClients() {
 	for _, client := range l.config.Clients {
 		l.inProfile(client.Profile, func() { l.checkClientKeys(client) })
 	}
-	producers := l.clientsOf(isProducer)
+	producers := l.config.Producers()
 	for _, producer := range producers {
 		l.inProfile(producer.Profile, func() { l.checkProducer(producer) })
 	}
-	for _, consumer := range l.clientsOf(func(c kafkaconf.Client) bool { return c.Consumer }) {
+	for _, consumer := range l.config.Consumers() {
 		l.inProfile(consumer.Profile, func() { l.checkConsumer(consumer) })
 	}
 	if len(producers) > 0 || len(l.config.Producer) == 0 {
@@ -52,43 +51,6 @@ func (l *fileLinter) checkClientKeys(client kafkaconf.Client) {
 	default:
 		l.checkKeys(settings, kafkaconf.InConsumer)
 	}
-}
-
-// clientsOf lists the clients of one kind. Each client of an application stands alone. So does a client's own file
-// that has bootstrap.servers, and the files without it add to all of those.
-func (l *fileLinter) clientsOf(kind func(kafkaconf.Client) bool) []kafkaconf.Client {
-	var files, bases, embedded []kafkaconf.Client
-	standsAlone := func(c kafkaconf.Client) bool {
-		_, ok := kafkaconf.Last(c.Settings, "bootstrap.servers")
-		return ok && kind(c)
-	}
-	for _, c := range l.config.Clients {
-		switch {
-		case c.Program == "" || c.Program == kafkaconf.Librdkafka:
-			files = append(files, c)
-			if standsAlone(c) {
-				bases = append(bases, c)
-			}
-		case kind(c):
-			embedded = append(embedded, c)
-		}
-	}
-	if first := slices.IndexFunc(files, kind); len(bases) == 0 && first >= 0 {
-		bases = append(bases, files[first])
-	}
-	for i, base := range bases {
-		merged := kafkaconf.Client{File: base.File}
-		for _, c := range files {
-			connectionOnly := !c.Producer && !c.Consumer
-			if c.File == base.File || !standsAlone(c) && (kind(c) || connectionOnly) {
-				merged.Settings = append(merged.Settings, c.Settings...)
-				merged.Defaults = append(merged.Defaults, c.Defaults...)
-				merged.Program = cmp.Or(merged.Program, c.Program)
-			}
-		}
-		bases[i] = merged
-	}
-	return append(bases, embedded...)
 }
 
 // valueFor is the client's setting, else its program's default, else the Java client's.
