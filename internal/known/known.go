@@ -12,7 +12,6 @@ import (
 
 	"github.com/ackproof/ackproof/checker"
 	"github.com/ackproof/ackproof/history"
-	"github.com/ackproof/ackproof/internal/reason"
 )
 
 // These are the known defects. Each is named after the built-in scenario that shows it.
@@ -27,9 +26,6 @@ const Flag = "--allow-known"
 
 // logDelay is how long after an event the harness may have received the broker's line about it.
 const logDelay = time.Second
-
-// unreadBehindHang keeps a run from passing when a known defect has left a transaction open.
-const unreadBehindHang = "a known defect left a transaction open, so the records behind it could not be read"
 
 // Incident is one occurrence of a defect.
 type Incident struct {
@@ -96,10 +92,6 @@ func Judge(ctx context.Context, h *history.History, result checker.Result) (Outc
 	run.Allow = slices.Concat(run.Allow, kinds)
 	lenient := *h
 	lenient.Run = &run
-	if result.Count(checker.HangingTransaction) > 0 {
-		doubt := history.Event{Code: reason.FinalReadIncomplete, Doubt: unreadBehindHang}
-		lenient.Events = append(slices.Clip(h.Events), doubt)
-	}
 	allowed, err := checker.Check(ctx, &lenient)
 	// Allowing an anomaly must not take a doubt away with it.
 	if err == nil && allowed.Verdict != checker.Fail && allowed.Doubts >= result.Doubts {
@@ -168,11 +160,7 @@ func explains(
 		return false, err
 	}
 	remains := slices.ContainsFunc(kinds, func(kind string) bool { return rest.Count(kind) > 0 })
-	doubts := result.Doubts
-	if result.Count(checker.HangingTransaction) > 0 {
-		doubts++ // Without the open transaction, its partition's final read is merely incomplete.
-	}
-	return !remains && rest.Verdict != checker.Fail && rest.Doubts <= doubts, nil
+	return !remains && rest.Verdict != checker.Fail && rest.Doubts <= result.Doubts, nil
 }
 
 // Allow marks a run as one that known defects do not fail, and puts Flag into its replay command.

@@ -115,18 +115,31 @@ func TestASkippedMarkerForOffsetsExplainsOnlyThatTransactionsInputs(t *testing.T
 	wantUnknown(t, copied("__consumer_offsets-3", 0, 0, 0, 1))
 }
 
-func TestWhatAHangingTransactionHidesIsNoPartOfAPass(t *testing.T) {
-	hanging := func(lastStable int64) *history.History {
+func TestAKnownHangPassesOnlyIfTheRecordsBehindItWereJudged(t *testing.T) {
+	hanging := func(lastStable int64, finalRead func(*script)) *history.History {
 		s := newScript(t)
 		s.write(1, input, 100, history.None, 1, 2)
 		s.write(1, output, 101, history.None, 3, 4)
 		s.write(2, output, 200, 1, 10, 11)
 		s.Txn(history.Txn{ID: 1, Outcome: history.TxnCommitted})
 		s.skip(12, "out-0")
-		s.Bounds(history.Bounds{Partition: output, Time: time.Minute, LastStable: lastStable, HighWatermark: 2})
-		delete(s.logs, output)
+		s.write(1, output, 102, history.None, 13, 14)
+		s.Bounds(history.Bounds{Partition: output, Time: time.Minute, LastStable: lastStable, HighWatermark: 3})
+		finalRead(s)
 		return s.end()
 	}
-	wantKnown(t, hanging(1), known.SkippedMarker, checker.Inconclusive)
-	wantUnknown(t, hanging(0))
+	whole := func(*script) {}
+	// Version 1 did not read a partition that hung.
+	unread := func(s *script) { delete(s.logs, output) }
+	cutShort := func(s *script) {
+		s.Final(history.Final{Partition: output, Records: s.logs[output][:1]})
+		delete(s.logs, output)
+	}
+	lostBehind := func(s *script) { s.logs[output] = s.logs[output][:2] }
+	wantKnown(t, hanging(1, whole), known.SkippedMarker, checker.Pass)
+	wantKnown(t, hanging(1, unread), known.SkippedMarker, checker.Inconclusive)
+	wantKnown(t, hanging(1, cutShort), known.SkippedMarker, checker.Inconclusive)
+	wantUnknown(t, hanging(1, lostBehind))
+	wantUnknown(t, hanging(0, whole))
+	wantUnknown(t, hanging(0, unread))
 }
