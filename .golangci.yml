@@ -40,6 +40,7 @@ linters:
           allow:
             - github.com/ackproof/ackproof/internal/atomicfile
             - github.com/ackproof/ackproof/internal/reason
+            - github.com/ackproof/ackproof/internal/text
         judging:
           list-mode: lax
           files: ["**/checker/**", "**/internal/{feature,judge,known}/**", "!$test"]

@@ -171,3 +171,16 @@ func TestExportReportsAFailedWrite(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestExportMasksWhatAnEarlierReleaseSavedInTheClear(t *testing.T) {
+	h := open(t, "testdata/run-v1")
+	h.Given = []Setting{{Key: "door.pin", Value: "xyzzy1", AtStart: "xyzzy2", AtEnd: "xyzzy3"}}
+	h.Topics[0].Config["door.pin"] = "xyzzy4"
+	h.Workload.Settings = map[string]string{"door.pin": "xyzzy5", "in-flight": "5"}
+	exported := export(t, h)
+	wantEqual(t, strings.Contains(exported, "xyzzy"), false)
+	again := read(t, exported)
+	wantEqual(t, again.Topics[0].Config["retention.ms"], "-1")
+	wantEqual(t, again.Workload.Settings["in-flight"], "5")
+	wantEqual(t, h.Topics[0].Config["door.pin"], "xyzzy4")
+}

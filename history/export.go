@@ -10,10 +10,13 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	"github.com/ackproof/ackproof/internal/text"
 )
 
 // Export writes the history in the exchange format. It writes version 1 unless the history needs version 2.
 // What only ackproof needs goes out as line types that start with "ackproof.", which other readers ignore.
+// Settings are masked again, because an earlier release saved more of them in the clear.
 func (h *History) Export(w io.Writer) error {
 	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
@@ -25,12 +28,18 @@ func (h *History) Export(w io.Writer) error {
 
 	x.begin("header").int("version", version).flag("partial", h.Partial).end()
 	if h.Run != nil || h.Workload.Kind != "" {
-		x.begin(extra+"workload").json("workload", h.Workload).end()
+		workload := h.Workload
+		workload.Settings = maskedValues(workload.Settings)
+		x.begin(extra+"workload").json("workload", workload).end()
 	}
 	for _, topic := range h.Topics {
+		topic.Config = maskedValues(topic.Config)
 		x.begin(extra+"topic").json("topic", topic).end()
 	}
 	for _, setting := range h.Given {
+		setting.Value = text.Masked(setting.Key, setting.Value)
+		setting.AtStart = text.Masked(setting.Key, setting.AtStart)
+		setting.AtEnd = text.Masked(setting.Key, setting.AtEnd)
 		x.begin(extra+"given").json("given", setting).end()
 	}
 	for _, id := range slices.Sorted(maps.Keys(h.Clients)) {
@@ -41,6 +50,14 @@ func (h *History) Export(w io.Writer) error {
 	}
 	scanErr := h.Scan(ctx, x.visitor())
 	return cmp.Or(x.err, scanErr, x.w.Flush())
+}
+
+func maskedValues(settings map[string]string) map[string]string {
+	masked := maps.Clone(settings)
+	for key, value := range masked {
+		masked[key] = text.Masked(key, value)
+	}
+	return masked
 }
 
 // exporter builds one line at a time.
@@ -167,9 +184,9 @@ func (x *exporter) text(name, s string) *exporter {
 }
 
 func (x *exporter) json(name string, value any) *exporter {
-	text, err := json.Marshal(value)
+	encoded, err := json.Marshal(value)
 	x.err = cmp.Or(x.err, err)
-	x.line = append(x.withField(name), text...)
+	x.line = append(x.withField(name), encoded...)
 	return x
 }
 
