@@ -27,6 +27,9 @@ type Given struct {
 	AtEnd   string `json:"at_end,omitempty"`
 	// Differs is set in a comparison, on a masked value that is not the same in the other side's files.
 	Differs bool `json:"differs,omitempty"`
+	// Uneven is set in a comparison, on a key that changes for some topic, node or client in a way that a lab does
+	// not follow, because the lab has one value for them all.
+	Uneven bool `json:"uneven,omitempty"`
 }
 
 // SettingStatus is what became of a Setting.

@@ -58,7 +58,9 @@ Exit codes: 0 GO, 1 NO-GO, 4 INCONCLUSIVE.`,
 			job.After = other.Scenarios
 			before := job.lab.overrides.Config.Config
 			after := other.lab.overrides.Config.Config
-			markMaskedDifferences(slices.Concat(job.Scenarios, job.After), before, after)
+			bothSides := slices.Concat(job.Scenarios, job.After)
+			markMaskedDifferences(bothSides, before, after)
+			markUnevenChanges(bothSides, before, after)
 			return job.run(cmd.Context())
 		},
 	}

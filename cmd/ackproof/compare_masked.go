@@ -14,16 +14,31 @@ func markMaskedDifferences(scenarios []*scenario.Scenario, before, after kafkaco
 	for _, s := range scenarios {
 		for _, c := range s.Cases {
 			for i, setting := range c.Given {
-				differsFor := func(role string) bool {
-					return !slices.Equal(valuesFor(before, role, setting.Key), valuesFor(after, role, setting.Key))
-				}
+				differsFor := func(role string) bool { return mayDiffer(before, after, role, setting.Key) }
 				c.Given[i].Differs = setting.Value == text.Mask && slices.ContainsFunc(setting.For, differsFor)
 			}
 		}
 	}
 }
 
+// mayDiffer counts a value that it cannot find on either side as changed, since nothing shows that it is the same.
+func mayDiffer(before, after kafkaconf.Config, role, key string) bool {
+	from, to := valuesFor(before, role, key), valuesFor(after, role, key)
+	return len(from) == 0 || !slices.Equal(from, to)
+}
+
 func valuesFor(config kafkaconf.Config, role, key string) []string {
+	var values []string
+	for _, setting := range settingsFor(config, role) {
+		if setting.Key == key {
+			values = append(values, setting.Value)
+		}
+	}
+	return slices.Compact(values)
+}
+
+// settingsFor returns the settings that a run records under a role, or none if it does not know the role.
+func settingsFor(config kafkaconf.Config, role string) []kafkaconf.Setting {
 	var settings []kafkaconf.Setting
 	switch role {
 	case "broker":
@@ -38,12 +53,12 @@ func valuesFor(config kafkaconf.Config, role, key string) []string {
 		for _, topic := range config.Topics {
 			settings = append(settings, topic.Settings...)
 		}
-	}
-	var values []string
-	for _, setting := range settings {
-		if setting.Key == key {
-			values = append(values, setting.Value)
+	case "cluster":
+		for _, skipped := range slices.Concat(config.NotUnderstood, config.NotTested) {
+			settings = append(settings, skipped.Setting)
 		}
+		// A broker's rack is recorded as the cluster's.
+		settings = append(settings, config.Broker...)
 	}
-	return slices.Compact(values)
+	return settings
 }

@@ -34,6 +34,12 @@ func TestAChangeThatWasNotTriedIsInconclusive(t *testing.T) {
 	password := line("ssl.key.password", text.Mask, history.Replaced)
 	rotated := password
 	rotated.Differs = true
+	onTopic := func(value string, status history.SettingStatus) history.Setting {
+		return history.Setting{Key: "min.insync.replicas", Value: value, Status: status, For: []string{"topic"}}
+	}
+	first, later := onTopic("2", history.Applied), onTopic("2", history.Overridden)
+	uneven := threads("4")
+	uneven.Uneven = true
 	for name, c := range map[string]struct {
 		before, after lines
 		edits         int
@@ -51,7 +57,13 @@ func TestAChangeThatWasNotTriedIsInconclusive(t *testing.T) {
 		"another line wins": {
 			lines{dirs("/a"), dirs("/b")}, lines{dirs("/b"), dirs("/a")}, 1, decision.Inconclusive,
 		},
-		"a secret": {lines{rotated}, lines{rotated}, 1, decision.Inconclusive},
+		"a secret":                   {lines{rotated}, lines{rotated}, 1, decision.Inconclusive},
+		"a second topic loses a key": {lines{first, later}, lines{first}, 1, decision.Inconclusive},
+		"a third topic gains a key":  {lines{first, later}, lines{first, later, later}, 1, decision.Inconclusive},
+		"only the first topic changes": {
+			lines{first, later}, lines{onTopic("3", history.Applied), later}, 1, decision.Go,
+		},
+		"one node loses a key": {lines{uneven}, lines{uneven}, 1, decision.Inconclusive},
 		"a misspelt key": {
 			lines{threads("4")}, lines{line("num.io.thread", "4", history.UnknownKey)}, 2, decision.Inconclusive,
 		},

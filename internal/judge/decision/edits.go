@@ -53,6 +53,7 @@ func editsIn(scenarios []scenario) []Edit {
 }
 
 // linesBySubject keeps each distinct value once, at the place of its last line, since the last line wins.
+// It keeps all the lines of topics and of programs such as Connect, where each line may be another's.
 func linesBySubject(settings []history.Setting) map[subject][]history.Setting {
 	lines := map[subject][]history.Setting{}
 	for _, s := range settings {
@@ -65,7 +66,10 @@ func linesBySubject(settings []history.Setting) map[subject][]history.Setting {
 		}
 		for _, role := range roles {
 			about := subject{s.Key, role}
-			lines[about] = append(slices.DeleteFunc(lines[about], hasValue(s.Value)), s)
+			if role != "topic" && role != "cluster" {
+				lines[about] = slices.DeleteFunc(lines[about], hasValue(s.Value))
+			}
+			lines[about] = append(lines[about], s)
 		}
 	}
 	return lines
@@ -97,10 +101,23 @@ func differingLines(before, after []history.Setting) []history.Setting {
 	return lines
 }
 
+// onlyIn returns the lines that are left once each is paired with one of the others that has its value.
+// Lines of the same status are paired first, so that a topic that was not tried cannot stand in for one that was.
 func onlyIn(lines, others []history.Setting) []history.Setting {
-	return slices.DeleteFunc(slices.Clone(lines), func(s history.Setting) bool {
-		return !s.Differs && slices.ContainsFunc(others, hasValue(s.Value))
-	})
+	lines, others = slices.Clone(lines), slices.Clone(others)
+	for _, anyStatus := range []bool{false, true} {
+		lines = slices.DeleteFunc(lines, func(s history.Setting) bool {
+			i := slices.IndexFunc(others, func(other history.Setting) bool {
+				return other.Value == s.Value && (anyStatus || other.Status == s.Status)
+			})
+			if i < 0 || s.Differs || s.Uneven {
+				return false
+			}
+			others = slices.Delete(others, i, i+1)
+			return true
+		})
+	}
+	return lines
 }
 
 func shownValues(lines []history.Setting) string {
@@ -127,6 +144,10 @@ func newEdit(key string, before, after, differing []history.Setting) Edit {
 	}
 	i := slices.IndexFunc(differing, func(s history.Setting) bool { return s.Status != history.Applied })
 	if i < 0 {
+		if slices.ContainsFunc(differing, func(s history.Setting) bool { return s.Uneven }) {
+			edit.Tried = false
+			edit.WhyNot = "it does not change alike for every topic, node or client, and the lab has one value for all"
+		}
 		return edit
 	}
 	line := differing[i]
