@@ -114,12 +114,9 @@ func (c *runningCase) notWarmedUp() error {
 	return nil
 }
 
-// awaitWrites waits until every case has made progress.
+// awaitWrites waits until every case has made progress. Only a case with a consumer group has to process a record.
 func (r *run) awaitWrites(ctx context.Context) error {
-	progress := scenario.Condition{Acked: writesAroundSteps}
-	if r.cases[0].Workload.Grouped() {
-		progress.Processed = 1
-	}
+	progress := scenario.Condition{Acked: writesAroundSteps, Processed: 1}
 	_, err := r.await(ctx, &progress, wholeCondition)
 	return err
 }

@@ -306,3 +306,18 @@ func TestAMisspeltSettingIsNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestARunWaitsForTheGroupOfALaterCase(t *testing.T) {
+	onFake(t, func(f *fixture) {
+		f.bed.GroupsProcessNothing = true
+		s := f.parse("cases: [{name: plain}, {name: grouped, workload: {kind: group}}]\n" +
+			"steps: [{fault: kill, for: 1s}]")
+		slots := []Slot{{Name: "plain", Dir: f.TempDir()}, {Name: "grouped", Dir: f.TempDir()}}
+		if err := f.runner.Run(f.ctx, s, slots); err != nil {
+			f.Fatal(err)
+		}
+		f.runner.Close()
+		f.wantVerdict(f.judge(slots[0].Dir), checker.Inconclusive, reason.RunDidNotFinish)
+		f.wantNoAction("kill")
+	})
+}

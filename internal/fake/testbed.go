@@ -34,6 +34,8 @@ type Testbed struct {
 	FaultsShowNothing bool
 	// NoFailover keeps a partition without a leader until its old leader is back.
 	NoFailover bool
+	// GroupsProcessNothing keeps every workload's count of processed records at zero.
+	GroupsProcessNothing bool
 
 	mu      sync.Mutex
 	log     []string

@@ -77,7 +77,9 @@ func (w *workload) write(p *partition, sentinel bool) {
 	p.records = append(p.records, record)
 	send.Outcome, send.Offset, send.Broker = history.Acked, record.Offset, p.Leader
 	w.counts.Acked++
-	w.counts.Processed++
+	if !w.cluster.GroupsProcessNothing {
+		w.counts.Processed++
+	}
 	w.counts.AckedTo[p.Partition] = record.Offset + 1
 	w.env.Recorder.Send(send)
 	if record.Offset >= int64(w.cluster.LostWrites) {
