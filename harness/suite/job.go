@@ -5,7 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
+	"github.com/ackproof/ackproof/broker"
 	"github.com/ackproof/ackproof/harness"
 	"github.com/ackproof/ackproof/harness/scenario"
 	"github.com/ackproof/ackproof/history"
@@ -57,6 +60,9 @@ func (j Job) Run(ctx context.Context, progress harness.Progress) (reports.Result
 	}
 	entries, err := j.runAll(ctx, runner, runs)
 	if err != nil {
+		if slices.Contains(slices.Collect(maps.Values(cleanups)), history.CleanupUnverified) {
+			err = errors.Join(err, broker.ErrLeftovers)
+		}
 		return reports.Result{}, err
 	}
 	for i, entry := range entries {

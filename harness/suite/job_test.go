@@ -11,6 +11,7 @@ import (
 	"testing"
 	"testing/synctest"
 
+	"github.com/ackproof/ackproof/broker"
 	"github.com/ackproof/ackproof/harness/scenario"
 	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/fake"
@@ -149,6 +150,24 @@ func TestLeftoversCountAgainstEveryRunOnTheCluster(t *testing.T) {
 			t.Errorf("the clean-up of %s is saved as %q", name, cleanup)
 		}
 	}
+}
+
+func TestLeftoversAreReportedWhenNoRunCouldBeSaved(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		job := newJob(t, "a")
+		testbedOf(job).Errors = map[string]error{"close": errors.New("a container is left")}
+		testbedOf(job).OnAction = func(action string) {
+			if !strings.HasPrefix(action, "kill") {
+				return
+			}
+			if err := os.RemoveAll(job.Out); err != nil {
+				t.Error(err)
+			}
+		}
+		if _, err := job.Run(t.Context(), noProgress{}); !errors.Is(err, broker.ErrLeftovers) {
+			t.Errorf("got %v, want it to say that the clean-up is not verified", err)
+		}
+	})
 }
 
 func TestAnInterruptedJobJudgesWhatItHasAndCannotPass(t *testing.T) {
