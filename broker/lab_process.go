@@ -114,7 +114,8 @@ func (n *labNode) Pause(ctx context.Context) (func(context.Context) error, error
 		return nil, ErrNotRunning
 	}
 	if err := p.Signal(ctx, "STOP"); err != nil {
-		return nil, err
+		// The signal may have arrived although the call failed, and no caller will resume the process.
+		return nil, errors.Join(err, n.resume(ctx, p))
 	}
 	n.record(history.Paused)
 	return func(ctx context.Context) error { return n.resume(ctx, p) }, nil
