@@ -1,7 +1,7 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 PREFIX  ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
-GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
-ACTIONLINT    := github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
+GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
+ACTIONLINT    := go run github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
 PLATFORMS     := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
 # One set of flags for every target, so that they share the build cache.
@@ -15,6 +15,9 @@ AGENTS := $(if $(filter linux,$(shell go env GOOS)),,amd64 arm64)
 
 # These packages are tested without a cluster.
 UNIT = $$(go list ./... | grep -v -e /e2e -e /examples)
+# These run things concurrently. Their tests also take the checker and the reports through whole runs.
+CONCURRENT := ./broker/... ./cmd/... ./harness ./harness/drill ./harness/suite ./history ./internal/agent \
+	./internal/kafkawire ./internal/wire ./nemesis/... ./workloads
 
 .PHONY: run build test test-race test-cluster test-long lint bench nightly install dist
 
@@ -32,19 +35,22 @@ test: build
 	go test -count=1 -v -run '^TestDemo$$' ./e2e
 
 test-race:
-	CGO_ENABLED=1 go test -race $(UNIT)
+	CGO_ENABLED=1 go test -race $(CONCURRENT)
 
 # The other tests on real Kafka.
 test-cluster: build
 	go test -p 1 -count=1 -v -timeout 40m -skip '^TestDemo$$' ./e2e ./examples
 
-# The cluster tests on both runtimes, and those that are too slow for every change.
+# What is too slow for every change: the macOS build, every package under the race detector, the cluster tests on
+# both runtimes, and the long cluster tests.
 test-long: build
+	GOOS=darwin GOARCH=arm64 go build ./...
+	CGO_ENABLED=1 go test -race $(UNIT)
 	go test -tags nightly -count=1 -v -timeout 150m ./e2e
 
 lint:
-	go run $(GOLANGCI_LINT) run
-	go run $(ACTIONLINT) .github/workflows/*.yml docs/nightly-workflow.yml
+	$(GOLANGCI_LINT) run
+	$(ACTIONLINT) .github/workflows/*.yml docs/nightly-workflow.yml
 
 bench: build
 	go test -p 1 -run '^$$' -bench . -benchtime 1x -timeout 40m ./history ./checker ./reports ./e2e
