@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -49,6 +50,11 @@ func TestMain(m *testing.M) {
 	}
 	log.SetDefault(log.NewNoopLogger())
 	_ = os.Unsetenv("GITHUB_STEP_SUMMARY") // These runs are not the CI job's own results.
+	// Under nohup, ackproof would inherit an ignored SIGHUP and rightly go on. A signal that is handled here
+	// has its default action in a child.
+	if signal.Ignored(syscall.SIGHUP) {
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	}
 	code := m.Run()
 	for _, line := range skipped {
 		fmt.Println("SKIPPED", line)
