@@ -189,11 +189,24 @@ func (o *outage) during(p part) *outage {
 	return &outage{Gap: gap, timeline: &tl}
 }
 
+// withoutDelays returns an outage that is not split, less the faults that only slow the network if another fault
+// blocked the partition. A slow node would otherwise be named as the reason, in place of one that was down.
+func (o *outage) withoutDelays(parts []part) *outage {
+	if parts[len(parts)-1].fault.ID == 0 {
+		return o
+	}
+	tl := *o.timeline
+	tl.faults = slices.DeleteFunc(slices.Clone(tl.faults), func(f history.Fault) bool {
+		return slices.Equal(f.Effects, []history.Effect{history.SlowsNetwork})
+	})
+	return &outage{Gap: o.Gap, timeline: &tl}
+}
+
 // mainPart returns the longest part of a split outage, and otherwise the whole.
 func (o *outage) mainPart() *outage {
 	parts := o.parts()
 	if !isSplit(parts) {
-		return o
+		return o.withoutDelays(parts)
 	}
 	parts = slices.DeleteFunc(parts, func(p part) bool { return p.fault.ID == 0 })
 	return o.during(slices.MaxFunc(parts, func(a, b part) int { return cmp.Compare(a.to-a.from, b.to-b.from) }))
@@ -213,7 +226,7 @@ func (o *outage) why(parts []part) string {
 			}
 		}
 	} else {
-		sentences = o.reasons()
+		sentences = o.withoutDelays(parts).reasons()
 	}
 	sentences = slices.DeleteFunc(sentences, func(sentence string) bool { return sentence == "" })
 	why := cmp.Or(strings.Join(sentences, " "), "The recorded evidence does not show why.")

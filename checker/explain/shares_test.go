@@ -50,6 +50,16 @@ func TestAnOutageIsSplitAmongItsFaults(t *testing.T) {
 			[]history.Event{kill, faultOn(2, "delay", "broker-2", history.SlowsNetwork, 4000, 10990), failover},
 			"kill 10", []string{"not: until healed"},
 		},
+		"a slow leader waits for a dead follower": {
+			[]history.Event{faultOn(1, "delay", "broker-1", history.SlowsNetwork, 900, 15000),
+				faultOn(2, "kill", "broker-3", history.StopsProcess, 1010, 15000), state(10900*ms, 1, 0, 1, 2)},
+			"kill 10", []string{"broker-3 went down", "not: slow network"},
+		},
+		"one follower is slow, and the other is dead": {
+			[]history.Event{faultOn(1, "delay", "broker-2", history.SlowsNetwork, 900, 15000),
+				faultOn(2, "kill", "broker-3", history.StopsProcess, 1010, 15000), state(10900*ms, 1, 0, 1, 2)},
+			"kill 10", []string{"broker-3 went down", "not: slow network"},
+		},
 		"writes resume as the undo returns": {
 			[]history.Event{faultOn(1, "drop", "broker-1", history.CutsClients, 1010, 11020)},
 			"drop 10 until healed", nil,
