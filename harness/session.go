@@ -47,6 +47,7 @@ func startSession(
 	if err := checkVersion(s, lab.Version()); err != nil {
 		return nil, err
 	}
+	j := newJournal(progress)
 	cluster := lab.NewCluster(s.Cluster, broker.Discard{})
 	err := startLabCluster(ctx, lab, cluster, progress)
 	if errors.Is(err, broker.ErrNoDisks) && cluster.Close() == nil {
@@ -65,7 +66,6 @@ func startSession(
 	for _, note := range labNotes(s, created) {
 		progress.Note(note)
 	}
-	j := newJournal(progress)
 	env := nemesis.Env{Cluster: cluster, Random: rand.New(rand.NewPCG(rand.Uint64(), 0))}
 	return &Session{Cluster: cluster, scenario: s, topic: topic, nemesis: nemesis.New(env, j.now, j.fault)}, nil
 }

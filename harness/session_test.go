@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/ackproof/ackproof/broker"
 	"github.com/ackproof/ackproof/broker/dist"
@@ -44,6 +45,35 @@ func TestASessionInjectsAndHealsOnRequest(t *testing.T) {
 			f.Error(err)
 		}
 		f.wantActions("kill broker-1", "up broker-1", "pause broker-2", "resume broker-2", "close")
+	})
+}
+
+// clockedNotes counts the lines that came before the clock was last started.
+type clockedNotes struct {
+	notes
+	beforeClock int
+}
+
+func (n *clockedNotes) StartClock(time.Time) { n.beforeClock = len(n.lines) }
+
+func TestASessionsClockStartsBeforeItsCluster(t *testing.T) {
+	onFake(t, func(f *fixture) {
+		s, err := scenario.ForLab("test", broker.Spec{}, scenario.Topic{}, scenario.Overrides{})
+		if err != nil {
+			f.Fatal(err)
+		}
+		shown := &clockedNotes{}
+		f.runner.Progress = shown
+		session, err := f.runner.Up(f.ctx, s, "orders")
+		if err != nil {
+			f.Fatal(err)
+		}
+		if len(shown.lines) == 0 || shown.beforeClock > 0 {
+			f.Errorf("the clock started after %d of these lines:\n%s", shown.beforeClock, shown)
+		}
+		if err := session.Close(); err != nil {
+			f.Error(err)
+		}
 	})
 }
 
