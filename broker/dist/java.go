@@ -12,8 +12,9 @@ import (
 )
 
 var (
-	releaseVersion = regexp.MustCompile(`JAVA_VERSION="(?:1\.)?(\d+)`)
-	homeProperty   = regexp.MustCompile(`java\.home = (.+)`)
+	releaseVersion  = regexp.MustCompile(`JAVA_VERSION="(?:1\.)?(\d+)`)
+	versionProperty = regexp.MustCompile(`java\.specification\.version = (?:1\.)?(\d+)`)
+	homeProperty    = regexp.MustCompile(`java\.home = (.+)`)
 )
 
 // JavaNeeded is the oldest major version of Java that runs that version of Kafka.
@@ -46,31 +47,28 @@ func findJava(ctx context.Context, kafka string) (string, error) {
 	return "", fmt.Errorf("%w: Kafka %s needs Java %d or later, and %s", ErrNoToolchain, kafka, needed, found)
 }
 
-// javaHome starts a JVM only when java is a shim, such as a version manager's, and not in a Java home.
+// javaHome reads the release file if there is one, because that is quicker than starting a JVM. A version manager's
+// shim has none, and neither have some builds of Java 8.
 func javaHome(ctx context.Context, java string) (home string, major int) {
 	if resolved, err := filepath.EvalSymlinks(java); err == nil {
 		home = filepath.Join(resolved, "../..")
 	}
-	if major := majorOf(home); major > 0 {
-		return home, major
+	if release, err := os.ReadFile(filepath.Join(home, "release")); err == nil && releaseVersion.Match(release) {
+		return home, numberIn(release, releaseVersion)
 	}
 	settings, _ := exec.CommandContext(ctx, java, "-XshowSettings:properties", "-version").CombinedOutput()
 	if found := homeProperty.FindSubmatch(settings); found != nil {
 		home = strings.TrimSpace(string(found[1]))
 	}
-	return home, majorOf(home)
+	return home, numberIn(settings, versionProperty)
 }
 
-func majorOf(home string) (major int) {
-	// Java 8 keeps the file one level above its jre folder.
-	for _, path := range []string{"release", "../release"} {
-		release, _ := os.ReadFile(filepath.Join(home, path))
-		if found := releaseVersion.FindSubmatch(release); found != nil {
-			major, _ = strconv.Atoi(string(found[1]))
-			break
-		}
+// numberIn returns the number that the pattern captures, or 0 if it does not match.
+func numberIn(text []byte, pattern *regexp.Regexp) (number int) {
+	if found := pattern.FindSubmatch(text); found != nil {
+		number, _ = strconv.Atoi(string(found[1])) // The patterns capture only digits.
 	}
-	return major
+	return number
 }
 
 // filesEndingIn does not glob, because a user's folder may have brackets in its name.
