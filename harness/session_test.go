@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/ackproof/ackproof/broker"
-	"github.com/ackproof/ackproof/broker/dist"
 	"github.com/ackproof/ackproof/harness/scenario"
 )
 
@@ -17,8 +16,7 @@ func (f *fixture) startSession() (*Session, error) {
 	if err != nil {
 		f.Fatal(err)
 	}
-	lab, _ := f.bed.OpenLab(f.ctx, "auto", dist.Source{}, "")
-	return startSession(f.ctx, lab, s, "orders", f.progress)
+	return f.runner.Up(f.ctx, s, "orders")
 }
 
 func TestASessionInjectsAndHealsOnRequest(t *testing.T) {
@@ -58,13 +56,9 @@ func (n *clockedNotes) StartClock(time.Time) { n.beforeClock = len(n.lines) }
 
 func TestASessionsClockStartsBeforeItsCluster(t *testing.T) {
 	onFake(t, func(f *fixture) {
-		s, err := scenario.ForLab("test", broker.Spec{}, scenario.Topic{}, scenario.Overrides{})
-		if err != nil {
-			f.Fatal(err)
-		}
 		shown := &clockedNotes{}
 		f.runner.Progress = shown
-		session, err := f.runner.Up(f.ctx, s, "orders")
+		session, err := f.startSession()
 		if err != nil {
 			f.Fatal(err)
 		}
