@@ -53,8 +53,9 @@ func javaHome(ctx context.Context, java string) (home string, major int) {
 	if resolved, err := filepath.EvalSymlinks(java); err == nil {
 		home = filepath.Join(resolved, "../..")
 	}
-	if release, err := os.ReadFile(filepath.Join(home, "release")); err == nil && releaseVersion.Match(release) {
-		return home, numberIn(release, releaseVersion)
+	release, _ := os.ReadFile(filepath.Join(home, "release"))
+	if major := numberIn(release, releaseVersion); major > 0 {
+		return home, major
 	}
 	settings, _ := exec.CommandContext(ctx, java, "-XshowSettings:properties", "-version").CombinedOutput()
 	if found := homeProperty.FindSubmatch(settings); found != nil {
