@@ -18,7 +18,7 @@ type decoder struct {
 	cluster string
 	// keys belong to the next operation.
 	keys []Key
-	// metVersion2 says that some block had a cluster, a key or an accepted record.
+	// metVersion2 says that some block had a cluster, a key, an accepted record or a resend.
 	metVersion2 bool
 }
 
@@ -53,6 +53,9 @@ func (d *decoder) operation(tag byte, v *Visitor) {
 	case tagAccepted:
 		d.metVersion2 = true
 		visit(d, v.Accepted, Accepted{Value: d.int(), Time: d.time()})
+	case tagResend:
+		d.metVersion2 = true
+		visit(d, v.Resend, Resend{Value: d.int(), First: d.int()})
 	case tagFailedAttempt:
 		visit(d, v.FailedAttempt, FailedAttempt{Time: d.time(), Broker: d.int32(), Error: d.text(), Cluster: d.cluster})
 	case tagTxn:

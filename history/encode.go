@@ -33,6 +33,7 @@ const (
 	// tagKeys holds the keys of the next operation's records. A tombstone is stored as its key's ID, negated.
 	tagKeys
 	tagAccepted
+	tagResend
 )
 
 const (
@@ -189,6 +190,11 @@ func (e *encoder) send(s *Send) {
 func (e *encoder) accepted(a Accepted) {
 	e.tag(tagAccepted)
 	e.ints(a.Value, int64(a.Time))
+}
+
+func (e *encoder) resend(r Resend) {
+	e.tag(tagResend)
+	e.ints(r.Value, r.First)
 }
 
 func (e *encoder) failedAttempt(a FailedAttempt) {

@@ -87,6 +87,9 @@ const (
 	CrashesConsumer  Effect = "crashes-consumer"
 	RebalancesGroup  Effect = "rebalances-group"
 	ChangesPlacement Effect = "changes-placement"
+	// These two affect the user's application, and no node.
+	KillsApplication  Effect = "kills-application"
+	PausesApplication Effect = "pauses-application"
 )
 
 // PartitionState is a partition's leadership and replication, by node ID.

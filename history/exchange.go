@@ -23,7 +23,7 @@ var lineTypes = []string{
 	"header", "send", "txn", "poll", "seek", "final", "final-end",
 	extra + "workload", extra + "topic", extra + "given", extra + "client", extra + "event",
 	extra + "failed-attempt", extra + "corrupt", extra + "bounds", extra + "commit", extra + "committed",
-	extra + "processed", extra + "replica-log", extra + "accepted",
+	extra + "processed", extra + "replica-log", extra + "accepted", extra + "resend",
 }
 
 // These are the names of the outcomes, by their value.
@@ -275,6 +275,8 @@ func (x *exchangeReader) readExtraOperation(kind string) {
 	switch kind {
 	case "accepted":
 		emit(x, v.Accepted, Accepted{Value: x.natural("value"), Time: x.time("time")})
+	case "resend":
+		emit(x, v.Resend, Resend{Value: x.natural("value"), First: x.natural("first")})
 	case "failed-attempt":
 		emit(x, v.FailedAttempt, FailedAttempt{
 			Time: x.time("time"), Broker: int32(x.int("broker")), Error: x.string("error"), Cluster: x.cluster(),

@@ -83,6 +83,7 @@ func (x *exporter) visitor() Visitor {
 		Final:    func(f Final) { x.begin("final").partition(f.Partition).records(f.Records, f.Keys).end() },
 		FinalEnd: func(f FinalEnd) { x.begin("final-end").partition(f.Partition).int("count", f.Count).end() },
 		Accepted: func(a Accepted) { x.begin(extra+"accepted").int("value", a.Value).int("time", int64(a.Time)).end() },
+		Resend:   func(r Resend) { x.begin(extra+"resend").int("value", r.Value).int("first", r.First).end() },
 		FailedAttempt: func(a FailedAttempt) {
 			x.begin(extra+"failed-attempt").cluster(a.Cluster).int("time", int64(a.Time)).
 				int("broker", int64(a.Broker)).text("error", a.Error).end()

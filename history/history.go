@@ -47,6 +47,7 @@ type History struct {
 type Visitor struct {
 	Send          func(Send)
 	Accepted      func(Accepted)
+	Resend        func(Resend)
 	FailedAttempt func(FailedAttempt)
 	Txn           func(Txn)
 	Poll          func(Poll)

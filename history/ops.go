@@ -91,6 +91,13 @@ type Accepted struct {
 	Time  time.Duration
 }
 
+// Resend says that the write of Value carries the same record of an application as the earlier write of First.
+// The application sent it again after an acknowledgement, in another transaction, or to another partition.
+// First is the record's first write, and is the value by which Accepted names the record.
+type Resend struct {
+	Value, First int64
+}
+
 // FailedAttempt is one request that a broker rejected or never answered. The client may have retried it.
 type FailedAttempt struct {
 	Time   time.Duration
@@ -180,6 +187,7 @@ type Committed struct {
 
 // Processed says that a member of a group finished its work on some records.
 type Processed struct {
+	// Group is empty for an application that commits no offsets.
 	Group     string
 	Partition Partition
 	Time      time.Duration

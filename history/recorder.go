@@ -107,6 +107,9 @@ func (r *Recorder) Send(s Send) {
 // Accepted records that an application took on a record.
 func (r *Recorder) Accepted(a Accepted) { r.record(func() { r.encoder.accepted(a) }) }
 
+// Resend records that two writes carry the same record of an application.
+func (r *Recorder) Resend(s Resend) { r.record(func() { r.encoder.resend(s) }) }
+
 // FailedAttempt records a request that failed.
 func (r *Recorder) FailedAttempt(a FailedAttempt) { r.record(func() { r.encoder.failedAttempt(a) }) }
 

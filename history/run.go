@@ -94,7 +94,7 @@ type Topic struct {
 
 // Workload is what the clients did, as far as judging and explaining need it.
 type Workload struct {
-	// Kind is append, group, transaction, pipeline, java or command.
+	// Kind is append, group, transaction, pipeline, java, command or application.
 	Kind string `json:"kind"`
 	// Client is the library or program that wrote.
 	Client string `json:"client"`
@@ -117,6 +117,9 @@ type Workload struct {
 	UniqueKeys bool `json:"unique_keys,omitempty"`
 	// Settings are the other client settings that shape the figures, such as time-outs.
 	Settings map[string]string `json:"settings,omitempty"`
+	// Application is set if the workload was the user's own application. Acks and Idempotence are then those of its
+	// least safe producer, and Acks is empty if it produced nothing.
+	Application *Application `json:"application,omitempty"`
 }
 
 // Starved is the first words of the doubt that is recorded when the harness got no CPU for a while.

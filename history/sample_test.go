@@ -13,6 +13,7 @@ import (
 type operations struct {
 	Sends     []Send
 	Accepted  []Accepted
+	Resends   []Resend
 	Attempts  []FailedAttempt
 	Txns      []Txn
 	Polls     []Poll
@@ -104,6 +105,7 @@ func (o operations) record(r *Recorder) {
 	each(o.Sends, r.Send)
 	r.record(r.seal)
 	each(o.Accepted, r.Accepted)
+	each(o.Resends, r.Resend)
 	each(o.Attempts, r.FailedAttempt)
 	each(o.Txns, r.Txn)
 	each(o.Polls, r.Poll)
@@ -133,7 +135,8 @@ func scanAll(t testing.TB, h *History) operations {
 	t.Helper()
 	var o operations
 	must(t, h.Scan(t.Context(), Visitor{
-		Send: into(&o.Sends), Accepted: into(&o.Accepted), FailedAttempt: into(&o.Attempts), Txn: into(&o.Txns),
+		Send: into(&o.Sends), Accepted: into(&o.Accepted), Resend: into(&o.Resends),
+		FailedAttempt: into(&o.Attempts), Txn: into(&o.Txns),
 		Seek: into(&o.Seeks), Corrupt: into(&o.Corrupt), FinalEnd: into(&o.Ends), Bounds: into(&o.Bounds),
 		Commit: into(&o.Commits), Committed: into(&o.Answers), ReplicaLog: into(&o.Replicas),
 		Poll: func(p Poll) {

@@ -52,6 +52,7 @@ func (s *spool) visitor() Visitor {
 			s.flushIfFull()
 		},
 		Accepted:      storing(s, s.accepted),
+		Resend:        storing(s, s.resend),
 		FailedAttempt: storing(s, s.failedAttempt),
 		Txn:           storing(s, s.txn),
 		Seek:          storing(s, s.seek),

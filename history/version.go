@@ -7,7 +7,7 @@ import (
 )
 
 // The run directory and the exchange format share their version numbers.
-// Version 2 adds clusters, keys, tombstones, accepted records and the description of each client to version 1.
+// Version 2 adds clusters, keys, tombstones, accepted and resent records, and the description of each client.
 const (
 	version1      = 1
 	version2      = 2

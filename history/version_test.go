@@ -101,6 +101,7 @@ func TestExportIsVersion1UnlessThatWouldMislead(t *testing.T) {
 		{"keys that are all empty", func(r *Recorder) { r.Final(Final{orders, keyed.Records, []Key{{}}}) }, "1"},
 		{"a client that reads uncommitted records", func(r *Recorder) { r.Client(clientsV2[7]) }, "2"},
 		{"a member of a share group", func(r *Recorder) { r.Client(clientsV2[8]) }, "2"},
+		{"a resend", func(r *Recorder) { r.Resend(Resend{}) }, "2"},
 		{"an accepted record", func(r *Recorder) { r.Accepted(Accepted{}) }, "2"},
 		{"a client with acks=0", func(r *Recorder) { r.Client(Client{Acks: "0"}) }, "2"},
 		{"a key in a send", func(r *Recorder) { r.Send(Send{Partition: orders, Key: Key{ID: 1}}) }, "2"},

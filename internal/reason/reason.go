@@ -27,6 +27,8 @@ const (
 	NodeFailed            Code = "node-failed"
 	RunDidNotFinish       Code = "run-did-not-finish"
 	FaultUndoneTooSoon    Code = "fault-undone-too-soon"
+	RequestNotDecoded     Code = "request-not-decoded"
+	IDsNotMatched         Code = "ids-not-matched"
 	// Other is the code of a doubt that was recorded without one.
 	Other Code = "other"
 )
