@@ -18,6 +18,7 @@ import (
 	"github.com/ackproof/ackproof/harness/scenario"
 	"github.com/ackproof/ackproof/harness/suite"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/app"
 	"github.com/ackproof/ackproof/internal/outdir"
 	"github.com/ackproof/ackproof/reports"
 )
@@ -63,8 +64,46 @@ type Options struct {
 	// Out is the folder for the runs and the reports. By default they are kept, in a temporary folder,
 	// only if the scenario does not pass.
 	Out string
+	// Application, unless it is nil, takes the place of the scenario's workload.
+	Application *Application
 
 	_ struct{}
+}
+
+// Application is a program of yours that speaks to Kafka. It is recorded on the wire, and needs no changes.
+// Each field but Command is the flag of that name of `ackproof run`.
+type Application struct {
+	// Command is the program and its arguments, in which {bootstrap} and {topic} are replaced.
+	// It must run until it gets SIGTERM.
+	Command []string
+	// Topic and Port are for an application that has them built in. Port is the first broker's, on 127.0.0.1.
+	Topic string
+	Port  int
+	// ID says what names a record: "value", "key", "header:NAME" or "json:FIELD".
+	ID string
+	// Accepted matches a line of its output that says it has taken on a record. The one group is the ID.
+	Accepted string
+	// Feed has ackproof write the topic's records from this template, with {id} replaced by a number.
+	Feed string
+	// Processed matches a line of its output that says it is done with a fed record. The one group is the ID.
+	Processed string
+	// Output is the topic in which a fed record shows as done.
+	Output string
+
+	_ struct{}
+}
+
+func (a *Application) spec(t testing.TB) *app.Spec {
+	t.Helper()
+	if a == nil {
+		return nil
+	}
+	spec := &app.Spec{
+		Command: a.Command, Topic: a.Topic, Port: a.Port, ID: a.ID,
+		Accepted: a.Accepted, Feed: a.Feed, Processed: a.Processed, Output: a.Output,
+	}
+	must(t, spec.Check())
+	return spec
 }
 
 // Result is what was found on one of a scenario's topics.
@@ -83,8 +122,11 @@ type Result struct {
 func Run(t testing.TB, nameOrFile string, options Options) []Result {
 	t.Helper()
 	where := options.Kafka.where(t)
-	s, err := scenario.Load(nameOrFile, scenario.Overrides{Kafka: where.Kafka})
+	s, err := scenario.Load(nameOrFile, scenario.Overrides{Kafka: where.Kafka, Application: options.Application.spec(t)})
 	must(t, err)
+	if s.LacksApplication() {
+		t.Fatalf("ackproof: %s acts on your application; set Options.Application", nameOrFile)
+	}
 	job := suite.Job{
 		Runtime: where.Runtime, Scenarios: []*scenario.Scenario{s}, Out: options.Out,
 		Shard: 1, Shards: 1, Repeat: 1, Seed: rand.Int64N(1_000_000),

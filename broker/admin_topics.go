@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/backend"
+	"github.com/ackproof/ackproof/internal/kafkawire"
 )
 
 // TopicSpec is a topic to create: on the given Replicas, or else where Kafka puts it.
@@ -115,12 +115,5 @@ func (c *kafkaCluster) DeleteTopics(ctx context.Context) error {
 	})
 }
 
-var topicName = regexp.MustCompile(`^[A-Za-z0-9._-]{1,249}$`)
-
 // CheckTopicName refuses a name that Kafka would.
-func CheckTopicName(name string) error {
-	if !topicName.MatchString(name) || name == "." || name == ".." {
-		return fmt.Errorf("%q cannot name a topic; use letters, digits, dots, dashes and underscores", name)
-	}
-	return nil
-}
+func CheckTopicName(name string) error { return kafkawire.CheckTopicName(name) }

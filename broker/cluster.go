@@ -12,6 +12,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/ackproof/ackproof/history"
@@ -78,6 +80,9 @@ func (c *Cluster) Node(id int32) *Node {
 // BrokersAt returns the broker that clients know by that address, if there is one.
 func (c *Cluster) BrokersAt(address string) []*Node {
 	i := slices.Index(c.Connection().Seeds, address)
+	if name, viaLoopback := strings.CutSuffix(address, ":"+strconv.Itoa(LoopbackPort)); i < 0 && viaLoopback {
+		i = slices.IndexFunc(c.nodes, func(n *Node) bool { return n.Name == name })
+	}
 	if i < 0 {
 		return nil
 	}

@@ -3,13 +3,13 @@ package broker
 import (
 	"context"
 	"fmt"
-	"net"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ackproof/ackproof/internal/backend"
+	"github.com/ackproof/ackproof/internal/forward"
 	"github.com/ackproof/ackproof/internal/wire"
 )
 
@@ -33,7 +33,7 @@ type labNode struct {
 	owner    *labCluster
 	machine  *machine
 	public   *Node
-	loopback net.Listener
+	loopback *forward.Port
 	upgraded bool
 
 	mu            sync.Mutex
@@ -101,7 +101,11 @@ func (c *labCluster) Start(ctx context.Context) error {
 	if err := c.startObserver(); err != nil {
 		return err
 	}
-	return Await(ctx, c.Unhealthy)
+	if err := Await(ctx, c.Unhealthy); err != nil {
+		return err
+	}
+	c.eachLoopback(func(n *labNode) { n.loopback.FollowBroker() })
+	return nil
 }
 
 func (c *labCluster) createMachines(ctx context.Context) error {

@@ -2,10 +2,10 @@ package broker
 
 import (
 	"context"
-	"fmt"
 	"net"
 
-	"github.com/ackproof/ackproof/internal/wire"
+	"github.com/ackproof/ackproof/internal/backend"
+	"github.com/ackproof/ackproof/internal/forward"
 )
 
 // openLoopback serves each broker on 127.0.0.1, if the spec asks for that.
@@ -18,43 +18,41 @@ func (c *labCluster) openLoopback() error {
 		if c.spec.FirstPort != 0 {
 			port = c.spec.FirstPort + i
 		}
-		listener, err := net.Listen("tcp4", fmt.Sprintf("127.0.0.1:%d", port))
+		var err error
+		n.loopback, err = forward.Listen(port, func(ctx context.Context) (net.Conn, error) {
+			return c.env.dial(ctx, "tcp", n.addressOf(LoopbackPort))
+		})
 		if err != nil {
 			return err
 		}
-		n.loopback = listener
-		c.connection.Loopback = append(c.connection.Loopback, listener.Addr().String())
-		go n.acceptOnLoopback()
+		c.connection.Loopback = append(c.connection.Loopback, n.loopback.Address())
 	}
+	c.connection.Reroute = c.rerouteLoopback
 	return nil
 }
 
-func (c *labCluster) closeLoopback() {
+func (c *labCluster) eachLoopback(fn func(*labNode)) {
 	for _, n := range c.labNodes {
 		if n.loopback != nil {
-			n.loopback.Close()
+			fn(n)
 		}
 	}
 }
 
-func (n *labNode) acceptOnLoopback() {
-	for {
-		client, err := n.loopback.Accept()
-		if err != nil {
-			return
-		}
-		go n.forward(client)
-	}
+func (c *labCluster) closeLoopback() {
+	c.eachLoopback(func(n *labNode) { n.loopback.Close() })
 }
 
-func (n *labNode) forward(client net.Conn) {
-	open := n.cluster.open
-	broker, err := n.owner.env.dial(open, "tcp", n.addressOf(LoopbackPort))
-	if err != nil {
-		client.Close()
-		return
+func (c *labCluster) rerouteLoopback(dial backend.BrokerDialer) (restore func()) {
+	var restores []func()
+	c.eachLoopback(func(n *labNode) {
+		restores = append(restores, n.loopback.Reroute(func(ctx context.Context) (net.Conn, error) {
+			return dial(ctx, n.ID, n.addressOf(LoopbackPort))
+		}))
+	})
+	return func() {
+		for _, restore := range restores {
+			restore()
+		}
 	}
-	stop := context.AfterFunc(open, func() { broker.Close() })
-	defer stop()
-	wire.Splice(client, broker)
 }

@@ -55,7 +55,7 @@ func (n *labNode) addListeners(config map[string]string) {
 		listen("CLIENT", ClientPort, n.addressOf(ClientPort))
 		listen("REPLICATION", ReplicationPort, n.addressOf(ReplicationPort))
 		if n.loopback != nil {
-			listen("LOOPBACK", LoopbackPort, n.loopback.Addr().String())
+			listen("LOOPBACK", LoopbackPort, n.loopback.Address())
 		}
 		config["advertised.listeners"] = strings.Join(advertised, ",")
 		config["inter.broker.listener.name"] = "REPLICATION"

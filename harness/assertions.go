@@ -74,6 +74,9 @@ func (r *run) wait(ctx context.Context, step scenario.Step) error {
 	case step.Optional && timedOut:
 		r.progress.Note("it did not happen in " + step.Timeout.String() + "; going on")
 		return nil
+	case timedOut && !timed && r.onlyApplicationIsBehind(ctx, step.Wait):
+		r.progress.Note("the application did not get that far in " + step.Timeout.String() + "; going on")
+		return nil
 	default:
 		return err
 	}

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -33,6 +34,8 @@ type runningCase struct {
 	description history.Run
 	recorder    *history.Recorder
 	workload    testbed.Workload
+	// application is the workload if that is the user's own application, and otherwise nil.
+	application testbed.Application
 }
 
 // topicNames lists the case's topics. The first is the one that roles and conditions refer to.
@@ -59,7 +62,9 @@ func (r *run) startCases(ctx context.Context, requests *nemesis.Interceptor) err
 		c.description.Topics = topics[:count]
 		topics = topics[count:]
 		c.noteInitialSettings()
-		c.workload = r.env.testbed.StartWorkload(c.Workload, c.workloadEnv(requests))
+		if err := c.startWorkload(ctx, c.workloadEnv(requests)); err != nil {
+			return err
+		}
 		c.description.Workload = c.workload.Describe()
 		if err := c.saveDescription(); err != nil {
 			return err
@@ -69,7 +74,7 @@ func (r *run) startCases(ctx context.Context, requests *nemesis.Interceptor) err
 	if err := r.awaitWrites(ctx); err != nil {
 		return fmt.Errorf("the workload did not get going: %w", err)
 	}
-	return broker.Await(ctx, func() error {
+	err = broker.Await(ctx, func() error {
 		for _, c := range r.cases {
 			if err := c.notWarmedUp(); err != nil {
 				return err
@@ -77,6 +82,21 @@ func (r *run) startCases(ctx context.Context, requests *nemesis.Interceptor) err
 		}
 		return r.cluster.Unhealthy()
 	})
+	return cmp.Or(err, r.checkApplicationFits())
+}
+
+func (c *runningCase) startWorkload(ctx context.Context, env workloads.Env) error {
+	bed := c.run.env.testbed
+	if c.Workload.Application == nil {
+		c.workload = bed.StartWorkload(c.Workload, env)
+		return nil
+	}
+	application, err := bed.StartApplication(ctx, c.Workload, env)
+	if err != nil {
+		return fmt.Errorf("the application could not be started: %w", err)
+	}
+	c.workload, c.application = application, application
+	return nil
 }
 
 // createTopics creates the topics of all cases, in their order. It reads the brokers' settings meanwhile.
@@ -106,8 +126,8 @@ func (c *runningCase) notWarmedUp() error {
 		return fmt.Errorf("no consumer of %s has read anything", c.slot.Name)
 	}
 	// An outage is timed from a partition's last acknowledgement, so each partition needs one before the fault.
-	// A user's command is exempt, because it may leave some partitions empty.
-	writesToAll := c.Workload.Acks != "0" && c.Workload.Kind != workloads.Command
+	// A user's command or application is exempt, because it may leave some partitions empty.
+	writesToAll := c.Workload.Acks != "0" && c.Workload.Kind != workloads.Command && c.application == nil
 	if writesToAll && len(counts.AckedTo) < c.Topic.Partitions {
 		return fmt.Errorf("only %d partitions of %s have acknowledged a write", len(counts.AckedTo), c.slot.Name)
 	}
@@ -117,15 +137,20 @@ func (c *runningCase) notWarmedUp() error {
 // awaitWrites waits until every case has made progress. Only a case with a consumer group has to process a record.
 func (r *run) awaitWrites(ctx context.Context) error {
 	progress := scenario.Condition{Acked: writesAroundSteps, Processed: 1}
+	if r.application() != nil {
+		progress.Acked = applicationWritesAroundSteps
+	}
 	_, err := r.await(ctx, &progress, wholeCondition)
-	return err
+	return r.withApplicationStatus(err)
 }
 
 func (c *runningCase) workloadEnv(requests *nemesis.Interceptor) workloads.Env {
 	connection := c.run.cluster.Connection()
+	directDial := connection.Dial
 	connection.Dial = requests.Dial
 	env := workloads.Env{
 		Connection:        connection,
+		DirectDial:        directDial,
 		Brokers:           map[string]int32{},
 		StartTool:         c.startTool,
 		CommandConfig:     dist.AtLeast(c.description.Kafka, "4.2"),

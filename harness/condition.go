@@ -57,6 +57,8 @@ const (
 	// possibleParts leaves out what a topic's settings rule out while a replica is away: a lone replica has no
 	// successor, and with min ISR equal to the number of replicas nothing is acknowledged.
 	possibleParts
+	// withoutCounts leaves out what the clients must have done, and keeps what the cluster must show.
+	withoutCounts
 )
 
 // conditionCheck checks one condition, as often as one step needs.
@@ -190,13 +192,19 @@ func (c *conditionCheck) checkCounts(running *runningCase, before workloads.Coun
 	if c.scope == possibleParts && minISR >= replicas {
 		acked, processed = 0, 0
 	}
-	if running.Workload.Acks == "0" { // Nothing is ever acknowledged, so this counts what has left the client.
+	// With acks=0 nothing is ever acknowledged, so what has left the client counts instead.
+	switch {
+	case c.scope == withoutCounts:
+		return
+	case running.Workload.Acks == "0":
 		expectAtLeast(acked, now.Unknown-before.Unknown, "writes sent")
-	} else {
+	case running.application != nil: // Only its writes with acks=0 are unknown while it runs.
+		expectAtLeast(acked, now.Acked-before.Acked+now.Unknown-before.Unknown, "writes acknowledged")
+	default:
 		expectAtLeast(acked, now.Acked-before.Acked, "writes acknowledged")
 	}
 	expectAtLeast(c.Refused, now.Refused-before.Refused, "writes refused")
-	if running.Workload.Grouped() {
+	if running.Workload.Processes() {
 		expectAtLeast(processed, now.Processed-before.Processed, "records processed")
 	}
 	if c.Error != "" {

@@ -29,7 +29,7 @@ func (r *Runner) describe(s *scenario.Scenario, lab testbed.Lab) history.Run {
 	if lab != nil {
 		description.Kafka, description.Runtime = lab.Version(), lab.Runtime()
 	}
-	if s.Cluster.Existing == nil {
+	if s.Cluster.Existing == nil && r.Operator == nil { // Faults that were caused by hand cannot be replayed.
 		description.Replay = r.replayCommand(s, description.Runtime)
 	}
 	if r.AllowKnown {
@@ -44,7 +44,11 @@ func (r *Runner) replayCommand(s *scenario.Scenario, runtime string) []string {
 		command = []string{"ackproof", "drill", "--lab"}
 	}
 	command = append(command, history.ScenarioFile, "--seed", strconv.FormatInt(r.Seed, 10), "--runtime", runtime)
-	return slices.Concat(command, s.Kafka.Flag(), s.Flags(), r.Drill.ReplayFlags)
+	command = slices.Concat(command, s.Kafka.Flag(), s.Flags(), r.Drill.ReplayFlags)
+	if application := s.Overrides.Application; application != nil {
+		command = append(command, application.Flags()...)
+	}
+	return command
 }
 
 // createCases starts a run directory for each case. Call save even if there is an error.

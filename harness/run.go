@@ -44,10 +44,12 @@ type run struct {
 	env        environment
 	scenario   *scenario.Scenario
 	beforeStep hook.BeforeStep // It may be nil.
-	seed       int64
-	progress   Progress
-	journal    *journal
-	cases      []*runningCase
+	// operator takes the place of the scenario's steps, unless it is nil.
+	operator Operator
+	seed     int64
+	progress Progress
+	journal  *journal
+	cases    []*runningCase
 
 	cluster *broker.Cluster
 	nemesis *nemesis.Nemesis
@@ -74,7 +76,8 @@ func (r *run) execute(ctx context.Context) error {
 	ctx, cancel := r.cluster.UntilFailure(ctx)
 	defer cancel()
 
-	requests := nemesis.NewInterceptor(r.cluster.Connection().Dial)
+	requests, stopIntercepting := interceptRequests(r.cluster)
+	defer stopIntercepting()
 	defer r.eachCase((*runningCase).closeWorkload)
 	if err := r.withTimeout(ctx, func(ctx context.Context) error { return r.startCases(ctx, requests) }); err != nil {
 		return err
@@ -92,6 +95,16 @@ func (r *run) execute(ctx context.Context) error {
 	}
 	r.Doubt(reason.SettingsNotRead, "the settings could not be read again", r.withTimeout(ctx, r.readFinalSettings))
 	return context.Cause(ctx)
+}
+
+// interceptRequests lets faults act on single requests, also on those of programs that connect to 127.0.0.1.
+func interceptRequests(cluster *broker.Cluster) (requests *nemesis.Interceptor, stop func()) {
+	connection := cluster.Connection()
+	requests = nemesis.NewInterceptor(connection.Dial)
+	if connection.Reroute == nil {
+		return requests, func() {}
+	}
+	return requests, connection.Reroute(requests.DialForStream)
 }
 
 // healAndRecover undoes every fault, even if ctx has ended, and waits until the cluster and its clients work again.
@@ -152,6 +165,11 @@ func (r *run) faultEnv(requests *nemesis.Interceptor) nemesis.Env {
 		if c.Workload.Transactional() {
 			env.TransactionalIDs = append(env.TransactionalIDs, c.workload.TransactionalID())
 		}
+	}
+	if application := r.application(); application != nil {
+		env.Application = application
+		env.Groups = unlessEmpty(application.GroupName())
+		env.TransactionalIDs = unlessEmpty(application.TransactionalID())
 	}
 	env.Members = groups
 	return env

@@ -31,6 +31,8 @@ type Runner struct {
 	// BeforeStep and Drill are set by a drill.
 	BeforeStep hook.BeforeStep
 	Drill      hook.Drill
+	// Operator, unless it is nil, causes faults by hand in place of the scenario's steps.
+	Operator Operator
 	// Testbed is nil, except in ackproof's own tests.
 	Testbed testbed.Testbed
 
@@ -119,6 +121,7 @@ func (r *Runner) executeAndSave(
 	current := &run{
 		env:      environment{cluster: cluster, testbed: r.testbed(), maxRate: r.Drill.MaxRate},
 		scenario: s,
+		operator: r.Operator,
 		seed:     r.Seed,
 		progress: r.Progress,
 		journal:  newJournal(r.Progress),
@@ -134,7 +137,8 @@ func (r *Runner) executeAndSave(
 		r.casesOnCluster = append(r.casesOnCluster, current.cases...)
 	}
 	err := current.save()
-	if outcome != nil || !current.journal.clusterIsReusable() {
+	// An application may have left groups, transactions or settings in the cluster.
+	if outcome != nil || !current.journal.clusterIsReusable() || current.application() != nil {
 		r.Close()
 	}
 	return err
@@ -186,6 +190,9 @@ func (r *Runner) labCluster(
 ) (*broker.Cluster, error) {
 	if err := checkVersion(s, lab.Version()); err != nil {
 		return nil, err
+	}
+	if s.LacksApplication() {
+		return nil, cannotRun(reason.CannotRunHere, errors.New("its faults act on an application, and none was given"))
 	}
 	if r.cluster != nil {
 		r.cluster.Follow(journal)

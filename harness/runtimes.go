@@ -88,3 +88,9 @@ func (t realTestbed) OpenLab(ctx context.Context, name string, kafka dist.Source
 func (realTestbed) StartWorkload(spec workloads.Spec, env workloads.Env) testbed.Workload {
 	return workloads.Start(spec, env)
 }
+
+func (realTestbed) StartApplication(
+	ctx context.Context, spec workloads.Spec, env workloads.Env,
+) (testbed.Application, error) {
+	return workloads.StartApplication(ctx, spec, env)
+}

@@ -66,7 +66,8 @@ func startSession(
 	for _, note := range labNotes(s, created) {
 		progress.Note(note)
 	}
-	env := nemesis.Env{Cluster: cluster, Random: rand.New(rand.NewPCG(rand.Uint64(), 0))}
+	requests, _ := interceptRequests(cluster) // Closing the cluster stops it.
+	env := nemesis.Env{Cluster: cluster, Requests: requests, Random: rand.New(rand.NewPCG(rand.Uint64(), 0))}
 	return &Session{Cluster: cluster, scenario: s, topic: topic, nemesis: nemesis.New(env, j.now, j.fault)}, nil
 }
 

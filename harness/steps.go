@@ -18,6 +18,9 @@ import (
 // takeSteps stops at the first step that cannot be taken, since the rest would not test what the scenario means.
 func (r *run) takeSteps(ctx context.Context) error {
 	r.journal.Event(history.Event{Phase: "steps"})
+	if r.operator != nil {
+		return r.leaveToOperator(ctx)
+	}
 	r.beforeFault = r.snapshot()
 	for _, step := range r.scenario.Steps {
 		err := context.Cause(ctx)

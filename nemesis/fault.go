@@ -14,6 +14,7 @@ import (
 
 	"github.com/ackproof/ackproof/broker"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/app"
 )
 
 // Fault is a fault's settings, with yaml tags for the keys of its step.
@@ -57,6 +58,8 @@ type Env struct {
 	Requests                 *Interceptor
 	Members                  Members
 	Random                   *rand.Rand
+	// Application is nil unless the workload is the user's own application.
+	Application app.Control
 
 	// nodesOfFault has the nodes of each earlier fault, by its name.
 	nodesOfFault map[string][]*broker.Node

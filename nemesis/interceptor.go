@@ -10,7 +10,7 @@ import (
 	"github.com/ackproof/ackproof/internal/kafkawire"
 )
 
-// Interceptor stands between ackproof's own clients and the brokers, where faults can act on single requests.
+// Interceptor stands between the workload's clients and the brokers, where faults can act on single requests.
 type Interceptor struct {
 	dial func(ctx context.Context, network, address string) (net.Conn, error)
 
@@ -58,6 +58,15 @@ func (i *Interceptor) Dial(ctx context.Context, network, address string) (net.Co
 	intercepted := &interceptedConn{interceptor: i, address: address}
 	intercepted.Conn = kafkawire.Tap(conn, intercepted.watch)
 	return intercepted, nil
+}
+
+// DialForStream is Dial for a client that may write a request in several pieces, or several at once.
+func (i *Interceptor) DialForStream(ctx context.Context, _ int32, address string) (net.Conn, error) {
+	conn, err := i.Dial(ctx, "tcp", address)
+	if err != nil {
+		return nil, err
+	}
+	return kafkawire.InWholeFrames(conn), nil
 }
 
 type interceptedConn struct {

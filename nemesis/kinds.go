@@ -9,7 +9,7 @@ type Kind struct {
 	New func() Fault
 	// Needs is nil if the fault works wherever Kafka runs.
 	Needs *Facility
-	// Requests faults act on the connections of ackproof's own clients, and Group faults on its consumer group.
+	// Requests faults act on the clients' connections, and Group faults on ackproof's own consumer group.
 	Requests, Group bool
 	// Upgrade faults need a second version of Kafka.
 	Upgrade bool
@@ -61,6 +61,8 @@ func Kinds() []Kind {
 
 		memberCrashKind,
 		memberLeaveKind,
+		appKillKind,
+		appPauseKind,
 	}
 }
 

@@ -3,7 +3,6 @@ package workloads
 import (
 	"context"
 	"errors"
-	"slices"
 	"sync"
 	"time"
 
@@ -14,17 +13,6 @@ import (
 	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/kafkawire"
 )
-
-// beforeAppend are the errors that a broker gives only before it has written anything.
-// NOT_LEADER_OR_FOLLOWER is not one: it is also the answer when leadership is lost after the append.
-var beforeAppend = []error{
-	kerr.NotEnoughReplicas, kerr.MessageTooLarge, kerr.RecordListTooLarge, kerr.InvalidRecord,
-	kerr.CorruptMessage, kerr.InvalidTimestamp, kerr.InvalidRequiredAcks, kerr.TopicAuthorizationFailed,
-}
-
-func isBeforeAppend(err error) bool {
-	return slices.ContainsFunc(beforeAppend, func(known error) bool { return errors.Is(err, known) })
-}
 
 // attempts follows one producer's requests on the wire. The error that franz-go gives a record describes
 // only the last attempt, and it does not say which broker acknowledged.
@@ -78,7 +66,7 @@ func (a *attempts) readReply(broker int32, request kafkawire.Request, reply []by
 	for _, topic := range body.(*kmsg.ProduceResponse).Topics {
 		for _, p := range topic.Partitions {
 			err := kerr.ErrorForCode(p.ErrorCode)
-			appendedNothing = appendedNothing && isBeforeAppend(err)
+			appendedNothing = appendedNothing && kafkawire.BeforeAppend(err)
 			if err != nil {
 				a.w.recordFailedAttempt(broker, errorName(err))
 				continue
@@ -116,7 +104,7 @@ func (a *attempts) brokerOf(partition int32, offset int64) int32 {
 func (a *attempts) refused(start time.Duration, err error) bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	return a.w.spec.inFlight() == 1 && isBeforeAppend(err) && a.unanswered == 0 && a.lastUnsure < start
+	return a.w.spec.inFlight() == 1 && kafkawire.BeforeAppend(err) && a.unanswered == 0 && a.lastUnsure < start
 }
 
 // errorName gives an error a short name, by which failures are counted.

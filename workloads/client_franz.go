@@ -71,7 +71,7 @@ func describeFranz(w *Workload, described *history.Workload) {
 func (w *Workload) clientOptions(ctx context.Context, id int64, watch watcher, more ...kgo.Opt) []kgo.Opt {
 	common := w.env.Connection.Options(
 		kgo.WithContext(ctx),
-		kgo.Dialer(w.dialer(ctx, watch)),
+		kgo.Dialer(w.dialer(ctx, w.env.Connection.Dial, watch)),
 		kgo.ClientID(fmt.Sprintf("%s-%d", w.topic(), id)),
 		kgo.AlwaysRetryEOF(),
 		kgo.MetadataMinAge(retryBackoff),

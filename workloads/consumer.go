@@ -30,12 +30,9 @@ func (w *Workload) tail() error {
 }
 
 func (w *Workload) tailUntilTruncated(ctx context.Context) error {
-	var topics []string
-	for _, topic := range w.env.Topics {
-		topics = append(topics, topic.Name)
-	}
 	id := w.nextID()
-	client, err := w.newClient(ctx, id, kgo.ConsumeTopics(topics...), kgo.ConsumeResetOffset(startWithoutReset()))
+	client, err := w.newClient(ctx, id,
+		kgo.ConsumeTopics(w.topicNames()...), kgo.ConsumeResetOffset(startWithoutReset()))
 	if err != nil {
 		return err
 	}
@@ -87,7 +84,7 @@ func (w *Workload) recordPolls(client int64, start time.Duration, fetches kgo.Fe
 func (w *Workload) decode(p history.Partition, fetched []*kgo.Record) []history.Record {
 	records := make([]history.Record, 0, len(fetched))
 	for _, record := range fetched {
-		value, ok := valueOf(record.Value, w.producerClient.plainValues)
+		value, ok := w.valueOf(p, record)
 		if !ok {
 			w.env.Recorder.Corrupt(history.Corrupt{Partition: p, Offset: record.Offset})
 			continue

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/capture"
 )
 
 // Counts is how far a workload has come. It is for progress and for steps that wait; verdicts use the history.
@@ -60,18 +61,38 @@ func (w *Workload) recordSend(send history.Send) {
 	case history.Unknown:
 		c.Unknown++
 	case history.Acked:
-		c.Acked++
-		if c.Acked == 1 {
-			c.FirstAck = send.End
-		}
-		for i := range c.ackedTo {
-			if acked := &c.ackedTo[i]; acked.partition == send.Partition {
-				acked.end = max(acked.end, send.Offset+1)
-				return
-			}
-		}
-		c.ackedTo = append(c.ackedTo, partitionEnd{send.Partition, send.Offset + 1})
+		c.addAcked(1, send.End, partitionEnd{send.Partition, send.Offset + 1})
 	}
+}
+
+// addBatch counts one attempt of an application. One that may be retried is not yet unknown.
+func (c *counters) addBatch(batch *capture.Produce) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	records := int64(len(batch.Digests))
+	switch {
+	case batch.Outcome == history.Acked:
+		c.addAcked(records, batch.End, partitionEnd{batch.Partition, batch.Offset + records})
+	case batch.Outcome == history.Refused:
+		c.Refused += records
+	case batch.Acks == "0":
+		c.Unknown += records
+	}
+}
+
+// addAcked needs mu to be held.
+func (c *counters) addAcked(writes int64, at time.Duration, to partitionEnd) {
+	if c.Acked == 0 {
+		c.FirstAck = at
+	}
+	c.Acked += writes
+	for i := range c.ackedTo {
+		if acked := &c.ackedTo[i]; acked.partition == to.partition {
+			acked.end = max(acked.end, to.end)
+			return
+		}
+	}
+	c.ackedTo = append(c.ackedTo, to)
 }
 
 func (w *Workload) recordFailedAttempt(broker int32, errorName string) {
@@ -86,12 +107,16 @@ func (w *Workload) recordFailedAttempt(broker int32, errorName string) {
 
 func (w *Workload) recordPoll(poll history.Poll) {
 	w.env.Recorder.Poll(poll)
-	w.counters.mu.Lock()
-	defer w.counters.mu.Unlock()
-	if w.counters.PolledTo == nil {
-		w.counters.PolledTo = map[history.Partition]int64{}
+	w.counters.addPolled(poll.Partition, nextOffset(poll))
+}
+
+func (c *counters) addPolled(p history.Partition, end int64) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.PolledTo == nil {
+		c.PolledTo = map[history.Partition]int64{}
 	}
-	w.counters.PolledTo[poll.Partition] = max(w.counters.PolledTo[poll.Partition], nextOffset(poll))
+	c.PolledTo[p] = max(c.PolledTo[p], end)
 }
 
 func (w *Workload) recordProcessed(processed history.Processed) {

@@ -18,8 +18,8 @@ type watcher func(broker int32, request kafkawire.Request) kafkawire.OnReply
 
 // dialer returns the dialer of one client. When clientCtx ends, the client's connections drop as if its process
 // had died. watch may be nil.
-func (w *Workload) dialer(clientCtx context.Context, watch watcher) Dialer {
-	dial := withBackoff(w.env.Connection.Dial)
+func (w *Workload) dialer(clientCtx context.Context, dial Dialer, watch watcher) Dialer {
+	dial = withBackoff(dial)
 	return func(ctx context.Context, network, address string) (net.Conn, error) {
 		if clientCtx.Err() != nil {
 			return nil, kgo.ErrClientClosed
@@ -31,16 +31,21 @@ func (w *Workload) dialer(clientCtx context.Context, watch watcher) Dialer {
 			return nil, err
 		}
 		if watch != nil {
-			broker, known := w.env.Brokers[address]
-			if !known {
-				broker = history.None
-			}
+			broker := w.brokerAt(address)
 			conn = kafkawire.Tap(conn, func(request kafkawire.Request) kafkawire.OnReply {
 				return watch(broker, request)
 			})
 		}
 		return contextConn{conn, context.AfterFunc(clientCtx, func() { conn.Close() })}, nil
 	}
+}
+
+// brokerAt returns the ID of the broker at an address, or None.
+func (w *Workload) brokerAt(address string) int32 {
+	if broker, known := w.env.Brokers[address]; known {
+		return broker
+	}
+	return history.None
 }
 
 // withBackoff returns a failed dial's error again for a moment, as the Java client fails all the requests that

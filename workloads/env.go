@@ -19,6 +19,8 @@ type Dialer func(ctx context.Context, network, address string) (net.Conn, error)
 type Env struct {
 	// Connection is how clients reach the cluster. Take it from broker.Cluster.Connection.
 	Connection backend.Connection
+	// DirectDial is Connection.Dial without the faults on single requests. Only an application needs it.
+	DirectDial Dialer
 	// Brokers maps the addresses that the connection dials to node IDs.
 	Brokers map[string]int32
 	// StartTool runs one of Kafka's Java classes beside the cluster, with config as client.properties.

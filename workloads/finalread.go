@@ -23,6 +23,16 @@ const sentinelBit = 1 << 62
 func (w *Workload) FinalRead(
 	ctx context.Context, partitions []history.Partition, timeout time.Duration,
 ) (map[history.Partition]int64, error) {
+	if w.group == nil {
+		return w.finalRead(ctx, partitions, timeout, nil)
+	}
+	return w.finalRead(ctx, partitions, timeout, []*group{w.group})
+}
+
+// finalRead also reads the offsets that the groups have committed.
+func (w *Workload) finalRead(
+	ctx context.Context, partitions []history.Partition, timeout time.Duration, groups []*group,
+) (map[history.Partition]int64, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	stalled := time.AfterFunc(timeout, func() { cancel(fmt.Errorf("no progress for %s", timeout)) })
@@ -58,10 +68,12 @@ func (w *Workload) FinalRead(
 	if err := r.read(ctx, hanging, readByMarkers); err != nil {
 		return sentinels, err
 	}
-	if w.group == nil {
-		return sentinels, nil
+	for _, g := range groups {
+		if err := g.readFinalOffsets(ctx, client, partitions); err != nil {
+			return sentinels, err
+		}
 	}
-	return sentinels, w.group.readFinalOffsets(ctx, client, partitions)
+	return sentinels, nil
 }
 
 // finalReader is the state of one call of FinalRead.

@@ -34,8 +34,13 @@ type group struct {
 // GroupName is the name of the workload's consumer group.
 func (w *Workload) GroupName() string { return w.topic() + "-group" }
 
+// newGroup returns a group with no members.
+func (w *Workload) newGroup(name string) *group {
+	return &group{Workload: w, name: name, members: newClientSet(), committed: map[int32]int64{}}
+}
+
 func (w *Workload) startGroup() *group {
-	g := &group{Workload: w, name: w.GroupName(), members: newClientSet(), committed: map[int32]int64{}}
+	g := w.newGroup(w.GroupName())
 	for index := range w.spec.Members {
 		g.join(index)
 	}

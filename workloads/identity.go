@@ -11,6 +11,7 @@ import (
 // identify records what a franz-go client is, and returns that record. The caller gives the ID and the settings.
 func (w *Workload) identify(client *kgo.Client, identity history.Client) history.Client {
 	identity.Software = franzName
+	identity.Harness = w.spec.Application != nil
 	identity.Version, _ = client.OptValues(kgo.SoftwareNameAndVersion)[1].(string)
 	identity.ClientID, _ = client.OptValue(kgo.ClientID).(string)
 	w.recordClient(identity)

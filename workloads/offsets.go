@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/capture"
 	"github.com/ackproof/ackproof/internal/clock"
 	"github.com/ackproof/ackproof/internal/kafkawire"
 )
@@ -83,10 +84,7 @@ func accepted(reply *kmsg.OffsetCommitResponse, partition int32) bool {
 
 // recordOffsets records the committed offsets of a reply, and returns any error that the reply holds.
 func (g *group) recordOffsets(reply *kmsg.OffsetFetchResponse, start time.Duration, final bool) (err error) {
-	if len(reply.Groups) == 0 {
-		reply.Groups = asGroups(reply)
-	}
-	for _, answered := range reply.Groups {
+	for _, answered := range capture.GroupsIn(reply, g.name) {
 		if err := kerr.ErrorForCode(answered.ErrorCode); err != nil {
 			return err
 		}
@@ -105,18 +103,6 @@ func (g *group) recordOffsets(reply *kmsg.OffsetFetchResponse, start time.Durati
 		}
 	}
 	return err
-}
-
-// asGroups gives a reply from before Kafka 3.0 the form of a newer one.
-func asGroups(reply *kmsg.OffsetFetchResponse) []kmsg.OffsetFetchResponseGroup {
-	var all kmsg.OffsetFetchResponseGroupTopic
-	for _, topic := range reply.Topics {
-		for _, p := range topic.Partitions {
-			all.Partitions = append(all.Partitions, kmsg.OffsetFetchResponseGroupTopicPartition(p))
-		}
-	}
-	topics := []kmsg.OffsetFetchResponseGroupTopic{all}
-	return []kmsg.OffsetFetchResponseGroup{{ErrorCode: reply.ErrorCode, Topics: topics}}
 }
 
 // readFinalOffsets records the group's committed offsets once no transaction can change them.

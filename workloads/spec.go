@@ -8,6 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/ackproof/ackproof/internal/app"
 )
 
 // These are the kinds of workload. A kind selects both a pattern and the client that produces.
@@ -71,6 +73,9 @@ type Spec struct {
 	GiveUp time.Duration `yaml:"give-up" range:"0s 5m"`
 
 	Command []string `yaml:"command"`
+	// Application is set, from the command line, if the workload is the user's own application.
+	// Rate and the producer's settings are then those of its feed.
+	Application *app.Spec `yaml:"-"`
 }
 
 // DefaultSpec is an idempotent acks=all load, light enough for a laptop.
@@ -96,6 +101,11 @@ func (s Spec) Transactional() bool { return s.pattern().transactional }
 
 // Grouped says whether the workload has a consumer group.
 func (s Spec) Grouped() bool { return s.pattern().consume != nil }
+
+// Processes says whether the workload consumes records and works on them.
+func (s Spec) Processes() bool {
+	return s.Grouped() || (s.Application != nil && s.Application.Feed != "")
+}
 
 // Conflict finds settings that cannot go together, and returns the key to change.
 func (s Spec) Conflict() (key string, err error) {
@@ -124,6 +134,9 @@ func (s Spec) commits(n int) bool { return s.AbortEvery == 0 || n%s.AbortEvery !
 
 // Topics names the topics that the workload needs. The first is the one that its producers write to.
 func (s Spec) Topics(name string) []string {
+	if s.Application != nil {
+		return s.Application.Topics(name)
+	}
 	if s.pattern().hasOutputTopic {
 		return []string{name, name + "-output"}
 	}

@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kgo"
+
 	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/clock"
 )
@@ -21,6 +23,9 @@ type Workload struct {
 	env            Env
 	pattern        pattern
 	producerClient producerClient
+
+	// valueOf says which write a record is. It returns false for a corrupt one.
+	valueOf func(history.Partition, *kgo.Record) (int64, bool)
 
 	counters counters
 	// lastID is the latest ID that a client or a transaction took.
@@ -39,10 +44,7 @@ func Start(spec Spec, env Env) *Workload {
 }
 
 func start(spec Spec, pattern pattern, client producerClient, env Env) *Workload {
-	w := &Workload{
-		spec: spec, env: env, pattern: pattern, producerClient: client,
-		producers: newClientSet(), consumers: newClientSet(),
-	}
+	w := newWorkload(spec, pattern, client, env)
 	client.start(w)
 	for range spec.Consumers {
 		w.startClient(w.consumers, "a consumer", w.tail)
@@ -51,6 +53,16 @@ func start(spec Spec, pattern pattern, client producerClient, env Env) *Workload
 		w.group = w.startGroup()
 	}
 	return w
+}
+
+func newWorkload(spec Spec, pattern pattern, client producerClient, env Env) *Workload {
+	return &Workload{
+		spec: spec, env: env, pattern: pattern, producerClient: client,
+		producers: newClientSet(), consumers: newClientSet(),
+		valueOf: func(_ history.Partition, record *kgo.Record) (int64, bool) {
+			return valueOf(record.Value, client.plainValues)
+		},
+	}
 }
 
 // startClient runs a client in the background. If it fails, so does the workload.
@@ -70,6 +82,14 @@ func (w *Workload) nextID() int64 { return w.lastID.Add(1) }
 
 // topic is the topic that the producers write to.
 func (w *Workload) topic() string { return w.env.Topics[0].Name }
+
+func (w *Workload) topicNames() []string {
+	var names []string
+	for _, topic := range w.env.Topics {
+		names = append(names, topic.Name)
+	}
+	return names
+}
 
 // needsKeys says whether each record must have a key of its own, so that compaction removes none.
 func (w *Workload) needsKeys() bool { return slices.ContainsFunc(w.env.Topics, Compacted) }

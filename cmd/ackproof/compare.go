@@ -16,7 +16,7 @@ func (c *cli) compareCommand() *cobra.Command {
 	var otherKafka dist.Source
 	var otherConfig []string
 	cmd := &cobra.Command{
-		Use:   "compare [SCENARIO|FILE]...",
+		Use:   "compare [SCENARIO|FILE]... [-- COMMAND...]",
 		Short: "Run two versions, images or configs under the same schedules, and decide GO or NO-GO",
 		Long: `The second side is the first side with the changes that the --to flags ask for.
 Both sides keep Kafka's own timers and JVM flags. If the files differ in something that
@@ -25,7 +25,11 @@ a lab cannot try, such as TLS, ACLs or paths, the decision is inconclusive.
 Exit codes: 0 GO, 1 NO-GO, 4 INCONCLUSIVE.`,
 		Example: `  ackproof compare --kafka 3.9.2 --to 4.4.0 --config server.properties
   ackproof compare --config old.properties --to-config new.properties`,
-		RunE: func(cmd *cobra.Command, names []string) error {
+		RunE: func(cmd *cobra.Command, args []string) error {
+			names, err := job.lab.takeApplication(cmd, args)
+			if err != nil {
+				return err
+			}
 			if !cmd.Flags().Changed("repeat") {
 				job.Repeat = compare.MinRuns
 			}
@@ -65,6 +69,7 @@ Exit codes: 0 GO, 1 NO-GO, 4 INCONCLUSIVE.`,
 		},
 	}
 	job.addTo(cmd)
+	job.lab.addApplicationTo(cmd)
 	flags := cmd.Flags()
 	flags.Lookup("repeat").DefValue = strconv.Itoa(compare.MinRuns)
 	flags.StringVar(&otherKafka.Version, "to", "", "the other side's `version` of Kafka")

@@ -13,14 +13,17 @@ func (c *cli) exploreCommand() *cobra.Command {
 	job := jobFlags{cli: c}
 	e := search.Exploration{Testbed: c.testbed}
 	cmd := &cobra.Command{
-		Use:   "explore",
+		Use:   "explore [-- COMMAND...]",
 		Short: "Search for failures with random, overlapping faults",
 		Long: "Each schedule is saved as a scenario file. A seed fixes the schedules, not Kafka's timing.\n" +
 			"The faults stay within what the brokers' settings promise an acks=all client.",
 		Example: `  ackproof explore --budget 30m --seed 7 --config server.properties --allow-known
   ackproof explore --acks 1 --fail-fast`,
-		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
+		Args: beforeDash(cobra.NoArgs),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if _, err := job.lab.takeApplication(cmd, args); err != nil {
+				return err
+			}
 			if e.Budget <= 0 {
 				return badUsage("--budget must be a time above zero, as in 30m")
 			}
@@ -46,6 +49,7 @@ func (c *cli) exploreCommand() *cobra.Command {
 	}
 	job.addCommonAndShardTo(cmd)
 	job.lab.addDurabilityTo(cmd)
+	job.lab.addApplicationTo(cmd)
 	job.addAllowKnown(cmd)
 	flags := cmd.Flags()
 	flags.DurationVar(&e.Budget, "budget", 30*time.Minute, "start new schedules for this `long`")

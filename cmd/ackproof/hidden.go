@@ -7,6 +7,7 @@ import (
 
 	"github.com/ackproof/ackproof/harness"
 	"github.com/ackproof/ackproof/internal/agent"
+	"github.com/ackproof/ackproof/internal/app"
 	"github.com/ackproof/ackproof/internal/wire"
 )
 
@@ -51,5 +52,15 @@ func janitorCommand() *cobra.Command {
 		Hidden: true,
 		Args:   cobra.ExactArgs(2),
 		RunE:   func(_ *cobra.Command, args []string) error { return harness.Janitor(os.Stdin, args[0], args[1]) },
+	}
+}
+
+func superviseCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:    "supervise -- COMMAND...",
+		Short:  "Run the user's application, and kill all of it when the input ends",
+		Hidden: true,
+		Args:   cobra.MinimumNArgs(1),
+		RunE:   func(_ *cobra.Command, args []string) error { return exitWith(app.Supervise(args, os.Stdin)) },
 	}
 }

@@ -17,7 +17,7 @@ func (c *cli) injectCommand() *cobra.Command {
 	var request labRequest
 	var kinds []string
 	for _, kind := range nemesis.Kinds() {
-		if !kind.Requests && !kind.Group && !kind.Upgrade { // The others need a scenario.
+		if !kind.Group && !kind.Upgrade { // The others need a scenario.
 			kinds = append(kinds, kind.Name)
 		}
 	}
@@ -25,7 +25,8 @@ func (c *cli) injectCommand() *cobra.Command {
 		Use:   "inject FAULT [KEY=VALUE]...",
 		Short: "Cause one fault in the lab that `ackproof up` started",
 		Long: "The fault heals when its time is up, or as soon as this command ends. The keys are those of the\n" +
-			"fault's step in a scenario. The faults: " + strings.Join(kinds, ", ") + ".",
+			"fault's step in a scenario. The faults: " + strings.Join(kinds, ", ") + ".\n" +
+			"app-kill and app-pause need a lab that was started with an application.",
 		Example: `  ackproof inject kill --target leader --for 10s
   ackproof inject delay target=broker-2 by=200ms`,
 		Args:              cobra.MinimumNArgs(1),

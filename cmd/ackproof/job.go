@@ -101,7 +101,11 @@ func (f *jobFlags) run(ctx context.Context) error {
 func (f *jobFlags) load(names []string) (err error) {
 	var members []string
 	if f.Suite != "" {
-		members, err = suite.Members(f.Suite)
+		listMembers := suite.Members
+		if f.lab.overrides.Application != nil {
+			listMembers = suite.WithApplication
+		}
+		members, err = listMembers(f.Suite)
 		if err != nil {
 			return usageError{err}
 		}
@@ -128,6 +132,9 @@ func (f *jobFlags) load(names []string) (err error) {
 		}
 		if err != nil {
 			return err
+		}
+		if s.LacksApplication() {
+			return badUsage("%s acts on your application; give its command after --", name)
 		}
 		f.Scenarios = append(f.Scenarios, s)
 	}

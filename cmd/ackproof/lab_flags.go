@@ -9,6 +9,7 @@ import (
 	"github.com/ackproof/ackproof/broker/dist"
 	"github.com/ackproof/ackproof/harness"
 	"github.com/ackproof/ackproof/harness/scenario"
+	"github.com/ackproof/ackproof/internal/app"
 )
 
 // whereFlags adds the flags that choose the Kafka to run and the runtime to run it on.
@@ -45,6 +46,7 @@ type labFlags struct {
 	overrides          scenario.Overrides
 	config, nextConfig []string
 	hasDurabilityFlags bool
+	application        app.Spec
 }
 
 func (f *labFlags) addTo(cmd *cobra.Command) {

@@ -94,7 +94,7 @@ acknowledged write was lost and that the log is linearizable. Start with: ackpro
 		c.checkCommand(), c.exportCommand(), c.reportCommand(), c.trendCommand(),
 		c.upCommand(), c.injectCommand(), c.downCommand(),
 		c.doctorCommand(), c.cleanCommand(), c.versionCommand(),
-		agentCommand(), watchdogCommand(), janitorCommand(),
+		agentCommand(), watchdogCommand(), janitorCommand(), superviseCommand(),
 	)
 	c.explainUsageErrors(root)
 	return root

@@ -155,7 +155,7 @@ func planCase(s *scenario.Scenario, c scenario.Case) casePlan {
 	if c.Topic.MinISR == 0 {
 		effective["min.insync.replicas"] = s.InheritedMinISR()
 	}
-	if w.Kind != workloads.Command {
+	if w.Kind != workloads.Command && w.Application == nil {
 		effective["acks"] = w.Acks
 		effective["enable.idempotence"] = strconv.FormatBool(w.Idempotent())
 	}
@@ -196,6 +196,19 @@ func stepTiming(step scenario.Step) string {
 	return "stays until a heal step, or the end of the steps"
 }
 
+func unusedFeatures(s *scenario.Scenario) (unused []string) {
+	if s.Overrides.Application != nil {
+		return []string{"Transactions and consumer groups, unless the application uses them."}
+	}
+	if !slices.ContainsFunc(s.Cases, func(c scenario.Case) bool { return c.Workload.Transactional() }) {
+		unused = append(unused, "Transactions.")
+	}
+	if !slices.ContainsFunc(s.Cases, func(c scenario.Case) bool { return c.Workload.Grouped() }) {
+		unused = append(unused, "Consumer groups.")
+	}
+	return unused
+}
+
 func planNotTested(s *scenario.Scenario) []string {
 	var limits, faults []string
 	for _, step := range s.Steps {
@@ -208,12 +221,7 @@ func planNotTested(s *scenario.Scenario) []string {
 	} else {
 		limits = append(limits, "Faults other than "+strings.Join(faults, ", ")+".")
 	}
-	if !slices.ContainsFunc(s.Cases, func(c scenario.Case) bool { return c.Workload.Transactional() }) {
-		limits = append(limits, "Transactions.")
-	}
-	if !slices.ContainsFunc(s.Cases, func(c scenario.Case) bool { return c.Workload.Grouped() }) {
-		limits = append(limits, "Consumer groups.")
-	}
+	limits = append(limits, unusedFeatures(s)...)
 	if len(s.Cluster.LabSettings()) > 0 {
 		limits = append(limits, "Production timing: the lab's settings shape every recovery and latency figure.")
 	}

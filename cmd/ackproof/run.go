@@ -17,14 +17,20 @@ func runCommandWith(job *jobFlags) *cobra.Command {
 	overrides := &job.lab.overrides
 	var planOnly bool
 	cmd := &cobra.Command{
-		Use:   "run [SCENARIO|FILE]...",
+		Use:   "run [SCENARIO|FILE]... [-- COMMAND...]",
 		Short: "Run built-in scenarios or YAML files on real Kafka; with none, the demo",
+		Long:  applicationHelp,
 		Example: `  ackproof run
+  ackproof run leader-isolate -- python orders.py --bootstrap {bootstrap} --topic {topic}
   ackproof run leader-isolate --acks 1
   ackproof run rolling-upgrade --kafka 3.9.2 --to 4.4.0 --config server.properties
   ackproof run leader-kill --config server.properties --plan
   ackproof run --suite nightly --shard 1/2 --out results`,
-		RunE: func(cmd *cobra.Command, names []string) error {
+		RunE: func(cmd *cobra.Command, args []string) error {
+			names, err := job.lab.takeApplication(cmd, args)
+			if err != nil {
+				return err
+			}
 			if err := job.check(cmd); err != nil {
 				return err
 			}
@@ -42,6 +48,7 @@ func runCommandWith(job *jobFlags) *cobra.Command {
 	}
 	job.addTo(cmd)
 	job.lab.addDurabilityTo(cmd)
+	job.lab.addApplicationTo(cmd)
 	job.addAllowKnown(cmd)
 	cmd.Flags().StringVar(&job.Suite, "suite", "", "run a `suite`: "+strings.Join(suite.Names(), ", "))
 	cmd.Flags().StringVar(&overrides.To, "to", "", "the `version` that a scenario's upgrade goes to")

@@ -1,8 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -11,6 +13,7 @@ import (
 	"github.com/ackproof/ackproof/harness/scenario"
 	"github.com/ackproof/ackproof/harness/search"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/text"
 	"github.com/ackproof/ackproof/reports"
 )
 
@@ -19,15 +22,16 @@ func (c *cli) shrinkCommand() *cobra.Command {
 	s := search.Shrinking{Testbed: c.testbed}
 	var config []string
 	cmd := &cobra.Command{
-		Use:   "shrink RUN_DIR",
+		Use:   "shrink RUN_DIR [-- COMMAND...]",
 		Short: "Cut a failing run down to the fewest steps that still show its anomaly",
 		Long: "shrink writes " + search.ShrunkFile + ", and measures how often that scenario shows the anomaly.\n\n" +
 			"Exit codes: 0 the anomaly showed again, 4 it did not.",
-		Args: cobra.ExactArgs(1),
+		Args: beforeDash(cobra.ExactArgs(1)),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if s.Tries < 1 || s.Repeat < 1 || s.Budget <= 0 {
 				return badUsage("--tries, --repeat and --budget must be above zero")
 			}
+			args, command := splitAtDash(cmd, args)
 			entries, err := reports.Load(cmd.Context(), args[0])
 			if err != nil {
 				return err
@@ -39,7 +43,7 @@ func (c *cli) shrinkCommand() *cobra.Command {
 			if err := s.Check(); err != nil {
 				return usageError{err}
 			}
-			lab, err := labFlagsOf(s.Failed, s.Runtime, config)
+			lab, err := labFlagsOf(s.Failed, s.Runtime, config, command)
 			if err != nil {
 				return err
 			}
@@ -71,21 +75,31 @@ func (c *cli) shrinkCommand() *cobra.Command {
 }
 
 // labFlagsOf reads the flags that a run was made with back from its replay command.
-func labFlagsOf(run reports.Entry, runtime string, config []string) (labFlags, error) {
+// The runtime, the files and the application's command take the place of the run's own, unless they are empty.
+func labFlagsOf(run reports.Entry, runtime string, config, command []string) (labFlags, error) {
 	var job jobFlags
 	cmd := runCommandWith(&job)
-	if !slices.Contains(run.Replay, "run") {
-		return job.lab, badUsage("%s was saved by a drill; shrink takes what run, matrix or explore saved", run.Dir)
-	}
-	if runtime != "" {
-		run.Replay = append(run.Replay, "--runtime", runtime)
+	if len(run.Replay) < 2 || run.Replay[1] != "run" {
+		return job.lab, badUsage("%s cannot be run again as it was; shrink takes what run, matrix or explore saved",
+			run.Dir)
 	}
 	if err := cmd.ParseFlags(run.Replay); err != nil {
 		return job.lab, badUsage("%s has a replay command that this ackproof cannot read: %w",
 			run.Dir, flagError(cmd, err))
 	}
+	job.lab.where.Runtime = cmp.Or(runtime, job.lab.where.Runtime)
 	if config != nil {
 		job.lab.config = config
+	}
+	if command == nil {
+		_, command = splitAtDash(cmd, cmd.Flags().Args())
+	}
+	if slices.ContainsFunc(command, func(arg string) bool { return strings.HasSuffix(arg, text.Mask) }) {
+		return job.lab, badUsage("%s does not keep those of the application's arguments that may be secrets; "+
+			"fill them in: ackproof shrink %s -- %s", run.Dir, text.Shell(run.Dir), text.Shell(command...))
+	}
+	if err := job.lab.useApplication(cmd, command); err != nil {
+		return job.lab, err
 	}
 	err := job.check(cmd)
 	return job.lab, err

@@ -16,8 +16,10 @@ import (
 	"github.com/ackproof/ackproof/broker"
 	"github.com/ackproof/ackproof/harness"
 	"github.com/ackproof/ackproof/harness/scenario"
+	"github.com/ackproof/ackproof/harness/suite"
 	"github.com/ackproof/ackproof/internal/twin"
 	"github.com/ackproof/ackproof/internal/wire"
+	"github.com/ackproof/ackproof/reports"
 )
 
 type upFlags struct {
@@ -26,18 +28,22 @@ type upFlags struct {
 	cluster            broker.Spec
 	topic              scenario.Topic
 	labName, topicName string
+	output             outputFlags
 }
 
 func (c *cli) upCommand() *cobra.Command {
 	f := upFlags{cli: c}
 	cmd := &cobra.Command{
-		Use:   "up",
+		Use:   "up [-- COMMAND...]",
 		Short: "Keep a lab running for your own clients, until Ctrl-C or down",
-		Long:  "up prints the lab's bootstrap address on standard output, and stays in the foreground.",
-		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return f.run(cmd) },
+		Long: "up prints the lab's bootstrap address on standard output, and stays in the foreground.\n" +
+			"With a command, it runs and records that application, and judges it after `ackproof down`.",
+		Args: beforeDash(cobra.NoArgs),
+		RunE: f.run,
 	}
 	f.lab.addTo(cmd)
+	f.lab.addRecordFlagsTo(cmd)
+	f.output.addTo(cmd)
 	nameFlag(cmd, &f.labName)
 	flags := cmd.Flags()
 	flags.IntVar(&f.cluster.Brokers, "brokers", 0, "how many brokers (default: as in --config, or 3)")
@@ -52,7 +58,14 @@ func (c *cli) upCommand() *cobra.Command {
 	return cmd
 }
 
-func (f *upFlags) run(cmd *cobra.Command) error {
+func (f *upFlags) run(cmd *cobra.Command, args []string) error {
+	if _, err := f.lab.takeApplication(cmd, args); err != nil {
+		return err
+	}
+	application := f.lab.overrides.Application
+	if application == nil && (cmd.Flags().Changed("out") || f.output.json) {
+		return badUsage("--out and --json are for the verdict on an application; give its command after --")
+	}
 	if err := f.lab.readFiles(); err != nil {
 		return err
 	}
@@ -75,6 +88,10 @@ func (f *upFlags) run(cmd *cobra.Command) error {
 		return err
 	}
 	defer listener.Close()
+	if application != nil {
+		application.Topic = f.topicName
+		return f.judgeApplication(cmd.Context(), s, imported, listener)
+	}
 	shown := startProgress(f.stderr)
 	defer shown.close()
 	runner := harness.Runner{Runtime: f.lab.where.Runtime, Progress: shown, Testbed: f.testbed}
@@ -82,8 +99,43 @@ func (f *upFlags) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	if err := imported.Finish(cmd.Context(), session.Cluster); err != nil {
+	if err := f.announce(cmd.Context(), session, imported, shown); err != nil {
 		return errors.Join(err, session.Close())
+	}
+	down := serveUntilDown(cmd.Context(), listener, session)
+	shown.Doing("removing the lab", nil)
+	err = session.Close()
+	down.reply(err)
+	return errors.Join(session.Failure(), err)
+}
+
+// judgeApplication makes a run whose faults come from inject commands, and which a down command ends.
+func (f *upFlags) judgeApplication(
+	ctx context.Context, s *scenario.Scenario, imported *twin.Twin, listener net.Listener,
+) error {
+	var down downRequest
+	verdict := f.runAndConclude(f.output, func(out string, shown *progress) (reports.Result, error) {
+		job := suite.Job{
+			Runtime: f.lab.where.Runtime, Scenarios: []*scenario.Scenario{s}, Out: out, Testbed: f.testbed,
+			Shard: 1, Shards: 1, Repeat: 1,
+			Operator: func(ctx context.Context, session *harness.Session) error {
+				if err := f.announce(ctx, session, imported, shown); err != nil {
+					return err
+				}
+				down = serveUntilDown(ctx, listener, session)
+				return context.Cause(ctx)
+			},
+		}
+		return job.Run(ctx, shown)
+	})
+	down.reply(verdict)
+	return verdict
+}
+
+// announce finishes the lab, and prints its address.
+func (f *upFlags) announce(ctx context.Context, session *harness.Session, imported *twin.Twin, shown *progress) error {
+	if err := imported.Finish(ctx, session.Cluster); err != nil {
+		return err
 	}
 	for _, note := range imported.Notes {
 		shown.Note(note)
@@ -91,19 +143,30 @@ func (f *upFlags) run(cmd *cobra.Command) error {
 	shown.Note("the lab is up, with the topic " + f.topicName +
 		"; try `ackproof inject kill`, and end with `ackproof down` or Ctrl-C")
 	shown.idle()
-	fmt.Fprintln(f.stdout, strings.Join(session.Bootstrap(), ","))
-	return serveRequests(cmd.Context(), listener, session, shown)
+	screen := f.stdout
+	if f.output.json {
+		screen = f.stderr
+	}
+	fmt.Fprintln(screen, strings.Join(session.Bootstrap(), ","))
+	return nil
 }
 
-// serveRequests keeps the lab until the context ends, the lab fails or a down command arrives. Then it removes it.
-func serveRequests(ctx context.Context, listener net.Listener, session *harness.Session, shown *progress) error {
+// downRequest holds the connections of the down commands that wait for the lab to go.
+type downRequest []net.Conn
+
+func (d downRequest) reply(outcome error) {
+	for _, conn := range d {
+		_ = wire.Send(conn, replyFor(outcome))
+		conn.Close()
+	}
+}
+
+// serveUntilDown serves inject commands until the context ends, the lab fails or a down command arrives.
+func serveUntilDown(ctx context.Context, listener net.Listener, session *harness.Session) (down downRequest) {
 	ctx, stop := session.UntilFailure(ctx)
 	defer stop()
-	removeLab := sync.OnceValue(func() error {
-		shown.Doing("removing the lab", nil)
-		return session.Close()
-	})
 	var serving sync.WaitGroup
+	var mu sync.Mutex
 	context.AfterFunc(ctx, func() { listener.Close() })
 	for {
 		conn, err := listener.Accept()
@@ -111,23 +174,24 @@ func serveRequests(ctx context.Context, listener net.Listener, session *harness.
 			break
 		}
 		serving.Go(func() {
-			defer conn.Close()
 			stopWatching := context.AfterFunc(ctx, func() { _ = conn.SetReadDeadline(time.Now()) })
 			defer stopWatching()
 			request, err := wire.Receive[labRequest](conn)
-			if err != nil {
-				return
-			}
 			if request.Down {
+				mu.Lock()
+				defer mu.Unlock()
+				down = append(down, conn)
 				stop()
-				_ = wire.Send(conn, replyFor(removeLab()))
 				return
 			}
-			serveFault(ctx, conn, session, request)
+			defer conn.Close()
+			if err == nil {
+				serveFault(ctx, conn, session, request)
+			}
 		})
 	}
 	serving.Wait()
-	return errors.Join(session.Failure(), removeLab())
+	return down
 }
 
 // serveFault holds a fault for the requested time, or until the inject command disconnects.

@@ -37,6 +37,9 @@ func replyFor(err error) labReply {
 	if err == nil {
 		return labReply{}
 	}
+	if code, isVerdict := errors.AsType[exitCode](err); isVerdict {
+		return labReply{Error: "the application did not pass; see what `ackproof up` printed", Code: int(code)}
+	}
 	return labReply{Error: err.Error(), Code: codeFor(err)}
 }
 

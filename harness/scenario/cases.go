@@ -33,6 +33,9 @@ func (d *decoder) readCases(s *Scenario, base Case, list *yaml.Node) error {
 		const problem = "no case can run on this Kafka; move needs-kafka to the top level to have it skipped"
 		return d.errorAt(list.Line, problem)
 	}
+	if s.Overrides.Application != nil {
+		return d.keepOneCase(s, list.Line)
+	}
 	return nil
 }
 
@@ -81,6 +84,9 @@ func clusterPaths(fixed []string) []string {
 // addCase applies the flags and the user's files to a case, checks it, and adds it to the scenario.
 func (d *decoder) addCase(s *Scenario, c Case) error {
 	flags := s.Overrides
+	if flags.Application != nil {
+		s.replaceWorkload(&c)
+	}
 	c.Workload.Acks = cmp.Or(flags.Acks, c.Workload.Acks)
 	if flags.Acks != "" && flags.Acks != "all" {
 		c.Workload.Idempotence = nil

@@ -71,8 +71,9 @@ func (r *stepReader) finishCondition(c *Condition, node *yaml.Node) error {
 	switch {
 	case c.Error != "" && !slices.Contains(kafkaErrorNames(), c.Error):
 		return r.errorAt(node.Line, "unknown error %q; %s", c.Error, Suggest(c.Error, kafkaErrorNames()))
-	case c.Processed > 0 && !r.scenario.Cases[0].Workload.Grouped():
-		return r.errorAt(node.Line, "only a workload of the kind group or pipeline processes records")
+	case c.Processed > 0 && !r.scenario.Cases[0].Workload.Processes():
+		const problem = "only a workload of the kind group or pipeline, or an application with --feed, processes records"
+		return r.errorAt(node.Line, problem)
 	case c.KeptTail != nil && !slices.ContainsFunc(r.scenario.Steps, countsAboveHighWatermark):
 		return r.errorAt(node.Line, "kept-tail needs an earlier step with above-high-watermark")
 	}

@@ -74,11 +74,16 @@ func (r *stepReader) unknownFaultError(name *yaml.Node) error {
 func (r *stepReader) checkFaultSuitsWorkload(kind nemesis.Kind, request string) error {
 	const neverSent = "the %s workload sends no %s request; change workload.kind"
 	workload := r.scenario.Cases[0].Workload
+	r.scenario.Needs.Application = r.scenario.Needs.Application || kind.Traits.OnApplication
+	if workload.Application != nil {
+		return r.checkFaultSuitsApplication(kind, request)
+	}
 	switch {
 	case kind.Requests && len(r.scenario.Cases) > 1:
 		const problem = "%s acts on one request, so it would leave all cases but one untouched; " +
 			"use a scenario with one case"
 		return r.errorOn("fault", problem, kind.Name)
+	case workload.Kind == workloads.Command && kind.Requests: // The user's program may send any request.
 	case request == "offset-commit" && workload.Kind != workloads.Group:
 		return r.errorOn("request", neverSent, workload.Kind, request)
 	case (request == "commit" || request == "abort") && !workload.Transactional():
@@ -87,8 +92,9 @@ func (r *stepReader) checkFaultSuitsWorkload(kind nemesis.Kind, request string) 
 		return r.errorOn("fault", "the java workload takes one partition; use another workload.kind")
 	case kind.Group && !workload.Grouped():
 		return r.errorOn("fault", "%s needs a workload of the kind group or pipeline", kind.Name)
-	case kind.Requests && (workload.Kind == workloads.Java || workload.Kind == workloads.Command):
-		return r.errorOn("fault", "%s acts only on ackproof's own clients, not on %s", kind.Name, workload.Kind)
+	case kind.Requests && workload.Kind == workloads.Java:
+		return r.errorOn("fault", "%s cannot reach the java workload, which runs inside the lab; "+
+			"give a Java program after -- instead", kind.Name)
 	}
 	return nil
 }
@@ -147,8 +153,12 @@ func (s *Scenario) ParseFault(source string, pairs [][2]string) (Step, error) {
 	for _, pair := range pairs {
 		step.Content = append(step.Content, scalarNode(pair[0]), argumentNode(pair[0], pair[1]))
 	}
-	r := &stepReader{decoder: newDecoder(source, scenarioFormat), scenario: s}
-	return r.readStep(step)
+	r := &stepReader{decoder: newDecoder(source, scenarioFormat), scenario: new(*s)}
+	parsed, err := r.readStep(step)
+	if err == nil && parsed.Kind.Traits.OnApplication && s.Overrides.Application == nil {
+		return Step{}, r.errorAt(0, "%s needs a lab that was started with an application", parsed.Kind.Name)
+	}
+	return parsed, err
 }
 
 // argumentNode reads a value with commas as a list. The key "to" takes a list even of one broker.

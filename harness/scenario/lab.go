@@ -48,6 +48,10 @@ func ForLab(source string, cluster broker.Spec, topic Topic, overrides Overrides
 	}
 	s.Cases[0].Topic.Partitions = cmp.Or(topic.Partitions, s.Cases[0].Topic.Partitions)
 	s.keepBrokersMinISR()
+	if overrides.Application != nil {
+		s.Name, s.Cases[0].Name, s.Patience = source, source, applicationPatience
+		s.Description = "The application in a lab, with faults that were caused by hand."
+	}
 	return s, nil
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/ackproof/ackproof/broker"
 	"github.com/ackproof/ackproof/broker/dist"
+	"github.com/ackproof/ackproof/internal/app"
 	"github.com/ackproof/ackproof/internal/kafkaconf"
 )
 
@@ -29,6 +30,8 @@ type Overrides struct {
 	Timed bool
 	// Existing is an attached cluster, which takes the place of the scenario's.
 	Existing *broker.Spec
+	// Application is the user's own application, which takes the place of the scenario's workload.
+	Application *app.Spec
 }
 
 // Files are the user's configuration files, as read.
@@ -51,7 +54,7 @@ func ReadFiles(paths []string) (Files, error) {
 
 func (f Files) joinedPaths() string { return strings.Join(f.Paths, ", ") }
 
-// Flags returns the overrides, except the choice of Kafka, as arguments that work from any folder.
+// Flags returns the overrides, except the choice of Kafka and the application, as arguments that work from any folder.
 func (s *Scenario) Flags() []string {
 	o := s.Overrides
 	var argv []string

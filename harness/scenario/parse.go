@@ -36,6 +36,9 @@ func Parse(fileName string, text []byte, overrides Overrides) (*Scenario, error)
 		return nil, err
 	}
 	top := topLevel{Cluster: broker.DefaultSpec(), Timeout: time.Minute}
+	if overrides.Application != nil {
+		top.Timeout = applicationPatience
+	}
 	base := Case{Topic: Topic{Partitions: 1, Placement: "in-order"}, Workload: workloads.DefaultSpec()}
 	if err := d.decode(root, &top, &base); err != nil {
 		return nil, err
@@ -75,6 +78,7 @@ func Parse(fileName string, text []byte, overrides Overrides) (*Scenario, error)
 	s.addNotesToDescription()
 	s.Cluster.Disks = slices.Contains(s.Facilities(), nemesis.Disks)
 	s.Cluster.Loopback = slices.ContainsFunc(s.Cases, func(c Case) bool { return c.Workload.Kind == workloads.Command })
+	s.serveApplication()
 	return s, nil
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/ackproof/ackproof/broker"
 	"github.com/ackproof/ackproof/broker/dist"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/app"
 	"github.com/ackproof/ackproof/nemesis"
 	"github.com/ackproof/ackproof/workloads"
 )
@@ -36,6 +37,8 @@ type Scenario struct {
 	Overrides Overrides
 	// Notes are sentences on how the scenario was adapted to the version and to the user's files.
 	Notes []string
+	// Needs is what the steps need of an application.
+	Needs app.Needs
 
 	// clusterSettings are what the user's files say about the cluster as a whole, such as its feature levels.
 	clusterSettings []Setting

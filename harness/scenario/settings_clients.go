@@ -64,6 +64,8 @@ func (a settingsApplier) applyClient(role string, client kafkaconf.LabClient) er
 		d := decideOnClient(setting, role, client)
 		switch {
 		case d != applied:
+		case a.Workload.Application != nil:
+			d = overridden("the application runs with its own settings")
 		case !a.clientsSupport(key, setting.Value):
 			d = unsupported("ackproof's clients do not take it, or not that value")
 		case isUnlimited(key, setting.Value):

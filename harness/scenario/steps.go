@@ -183,6 +183,10 @@ func (r *stepReader) checkTargets() error {
 		switch {
 		case !slices.Contains(choices, target.name):
 			return r.errorAt(target.line, "unknown target %q; %s", target.name, Suggest(target.name, choices))
+		case role == "group-coordinator" && workload.Application != nil:
+			r.scenario.Needs.Group = true
+		case role == "transaction-coordinator" && workload.Application != nil:
+			r.scenario.Needs.Transactions = true
 		case role == "group-coordinator" && !workload.Grouped():
 			return r.errorAt(target.line, noCoordinator, workload.Kind, role)
 		case role == "transaction-coordinator" && !workload.Transactional():

@@ -20,7 +20,6 @@ import (
 	"github.com/ackproof/ackproof/internal/testbed"
 	"github.com/ackproof/ackproof/internal/text"
 	"github.com/ackproof/ackproof/reports"
-	"github.com/ackproof/ackproof/workloads"
 )
 
 const (
@@ -233,7 +232,7 @@ func (x *explorer) doWithout(s *scenario.Scenario, skipped *history.Run) error {
 		}
 	}
 	workload := s.Cases[0].Workload.Kind
-	if workload == workloads.Append || skipped.SkippedCode == reason.NoRuntime || skipped.Kafka == "" {
+	if workload == x.space.workloads[0] || skipped.SkippedCode == reason.NoRuntime || skipped.Kafka == "" {
 		return errors.New("its schedules cannot run")
 	}
 	x.generator.dropWorkload(workload, skipped.Skipped)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/ackproof/ackproof/broker/dist"
 	"github.com/ackproof/ackproof/harness/scenario"
+	"github.com/ackproof/ackproof/internal/app"
 	"github.com/ackproof/ackproof/nemesis"
 	"github.com/ackproof/ackproof/workloads"
 )
@@ -75,6 +76,8 @@ func (s *space) workloadOf(plan schedule) workloadKeys {
 		if s.hasConsumerProtocol() {
 			keys.Protocol = pick(random, "classic", "consumer")
 		}
+	case app.Kind:
+		keys.Kind = "" // A file cannot hold an application, which comes from the command line.
 	case workloads.Append:
 		keys.Compression = pick(random, "none", "lz4")
 		keys.Linger = new(pick(random, 0, 10*time.Millisecond, 50*time.Millisecond))

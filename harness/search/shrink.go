@@ -171,6 +171,9 @@ func howToRun(s *scenario.Scenario, seed int64) string {
 			argv = append(argv, pair...)
 		}
 	}
+	if application := s.Overrides.Application; application != nil {
+		argv = append(argv, application.Flags()...)
+	}
 	return " Run it with " + text.Shell(argv...) + "."
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/ackproof/ackproof/broker"
 	"github.com/ackproof/ackproof/broker/dist"
 	"github.com/ackproof/ackproof/harness/scenario"
+	"github.com/ackproof/ackproof/internal/app"
 	"github.com/ackproof/ackproof/internal/text"
 	"github.com/ackproof/ackproof/internal/trait"
 	"github.com/ackproof/ackproof/nemesis"
@@ -56,6 +57,10 @@ func newSpace(overrides scenario.Overrides, beyondPromise bool) (*space, error) 
 	s.kafka = simplest.Kafka
 	s.cluster = simplest.Cluster
 	s.topic = simplest.Cases[0].Topic
+	if overrides.Application != nil {
+		s.workloads = []string{app.Kind}
+		return s, nil
+	}
 	s.workloads = []string{workloads.Append}
 	for _, workload := range []string{workloads.Transaction, workloads.Group, workloads.Pipeline} {
 		// A workload may not fit the flags, as transactions do not fit acks=1.
@@ -101,6 +106,9 @@ func (s *space) setup(workload string, earlierFaults int) trait.Setup {
 func (s *space) canRun(kind nemesis.Kind, setup trait.Setup) bool {
 	if kind.Upgrade || slices.Contains(s.missingFacilities, kind.Needs) {
 		return false
+	}
+	if kind.Traits.OnApplication {
+		return s.overrides.Application != nil
 	}
 	return !kind.Group || setup.HasGroup
 }
@@ -149,10 +157,11 @@ func (s *space) maxUnclean(workload string) int {
 	clusterMinISR := s.setting("min.insync.replicas", 1)
 	copies := min(cmp.Or(s.topic.MinISR, clusterMinISR), s.topic.Replication)
 	spec := workloads.Spec{Kind: workload}
-	if spec.Grouped() {
+	mayUseAnything := workload == app.Kind
+	if spec.Grouped() || mayUseAnything {
 		copies = min(copies, clusterMinISR, s.setting("offsets.topic.replication.factor", 3))
 	}
-	if spec.Transactional() {
+	if spec.Transactional() || mayUseAnything {
 		copies = min(copies,
 			s.setting("transaction.state.log.min.isr", 2), s.setting("transaction.state.log.replication.factor", 3))
 	}

@@ -35,6 +35,8 @@ type Job struct {
 	Out  string
 	// AllowKnown keeps a failure from counting if recorded defects of Kafka wholly account for it.
 	AllowKnown bool
+	// Operator, unless it is nil, causes faults by hand in place of the scenarios' steps.
+	Operator harness.Operator
 	// Testbed is nil, except in ackproof's own tests.
 	Testbed testbed.Testbed
 }
@@ -55,6 +57,7 @@ func (j Job) Run(ctx context.Context, progress harness.Progress) (reports.Result
 		Runtime:    j.Runtime,
 		Progress:   progress,
 		AllowKnown: j.AllowKnown,
+		Operator:   j.Operator,
 		Testbed:    j.Testbed,
 		Cleaned:    func(dir string, cleanup history.Cleanup) { cleanups[dir] = cleanup },
 	}

@@ -25,6 +25,8 @@ var (
 		"below-min-isr", "isr-flap", "slow-follower", "follower-rejoin", "preferred-election", "rolling-restart",
 		"disk-stall", "disk-full", "controller-kill", "quorum-loss", "create-topic-failover", "reassign-under-load",
 	}
+	// onApplication join a suite only if the workload is an application.
+	onApplication = []string{"app-kill", "app-pause"}
 )
 
 // Names lists the suites.
@@ -55,13 +57,22 @@ func Members(suite string) ([]string, error) {
 		var all []string
 		for _, name := range slices.Concat(nightly, controlsAndTwins, scenario.Builtins()) {
 			// The drill has a command of its own.
-			if !slices.Contains(all, name) && name != "drill" {
+			if !slices.Contains(all, name) && name != "drill" && !slices.Contains(onApplication, name) {
 				all = append(all, name)
 			}
 		}
 		return all, nil
 	}
 	return nil, fmt.Errorf("unknown suite %q; %s", suite, scenario.Suggest(suite, Names()))
+}
+
+// WithApplication is Members for a job whose workload is the user's own application.
+func WithApplication(suite string) ([]string, error) {
+	members, err := Members(suite)
+	if suite == "controls" || err != nil {
+		return members, err
+	}
+	return slices.Concat(members, onApplication), nil
 }
 
 // LeftOut says why a member does not belong to the suite on a ZooKeeper cluster, or returns an empty string.

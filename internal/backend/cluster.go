@@ -57,9 +57,15 @@ type Connection struct {
 	Login []kgo.Opt
 	// Loopback lists the brokers' addresses on 127.0.0.1, for programs that cannot use Dial. It may be empty.
 	Loopback []string
+	// Reroute has the connections to Loopback go through dial. When restore returns, they are all closed.
+	// It is nil if Loopback is empty.
+	Reroute func(dial BrokerDialer) (restore func())
 	// ViaAgent says that Dial goes through an agent, because the nodes' own addresses are out of reach.
 	ViaAgent bool
 }
+
+// BrokerDialer connects to the broker with that ID, at an address that Connection.Dial takes.
+type BrokerDialer func(ctx context.Context, broker int32, address string) (net.Conn, error)
 
 // Options configures a franz-go client for the connection. Later options override earlier ones.
 func (c Connection) Options(more ...kgo.Opt) []kgo.Opt {

@@ -36,6 +36,8 @@ type Testbed struct {
 	NoFailover bool
 	// GroupsProcessNothing keeps every workload's count of processed records at zero.
 	GroupsProcessNothing bool
+	// ApplicationOnlyProduces makes an application show no consumer group and no transactions.
+	ApplicationOnlyProduces bool
 
 	mu      sync.Mutex
 	log     []string

@@ -32,10 +32,16 @@ type workload struct {
 	// These are guarded by the cluster's mutex.
 	counts    workloads.Counts
 	nextValue int64
+	// halted is set while an application is killed or paused.
+	halted bool
 }
 
 // StartWorkload logs "start-workload". The workload writes to the cluster that was made last.
 func (t *Testbed) StartWorkload(spec workloads.Spec, env workloads.Env) testbed.Workload {
+	return t.startWorkload(spec, env)
+}
+
+func (t *Testbed) startWorkload(spec workloads.Spec, env workloads.Env) *workload {
 	ctx, stop := context.WithCancel(context.Background())
 	w := &workload{cluster: t.Cluster(), spec: spec, env: env, stop: stop}
 	w.counts = workloads.Counts{
@@ -54,6 +60,9 @@ func (t *Testbed) StartWorkload(spec workloads.Spec, env workloads.Env) testbed.
 func (w *workload) writeToEachPartition() {
 	w.cluster.mu.Lock()
 	defer w.cluster.mu.Unlock()
+	if w.halted {
+		return
+	}
 	for _, p := range w.cluster.partitionsOf(w.env.Topics[0].Name) {
 		w.write(p, false)
 	}

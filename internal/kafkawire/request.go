@@ -24,7 +24,8 @@ type Request struct {
 	ClientID    string
 
 	// rest holds the header's tagged fields and then the body.
-	rest []byte
+	rest      []byte
+	badHeader bool
 }
 
 // ParseRequest reads a frame's header. franz-go writes each frame, size first, in one Write.
@@ -36,14 +37,18 @@ func ParseRequest(frame []byte) (request Request, ok bool) {
 		request.ClientID = *id
 	}
 	request.rest = r.Src
-	return request, r.Ok() && int(size) == len(frame)-sizePrefix
+	request.badHeader = !r.Ok() || int(size) != len(frame)-sizePrefix
+	return request, !request.badHeader
 }
 
 // Decode returns the request's body.
 func (q Request) Decode() (kmsg.Request, error) {
+	if q.badHeader {
+		return nil, errors.New("it has no valid header")
+	}
 	body := q.Key.Request()
-	if body == nil {
-		return nil, errors.New("an unknown request")
+	if body == nil || q.Version < 0 || q.Version > body.MaxVersion() {
+		return nil, errors.New("ackproof does not know that request or version")
 	}
 	body.SetVersion(q.Version)
 	return body, body.ReadFrom(skipTags(q.rest, body.IsFlexible()))

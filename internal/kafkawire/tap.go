@@ -36,11 +36,10 @@ type tap struct {
 }
 
 func (t *tap) Write(frame []byte) (int, error) {
-	if request, ok := ParseRequest(frame); ok {
-		onReply := t.watch(request)
-		if onReply != nil && !t.expect(request.Correlation, onReply) {
-			onReply(nil)
-		}
+	request, _ := ParseRequest(frame) // A bad header shows when the request is decoded.
+	onReply := t.watch(request)
+	if onReply != nil && !t.expect(request.Correlation, onReply) {
+		onReply(nil)
 	}
 	return t.Conn.Write(frame)
 }

@@ -34,6 +34,7 @@ func checkWithout(ctx context.Context, h *history.History, incidents []Incident)
 		return checker.Result{}, err
 	}
 	rest.Events = h.Events
+	rest.Clients = h.Clients
 	rest.Partial = h.Partial
 	result, err = checker.Check(ctx, rest)
 	return result, errors.Join(err, rest.Close())
@@ -86,10 +87,15 @@ func (o omissions) copyTo(r *history.Recorder) history.Visitor {
 	omitted := map[history.Partition]int64{}
 	return history.Visitor{
 		FailedAttempt: r.FailedAttempt, Txn: r.Txn, Seek: r.Seek, Corrupt: r.Corrupt,
-		Committed: r.Committed, ReplicaLog: r.ReplicaLog,
+		Committed: r.Committed, ReplicaLog: r.ReplicaLog, Resend: r.Resend,
 		Send: func(s history.Send) {
 			if _, unmarked := o.writes[s.Value]; !unmarked {
 				r.Send(s)
+			}
+		},
+		Accepted: func(a history.Accepted) {
+			if _, unmarked := o.writes[a.Value]; !unmarked {
+				r.Accepted(a)
 			}
 		},
 		Poll: func(p history.Poll) {

@@ -9,6 +9,7 @@ import (
 	"github.com/ackproof/ackproof/broker"
 	"github.com/ackproof/ackproof/broker/dist"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/app"
 	"github.com/ackproof/ackproof/nemesis"
 	"github.com/ackproof/ackproof/workloads"
 )
@@ -18,6 +19,7 @@ type Testbed interface {
 	// OpenLab installs Kafka on a runtime. It also installs next, the version to upgrade to, unless that is empty.
 	OpenLab(ctx context.Context, runtime string, kafka dist.Source, next string) (Lab, error)
 	StartWorkload(spec workloads.Spec, env workloads.Env) Workload
+	StartApplication(ctx context.Context, spec workloads.Spec, env workloads.Env) (Application, error)
 }
 
 // Lab is a runtime with Kafka installed. The real one is broker.Lab.
@@ -41,4 +43,10 @@ type Workload interface {
 		ctx context.Context, partitions []history.Partition, timeout time.Duration,
 	) (map[history.Partition]int64, error)
 	Close()
+}
+
+// Application is a workload that is the user's own application. The real one is workloads.Application.
+type Application interface {
+	Workload
+	app.Control
 }

@@ -65,6 +65,14 @@ var (
 // HoldsSecret finds a secret inside a value: in a URL, an HTTP header, a JAAS line, a JVM flag or a PEM block.
 func HoldsSecret(value string) bool { return secretValue.MatchString(value) }
 
+// MaskFromSecret cuts a line of free text short where HoldsSecret finds a secret in it.
+func MaskFromSecret(line string) string {
+	if found := secretValue.FindStringIndex(line); found != nil {
+		return line[:found[0]] + Mask
+	}
+	return line
+}
+
 // Secret says whether a setting looks like a secret, and so must be kept out of a lab. A setting that does not look
 // like one may still be one, so use Masked to decide what is shown.
 func Secret(key, value string) bool { return secretKey.MatchString(key) || HoldsSecret(value) }

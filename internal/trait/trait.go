@@ -8,6 +8,8 @@ type Set struct {
 	SlowToInject bool
 	// AddsPartitions is set if later steps may name partitions that the topic did not have at first.
 	AddsPartitions bool
-	Drill          Drill
-	Search         Search
+	// OnApplication is set if the fault acts on the user's own application, and so needs one.
+	OnApplication bool
+	Drill         Drill
+	Search        Search
 }
