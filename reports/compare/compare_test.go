@@ -10,50 +10,49 @@ import (
 
 	"github.com/ackproof/ackproof/checker"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/judge/checkpoint"
 	"github.com/ackproof/ackproof/internal/judge/decision"
 	"github.com/ackproof/ackproof/reports"
 )
 
-func runsOf(side string, failovers ...float64) (samples []sample) {
+func runsOf(side string, failovers ...float64) (runs []decision.Run) {
 	for _, seconds := range failovers {
-		s := sample{
-			side: side, scenario: "kill", rate: new(1000 / seconds), config: map[string]string{"same": "1",
-				"differs": side},
-		}
-		s.Name, s.Verdict, s.Faults = side+"-kill", checker.Pass, []reports.Fault{
-			{Recovery: reports.Recovery{Failover: &seconds}},
-		}
-		samples = append(samples, s)
+		runs = append(runs, decision.Run{
+			Name: side + "-kill", Side: side, Scenario: "kill", Verdict: checker.Pass, Failover: &seconds,
+			Throughput: new(1000 / seconds), Config: map[string]string{"same": "1", "differs": side},
+		})
 	}
-	return samples
+	return runs
 }
 
-func withLast(samples []sample, verdict checker.Verdict) []sample {
-	samples[len(samples)-1].Verdict, samples[len(samples)-1].Reasons = verdict, []string{"<b>it_went|wrong</b>"}
-	return samples
+func withLast(runs []decision.Run, verdict checker.Verdict) []decision.Run {
+	runs[len(runs)-1].Verdict, runs[len(runs)-1].Reasons = verdict, []string{"<b>it_went|wrong</b>"}
+	return runs
 }
 
-func each(samples []sample, change func(*sample)) []sample {
-	for i := range samples {
-		change(&samples[i])
+func each(runs []decision.Run, change func(*decision.Run)) []decision.Run {
+	for i := range runs {
+		change(&runs[i])
 	}
-	return samples
+	return runs
 }
 
-func set(samples []sample, key, value string) []sample {
-	return each(samples, func(s *sample) { s.config[key] = value })
+func set(runs []decision.Run, key, value string) []decision.Run {
+	return each(runs, func(r *decision.Run) { r.Config[key] = value })
 }
 
-func overBudget(s *sample) {
-	s.Verdict, s.Checkpoints = checker.OverBudget, []reports.Checkpoint{
+func noFailover(r *decision.Run) { r.Failover = nil }
+
+func overBudget(r *decision.Run) {
+	r.Verdict, r.Checkpoints = checker.OverBudget, []checkpoint.Checkpoint{
 		{Name: "partition-unavailable", Step: "kill", Verdict: checker.OverBudget},
 	}
 }
 
 func TestDecisions(t *testing.T) {
-	steady := func(side string) []sample { return runsOf(side, 8, 9, 10) }
+	steady := func(side string) []decision.Run { return runsOf(side, 8, 9, 10) }
 	for name, c := range map[string]struct {
-		before, after []sample
+		before, after []decision.Run
 		decision, why string
 	}{
 		"the same":       {steady("before"), steady("after"), decision.Go, ""},
@@ -70,8 +69,7 @@ func TestDecisions(t *testing.T) {
 		"one loss":        {steady("before"), withLast(steady("after"), checker.Fail), decision.NoGo, "wrong"},
 		"a loss is fixed": {withLast(steady("before"), checker.Fail), steady("after"), decision.Go, ""},
 		"no failover": {
-			steady("before"), each(steady("after"), func(s *sample) { s.Faults = nil }), decision.Inconclusive,
-			"only one side",
+			steady("before"), each(steady("after"), noFailover), decision.Inconclusive, "only one side",
 		},
 		"a lower min ISR": {
 			set(steady("before"), "topic min.insync.replicas", "2"), set(steady("after"), "topic min.insync.replicas",
@@ -79,8 +77,7 @@ func TestDecisions(t *testing.T) {
 		},
 		"a failover is missing": {
 			steady("before"), append(runsOf("after", 27, 28),
-				each(runsOf("after", 9), func(s *sample) { s.Faults = nil })...), decision.Inconclusive,
-			"only one side",
+				each(runsOf("after", 9), noFailover)...), decision.Inconclusive, "only one side",
 		},
 		"acks=1, by luck without a loss": {
 			set(steady("before"), "producer acks", "all"), set(steady("after"), "producer acks", "1"), decision.NoGo,
@@ -95,7 +92,8 @@ func TestDecisions(t *testing.T) {
 		},
 		"a shard with one side of each scenario": {
 			set(steady("before"), "topic min.insync.replicas", "2"),
-			each(set(steady("after"), "topic min.insync.replicas", "1"), func(s *sample) { s.scenario = "other" }),
+			each(set(steady("after"), "topic min.insync.replicas", "1"),
+				func(r *decision.Run) { r.Scenario = "other" }),
 			decision.Inconclusive, "fewer than 3",
 		},
 		"one run in doubt": {
@@ -133,7 +131,9 @@ func TestADecisionDoesNotSpeakForOtherRuns(t *testing.T) {
 		return reports.Entry{Dir: dir}
 	}
 	before, after := saved(&history.Plan{Side: "before", Setup: "a"}), saved(&history.Plan{Side: "after", Setup: "a"})
-	if c, err := Of(reports.Result{Scenarios: []reports.Entry{before, after}}); c == nil || err != nil {
+	after.Faults = []reports.Fault{{Recovery: reports.Recovery{Failover: new(9.0)}}}
+	c, err := Of(reports.Result{Scenarios: []reports.Entry{before, after}})
+	if err != nil || c == nil || len(c.Figures) != 1 || c.Figures[0].After.Median != 9 {
 		t.Fatalf("got %v, %v", c, err)
 	}
 	for _, other := range []*history.Plan{nil, {Side: "after", Setup: "b"}} {

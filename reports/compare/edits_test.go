@@ -20,11 +20,11 @@ func line(key, value string, status history.SettingStatus) history.Setting {
 	return history.Setting{Key: key, Value: value, Status: status, For: []string{"broker", "controller"}}
 }
 
-func sideWith(side string, lines ...history.Setting) []sample {
+func sideWith(side string, lines ...history.Setting) []decision.Run {
 	for i := range lines {
 		lines[i].File = side + ".properties"
 	}
-	return each(runsOf(side, 8, 9, 10), func(s *sample) { s.settings = lines })
+	return each(runsOf(side, 8, 9, 10), func(r *decision.Run) { r.Settings = lines })
 }
 
 func TestAChangeThatWasNotTriedIsInconclusive(t *testing.T) {
@@ -86,10 +86,10 @@ func TestAChangeThatWasNotTriedIsInconclusive(t *testing.T) {
 }
 
 func TestOneScenarioIsEnoughToTryAChange(t *testing.T) {
-	sides := func(scenario string, status history.SettingStatus) []sample {
+	sides := func(scenario string, status history.SettingStatus) []decision.Run {
 		both := slices.Concat(sideWith("before", line("acks", "1", status)),
 			sideWith("after", line("acks", "all", status)))
-		return each(both, func(s *sample) { s.scenario = scenario })
+		return each(both, func(r *decision.Run) { r.Scenario = scenario })
 	}
 	all := slices.Concat(sides("a", history.Overridden), sides("b", history.Applied), sides("c", history.Overridden))
 	if got := decide(all, nil); got.Decision != decision.Go || len(got.Edits) != 1 {

@@ -2,9 +2,11 @@
 package decision
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/ackproof/ackproof/checker"
 	"github.com/ackproof/ackproof/history"
@@ -30,14 +32,16 @@ const (
 
 // Run is one judged run of one side. A figure that was not measured is nil.
 type Run struct {
-	Name, Side, Scenario string
-	Verdict              checker.Verdict
-	Reasons              []string
-	Cause                *checker.Cause
-	Checkpoints          []checkpoint.Checkpoint
+	Name, Side, Scenario, Kafka string
+	Started                     time.Time
+	Verdict                     checker.Verdict
+	Anomalies                   map[string]int64
+	Reasons                     []string
+	Cause                       *checker.Cause
+	Checkpoints                 []checkpoint.Checkpoint
 	// Config is what was in force. It is nil if the run ended before it recorded that.
 	Config map[string]string
-	// Settings are those of the side's files, as they were saved.
+	// Settings are those of the side's files, as they were saved, which tells apart values that reports mask.
 	Settings []history.Setting
 	// Failover, FullISR and Outage are the longest of any fault, in seconds.
 	Failover, FullISR, Outage *float64
@@ -49,20 +53,62 @@ type Run struct {
 type Outcome struct {
 	Decision string
 	Why      []reason.Reason
-	Figures  []Figure
+	// Started is when the first run began.
+	Started       time.Time
+	Before, After Side
+	Figures       []Figure
 	// Changes are the differences that were read back from the labs, and Edits are those between the sides' files.
 	Changes []history.Change
 	Edits   []Edit
 }
 
+// Side is all the runs of one side.
+type Side struct {
+	Kafka     string           `json:"kafka"`
+	Runs      int              `json:"runs"`
+	Passed    int              `json:"passed"`
+	Anomalies map[string]int64 `json:"anomalies"`
+	// Files are those that gave the side a setting.
+	Files []string `json:"files,omitempty"`
+}
+
+func tally(runs []Run, name string) Side {
+	side := Side{Anomalies: map[string]int64{}}
+	for _, r := range runs {
+		if r.Side != name {
+			continue
+		}
+		side.Kafka = cmp.Or(side.Kafka, r.Kafka)
+		side.Runs++
+		if r.Verdict == checker.Pass {
+			side.Passed++
+		}
+		for _, setting := range r.Settings {
+			if setting.File != "" && !slices.Contains(side.Files, setting.File) {
+				side.Files = append(side.Files, setting.File)
+			}
+		}
+		for kind, count := range r.Anomalies {
+			side.Anomalies[kind] += count
+		}
+	}
+	return side
+}
+
 // Decide compares the two sides. doubts are the job's own, such as a run that is missing.
 func Decide(runs []Run, doubts []reason.Reason) Outcome {
 	found := findings{doubts: slices.Clone(doubts)}
+	scenarios := byScenario(runs)
+	outcome := Outcome{
+		Before: tally(runs, Before), After: tally(runs, After),
+		Changes: changesIn(scenarios), Edits: editsIn(scenarios),
+	}
 	for _, r := range runs {
 		found.weighVerdict(r)
+		if outcome.Started.IsZero() || !r.Started.IsZero() && r.Started.Before(outcome.Started) {
+			outcome.Started = r.Started
+		}
 	}
-	scenarios := byScenario(runs)
-	outcome := Outcome{Changes: changesIn(scenarios), Edits: editsIn(scenarios)}
 	for _, change := range outcome.Changes {
 		if weakens(change) {
 			found.object(reason.WeakerSetting, fmt.Sprintf("%s went from %s to %s, which protects writes less.",

@@ -22,8 +22,10 @@ type Figure struct {
 
 // Spread is the median and range of a metric over the runs that have it.
 type Spread struct {
-	Runs             int
-	Median, Min, Max float64
+	Runs   int     `json:"runs"`
+	Median float64 `json:"median"`
+	Min    float64 `json:"min"`
+	Max    float64 `json:"max"`
 }
 
 type metric struct {

@@ -1,4 +1,5 @@
-package compare
+// Package comparison renders a comparison for the terminal, as Markdown and as HTML.
+package comparison
 
 import (
 	"cmp"
@@ -7,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ackproof/ackproof/internal/feature"
 	"github.com/ackproof/ackproof/internal/judge/decision"
 	"github.com/ackproof/ackproof/internal/text"
 	"github.com/ackproof/ackproof/reports/internal/view"
@@ -16,35 +18,33 @@ const method = "Each figure is the median and (range) of a side's runs. It is a 
 	"only if every run is worse than every run before, and the median is 1.5 times as bad or more. " +
 	"A GO is evidence from these scenarios on this machine, not proof."
 
-// page is the comparison as words, the same in every format.
-type page struct {
-	Decision, Class, Method string
-	// Facts say when the comparison ran, and on which files.
-	Facts            []string
-	Why              []string
-	Lists            []list
-	Figures, Changes table
+// Page is a decided comparison, and has the words that all formats share.
+// Some of its methods are exported only so that the template can call them.
+type Page struct {
+	decision.Outcome
+	// Reasons are the sentences that explain the decision.
+	Reasons []string
+	LeftOut []feature.LeftOut
 }
 
 // table is a list of rows, of which the first is the head.
 type table [][]string
-
-// Tables is for the template.
-func (p page) Tables() []table { return []table{p.Figures, p.Changes} }
 
 type list struct {
 	Title string
 	Items []string
 }
 
-func (c *Comparison) page() page {
-	return page{
-		Decision: strings.ToUpper(c.Decision), Class: c.Decision, Method: method,
-		Facts: c.facts(), Why: c.Why, Lists: c.lists(), Figures: c.figureTable(), Changes: c.changeTable(),
-	}
-}
+// Title is the decision in capitals.
+func (p Page) Title() string { return strings.ToUpper(p.Decision) }
 
-func (side Side) anomalies() string {
+// Method says how a regression is told from noise.
+func (Page) Method() string { return method }
+
+// Tables are the figures, and then the effective settings that differ.
+func (p Page) Tables() []table { return []table{p.figureTable(), p.changeTable()} }
+
+func describeAnomalies(side decision.Side) string {
 	var found []string
 	for _, kind := range slices.Sorted(maps.Keys(side.Anomalies)) {
 		found = append(found, fmt.Sprintf("%d %s", side.Anomalies[kind], kind))
@@ -52,46 +52,47 @@ func (side Side) anomalies() string {
 	return cmp.Or(strings.Join(found, ", "), "none")
 }
 
-func (c *Comparison) figureTable() table {
-	passed := func(side Side) string { return fmt.Sprintf("%d of %d", side.Passed, side.Runs) }
+func (p Page) figureTable() table {
+	passed := func(side decision.Side) string { return fmt.Sprintf("%d of %d", side.Passed, side.Runs) }
 	figures := table{
 		{"", "before", "after", ""},
-		{"Kafka", c.Before.Kafka, c.After.Kafka, ""},
-		{"runs passed", passed(c.Before), passed(c.After), ""},
-		{"anomalies", c.Before.anomalies(), c.After.anomalies(), ""},
+		{"Kafka", p.Before.Kafka, p.After.Kafka, ""},
+		{"runs passed", passed(p.Before), passed(p.After), ""},
+		{"anomalies", describeAnomalies(p.Before), describeAnomalies(p.After), ""},
 	}
-	for _, f := range c.Figures {
+	for _, f := range p.Figures {
 		mark := ""
 		if f.Regressed {
 			mark = "REGRESSED"
 		}
-		before, after := decision.Spread(f.Before).Describe(f.Unit), decision.Spread(f.After).Describe(f.Unit)
-		figures = append(figures, []string{f.Scenario + ": " + f.Measure, before, after, mark})
+		before, after := f.Before.Describe(f.Unit), f.After.Describe(f.Unit)
+		figures = append(figures, []string{f.Scenario + ": " + f.Metric, before, after, mark})
 	}
 	return figures
 }
 
-func (c *Comparison) changeTable() table {
+func (p Page) changeTable() table {
 	shown := func(value string) string { return text.Clip(cmp.Or(value, "(none)"), 40) }
 	changes := table{{"effective setting", "before", "after"}}
-	for _, change := range c.Changes {
+	for _, change := range p.Changes {
 		changes = append(changes, []string{change.Key, shown(change.Before), shown(change.After)})
 	}
-	if len(c.Changes) == 0 {
+	if len(p.Changes) == 0 {
 		changes = append(changes, []string{"none differs in the lab", "", ""})
 	}
 	return changes
 }
 
-func (c *Comparison) facts() []string {
+// Facts say when the comparison ran, and on which files.
+func (p Page) Facts() []string {
 	var facts []string
-	if !c.Started.IsZero() {
-		facts = append(facts, "Date: "+c.Started.Format("2006-01-02 15:04 UTC"))
+	if !p.Started.IsZero() {
+		facts = append(facts, "Date: "+p.Started.Format("2006-01-02 15:04 UTC"))
 	}
-	return append(facts, "Before: "+c.Before.describe(), "After: "+c.After.describe())
+	return append(facts, "Before: "+describeSide(p.Before), "After: "+describeSide(p.After))
 }
 
-func (side Side) describe() string {
+func describeSide(side decision.Side) string {
 	kafka := "Kafka " + cmp.Or(side.Kafka, "of an unknown version")
 	if len(side.Files) == 0 {
 		return kafka + ", with no settings from a file"
@@ -99,19 +100,20 @@ func (side Side) describe() string {
 	return kafka + ", with " + strings.Join(side.Files, ", ")
 }
 
-func (c *Comparison) lists() []list {
+// Lists are the changes in the files and what was left out. An empty list is omitted.
+func (p Page) Lists() []list {
 	edits := list{Title: "Changes in your files"}
-	for _, edit := range c.Edits {
+	for _, edit := range p.Edits {
 		edits.Items = append(edits.Items, describeEdit(edit))
 	}
 	leftOut := list{Title: view.LeftOutTitle}
-	for _, omitted := range c.LeftOut {
+	for _, omitted := range p.LeftOut {
 		leftOut.Items = append(leftOut.Items, omitted.String())
 	}
 	return slices.DeleteFunc([]list{edits, leftOut}, func(l list) bool { return len(l.Items) == 0 })
 }
 
-func describeEdit(e Edit) string {
+func describeEdit(e decision.Edit) string {
 	values := fmt.Sprintf("from %s to %s", cmp.Or(e.Before, "(not set)"), cmp.Or(e.After, "(not set)"))
 	if e.Before == e.After {
 		values = "to another value, which is hidden"

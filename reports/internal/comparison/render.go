@@ -1,33 +1,27 @@
-package compare
+package comparison
 
 import (
-	"bytes"
 	_ "embed"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"html/template"
 	"io"
-	"path/filepath"
 	"strings"
 	"text/tabwriter"
 
-	"github.com/ackproof/ackproof/internal/atomicfile"
 	"github.com/ackproof/ackproof/internal/text"
 )
 
 // Print writes the page for a terminal, with the decision last.
-func (c *Comparison) Print(w io.Writer) {
-	p := c.page()
-	for _, fact := range p.Facts {
+func (p Page) Print(w io.Writer) {
+	for _, fact := range p.Facts() {
 		fmt.Fprintln(w, text.Plain(fact))
 	}
 	fmt.Fprintln(w)
-	for _, l := range p.Lists {
+	for _, l := range p.Lists() {
 		printList(w, l.Title, l.Items)
 		fmt.Fprintln(w)
 	}
-	for _, t := range []table{p.Changes, p.Figures} {
+	for _, t := range []table{p.changeTable(), p.figureTable()} {
 		columns := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)
 		for _, row := range t {
 			for _, cell := range row {
@@ -38,8 +32,8 @@ func (c *Comparison) Print(w io.Writer) {
 		_ = columns.Flush() // A failed write to the terminal has nowhere to be reported.
 		fmt.Fprintln(w)
 	}
-	fmt.Fprintf(w, "%s\n\n", strings.Join(text.Wrap(p.Method, 100), "\n"))
-	printList(w, p.Decision, p.Why)
+	fmt.Fprintf(w, "%s\n\n", strings.Join(text.Wrap(method, 100), "\n"))
+	printList(w, p.Title(), p.Reasons)
 }
 
 func printList(w io.Writer, title string, items []string) {
@@ -50,13 +44,12 @@ func printList(w io.Writer, title string, items []string) {
 }
 
 // WriteMarkdown writes the page for a CI summary.
-func (c *Comparison) WriteMarkdown(w io.Writer) error {
-	p := c.page()
-	out := fmt.Appendf(nil, "## ackproof compare: %s\n\n", p.Decision)
-	for _, why := range p.Why {
+func (p Page) WriteMarkdown(w io.Writer) error {
+	out := fmt.Appendf(nil, "## ackproof compare: %s\n\n", p.Title())
+	for _, why := range p.Reasons {
 		out = fmt.Appendf(out, "- %s\n", text.Markdown(why))
 	}
-	for _, l := range append([]list{{Title: "What was compared", Items: p.Facts}}, p.Lists...) {
+	for _, l := range append([]list{{Title: "What was compared", Items: p.Facts()}}, p.Lists()...) {
 		out = fmt.Appendf(out, "\n### %s\n\n", l.Title)
 		for _, item := range l.Items {
 			out = fmt.Appendf(out, "- %s\n", text.Markdown(item))
@@ -76,7 +69,7 @@ func (c *Comparison) WriteMarkdown(w io.Writer) error {
 		}
 		out = append(out, '\n')
 	}
-	_, err := w.Write(fmt.Appendf(out, "\n%s\n", p.Method))
+	_, err := w.Write(fmt.Appendf(out, "\n%s\n", method))
 	return err
 }
 
@@ -85,24 +78,5 @@ var pageSource string
 
 var pageHTML = template.Must(template.New("compare").Parse(pageSource))
 
-const figuresFile, pageFile, markdownFile = "compare.json", "compare.html", "compare.md"
-
-// Files are the names of all that Save writes.
-func Files() []string { return []string{figuresFile, pageFile, markdownFile} }
-
-// Save writes compare.html, compare.md and compare.json. With no comparison it does nothing.
-func (c *Comparison) Save(dir string) error {
-	if c == nil {
-		return nil
-	}
-	var web, markdown bytes.Buffer
-	figures, err := json.MarshalIndent(c, "", "  ")
-	if err := errors.Join(err, pageHTML.Execute(&web, c.page()), c.WriteMarkdown(&markdown)); err != nil {
-		return err
-	}
-	return errors.Join(
-		atomicfile.Write(filepath.Join(dir, figuresFile), figures),
-		atomicfile.Write(filepath.Join(dir, pageFile), web.Bytes()),
-		atomicfile.Write(filepath.Join(dir, markdownFile), markdown.Bytes()),
-	)
-}
+// WriteHTML writes the page for a browser.
+func (p Page) WriteHTML(w io.Writer) error { return pageHTML.Execute(w, p) }

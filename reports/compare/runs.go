@@ -16,40 +16,9 @@ import (
 	"github.com/ackproof/ackproof/reports"
 )
 
-// sample is one run of one side.
-type sample struct {
-	reports.Entry
-	side, scenario string
-	config         map[string]string
-	// settings are as they were saved, which tells apart values that the entry masks.
-	settings []history.Setting
-	// rate is in writes a second. It is nil unless the producers went as fast as they could.
-	rate *float64
-}
-
-func (s sample) decisionRun() decision.Run {
-	r := decision.Run{
-		Name: s.Name, Side: s.side, Scenario: s.scenario, Verdict: s.Verdict, Reasons: s.Reasons, Cause: s.Cause,
-		Config: s.config, Settings: s.settings, Throughput: s.rate,
-	}
-	for _, c := range s.Checkpoints {
-		r.Checkpoints = append(r.Checkpoints, checkpoint.Checkpoint(c))
-	}
-	for _, f := range s.Faults {
-		r.Failover = judge.Longest(r.Failover, f.Failover)
-		r.FullISR = judge.Longest(r.FullISR, f.FullISR)
-		r.Outage = judge.Longest(r.Outage, f.Outage)
-	}
-	// Under a fault, latency only repeats the outage.
-	if s.Latency != nil && len(s.Faults) == 0 {
-		r.P50, r.P99 = &s.Latency.P50, &s.Latency.P99
-	}
-	return r
-}
-
-// samplesOf returns no samples for a result that is not a comparison's.
-func samplesOf(result reports.Result) ([]sample, error) {
-	var samples []sample
+// runsIn returns no runs for a result that is not a comparison's.
+func runsIn(result reports.Result) ([]decision.Run, error) {
+	var runs []decision.Run
 	// dirByJob has one run directory of each job that the result holds.
 	dirByJob := map[string]string{}
 	for _, entry := range result.Scenarios {
@@ -66,32 +35,49 @@ func samplesOf(result reports.Result) ([]sample, error) {
 			continue
 		}
 		dirByJob[run.Plan.Setup] = entry.Dir
-		s, err := newSample(entry, run)
+		r, err := newRun(entry, run)
 		if err != nil {
 			return nil, err
 		}
-		samples = append(samples, s)
+		runs = append(runs, r)
 	}
 	// The decision replaces the job's verdict, so it would hide the verdicts of any other runs.
-	if len(samples) > 0 && len(dirByJob) > 1 {
+	if len(runs) > 0 && len(dirByJob) > 1 {
 		return nil, &history.InputError{
 			File:    text.Listed(slices.Sorted(maps.Values(dirByJob))),
 			Problem: "are not runs of one comparison",
 			Fix:     "report on a comparison by itself",
 		}
 	}
-	return samples, nil
+	return runs, nil
 }
 
-func newSample(entry reports.Entry, run *history.Run) (s sample, err error) {
-	s = sample{Entry: entry, side: run.Plan.Side, scenario: run.Plan.Compared, settings: run.Given}
-	if len(run.Topics) > 0 {
-		s.config = configOf(run)
+func newRun(entry reports.Entry, saved *history.Run) (r decision.Run, err error) {
+	r = decision.Run{
+		Name: entry.Name, Side: saved.Plan.Side, Scenario: saved.Plan.Compared, Kafka: entry.Kafka,
+		Started: entry.Started, Verdict: entry.Verdict, Anomalies: entry.Anomalies, Reasons: entry.Reasons,
+		Cause: entry.Cause, Settings: saved.Given,
 	}
-	if run.Workload.Settings["rate"] == "0" {
-		s.rate, err = rateOf(entry.Dir)
+	for _, c := range entry.Checkpoints {
+		r.Checkpoints = append(r.Checkpoints, checkpoint.Checkpoint(c))
 	}
-	return s, err
+	for _, f := range entry.Faults {
+		r.Failover = judge.Longest(r.Failover, f.Failover)
+		r.FullISR = judge.Longest(r.FullISR, f.FullISR)
+		r.Outage = judge.Longest(r.Outage, f.Outage)
+	}
+	// Under a fault, latency only repeats the outage.
+	if entry.Latency != nil && len(entry.Faults) == 0 {
+		r.P50, r.P99 = &entry.Latency.P50, &entry.Latency.P99
+	}
+	if len(saved.Topics) > 0 {
+		r.Config = configOf(saved)
+	}
+	// Throughput says something only if the producers went as fast as they could.
+	if saved.Workload.Settings["rate"] == "0" {
+		r.Throughput, err = rateOf(entry.Dir)
+	}
+	return r, err
 }
 
 // configOf returns what was in force in a run: the cluster's settings and shape, and the producer's settings.
