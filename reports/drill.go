@@ -3,7 +3,6 @@ package reports
 import (
 	"time"
 
-	"github.com/ackproof/ackproof/checker"
 	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/judge/checkpoint"
 	"github.com/ackproof/ackproof/internal/reason"
@@ -27,39 +26,13 @@ type Drill struct {
 	workload history.Workload
 }
 
-// DrillStep is one step. Started is zero if it did not run, and Ended if its fault was never undone.
-type DrillStep struct {
-	Name    string    `json:"name"`
-	Kind    string    `json:"kind"`
-	Hold    float64   `json:"hold_seconds,omitempty"`
-	Skipped string    `json:"skipped,omitempty"`
-	Started time.Time `json:"started,omitzero"`
-	Ended   time.Time `json:"ended,omitzero"`
-}
+// DrillStep is one step, with its Name, the Kind of its fault, its Hold, why it was Skipped, and when it Started
+// and Ended. docs/result-json.md describes the fields.
+type DrillStep checkpoint.Step
 
-// Checkpoint is one target of a drill, and what was measured against it.
-type Checkpoint struct {
-	Name string `json:"name"`
-	Step string `json:"step"`
-	// Run names the drill, in a Result that has several.
-	Run string `json:"run,omitempty"`
-	// Verdict is Pass, OverBudget, Fail or NotMeasured. The last has neither Seconds nor Count.
-	Verdict    checker.Verdict `json:"verdict"`
-	Seconds    *float64        `json:"seconds,omitempty"`
-	Count      *int64          `json:"count,omitempty"`
-	Budget     float64         `json:"budget_seconds,omitempty"`
-	Resolution float64         `json:"resolution_seconds,omitempty"`
-	// Cause says why the figure is what it is, or why there is none. Fix says what would meet the target.
-	Cause string `json:"cause,omitempty"`
-	Fix   string `json:"fix,omitempty"`
-	// Caution is what a reader should know before relying on the verdict.
-	Caution string `json:"caution,omitempty"`
-	// UntilHealed says that the recovery came only when the fault was undone.
-	// Seconds then shows how long the fault was held.
-	UntilHealed bool `json:"until_healed,omitempty"`
-	// LeftOut says that it was not measured only because steps were left out on purpose.
-	LeftOut bool `json:"left_out,omitempty"`
-}
+// Checkpoint is one target of a drill, and what was measured against it. It has a Name, a Step and a Verdict, which
+// rests on Seconds against a Budget, or on a Count. docs/result-json.md describes these and the other fields.
+type Checkpoint checkpoint.Checkpoint
 
 func publicCheckpoint(c checkpoint.Checkpoint) Checkpoint { return Checkpoint(c) }
 

@@ -8,7 +8,8 @@ import (
 
 	"github.com/ackproof/ackproof/checker"
 	"github.com/ackproof/ackproof/history"
-	"github.com/ackproof/ackproof/reports/internal/trend"
+	"github.com/ackproof/ackproof/internal/judge/trend"
+	render "github.com/ackproof/ackproof/reports/internal/trend"
 )
 
 // Trend is how each scenario fared over many jobs.
@@ -100,7 +101,7 @@ func ReadTrend(dir string) (Trend, error) {
 	if err := fs.WalkDir(reader.dir, ".", reader.visit); err != nil {
 		return Trend{}, unreadable(dir, err, fix)
 	}
-	scenarios := trend.Of(reader.files)
+	scenarios := trend.Of(convert(reader.files, trendFile))
 	if len(scenarios) == 0 {
 		return Trend{}, &history.InputError{File: dir, Problem: "holds no result of a run", Fix: fix}
 	}
@@ -109,7 +110,7 @@ func ReadTrend(dir string) (Trend, error) {
 
 // Print writes each scenario's latest nights, set-up by set-up, and then the first bad nights.
 func (t Trend) Print(w io.Writer) {
-	trend.Print(w, convert(t.Scenarios, ScenarioTrend.internal), t.Notes)
+	render.Print(w, convert(t.Scenarios, ScenarioTrend.internal), t.Notes)
 }
 
 // WriteJSON writes the trend for scripts.

@@ -27,15 +27,27 @@ const allSteps = "all"
 const NotUntilHealed = "did not recover until healed"
 
 // Checkpoint is one target of a drill, and what was measured against it.
-// It converts to reports.Checkpoint, which documents the fields.
 type Checkpoint struct {
-	Name, Step, Run      string
-	Verdict              checker.Verdict
-	Seconds              *float64
-	Count                *int64
-	Budget, Resolution   float64
-	Cause, Fix, Caution  string
-	UntilHealed, LeftOut bool
+	Name string `json:"name"`
+	Step string `json:"step"`
+	// Run names the drill, in a result that has several.
+	Run string `json:"run,omitempty"`
+	// Verdict is Pass, OverBudget, Fail or NotMeasured. The last has neither Seconds nor Count.
+	Verdict    checker.Verdict `json:"verdict"`
+	Seconds    *float64        `json:"seconds,omitempty"`
+	Count      *int64          `json:"count,omitempty"`
+	Budget     float64         `json:"budget_seconds,omitempty"`
+	Resolution float64         `json:"resolution_seconds,omitempty"`
+	// Cause says why the figure is what it is, or why there is none. Fix says what would meet the target.
+	Cause string `json:"cause,omitempty"`
+	Fix   string `json:"fix,omitempty"`
+	// Caution is what a reader should know before relying on the verdict.
+	Caution string `json:"caution,omitempty"`
+	// UntilHealed says that the recovery came only when the fault was undone.
+	// Seconds then shows how long the fault was held.
+	UntilHealed bool `json:"until_healed,omitempty"`
+	// LeftOut says that it was not measured only because steps were left out on purpose.
+	LeftOut bool `json:"left_out,omitempty"`
 }
 
 // Title names the checkpoint and its step.

@@ -14,6 +14,27 @@ import (
 	"github.com/ackproof/ackproof/internal/text"
 )
 
+// Record is who ran a drill, on what, and what became of its steps. reports.Drill documents the fields.
+type Record struct {
+	Mode                        history.DrillMode
+	Operator, Ticket, ClusterID string
+	Steps                       []Step
+	Refused, CleanupProof       []string
+	Untouched                   bool
+	Nodes                       []history.Node
+	Workload                    history.Workload
+}
+
+// Step is one step of a drill. Started is zero if it did not run, and Ended if its fault was never undone.
+type Step struct {
+	Name    string    `json:"name"`
+	Kind    string    `json:"kind"`
+	Hold    float64   `json:"hold_seconds,omitempty"`
+	Skipped string    `json:"skipped,omitempty"`
+	Started time.Time `json:"started,omitzero"`
+	Ended   time.Time `json:"ended,omitzero"`
+}
+
 // Window is a fault and what was measured from its start until the next fault, or until the end of the run.
 type Window struct {
 	history.Fault

@@ -1,3 +1,4 @@
+// Package trend renders the trend of many jobs for the terminal.
 package trend
 
 import (
@@ -10,6 +11,7 @@ import (
 	"github.com/ackproof/ackproof/checker"
 	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/judge/checkpoint"
+	"github.com/ackproof/ackproof/internal/judge/trend"
 	"github.com/ackproof/ackproof/internal/text"
 	"github.com/ackproof/ackproof/reports/internal/terminal"
 	"github.com/ackproof/ackproof/reports/internal/view"
@@ -17,19 +19,25 @@ import (
 
 const shownNights, shownSetbacks = 14, 3
 
+// File is one result file.
+type File struct {
+	Name string
+	view.Job
+}
+
 // Print writes each scenario's latest nights, set-up by set-up, then the first bad nights, and then the notes.
-func Print(w io.Writer, scenarios []Scenario, notes []string) {
+func Print(w io.Writer, scenarios []trend.Scenario, notes []string) {
 	screen := terminal.Screen{Out: w}
 	for _, scenario := range scenarios {
-		scenario.print(screen)
+		printScenario(screen, scenario)
 	}
 	for _, scenario := range scenarios {
 		earlier := max(len(scenario.Setbacks)-shownSetbacks, 0)
 		for _, setback := range scenario.Setbacks[earlier:] {
-			setback.print(screen, scenario.Name)
+			printSetback(screen, scenario.Name, setback)
 		}
 	}
-	if !slices.ContainsFunc(scenarios, func(s Scenario) bool { return len(s.Setbacks) > 0 }) {
+	if !slices.ContainsFunc(scenarios, func(s trend.Scenario) bool { return len(s.Setbacks) > 0 }) {
 		screen.Paragraph("", "No run in these results failed or was inconclusive.")
 	}
 	for _, note := range notes {
@@ -37,36 +45,36 @@ func Print(w io.Writer, scenarios []Scenario, notes []string) {
 	}
 }
 
-func (s Scenario) print(screen terminal.Screen) {
+func printScenario(screen terminal.Screen, s trend.Scenario) {
 	screen.Paragraph(view.Strong, s.Name)
 	for i, series := range s.Series {
 		if i == 0 {
 			screen.Indented("", describeSetup(series.Setup))
 		} else {
-			changes := changesBetween(s.Series[i-1].Setup, series.Setup)
+			changes := history.Changes(s.Series[i-1].Setup, series.Setup)
 			screen.Indented("", "Another set-up, whose figures do not compare: "+describeChanges(changes))
 		}
-		screen.Table(series.table())
+		screen.Table(seriesTable(series))
 	}
 	for _, d := range s.Drills {
-		d.print(screen)
+		printDrill(screen, d)
 	}
 	screen.Blank()
 }
 
 func describeSetup(setup map[string]string) string {
-	r := view.Run{Ran: true, Kafka: setup[keyKafka], Runtime: setup[keyRuntime], Effective: setup}
+	r := view.Run{Ran: true, Kafka: setup[trend.KeyKafka], Runtime: setup[trend.KeyRuntime], Effective: setup}
 	parts := []string{view.Job{Runs: []view.Run{r}}.Platform(), r.SettingsLine()}
-	if id := setup[keyClusterID]; id != "" {
+	if id := setup[trend.KeyClusterID]; id != "" {
 		parts = append(parts, "cluster ID "+id)
 	}
-	if setup[keyLabSettings] != "" {
+	if setup[trend.KeyLabSettings] != "" {
 		parts = append(parts, "with lab settings")
 	}
 	return strings.Join(view.Filter(parts, func(part string) bool { return part != "" }), ", ")
 }
 
-func (s Series) table() view.Table {
+func seriesTable(s trend.Series) view.Table {
 	t := view.Table{
 		Head:    []string{"started (UTC)", "verdict", "failover", "recovery", "outage", ""},
 		Numeric: []int{2, 3, 4},
@@ -77,12 +85,12 @@ func (s Series) table() view.Table {
 	}
 	for _, n := range s.Nights[earlier:] {
 		t.Add(view.Text(view.Minute(n.Started)), view.Verdict(n.Verdict),
-			view.Duration(n.Failover), view.Duration(n.FullISR), view.Duration(n.Outage), view.Text(n.notes()))
+			view.Duration(n.Failover), view.Duration(n.FullISR), view.Duration(n.Outage), view.Text(nightNotes(n)))
 	}
 	return t
 }
 
-func (n Night) notes() string {
+func nightNotes(n trend.Night) string {
 	var notes []string
 	if n.Runs > 1 && !n.Search {
 		notes = append(notes, fmt.Sprintf("worst of %d runs", n.Runs))
@@ -97,7 +105,7 @@ func (n Night) notes() string {
 	return strings.Join(notes, "; ")
 }
 
-func (s Setback) print(screen terminal.Screen, scenario string) {
+func printSetback(screen terminal.Screen, scenario string, s trend.Setback) {
 	const unexplained = "nothing that a result records, so look at the seed, the timing and the machine"
 	bad := s.FirstBad
 	screen.Paragraph(view.Strong,
@@ -117,16 +125,16 @@ func (s Setback) print(screen terminal.Screen, scenario string) {
 	screen.Blank()
 }
 
-func describeChanges(changes []Change) string {
+func describeChanges(changes []history.Change) string {
 	shown := func(value string) string { return cmp.Or(text.Clip(value, 200), "none") }
 	var parts []string
 	for _, c := range changes {
-		parts = append(parts, fmt.Sprintf("%s from %s to %s", c.What, shown(c.From), shown(c.To)))
+		parts = append(parts, fmt.Sprintf("%s from %s to %s", c.Key, shown(c.Before), shown(c.After)))
 	}
 	return strings.Join(parts, "; ")
 }
 
-func (d Drill) print(screen terminal.Screen) {
+func printDrill(screen terminal.Screen, d trend.Drill) {
 	where := "On a lab"
 	if d.Mode != history.OnLab {
 		where = fmt.Sprintf("On cluster %s (%s)", cmp.Or(d.ClusterID, "of unknown ID"), d.Mode)
@@ -140,15 +148,15 @@ func (d Drill) print(screen terminal.Screen) {
 	screen.Indented("", latest+" against that of "+view.Minute(d.Previous.Started)+":")
 	t := view.Table{Head: []string{"step", "checkpoint", "previous", "latest", "change"}}
 	for _, c := range d.Checkpoints {
-		t.Add(view.Text(c.Step), view.Text(c.Name), outcomeCell(c.Previous), outcomeCell(c.Latest), c.changeCell())
+		t.Add(view.Text(c.Step), view.Text(c.Name), outcomeCell(c.Previous), outcomeCell(c.Latest), changeCell(c))
 	}
 	screen.Table(t)
-	for _, note := range d.notes() {
+	for _, note := range drillNotes(d) {
 		screen.Indented("", note)
 	}
 }
 
-func (d Drill) notes() []string {
+func drillNotes(d trend.Drill) []string {
 	var notes []string
 	for _, c := range d.Checkpoints {
 		if c.Unlike != "" {
@@ -175,7 +183,7 @@ func outcomeCell(c *checkpoint.Checkpoint) view.Cell {
 	return view.ToneOf(c.Verdict).Cell(view.Actual(*c).Text + " " + string(c.Verdict))
 }
 
-func (c Checkpoint) changeCell() view.Cell {
+func changeCell(c trend.Checkpoint) view.Cell {
 	switch {
 	case c.Unlike != "":
 		return view.Text("not compared")

@@ -4,32 +4,18 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/ackproof/ackproof/checker"
-	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/judge/checkpoint"
 	"github.com/ackproof/ackproof/internal/text"
 )
 
-// Drill is who ran a drill, on what, and what became of its steps. reports.Drill documents the fields.
-type Drill struct {
-	Mode                        history.DrillMode
-	Operator, Ticket, ClusterID string
-	Steps                       []DrillStep
-	Refused, CleanupProof       []string
-	Untouched                   bool
-	Nodes                       []history.Node
-	Workload                    history.Workload
-}
-
-// DrillStep is one step of a drill. It converts to reports.DrillStep, which documents the fields.
-type DrillStep struct {
-	Name, Kind     string
-	Hold           float64
-	Skipped        string
-	Started, Ended time.Time
-}
+type (
+	// Drill is who ran a drill, on what, and what became of its steps.
+	Drill = checkpoint.Record
+	// DrillStep is one step of a drill.
+	DrillStep = checkpoint.Step
+)
 
 // Untouched reports whether the run is a drill that ended before it changed anything.
 func (r Run) Untouched() bool { return r.Drill != nil && r.Drill.Untouched }

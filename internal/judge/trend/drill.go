@@ -7,7 +7,6 @@ import (
 
 	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/judge/checkpoint"
-	"github.com/ackproof/ackproof/reports/internal/view"
 )
 
 // Drill is the latest drill of one cluster in one mode, against the one before.
@@ -16,7 +15,7 @@ type Drill struct {
 	ClusterID   string
 	Previous    *Night
 	Latest      Night
-	Changes     []Change
+	Changes     []history.Change
 	Checkpoints []Checkpoint
 }
 
@@ -34,7 +33,7 @@ type target struct {
 	clusterID string
 }
 
-func targetOf(d *view.Drill) target {
+func targetOf(d *checkpoint.Record) target {
 	switch {
 	case d == nil:
 		return target{}
@@ -77,8 +76,8 @@ func (d *Drill) compare() {
 	if d.Previous == nil {
 		return
 	}
-	d.Changes = changesBetween(d.Previous.setup, d.Latest.setup)
-	d.Changes = slices.DeleteFunc(d.Changes, func(c Change) bool { return c.What == keySteps })
+	d.Changes = history.Changes(d.Previous.setup, d.Latest.setup)
+	d.Changes = slices.DeleteFunc(d.Changes, func(c history.Change) bool { return c.Key == KeySteps })
 	for _, before := range d.Previous.checkpoints {
 		i := slices.IndexFunc(d.Checkpoints, func(c Checkpoint) bool {
 			return c.Name == before.Name && c.Step == before.Step
@@ -93,7 +92,7 @@ func (d *Drill) compare() {
 }
 
 // compare is given the checkpoint's step as it was in the previous drill and as it is in the latest.
-func (c *Checkpoint) compare(was, is view.DrillStep) {
+func (c *Checkpoint) compare(was, is checkpoint.Step) {
 	switch {
 	case was.Kind != is.Kind:
 		c.Unlike = fmt.Sprintf("fault %s, then %s", was.Kind, is.Kind)
@@ -108,11 +107,11 @@ func (c *Checkpoint) compare(was, is view.DrillStep) {
 	}
 }
 
-func stepNamed(d *view.Drill, name string) view.DrillStep {
+func stepNamed(d *checkpoint.Record, name string) checkpoint.Step {
 	for _, step := range d.Steps {
 		if step.Name == name {
 			return step
 		}
 	}
-	return view.DrillStep{}
+	return checkpoint.Step{}
 }

@@ -7,8 +7,6 @@ import (
 
 	"github.com/ackproof/ackproof/checker"
 	"github.com/ackproof/ackproof/internal/judge"
-	"github.com/ackproof/ackproof/internal/text"
-	"github.com/ackproof/ackproof/reports/internal/view"
 )
 
 // searchName stands in the trend for all the schedules of a search.
@@ -27,9 +25,9 @@ func nightsByScenario(files []File) map[string][]Night {
 	nights := map[string][]Night{}
 	seen := map[runID]bool{}
 	for _, file := range files {
-		var unseen []view.Run
+		var unseen []Run
 		for _, r := range file.Runs {
-			id := runID{r.Name, r.Kafka, r.Runtime, targetOf(r.Drill).clusterID, r.Started.UTC(), r.Verdict}
+			id := runID{r.Name, r.Versions, r.Runtime, targetOf(r.Drill).clusterID, r.Started.UTC(), r.Verdict}
 			if !r.Started.IsZero() && !seen[id] {
 				seen[id] = true
 				unseen = append(unseen, r)
@@ -45,7 +43,7 @@ func nightsByScenario(files []File) map[string][]Night {
 }
 
 // addNights adds a night for each run of one file. The repeats of a scenario share a night if they share a set-up.
-func addNights(nights map[string][]Night, file string, runs []view.Run) {
+func addNights(nights map[string][]Night, file string, runs []Run) {
 	type group struct{ scenario, setupKey string }
 	nightOf := map[group]int{}
 	for _, r := range runs {
@@ -63,10 +61,10 @@ func addNights(nights map[string][]Night, file string, runs []view.Run) {
 }
 
 // add keeps the worst verdict and the slowest figures.
-func (n *Night) add(r view.Run) {
+func (n *Night) add(r Run) {
 	n.Runs++
 	if n.Runs == 1 || judge.Compare(r.Verdict, n.Verdict) < 0 {
-		n.Verdict, n.Summary = r.Verdict, r.Gist()
+		n.Verdict, n.Summary = r.Verdict, r.Summary
 		n.drill, n.checkpoints = r.Drill, r.Checkpoints
 	}
 	if r.Started.Before(n.Started) {
@@ -77,7 +75,7 @@ func (n *Night) add(r view.Run) {
 		return
 	}
 	if judge.Longer(r.Outage, n.Outage) {
-		n.Outage, n.UntilHealed = r.Outage, r.OutageUntilHealed()
+		n.Outage, n.UntilHealed = r.Outage, r.OutageUntilHealed
 	}
 	for _, f := range r.Faults {
 		n.Failover = judge.Longest(n.Failover, f.Failover)
@@ -88,16 +86,9 @@ func (n *Night) add(r view.Run) {
 
 // searchNight has no figures, since no two searches have the same faults.
 func searchNight(file File) Night {
-	setup := searchSetup(file.Runs)
-	return Night{
-		File:     file.Name,
-		Tool:     file.Tools(),
-		Summary:  file.Tally() + ", " + text.Counted(file.States, "state"),
-		Started:  file.Started().UTC(),
-		Verdict:  file.Verdict,
-		Runs:     len(file.Runs),
-		Search:   true,
-		setup:    setup,
-		setupKey: keyOf(setup),
-	}
+	n := *file.Search
+	n.File, n.Runs, n.Search = file.Name, len(file.Runs), true
+	n.setup = searchSetup(file.Runs)
+	n.setupKey = keyOf(n.setup)
+	return n
 }

@@ -1,5 +1,5 @@
-// Package trend follows each scenario over many jobs, finds the nights on which it turned bad, and prints that.
-// The types of the same names in package reports document the fields.
+// Package trend follows each scenario over many jobs, and finds the nights on which it turned bad.
+// The released types of package reports document the fields.
 package trend
 
 import (
@@ -8,9 +8,8 @@ import (
 	"time"
 
 	"github.com/ackproof/ackproof/checker"
+	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/judge/checkpoint"
-	"github.com/ackproof/ackproof/reports/internal/measure"
-	"github.com/ackproof/ackproof/reports/internal/view"
 )
 
 // Scenario is one scenario over time.
@@ -35,22 +34,45 @@ type Night struct {
 	Runs                int
 	// Search says that the night stands for all the schedules of a search.
 	Search bool
-	measure.Recovery
+	Recovery
 
 	setup    map[string]string
 	setupKey string
 	// drill and checkpoints are those of the run with the worst verdict.
-	drill       *view.Drill
+	drill       *checkpoint.Record
 	checkpoints []checkpoint.Checkpoint
 }
 
-// Change is one difference between two set-ups.
-type Change struct{ What, From, To string }
+// Recovery is in seconds, and a figure that was not measured is nil. It converts to reports.Recovery.
+type Recovery struct {
+	Failover, ControllerSwitch, FullISR, Outage, OutageShare *float64
+	UntilHealed                                              bool
+}
 
 // File is one result file.
 type File struct {
 	Name string
-	view.Job
+	Runs []Run
+	// Search stands for all the runs if they are the schedules of a search. It is nil for any other job.
+	Search *Night
+}
+
+// Run is one judged run. reports.Entry documents the fields that the two share.
+type Run struct {
+	Name, RepeatOf, Tool, Summary string
+	Started                       time.Time
+	Verdict                       checker.Verdict
+	Ran, OutageUntilHealed        bool
+	Outage                        *float64
+	Faults                        []Recovery
+	Drill                         *checkpoint.Record
+	Checkpoints                   []checkpoint.Checkpoint
+
+	// These make up the set-up. Versions names Kafka's version, and any to which it was upgraded.
+	Versions, Runtime, Fingerprint string
+	LabSettings                    []string
+	Effective                      map[string]string
+	UserSettings                   []history.Setting
 }
 
 // Of returns the trend of each scenario in the files, in order of name.

@@ -8,26 +8,26 @@ import (
 	"strings"
 
 	"github.com/ackproof/ackproof/history"
-	"github.com/ackproof/ackproof/reports/internal/view"
+	"github.com/ackproof/ackproof/internal/judge/checkpoint"
 )
 
 // A set-up is all that two runs must share for their figures to compare. It has these keys beside Kafka's settings.
 const (
-	keyKafka       = "Kafka"
-	keyRuntime     = "runtime"
-	keyScenario    = "scenario file"
-	keyLabSettings = "lab settings"
-	keySteps       = "steps"
-	keyMode        = "mode"
-	keyClusterID   = "cluster ID"
+	KeyKafka       = "Kafka"
+	KeyRuntime     = "runtime"
+	KeyScenario    = "scenario file"
+	KeyLabSettings = "lab settings"
+	KeySteps       = "steps"
+	KeyMode        = "mode"
+	KeyClusterID   = "cluster ID"
 )
 
-func setupOf(r view.Run) map[string]string {
+func setupOf(r Run) map[string]string {
 	setup := map[string]string{
-		keyKafka:       r.Versions(),
-		keyRuntime:     r.Runtime,
-		keyScenario:    r.Fingerprint,
-		keyLabSettings: strings.Join(r.LabSettings, " "),
+		KeyKafka:       r.Versions,
+		KeyRuntime:     r.Runtime,
+		KeyScenario:    r.Fingerprint,
+		KeyLabSettings: strings.Join(r.LabSettings, " "),
 	}
 	maps.Copy(setup, r.Effective)
 	for _, s := range r.UserSettings {
@@ -37,16 +37,16 @@ func setupOf(r view.Run) map[string]string {
 	}
 	if r.Drill != nil {
 		// The steps stand in for the scenario's fingerprint, which would differ with every ticket.
-		delete(setup, keyScenario)
-		setup[keySteps] = describeSteps(r.Drill.Steps)
-		setup[keyMode] = string(r.Drill.Mode)
-		setup[keyClusterID] = targetOf(r.Drill).clusterID
+		delete(setup, KeyScenario)
+		setup[KeySteps] = describeSteps(r.Drill.Steps)
+		setup[KeyMode] = string(r.Drill.Mode)
+		setup[KeyClusterID] = targetOf(r.Drill).clusterID
 	}
 	maps.DeleteFunc(setup, func(_, value string) bool { return value == "" })
 	return setup
 }
 
-func describeSteps(steps []view.DrillStep) string {
+func describeSteps(steps []checkpoint.Step) string {
 	var names []string
 	for _, step := range steps {
 		switch {
@@ -61,23 +61,23 @@ func describeSteps(steps []view.DrillStep) string {
 }
 
 // searchSetup joins the set-ups of a search's schedules, without what each draws at random.
-func searchSetup(schedules []view.Run) map[string]string {
+func searchSetup(schedules []Run) map[string]string {
 	values := map[string][]string{}
 	for _, r := range schedules {
 		if !r.Ran {
 			continue
 		}
 		for key, value := range setupOf(r) {
-			values[key] = view.AppendNew(values[key], value)
+			values[key] = append(values[key], value)
 		}
 	}
-	for _, random := range []string{keyScenario, "enable.auto.commit", "enable.idempotence"} {
+	for _, random := range []string{KeyScenario, "enable.auto.commit", "enable.idempotence"} {
 		delete(values, random)
 	}
 	setup := map[string]string{}
 	for key, seen := range values {
 		slices.Sort(seen)
-		setup[key] = strings.Join(seen, ",")
+		setup[key] = strings.Join(slices.Compact(seen), ",")
 	}
 	return setup
 }
@@ -86,12 +86,4 @@ func searchSetup(schedules []view.Run) map[string]string {
 func keyOf(setup map[string]string) string {
 	key, _ := json.Marshal(setup) // A map of strings always encodes, with its keys in order.
 	return string(key)
-}
-
-func changesBetween(from, to map[string]string) []Change {
-	var changes []Change
-	for _, change := range history.Changes(from, to) {
-		changes = append(changes, Change{change.Key, change.Before, change.After})
-	}
-	return changes
 }

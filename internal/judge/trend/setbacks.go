@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/ackproof/ackproof/checker"
+	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/judge"
 )
 
@@ -13,7 +14,7 @@ import (
 type Setback struct {
 	FirstBad    Night
 	LastGood    *Night
-	Changes     []Change
+	Changes     []history.Change
 	PassedAgain time.Time
 }
 
@@ -95,13 +96,13 @@ func newSetback(bad, lastGood, nextGood *Night) Setback {
 		return s
 	}
 	s.LastGood = lastGood
-	s.Changes = changesBetween(lastGood.setup, bad.setup)
+	s.Changes = history.Changes(lastGood.setup, bad.setup)
 	if !judge.Conclusive(bad.Verdict) {
 		// A run that ended early had not read its settings back, which is no change in them.
-		s.Changes = slices.DeleteFunc(s.Changes, func(c Change) bool { return c.To == "" })
+		s.Changes = slices.DeleteFunc(s.Changes, func(c history.Change) bool { return c.After == "" })
 	}
 	if lastGood.Tool != bad.Tool {
-		s.Changes = append(s.Changes, Change{"ackproof", lastGood.Tool, bad.Tool})
+		s.Changes = append(s.Changes, history.Change{Key: "ackproof", Before: lastGood.Tool, After: bad.Tool})
 	}
 	return s
 }
