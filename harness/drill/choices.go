@@ -9,6 +9,8 @@ import (
 
 	"github.com/ackproof/ackproof/harness/scenario"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/judge/checkpoint"
+	"github.com/ackproof/ackproof/internal/trait"
 	"github.com/ackproof/ackproof/nemesis"
 )
 
@@ -95,7 +97,7 @@ func (c Choices) setBudgets(s *scenario.Scenario) error {
 	const usage = "write [STEP:]CHECKPOINT=TIME, as in controller-switch=5s or hard-kill:partition-unavailable=15s"
 	for _, choice := range c.Budgets {
 		subject, value := cutOptionalPrefix(choice, "=")
-		name, checkpoint := cutOptionalPrefix(subject, ":")
+		name, target := cutOptionalPrefix(subject, ":")
 		budget := &s.Budget
 		if name != "" {
 			step, problem := findFault(s, name)
@@ -108,10 +110,10 @@ func (c Choices) setBudgets(s *scenario.Scenario) error {
 		if err != nil || duration <= 0 {
 			return flagError("--budget", choice, usage)
 		}
-		switch checkpoint {
-		case "partition-unavailable":
+		switch target {
+		case checkpoint.PartitionUnavailable:
 			budget.Unavailable = duration
-		case "controller-switch":
+		case checkpoint.ControllerSwitch:
 			budget.ControllerSwitch = duration
 		default:
 			return flagError("--budget", choice, usage)
@@ -151,6 +153,7 @@ func (c Choices) selectSteps(s *scenario.Scenario, record *history.Drill, existi
 // whySkipped is empty for a fault that is to run.
 func (c Choices) whySkipped(step scenario.Step, existing *existingCluster) string {
 	named := slices.Contains(c.Steps, step.Name) || slices.Contains(c.Steps, allSteps)
+	isController := func(target string) bool { return trait.DrillRoles[target].ActiveController }
 	switch {
 	case c.Steps != nil && !named:
 		return "--steps leaves it out"
@@ -158,7 +161,7 @@ func (c Choices) whySkipped(step scenario.Step, existing *existingCluster) strin
 		return ""
 	case !named && step.Kind.Traits.Drill.OptIn:
 		return "on an existing cluster it runs only when --steps names it"
-	case existing.quorumErr != nil && slices.Contains(nemesis.TargetsOf(step.Fault), "controller"):
+	case existing.quorumErr != nil && slices.ContainsFunc(nemesis.TargetsOf(step.Fault), isController):
 		return "the cluster does not say which controller is active"
 	default:
 		return ""

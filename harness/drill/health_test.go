@@ -2,7 +2,6 @@ package drill
 
 import (
 	"errors"
-	"slices"
 	"strings"
 	"testing"
 
@@ -32,9 +31,8 @@ func ordersWithISR(isr ...int32) clusterState { return stateWith("orders", allBr
 
 func stepOfKind(t *testing.T, name string) scenario.Step {
 	t.Helper()
-	kinds := nemesis.Kinds()
-	i := slices.IndexFunc(kinds, func(kind nemesis.Kind) bool { return kind.Name == name })
-	return scenario.Step{Name: "step", Kind: kinds[i]}
+	kind, _ := nemesis.KindNamed(name)
+	return scenario.Step{Name: "step", Kind: kind}
 }
 
 // wantOnly expects one sentence that has the phrase, or none if the phrase is empty.

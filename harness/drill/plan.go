@@ -125,14 +125,8 @@ func describeStep(step scenario.Step, existing *existingCluster) (action, undo s
 
 func describeTarget(step scenario.Step) string {
 	target := strings.Join(nemesis.TargetsOf(step.Fault), " and ")
-	switch target {
-	case "leader":
-		return "the leader of " + drillTopic + "-0"
-	case "controller":
-		return "the active controller"
-	default:
-		return target
-	}
+	words := strings.ReplaceAll(trait.DrillRoles[target].Words, "{topic}", drillTopic)
+	return cmp.Or(words, target)
 }
 
 // addMeans adds to the words for a fault and its undo how they are done on this cluster's hosts.

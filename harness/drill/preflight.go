@@ -87,25 +87,12 @@ func (c *existingCluster) possibleTargets(step scenario.Step) (nodes []history.N
 	for _, target := range nemesis.TargetsOf(step.Fault) {
 		role, _, _ := strings.Cut(target, ":")
 		for _, n := range c.nodes() {
-			if n.Name == target || c.canHaveRole(n, role) {
+			if n.Name == target || trait.DrillRoles[role].Fits(n, c.spec.ZooKeeper) {
 				nodes = append(nodes, n)
 			}
 		}
 	}
 	return nodes
-}
-
-func (c *existingCluster) canHaveRole(n history.Node, role string) bool {
-	switch role {
-	case "leader", "follower":
-		return n.Broker
-	case "controller":
-		return n.Controller || (n.Broker && c.spec.ZooKeeper)
-	case "standby-controller":
-		return n.Controller
-	default:
-		return false
-	}
 }
 
 // checkInventory compares the inventory with the cluster's own list of its nodes.

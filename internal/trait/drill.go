@@ -65,3 +65,27 @@ const (
 	// so clients cannot reach those partitions until the fault is undone.
 	BlackedOut
 )
+
+// Role is a target that names one node by what it does. A drill must know beforehand which nodes it could fall on.
+type Role struct {
+	// OnBrokers and OnVoters say which nodes can have the role.
+	OnBrokers, OnVoters bool
+	// ActiveController is set if the role is that of the cluster's controller. With ZooKeeper, a broker has it.
+	ActiveController bool
+	// Words name the node in a plan, where the role's own name would not do. They may hold {topic}.
+	Words string
+}
+
+// DrillRoles are the roles that a drill may aim at on an attached cluster. Any other target must be a node's name.
+var DrillRoles = map[string]Role{
+	"leader":             {OnBrokers: true, Words: "the leader of {topic}-0"},
+	"follower":           {OnBrokers: true},
+	"controller":         {OnVoters: true, ActiveController: true, Words: "the active controller"},
+	"standby-controller": {OnVoters: true},
+}
+
+// Fits says whether a node can have the role.
+func (r Role) Fits(n history.Node, zooKeeper bool) bool {
+	onBrokers := r.OnBrokers || r.ActiveController && zooKeeper
+	return onBrokers && n.Broker || r.OnVoters && n.Controller
+}
