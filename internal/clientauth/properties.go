@@ -41,10 +41,7 @@ type properties struct {
 }
 
 // value is empty for a key that is not set.
-func (p properties) value(key string) string {
-	setting, _ := kafkaconf.Last(p.settings, key)
-	return setting.Value
-}
+func (p properties) value(key string) string { return kafkaconf.ValueOf(p.settings, key) }
 
 // mistake points at the line of key, or at the whole file if key is not set.
 func (p properties) mistake(key, problem string) error {

@@ -109,9 +109,7 @@ func (r *reader) addApplication(app application) error {
 
 // safety ranks a producer, from 0 for the likeliest to lose writes. Clients that may not produce come last.
 func (c Client) safety() int {
-	settings := slices.Concat(c.Defaults, c.Settings)
-	acks, _ := Last(settings, "acks")
-	idempotence, _ := Last(settings, idempotenceKey)
+	acks, _ := Last(slices.Concat(c.Defaults, c.Settings), "acks")
 	inFlight, _ := strconv.Atoi(c.value("max.in.flight.requests.per.connection"))
 	switch {
 	case c.Profile.Inactive:
@@ -124,7 +122,7 @@ func (c Client) safety() int {
 		return 1
 	case acks.Unresolved:
 		return 2
-	case idempotence.Value == "false", c.value("retries") == "0", inFlight > 5:
+	case c.value(idempotenceKey) == "false", c.value("retries") == "0", inFlight > 5:
 		return 3
 	}
 	return 4
@@ -141,8 +139,7 @@ func (r *reader) pickForLab(clients []Client, place, opposite Place) []Setting {
 	})
 	for _, other := range clients[1:] {
 		for _, s := range other.Settings {
-			tried, _ := Last(picked, s.Key)
-			if _, replaced := s.Replaced(); place.Has(s.Key) && !replaced && tried.Value != s.Value {
+			if _, replaced := s.Replaced(); place.Has(s.Key) && !replaced && ValueOf(picked, s.Key) != s.Value {
 				r.notTested(s, "the lab has one "+string(place)+", which follows another of this file's clients")
 			}
 		}

@@ -100,10 +100,7 @@ func (c *Config) LeastSafeConsumer() LabClient {
 func (c Client) inactive() bool { return c.Profile.Inactive }
 
 // value is empty if neither the client nor its program sets the key.
-func (c Client) value(key string) string {
-	setting, _ := Last(slices.Concat(c.Defaults, c.Settings), key)
-	return setting.Value
-}
+func (c Client) value(key string) string { return ValueOf(slices.Concat(c.Defaults, c.Settings), key) }
 
 // defaultsBeforeKafka3 returns acks=1 and no idempotence, unless the producer's own settings rule those out.
 func (c Client) defaultsBeforeKafka3() []Setting {

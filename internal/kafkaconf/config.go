@@ -114,3 +114,9 @@ func Last(settings []Setting, key string) (Setting, bool) {
 	}
 	return Setting{}, false
 }
+
+// ValueOf returns the value of a key that wins. It is empty if the key is not set.
+func ValueOf(settings []Setting, key string) string {
+	s, _ := Last(settings, key)
+	return s.Value
+}

@@ -23,8 +23,7 @@ func (r *reader) readWorker(path string, settings []Setting) error {
 
 // workerProducer is the producer of a worker's source tasks. It takes none of the worker's plain keys.
 func workerProducer(program Program, path, prefix string, settings []Setting) Client {
-	exactlyOnce, _ := Last(settings, "exactly.once.source.support")
-	idempotent := strings.EqualFold(exactlyOnce.Value, "enabled")
+	idempotent := strings.EqualFold(ValueOf(settings, "exactly.once.source.support"), "enabled")
 	prefix += "producer."
 	return Client{
 		File: path, Program: program, Producer: true,

@@ -52,8 +52,7 @@ func (r *reader) addServerContainer(c container) error {
 
 // addContainerVersion takes the cluster's Kafka version from the first container that names one.
 func (r *reader) addContainerVersion(c container, settings []Setting) {
-	named, _ := Last(settings, "KAFKA_VERSION")
-	version := cmp.Or(imageVersion(c.image), versionIn(named.Value))
+	version := cmp.Or(imageVersion(c.image), versionIn(ValueOf(settings, "KAFKA_VERSION")))
 	r.config.Version = cmp.Or(r.config.Version, version)
 	if version != "" && version != r.config.Version {
 		r.notice(c.file, c.line, "%s runs Kafka %s, but the cluster is taken as %s", c.name, version, r.config.Version)

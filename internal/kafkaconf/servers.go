@@ -23,9 +23,7 @@ func serverOfFile(path string, fileIndex int, settings []Setting) server {
 }
 
 func idOf(settings []Setting) string {
-	node, _ := Last(settings, "node.id")
-	broker, _ := Last(settings, "broker.id")
-	return cmp.Or(node.Value, broker.Value)
+	return cmp.Or(ValueOf(settings, "node.id"), ValueOf(settings, "broker.id"))
 }
 
 // namedRoles is empty for a ZooKeeper broker, and where process.roles is left out or unresolved.
@@ -45,9 +43,7 @@ func rolesOf(settings []Setting) (broker, controller bool) {
 }
 
 func onZooKeeper(settings []Setting) bool {
-	roles, _ := Last(settings, "process.roles")
-	connect, _ := Last(settings, "zookeeper.connect")
-	return connect.Value != "" && roles.Value == ""
+	return ValueOf(settings, "zookeeper.connect") != "" && ValueOf(settings, "process.roles") == ""
 }
 
 func (n Node) sharesRole(other Node) bool {

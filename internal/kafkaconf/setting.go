@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/ackproof/ackproof/internal/text"
@@ -26,6 +27,12 @@ type Setting struct {
 
 // Name is the key as the user knows it.
 func (s Setting) Name() string { return cmp.Or(s.Written, s.Key) }
+
+// Number is 0 for a value that is unknown or unresolved.
+func (s Setting) Number() int {
+	number, _ := strconv.Atoi(s.Value)
+	return number
+}
 
 // renamed gives the setting another key, and remembers the one that was written.
 func (s Setting) renamed(key string) Setting {

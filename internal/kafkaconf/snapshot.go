@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -131,12 +130,6 @@ const (
 type Effective struct {
 	Setting
 	Source Source
-}
-
-// Number is 0 for a value that is unknown.
-func (e Effective) Number() int {
-	number, _ := strconv.Atoi(e.Value)
-	return number
 }
 
 type layer struct {

@@ -34,10 +34,8 @@ func (r *reader) addVolatile(owner string, kind StorageKind, place element) {
 // findVolatileStorage looks at what is mounted where a server keeps its logs. A Compose container keeps its own file
 // system when it restarts, and a pod's container does not.
 func (r *reader) findVolatileStorage(c container, image imageRules, node Node) {
-	several, _ := Last(node.Settings, "log.dirs")
-	single, _ := Last(node.Settings, "log.dir")
 	metadata, _ := Last(node.Settings, "metadata.log.dir")
-	named := cmp.Or(several.Value, single.Value)
+	named := cmp.Or(ValueOf(node.Settings, "log.dirs"), ValueOf(node.Settings, "log.dir"))
 	dirs := Setting{Value: cmp.Or(named, image.dataDir)}.list()
 	unknown := len(dirs) == 0 || named == "" && node.Partial
 	for _, dir := range append(dirs, metadata.list()...) {

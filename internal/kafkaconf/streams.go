@@ -24,7 +24,7 @@ func (r *reader) readStreams(path string, settings []Setting) error {
 func streamsOf(path, prefix string, settings []Setting) application {
 	producer := Client{File: path, Program: Streams, Producer: true, KeyPrefix: prefix + "producer."}
 	producer.Settings = InProducer.only(slices.Concat(settings, under(settings, "producer.")))
-	if guarantee, _ := Last(settings, "processing.guarantee"); strings.HasPrefix(guarantee.Value, "exactly_once") {
+	if strings.HasPrefix(ValueOf(settings, "processing.guarantee"), "exactly_once") {
 		producer.Defaults = []Setting{Streams.defaultOf(path, prefix+"producer.", "enable.idempotence", "true")}
 	}
 

@@ -112,7 +112,7 @@ func (l *fileLinter) checkIdempotence(client kafkaconf.Client, required bool, ac
 	inFlight := l.valueFor(client, inFlightKey)
 	var obstacle string
 	switch {
-	case inFlight.number() > 5:
+	case inFlight.Number() > 5:
 		obstacle = inFlight.String()
 		// From 4.0 this one is an error even where idempotence is only the default.
 		required = required || l.version.atLeast(4, 0) && idempotence.isKafkaDefault()
@@ -154,7 +154,7 @@ func (l *fileLinter) checkRetries(client kafkaconf.Client) {
 	const cost = ": writes fail during a failover, which takes about 10 s"
 	timeout := get("delivery.timeout.ms")
 	unlimited := librdkafka && timeout.Value == "0"
-	if !timeout.Unresolved && !unlimited && int64(timeout.number()) < failoverTime.Milliseconds() {
+	if !timeout.Unresolved && !unlimited && int64(timeout.Number()) < failoverTime.Milliseconds() {
 		l.add(timeout.Setting, Finding{
 			Rule: "retries", Risk: Availability, Fix: "delete it, for a default of 2 minutes or more",
 			Problem: timeout.String() + cost,
@@ -171,7 +171,7 @@ func (l *fileLinter) checkRetries(client kafkaconf.Client) {
 	if librdkafka && !timeout.set {
 		timeoutKey = "message.timeout.ms"
 	}
-	span := retrySpan(retries.number(), backoff.number(), longest.number())
+	span := retrySpan(retries.Number(), backoff.Number(), longest.Number())
 	if span < float64(failoverTime.Milliseconds()) {
 		l.add(retries.Setting, Finding{
 			Rule: "retries", Risk: Availability,

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/ackproof/ackproof/internal/kafkaconf"
@@ -159,12 +158,6 @@ func (l *fileLinter) valueOn(node kafkaconf.Node, key string) value {
 		v.Value, v.Unresolved = "", true
 	}
 	return v
-}
-
-// number is 0 for an unresolved value.
-func (v value) number() int {
-	number, _ := strconv.Atoi(v.Value)
-	return number
 }
 
 func (v value) String() string {

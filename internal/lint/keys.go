@@ -74,8 +74,8 @@ func (l *fileLinter) checkForeignKey(s kafkaconf.Setting, place kafkaconf.Place)
 		})
 		return
 	}
-	if replicas := valueOf(s); s.IsVendorReplication() && replicas.number() == 1 {
-		l.add(s, weakInternalTopic(replicas.String(), "the plug-in's records", "set it to 3"))
+	if s.IsVendorReplication() && s.Number() == 1 {
+		l.add(s, weakInternalTopic(valueOf(s).String(), "the plug-in's records", "set it to 3"))
 		return
 	}
 	f := Finding{Rule: "unknown-key", Risk: Note}

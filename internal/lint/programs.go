@@ -17,7 +17,7 @@ func (l *fileLinter) checkProgramTopic(topic kafkaconf.ProgramTopic) {
 	}
 	fix := "set " + replicas.Name() + "=3, and reassign the topics that exist"
 	brokerGiven := slices.ContainsFunc(l.config.Nodes, isBroker)
-	switch count := replicas.number(); {
+	switch count := replicas.Number(); {
 	case replicas.Unresolved:
 		l.addUnresolved(replicas.Setting, !topic.Rebuilt)
 	case count == -1 && !brokerGiven:
@@ -38,7 +38,7 @@ func (l *fileLinter) checkProgramTopic(topic kafkaconf.ProgramTopic) {
 		l.add(replicas.Setting, fewReplicas(replicas.String()+" for "+topic.Holds, count, fix))
 	}
 	l.checkEnoughBrokers(replicas)
-	l.checkProgramTopicSettings(topic, replicas.number())
+	l.checkProgramTopicSettings(topic, replicas.Number())
 }
 
 func (l *fileLinter) checkProgramTopicSettings(topic kafkaconf.ProgramTopic, replicas int) {
@@ -56,11 +56,11 @@ func (l *fileLinter) checkProgramTopicSettings(topic kafkaconf.ProgramTopic, rep
 		case key == uncleanKey && s.Value == "true":
 			f = uncleanElection(fact, runCommand(uncleanControl))
 			f.Fix = "set " + s.Name() + "=false"
-		case key == minISRKey && own.number() == 1:
+		case key == minISRKey && own.Number() == 1:
 			f = minISROne(fact, runCommand(minISRControl))
 			f.Fix = "set " + s.Name() + "=2, with 3 replicas"
-		case key == minISRKey && leavesNoSpare(own.number(), replicas, l.version):
-			f = minISRTooHigh(fact, own.number(), replicas, l.version, "")
+		case key == minISRKey && leavesNoSpare(own.Number(), replicas, l.version):
+			f = minISRTooHigh(fact, own.Number(), replicas, l.version, "")
 		default:
 			continue
 		}

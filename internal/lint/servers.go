@@ -46,15 +46,15 @@ func (l *fileLinter) allControllers(key string, test func(value) bool) bool {
 
 func (l *fileLinter) checkBrokerMinISR(node kafkaconf.Node) {
 	minISR := l.valueOn(node, minISRKey)
-	notOne := func(v value) bool { return v.number() != 1 }
+	notOne := func(v value) bool { return v.Number() != 1 }
 	switch {
-	case minISR.number() == 1 && l.minISRFromControllers() && l.allControllers(minISRKey, notOne):
+	case minISR.Number() == 1 && l.minISRFromControllers() && l.allControllers(minISRKey, notOne):
 		l.add(minISR.Setting, Finding{
 			Rule: "min-isr-controllers", Risk: Note, Fix: "set the same min.insync.replicas on brokers and controllers",
 			Problem: minISR.String() + " on a broker: the controllers' value replaces it " +
 				"only while eligible leader replicas are on",
 		})
-	case minISR.number() == 1:
+	case minISR.Number() == 1:
 		command := l.demoCommand(minISRControl, minISR, l.config.Broker)
 		l.add(minISR.Setting, minISROne(minISR.String(), command))
 	case !l.config.ZooKeeper && len(l.controllers()) == 0:
@@ -68,7 +68,7 @@ func (l *fileLinter) checkBrokerMinISR(node kafkaconf.Node) {
 
 func (l *fileLinter) checkControllerMinISR(node kafkaconf.Node) {
 	minISR := l.valueOn(node, minISRKey)
-	if minISR.number() != 1 {
+	if minISR.Number() != 1 {
 		return
 	}
 	f := Finding{
@@ -129,7 +129,7 @@ func (l *fileLinter) checkReplication(node kafkaconf.Node) {
 	if !replicas.set && !node.Controller && l.version.atLeast(4, 3) && controllersSetIt {
 		replicas = l.valueOn(l.controllers()[0], replicationKey)
 	}
-	switch count := replicas.number(); {
+	switch count := replicas.Number(); {
 	case replicas.Unresolved:
 	case !replicas.set && !node.Broker:
 		l.add(replicas.Setting, Finding{
@@ -148,19 +148,19 @@ func (l *fileLinter) checkReplication(node kafkaconf.Node) {
 	}
 	l.checkEnoughBrokers(replicas)
 	if node.Broker {
-		l.checkTwoRacks(l.valueOn(node, "broker.rack").Setting, replicas.number(), minISR.number())
+		l.checkTwoRacks(l.valueOn(node, "broker.rack").Setting, replicas.Number(), minISR.Number())
 	}
 	minISRApplies := node.Broker || l.minISRFromControllers()
-	if minISRApplies && replicas.set && leavesNoSpare(minISR.number(), replicas.number(), l.version) {
+	if minISRApplies && replicas.set && leavesNoSpare(minISR.Number(), replicas.Number(), l.version) {
 		command := l.commandWithFiles("leader-kill", minISR, l.config.Broker)
-		l.add(minISR.Setting, minISRTooHigh(minISR.String(), minISR.number(), replicas.number(), l.version, command))
+		l.add(minISR.Setting, minISRTooHigh(minISR.String(), minISR.Number(), replicas.Number(), l.version, command))
 	}
 }
 
 // checkEnoughBrokers trusts only a count that is stated, not one that comes from how many files were given.
 func (l *fileLinter) checkEnoughBrokers(replicas value) {
 	stated := slices.ContainsFunc(l.config.Nodes, func(n kafkaconf.Node) bool { return n.Broker && n.Count > 0 })
-	if stated && replicas.number() > l.config.Brokers {
+	if stated && replicas.Number() > l.config.Brokers {
 		brokers := text.Counted(l.config.Brokers, "broker")
 		l.add(replicas.Setting, Finding{
 			Rule: "replication", Risk: Availability,
@@ -192,17 +192,17 @@ func (l *fileLinter) checkInternalTopics(node kafkaconf.Node) {
 			continue
 		}
 		l.checkEnoughBrokers(replicas)
-		switch count := replicas.number(); {
-		case refusesAll(minISR.number(), count, l.version):
-			l.add(replicas.Setting, unwritableInternalTopic(replicas.String(), minISR.number(), topic))
+		switch count := replicas.Number(); {
+		case refusesAll(minISR.Number(), count, l.version):
+			l.add(replicas.Setting, unwritableInternalTopic(replicas.String(), minISR.Number(), topic))
 		case tooFew(count):
 			fix := "set it to 3, and reassign " + topic.name + " if it exists"
 			l.add(replicas.Setting, weakInternalTopic(replicas.String(), topic.holds, fix))
-		case leavesNoSpare(minISR.number(), count, l.version):
+		case leavesNoSpare(minISR.Number(), count, l.version):
 			fact := minISR.String() + " for " + topic.name
-			l.add(minISR.Setting, minISRTooHigh(fact, minISR.number(), count, l.version, ""))
+			l.add(minISR.Setting, minISRTooHigh(fact, minISR.Number(), count, l.version, ""))
 		}
-		if minISR.number() == 1 && minISR.Key != minISRKey {
+		if minISR.Number() == 1 && minISR.Key != minISRKey {
 			l.add(minISR.Setting, weakInternalTopic(minISR.String(), topic.holds, "set it to 2"))
 		}
 	}

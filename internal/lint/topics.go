@@ -36,7 +36,7 @@ func (l *fileLinter) checkTopicSettings(topic kafkaconf.Topic) {
 	minISR := own(minISRKey)
 	broker := slices.IndexFunc(l.config.Nodes, isBroker)
 	switch {
-	case minISR.set && minISR.number() == 1:
+	case minISR.set && minISR.Number() == 1:
 		l.add(minISR.Setting, minISROne(minISR.String(), l.topicDemoCommand(minISRControl, minISR)))
 	case !minISR.set && broker < 0:
 		l.add(minISR.Setting, Finding{
@@ -52,10 +52,10 @@ func (l *fileLinter) checkTopicSettings(topic kafkaconf.Topic) {
 	} else if broker >= 0 && !replicas.set {
 		replicas = l.valueOn(l.config.Nodes[broker], replicationKey)
 	}
-	l.checkTwoRacks(own("broker.rack").Setting, replicas.number(), minISR.number())
-	if leavesNoSpare(minISR.number(), replicas.number(), l.version) {
+	l.checkTwoRacks(own("broker.rack").Setting, replicas.Number(), minISR.Number())
+	if leavesNoSpare(minISR.Number(), replicas.Number(), l.version) {
 		command := l.commandWithFiles("leader-kill", minISR, nil)
-		f := minISRTooHigh(minISR.String(), minISR.number(), replicas.number(), l.version, command)
+		f := minISRTooHigh(minISR.String(), minISR.Number(), replicas.Number(), l.version, command)
 		l.add(own(minISRKey).Setting, f)
 	}
 }
