@@ -58,7 +58,7 @@ func (a application) understood() map[string]bool {
 	names := map[string]bool{}
 	for _, client := range a.clients {
 		for _, s := range client.Settings {
-			if client.reads(s.Key) {
+			if slices.ContainsFunc(client.Places(), func(p Place) bool { return p.Has(s.Key) }) {
 				names[s.Name()] = true
 			}
 		}
@@ -72,15 +72,15 @@ func (a application) understood() map[string]bool {
 	return names
 }
 
-// reads reports whether a client of this kind takes the key.
-func (c Client) reads(key string) bool {
+// Places lists where a client of this kind reads its keys.
+func (c Client) Places() []Place {
 	switch {
 	case c.onlyProduces():
-		return InProducer.Has(key)
+		return []Place{InProducer}
 	case c.onlyConsumes():
-		return InConsumer.Has(key)
+		return []Place{InConsumer}
 	}
-	return InProducer.Has(key) || InConsumer.Has(key)
+	return []Place{InProducer, InConsumer}
 }
 
 func (c Client) onlyProduces() bool { return c.Producer && !c.Consumer }

@@ -20,7 +20,7 @@ import (
 
 // composeProject holds the Compose files, which compose-go merges as `docker compose -f a -f b` does.
 type composeProject struct {
-	files []composeFile
+	files []manifest
 	vars  *variables
 	// definitions lists where the files define each service, and a later place overrides an earlier one. compose-go
 	// keeps no line numbers, so a setting's line is looked up here.
@@ -32,17 +32,8 @@ type composeProject struct {
 	bytes        int
 }
 
-type composeFile struct {
-	document  element
-	fileIndex int
-}
-
 func isCompose(document element) bool {
 	return document.get("services").isMap() || document.get("include").is(yaml.SequenceNode)
-}
-
-func (r *reader) readCompose(document element) {
-	r.compose.files = append(r.compose.files, composeFile{document, r.fileIndex})
 }
 
 // finishCompose merges the files, and makes a server of each service that runs Kafka.
@@ -81,7 +72,7 @@ func (r *reader) finishCompose() error {
 }
 
 // first is the first Compose file. The paths in all the files that were given are relative to its folder.
-func (p *composeProject) first() string { return p.files[0].document.file }
+func (p *composeProject) first() string { return p.files[0].file }
 
 var (
 	defaultComposeName = regexp.MustCompile(`^(docker-)?compose\.ya?ml$`)
@@ -94,7 +85,7 @@ var (
 func (r *reader) addOverrideFile() error {
 	p := &r.compose
 	last := p.files[len(p.files)-1]
-	if last.document.file != p.first() || !defaultComposeName.MatchString(filepath.Base(p.first())) {
+	if last.file != p.first() || !defaultComposeName.MatchString(filepath.Base(p.first())) {
 		return nil
 	}
 	for _, name := range overrideNames {
@@ -104,7 +95,7 @@ func (r *reader) addOverrideFile() error {
 		}
 		documents, err := p.parse(path)
 		for _, document := range documents {
-			p.files = append(p.files, composeFile{document, last.fileIndex})
+			p.files = append(p.files, manifest{document, last.fileIndex})
 		}
 		r.notice(path, 0, "this file is read too, since Compose loads it by itself beside %s", filepath.Base(p.first()))
 		return err
@@ -129,12 +120,12 @@ func (p *composeProject) merge() (_ element, err error) {
 	}
 	details := types.ConfigDetails{WorkingDir: dir, Environment: p.vars.values}
 	for _, file := range p.files {
-		quoteTemplates(file.document.node)
-		content, err := yaml.Marshal(file.document.node)
+		quoteTemplates(file.node)
+		content, err := yaml.Marshal(file.node)
 		if err != nil {
 			return element{}, refused
 		}
-		config := types.ConfigFile{Filename: file.document.file, Content: content}
+		config := types.ConfigFile{Filename: file.file, Content: content}
 		details.ConfigFiles = append(details.ConfigFiles, config)
 	}
 	substitute := func(text string, lookup template.Mapping) (string, error) {
@@ -187,7 +178,7 @@ func quoteTemplates(n *yaml.Node) {
 func (p *composeProject) placeOfText(text string) element {
 	var documents []element
 	for _, file := range p.files {
-		documents = append(documents, file.document)
+		documents = append(documents, file.element)
 	}
 	for _, path := range slices.Sorted(maps.Keys(p.parsed)) {
 		documents = append(documents, p.parsed[path]...)

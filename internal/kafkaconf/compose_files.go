@@ -25,7 +25,7 @@ func (p *composeProject) checkFiles() (err error) {
 	}
 	p.definitions, p.fileIndexes = map[string][]element{}, map[string]int{}
 	for _, file := range p.files {
-		if err := p.checkDocument(file.document, folder{path: dir, fileIndex: file.fileIndex}); err != nil {
+		if err := p.checkDocument(file.element, folder{path: dir, fileIndex: file.fileIndex}); err != nil {
 			return err
 		}
 	}

@@ -22,6 +22,9 @@ const (
 	OriginFile  = "origin.yaml"
 )
 
+// ImportFiles lists them in the order in which import writes them.
+var ImportFiles = []string{ClusterFile, BrokersFile, TopicsFile, OriginFile}
+
 // MaxImportFileSize is enough for the state of about half a million partitions.
 const MaxImportFileSize = 32 << 20
 
@@ -60,7 +63,7 @@ func (r *reader) readImport(dir string) error {
 
 func decodeImport(dir string) (*Snapshot, error) {
 	s := &Snapshot{}
-	for _, name := range []string{ClusterFile, BrokersFile, TopicsFile, OriginFile} {
+	for _, name := range ImportFiles {
 		s.Files = append(s.Files, filepath.Join(dir, name))
 	}
 	clusterFile, brokersFile, topicsFile, originFile := s.Files[0], s.Files[1], s.Files[2], s.Files[3]

@@ -16,6 +16,7 @@ type manifests struct {
 	used map[*yaml.Node]bool
 }
 
+// manifest is a Kubernetes resource or a Compose file, with the position of its file among the paths.
 type manifest struct {
 	element
 	fileIndex int

@@ -33,7 +33,7 @@ func (r *reader) readYAML(path, text string) error {
 	for _, document := range documents {
 		if isCompose(document) {
 			known = true
-			r.readCompose(document)
+			r.compose.files = append(r.compose.files, manifest{document, r.fileIndex})
 			continue
 		}
 		isRead, err := r.readResource(document)

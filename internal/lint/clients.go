@@ -43,14 +43,7 @@ func (l *fileLinter) checkClientKeys(client kafkaconf.Client) {
 			return s != winner || !kafkaconf.InProducer.Has(s.Key) && !kafkaconf.InConsumer.Has(s.Key)
 		})
 	}
-	switch {
-	case client.Producer == client.Consumer:
-		l.checkKeys(settings, kafkaconf.InProducer, kafkaconf.InConsumer)
-	case client.Producer:
-		l.checkKeys(settings, kafkaconf.InProducer)
-	default:
-		l.checkKeys(settings, kafkaconf.InConsumer)
-	}
+	l.checkKeys(settings, client.Places()...)
 }
 
 // valueFor is the client's setting, else its program's default, else the Java client's.

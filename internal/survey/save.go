@@ -29,8 +29,6 @@ const (
 		"Secrets are masked.\n"
 )
 
-var importFiles = []string{kafkaconf.ClusterFile, kafkaconf.BrokersFile, kafkaconf.TopicsFile, kafkaconf.OriginFile}
-
 // CheckFolder accepts a folder that does not exist, is empty, or holds only an earlier import.
 func CheckFolder(dir string) error {
 	entries, err := os.ReadDir(dir)
@@ -42,7 +40,7 @@ func CheckFolder(dir string) error {
 	}
 	earlier := kafkaconf.IsImport(dir)
 	for _, entry := range entries {
-		if !earlier || !slices.Contains(importFiles, entry.Name()) {
+		if !earlier || !slices.Contains(kafkaconf.ImportFiles, entry.Name()) {
 			return fmt.Errorf("%s holds %s, which is not part of an import; "+
 				"name a new or empty folder", dir, entry.Name())
 		}
@@ -70,7 +68,7 @@ func Save(dir string, s *kafkaconf.Snapshot) error {
 		return err
 	}
 	for i, content := range [][]byte{cluster, brokers, topics, origin} {
-		if err := atomicfile.Write(filepath.Join(dir, importFiles[i]), content); err != nil {
+		if err := atomicfile.Write(filepath.Join(dir, kafkaconf.ImportFiles[i]), content); err != nil {
 			return err
 		}
 	}

@@ -154,7 +154,7 @@ func TestNoSecretIsWritten(t *testing.T) {
 	cluster := fakeCluster(t)
 	answerConfigs(cluster, 0, entries...)
 	_, dir := importOf(t, cluster)
-	for _, name := range importFiles {
+	for _, name := range kafkaconf.ImportFiles {
 		content, err := os.ReadFile(filepath.Join(dir, name))
 		must(t, err)
 		if strings.Contains(string(content), "hunter2") {

@@ -162,10 +162,10 @@ func (t *Twin) Finish(ctx context.Context, lab *broker.Cluster) error {
 // setDynamic returns once the brokers have the keys from the source that was altered.
 func setDynamic(ctx context.Context, lab *broker.Cluster, id int32, settings map[string]string) error {
 	resource := kmsg.IncrementalAlterConfigsRequestResource{ResourceType: kmsg.ConfigResourceTypeBroker}
-	nodes := lab.Brokers()
+	nodes, source := lab.Brokers(), kmsg.ConfigSourceDynamicDefaultBrokerConfig
 	if id != kafkaconf.AllBrokers {
 		resource.ResourceName = strconv.Itoa(int(id))
-		nodes = []*broker.Node{lab.Node(id)}
+		nodes, source = []*broker.Node{lab.Node(id)}, kmsg.ConfigSourceDynamicBrokerConfig
 	}
 	for key, value := range settings {
 		config := kmsg.IncrementalAlterConfigsRequestResourceConfig{Name: key, Value: &value}
@@ -183,20 +183,18 @@ func setDynamic(ctx context.Context, lab *broker.Cluster, id int32, settings map
 		}
 	}
 	for _, node := range nodes {
-		if err := broker.Await(ctx, func() error { return hasDynamic(ctx, node, id, settings) }); err != nil {
+		taken := func() error { return hasSettings(ctx, node, resource.ResourceName, source, settings) }
+		if err := broker.Await(ctx, taken); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func hasDynamic(ctx context.Context, node *broker.Node, id int32, settings map[string]string) error {
-	resource := kmsg.DescribeConfigsRequestResource{ResourceType: kmsg.ConfigResourceTypeBroker}
-	source := kmsg.ConfigSourceDynamicDefaultBrokerConfig
-	if id != kafkaconf.AllBrokers {
-		resource.ResourceName = strconv.Itoa(int(id))
-		source = kmsg.ConfigSourceDynamicBrokerConfig
-	}
+func hasSettings(
+	ctx context.Context, node *broker.Node, name string, source kmsg.ConfigSource, settings map[string]string,
+) error {
+	resource := kmsg.DescribeConfigsRequestResource{ResourceType: kmsg.ConfigResourceTypeBroker, ResourceName: name}
 	request := kmsg.NewPtrDescribeConfigsRequest()
 	request.Resources = append(request.Resources, resource)
 	reply, err := request.RequestWith(ctx, node)
