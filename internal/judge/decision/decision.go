@@ -72,12 +72,9 @@ type Side struct {
 	Files []string `json:"files,omitempty"`
 }
 
-func tally(runs []Run, name string) Side {
+func tally(runs []Run) Side {
 	side := Side{Anomalies: map[string]int64{}}
 	for _, r := range runs {
-		if r.Side != name {
-			continue
-		}
 		side.Kafka = cmp.Or(side.Kafka, r.Kafka)
 		side.Runs++
 		if r.Verdict == checker.Pass {
@@ -100,7 +97,7 @@ func Decide(runs []Run, doubts []reason.Reason) Outcome {
 	found := findings{doubts: slices.Clone(doubts)}
 	scenarios := byScenario(runs)
 	outcome := Outcome{
-		Before: tally(runs, Before), After: tally(runs, After),
+		Before: tally(onSide(runs, Before)), After: tally(onSide(runs, After)),
 		Changes: changesIn(scenarios), Edits: editsIn(scenarios),
 	}
 	for _, r := range runs {
@@ -121,7 +118,7 @@ func Decide(runs []Run, doubts []reason.Reason) Outcome {
 		}
 	}
 	for _, s := range scenarios {
-		if min(len(s.side(Before)), len(s.side(After))) < MinRuns {
+		if min(len(onSide(s.runs, Before)), len(onSide(s.runs, After))) < MinRuns {
 			found.doubt(reason.TooFewRuns, fmt.Sprintf(
 				"%s ran fewer than %d times on a side, so noise cannot be told from a regression.", s.name, MinRuns))
 		}
@@ -154,13 +151,13 @@ func byScenario(runs []Run) []scenario {
 	return scenarios
 }
 
-func (s scenario) side(side string) []Run {
-	return slices.DeleteFunc(slices.Clone(s.runs), func(r Run) bool { return r.Side != side })
+func onSide(runs []Run, side string) []Run {
+	return slices.DeleteFunc(slices.Clone(runs), func(r Run) bool { return r.Side != side })
 }
 
 // configured returns the runs of a side that came far enough to record their settings.
 func (s scenario) configured(side string) []Run {
-	return slices.DeleteFunc(s.side(side), func(r Run) bool { return r.Config == nil })
+	return slices.DeleteFunc(onSide(s.runs, side), func(r Run) bool { return r.Config == nil })
 }
 
 // findings are the reasons for a decision.

@@ -49,7 +49,7 @@ var metrics = []metric{
 func (s scenario) figures() []Figure {
 	var figures []Figure
 	for _, m := range metrics {
-		before, after := m.spread(s.side(Before)), m.spread(s.side(After))
+		before, after := m.spread(onSide(s.runs, Before)), m.spread(onSide(s.runs, After))
 		if before.Runs == 0 && after.Runs == 0 {
 			continue
 		}

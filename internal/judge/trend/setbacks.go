@@ -19,31 +19,27 @@ type Setback struct {
 }
 
 // nightIndex remembers the night that was added last, for each drill target and for each set-up of it.
-type nightIndex struct {
-	byTarget map[target]*Night
-	bySetup  map[targetSetup]*Night
-}
+type nightIndex map[targetSetup]*Night
 
+// targetSetup stands for any set-up of its target if its key is empty.
 type targetSetup struct {
 	target   target
 	setupKey string
 }
 
-func newNightIndex() nightIndex { return nightIndex{map[target]*Night{}, map[targetSetup]*Night{}} }
-
 func (index nightIndex) add(n *Night) {
-	index.byTarget[targetOf(n.drill)] = n
-	index.bySetup[targetSetup{targetOf(n.drill), n.setupKey}] = n
+	index[targetSetup{target: targetOf(n.drill)}] = n
+	index[targetSetup{targetOf(n.drill), n.setupKey}] = n
 }
 
 // sameSetup returns the last night with the same set-up as n, or nil.
 func (index nightIndex) sameSetup(n *Night) *Night {
-	return index.bySetup[targetSetup{targetOf(n.drill), n.setupKey}]
+	return index[targetSetup{targetOf(n.drill), n.setupKey}]
 }
 
 // closest returns the last night with the same set-up as n, or else the last of any set-up, or nil.
 func (index nightIndex) closest(n *Night) *Night {
-	return cmp.Or(index.sameSetup(n), index.byTarget[targetOf(n.drill)])
+	return cmp.Or(index.sameSetup(n), index[targetSetup{target: targetOf(n.drill)}])
 }
 
 // setbacksOf compares each night with the one before it of the same set-up, if there is one. A job that runs two
@@ -51,7 +47,7 @@ func (index nightIndex) closest(n *Night) *Night {
 func setbacksOf(nights []Night) []Setback {
 	var setbacks []Setback
 	nextPass := nextPasses(nights)
-	earlier, passes := newNightIndex(), newNightIndex()
+	earlier, passes := nightIndex{}, nightIndex{}
 	for i := range nights {
 		n := &nights[i]
 		if n.Verdict == checker.Skipped {
@@ -71,7 +67,7 @@ func setbacksOf(nights []Night) []Setback {
 // nextPasses returns, for each night that did not pass, the next one that did, or nil.
 func nextPasses(nights []Night) []*Night {
 	next := make([]*Night, len(nights))
-	passes := newNightIndex()
+	passes := nightIndex{}
 	for i := range slices.Backward(nights) {
 		n := &nights[i]
 		switch {

@@ -14,10 +14,6 @@ import (
 	"github.com/ackproof/ackproof/reports/internal/view"
 )
 
-const method = "Each figure is the median and (range) of a side's runs. It is a regression " +
-	"only if every run is worse than every run before, and the median is 1.5 times as bad or more. " +
-	"A GO is evidence from these scenarios on this machine, not proof."
-
 // Page is a decided comparison, and has the words that all formats share.
 // Some of its methods are exported only so that the template can call them.
 type Page struct {
@@ -39,7 +35,11 @@ type list struct {
 func (p Page) Title() string { return strings.ToUpper(p.Decision) }
 
 // Method says how a regression is told from noise.
-func (Page) Method() string { return method }
+func (Page) Method() string {
+	return "Each figure is the median and (range) of a side's runs. It is a regression " +
+	"only if every run is worse than every run before, and the median is 1.5 times as bad or more. " +
+	"A GO is evidence from these scenarios on this machine, not proof."
+}
 
 // Tables are the figures, and then the effective settings that differ.
 func (p Page) Tables() []table { return []table{p.figureTable(), p.changeTable()} }

@@ -32,7 +32,7 @@ func (p Page) Print(w io.Writer) {
 		_ = columns.Flush() // A failed write to the terminal has nowhere to be reported.
 		fmt.Fprintln(w)
 	}
-	fmt.Fprintf(w, "%s\n\n", strings.Join(text.Wrap(method, 100), "\n"))
+	fmt.Fprintf(w, "%s\n\n", strings.Join(text.Wrap(p.Method(), 100), "\n"))
 	printList(w, p.Title(), p.Reasons)
 }
 
@@ -69,7 +69,7 @@ func (p Page) WriteMarkdown(w io.Writer) error {
 		}
 		out = append(out, '\n')
 	}
-	_, err := w.Write(fmt.Appendf(out, "\n%s\n", method))
+	_, err := w.Write(fmt.Appendf(out, "\n%s\n", p.Method()))
 	return err
 }
 
