@@ -34,15 +34,13 @@ type DrillStep checkpoint.Step
 // rests on Seconds against a Budget, or on a Count. docs/result-json.md describes these and the other fields.
 type Checkpoint checkpoint.Checkpoint
 
-func publicCheckpoint(c checkpoint.Checkpoint) Checkpoint { return Checkpoint(c) }
-
 func (c Checkpoint) internal() checkpoint.Checkpoint { return checkpoint.Checkpoint(c) }
 
 func (e *Entry) addDrill(h *history.History, outcome checkpoint.Outcome) {
 	e.Verdict = outcome.Verdict
 	e.Why = outcome.Why
 	e.Reasons = reason.Texts(outcome.Why)
-	e.Checkpoints = convert(outcome.Checkpoints, publicCheckpoint)
+	e.Checkpoints = convert(outcome.Checkpoints, func(c checkpoint.Checkpoint) Checkpoint { return Checkpoint(c) })
 
 	saved := h.Run.Drill
 	e.Drill = &Drill{

@@ -196,10 +196,14 @@ func dropShadowedDefaults(settings []Setting) []Setting {
 
 // under returns the settings that start with the prefix, each under the rest of its key.
 func under(settings []Setting, prefix string) []Setting {
+	return cutKeys(settings, prefix, strings.CutPrefix)
+}
+
+func cutKeys(settings []Setting, prefix string, cut func(key, prefix string) (string, bool)) []Setting {
 	var found []Setting
 	for _, s := range settings {
-		if key, ok := strings.CutPrefix(s.Key, prefix); ok {
-			found = append(found, s.renamed(key))
+		if rest, ok := cut(s.Key, prefix); ok {
+			found = append(found, s.renamed(rest))
 		}
 	}
 	return found

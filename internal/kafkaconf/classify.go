@@ -95,7 +95,8 @@ func (r *reader) readByProgram(path string, settings []Setting) error {
 	case anyKey(settings, workerKey):
 		return r.readWorker(path, settings)
 	case isStreams(settings):
-		return r.readStreams(path, settings)
+		app := streamsOf(path, "", settings)
+		return r.addProgram(Streams, app, settings, "num.standby.replicas", "max.warmup.replicas")
 	case hasPrefixedClient(settings):
 		return r.readPrefixed(path, settings)
 	case isZooKeeperConsumer(settings):

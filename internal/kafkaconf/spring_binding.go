@@ -29,13 +29,7 @@ func cutRelaxed(key, prefix string) (rest string, ok bool) {
 
 // relaxedUnder returns the settings at or below a key, each under the rest of its own key.
 func relaxedUnder(settings []Setting, prefix string) []Setting {
-	var found []Setting
-	for _, s := range settings {
-		if rest, ok := cutRelaxed(s.Key, prefix); ok {
-			found = append(found, s.renamed(rest))
-		}
-	}
-	return found
+	return cutKeys(settings, prefix, cutRelaxed)
 }
 
 // bindProperty returns the settings of one of Spring's own properties, under the key that Kafka has for it.

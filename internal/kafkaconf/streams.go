@@ -15,10 +15,6 @@ func isStreams(settings []Setting) bool {
 	return hasKey(settings, "application.id") && hasSecondKey || anyKey(settings, streamsKey)
 }
 
-func (r *reader) readStreams(path string, settings []Setting) error {
-	return r.addProgram(Streams, streamsOf(path, "", settings), settings, "num.standby.replicas", "max.warmup.replicas")
-}
-
 // streamsOf follows StreamsConfig: a client takes the plain keys that it knows, and then those under its prefix.
 // prefix is what the file puts before a key of Streams.
 func streamsOf(path, prefix string, settings []Setting) application {

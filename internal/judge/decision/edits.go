@@ -60,6 +60,7 @@ func linesBySubject(settings []history.Setting) map[subject][]history.Setting {
 		if s.Key == "" {
 			s.Key, s.Value = unreadKey, s.Why
 		}
+		sameValue := func(earlier history.Setting) bool { return earlier.Value == s.Value }
 		roles := s.For
 		if len(roles) == 0 {
 			roles = []string{""}
@@ -67,16 +68,12 @@ func linesBySubject(settings []history.Setting) map[subject][]history.Setting {
 		for _, role := range roles {
 			about := subject{s.Key, role}
 			if role != "topic" && role != "cluster" {
-				lines[about] = slices.DeleteFunc(lines[about], hasValue(s.Value))
+				lines[about] = slices.DeleteFunc(lines[about], sameValue)
 			}
 			lines[about] = append(lines[about], s)
 		}
 	}
 	return lines
-}
-
-func hasValue(value string) func(history.Setting) bool {
-	return func(s history.Setting) bool { return s.Value == value }
 }
 
 func editsBetween(before, after map[subject][]history.Setting) map[subject]Edit {
