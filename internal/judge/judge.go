@@ -1,5 +1,5 @@
 // Package judge combines the checker's verdicts on single runs into the verdict of a job. Its sub-packages judge
-// a drill's checkpoints and decide a comparison. None of them reads a file or renders a report.
+// a drill's checkpoints, decide a comparison and follow a trend. None of them reads a file or renders a report.
 package judge
 
 import (

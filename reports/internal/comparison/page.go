@@ -23,10 +23,11 @@ type Page struct {
 	LeftOut []feature.LeftOut
 }
 
-// table is a list of rows, of which the first is the head.
-type table [][]string
+// Table is a list of rows, of which the first is the head.
+type Table [][]string
 
-type list struct {
+// List is a heading with its items.
+type List struct {
 	Title string
 	Items []string
 }
@@ -37,12 +38,12 @@ func (p Page) Title() string { return strings.ToUpper(p.Decision) }
 // Method says how a regression is told from noise.
 func (Page) Method() string {
 	return "Each figure is the median and (range) of a side's runs. It is a regression " +
-	"only if every run is worse than every run before, and the median is 1.5 times as bad or more. " +
-	"A GO is evidence from these scenarios on this machine, not proof."
+		"only if every run is worse than every run before, and the median is 1.5 times as bad or more. " +
+		"A GO is evidence from these scenarios on this machine, not proof."
 }
 
 // Tables are the figures, and then the effective settings that differ.
-func (p Page) Tables() []table { return []table{p.figureTable(), p.changeTable()} }
+func (p Page) Tables() []Table { return []Table{p.figureTable(), p.changeTable()} }
 
 func describeAnomalies(side decision.Side) string {
 	var found []string
@@ -52,9 +53,9 @@ func describeAnomalies(side decision.Side) string {
 	return cmp.Or(strings.Join(found, ", "), "none")
 }
 
-func (p Page) figureTable() table {
+func (p Page) figureTable() Table {
 	passed := func(side decision.Side) string { return fmt.Sprintf("%d of %d", side.Passed, side.Runs) }
-	figures := table{
+	figures := Table{
 		{"", "before", "after", ""},
 		{"Kafka", p.Before.Kafka, p.After.Kafka, ""},
 		{"runs passed", passed(p.Before), passed(p.After), ""},
@@ -71,9 +72,9 @@ func (p Page) figureTable() table {
 	return figures
 }
 
-func (p Page) changeTable() table {
+func (p Page) changeTable() Table {
 	shown := func(value string) string { return text.Clip(cmp.Or(value, "(none)"), 40) }
-	changes := table{{"effective setting", "before", "after"}}
+	changes := Table{{"effective setting", "before", "after"}}
 	for _, change := range p.Changes {
 		changes = append(changes, []string{change.Key, shown(change.Before), shown(change.After)})
 	}
@@ -101,16 +102,16 @@ func describeSide(side decision.Side) string {
 }
 
 // Lists are the changes in the files and what was left out. An empty list is omitted.
-func (p Page) Lists() []list {
-	edits := list{Title: "Changes in your files"}
+func (p Page) Lists() []List {
+	edits := List{Title: "Changes in your files"}
 	for _, edit := range p.Edits {
 		edits.Items = append(edits.Items, describeEdit(edit))
 	}
-	leftOut := list{Title: view.LeftOutTitle}
+	leftOut := List{Title: view.LeftOutTitle}
 	for _, omitted := range p.LeftOut {
 		leftOut.Items = append(leftOut.Items, omitted.String())
 	}
-	return slices.DeleteFunc([]list{edits, leftOut}, func(l list) bool { return len(l.Items) == 0 })
+	return slices.DeleteFunc([]List{edits, leftOut}, func(l List) bool { return len(l.Items) == 0 })
 }
 
 func describeEdit(e decision.Edit) string {

@@ -21,7 +21,7 @@ func (p Page) Print(w io.Writer) {
 		printList(w, l.Title, l.Items)
 		fmt.Fprintln(w)
 	}
-	for _, t := range []table{p.changeTable(), p.figureTable()} {
+	for _, t := range []Table{p.changeTable(), p.figureTable()} {
 		columns := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)
 		for _, row := range t {
 			for _, cell := range row {
@@ -49,7 +49,7 @@ func (p Page) WriteMarkdown(w io.Writer) error {
 	for _, why := range p.Reasons {
 		out = fmt.Appendf(out, "- %s\n", text.Markdown(why))
 	}
-	for _, l := range append([]list{{Title: "What was compared", Items: p.Facts()}}, p.Lists()...) {
+	for _, l := range append([]List{{Title: "What was compared", Items: p.Facts()}}, p.Lists()...) {
 		out = fmt.Appendf(out, "\n### %s\n\n", l.Title)
 		for _, item := range l.Items {
 			out = fmt.Appendf(out, "- %s\n", text.Markdown(item))
