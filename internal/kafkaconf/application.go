@@ -58,7 +58,7 @@ func (a application) understood() map[string]bool {
 	names := map[string]bool{}
 	for _, client := range a.clients {
 		for _, s := range client.Settings {
-			if client.reads(s.Key) {
+			if slices.ContainsFunc(client.Places(), func(p Place) bool { return p.Has(s.Key) }) {
 				names[s.Name()] = true
 			}
 		}
@@ -72,15 +72,15 @@ func (a application) understood() map[string]bool {
 	return names
 }
 
-// reads reports whether a client of this kind takes the key.
-func (c Client) reads(key string) bool {
+// Places lists where a client of this kind reads its keys.
+func (c Client) Places() []Place {
 	switch {
 	case c.onlyProduces():
-		return InProducer.Has(key)
+		return []Place{InProducer}
 	case c.onlyConsumes():
-		return InConsumer.Has(key)
+		return []Place{InConsumer}
 	}
-	return InProducer.Has(key) || InConsumer.Has(key)
+	return []Place{InProducer, InConsumer}
 }
 
 func (c Client) onlyProduces() bool { return c.Producer && !c.Consumer }
@@ -109,9 +109,7 @@ func (r *reader) addApplication(app application) error {
 
 // safety ranks a producer, from 0 for the likeliest to lose writes. Clients that may not produce come last.
 func (c Client) safety() int {
-	settings := slices.Concat(c.Defaults, c.Settings)
-	acks, _ := Last(settings, "acks")
-	idempotence, _ := Last(settings, idempotenceKey)
+	acks, _ := Last(slices.Concat(c.Defaults, c.Settings), "acks")
 	inFlight, _ := strconv.Atoi(c.value("max.in.flight.requests.per.connection"))
 	switch {
 	case c.Profile.Inactive:
@@ -124,7 +122,7 @@ func (c Client) safety() int {
 		return 1
 	case acks.Unresolved:
 		return 2
-	case idempotence.Value == "false", c.value("retries") == "0", inFlight > 5:
+	case c.value(idempotenceKey) == "false", c.value("retries") == "0", inFlight > 5:
 		return 3
 	}
 	return 4
@@ -141,8 +139,7 @@ func (r *reader) pickForLab(clients []Client, place, opposite Place) []Setting {
 	})
 	for _, other := range clients[1:] {
 		for _, s := range other.Settings {
-			tried, _ := Last(picked, s.Key)
-			if _, replaced := s.Replaced(); place.Has(s.Key) && !replaced && tried.Value != s.Value {
+			if _, replaced := s.Replaced(); place.Has(s.Key) && !replaced && ValueOf(picked, s.Key) != s.Value {
 				r.notTested(s, "the lab has one "+string(place)+", which follows another of this file's clients")
 			}
 		}
@@ -199,10 +196,14 @@ func dropShadowedDefaults(settings []Setting) []Setting {
 
 // under returns the settings that start with the prefix, each under the rest of its key.
 func under(settings []Setting, prefix string) []Setting {
+	return cutKeys(settings, prefix, strings.CutPrefix)
+}
+
+func cutKeys(settings []Setting, prefix string, cut func(key, prefix string) (string, bool)) []Setting {
 	var found []Setting
 	for _, s := range settings {
-		if key, ok := strings.CutPrefix(s.Key, prefix); ok {
-			found = append(found, s.renamed(key))
+		if rest, ok := cut(s.Key, prefix); ok {
+			found = append(found, s.renamed(rest))
 		}
 	}
 	return found

@@ -87,8 +87,7 @@ func (c *Config) LeastSafeConsumer() LabClient {
 	if len(consumers) == 0 {
 		return LabClient{Settings: c.Consumer}
 	}
-	commitsManually := func(client Client) bool { return client.value(autoCommitKey) == "false" }
-	i := slices.IndexFunc(consumers, func(client Client) bool { return !commitsManually(client) })
+	i := slices.IndexFunc(consumers, func(client Client) bool { return client.value(autoCommitKey) != "false" })
 	leastSafe := consumers[max(i, 0)]
 	if hasKey(c.Consumer, autoCommitKey) {
 		byDefault := javaClient.defaultOf(leastSafe.File, "", autoCommitKey, "true")
@@ -100,10 +99,7 @@ func (c *Config) LeastSafeConsumer() LabClient {
 func (c Client) inactive() bool { return c.Profile.Inactive }
 
 // value is empty if neither the client nor its program sets the key.
-func (c Client) value(key string) string {
-	setting, _ := Last(slices.Concat(c.Defaults, c.Settings), key)
-	return setting.Value
-}
+func (c Client) value(key string) string { return ValueOf(slices.Concat(c.Defaults, c.Settings), key) }
 
 // defaultsBeforeKafka3 returns acks=1 and no idempotence, unless the producer's own settings rule those out.
 func (c Client) defaultsBeforeKafka3() []Setting {

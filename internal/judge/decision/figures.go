@@ -22,8 +22,10 @@ type Figure struct {
 
 // Spread is the median and range of a metric over the runs that have it.
 type Spread struct {
-	Runs             int
-	Median, Min, Max float64
+	Runs   int     `json:"runs"`
+	Median float64 `json:"median"`
+	Min    float64 `json:"min"`
+	Max    float64 `json:"max"`
 }
 
 type metric struct {
@@ -47,7 +49,7 @@ var metrics = []metric{
 func (s scenario) figures() []Figure {
 	var figures []Figure
 	for _, m := range metrics {
-		before, after := m.spread(s.side(Before)), m.spread(s.side(After))
+		before, after := m.spread(onSide(s.runs, Before)), m.spread(onSide(s.runs, After))
 		if before.Runs == 0 && after.Runs == 0 {
 			continue
 		}
