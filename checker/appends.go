@@ -43,7 +43,7 @@ func (x *index) steps(log *partitionLog) iter.Seq[step] {
 		for e, final := range merge(log.final, log.displaced) {
 			w := x.writes.at(e.write)
 			s := step{appendOp: operation(w, e.offset)}
-			sendMayBeElsewhere := w.is(mirrored) || (w.is(unsent) && x.history.Partial)
+			sendMayBeElsewhere := w.is(mirrored) || (w.is(unsent) && x.partial)
 			s.read = final && complete && !sendMayBeElsewhere
 			s.appended = e.offset == w.offset && (final || w.is(ackedOffset)) &&
 				!w.is(unsent) && w.outcome != history.Refused && x.originOf(w).txn.committed()

@@ -1,6 +1,7 @@
 package checker
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -15,11 +16,15 @@ type Cause struct {
 	// Setting and Safe are what to change and the value that protects, if there is such a setting.
 	Setting string `json:"setting,omitempty"`
 	Safe    string `json:"safe,omitempty"`
+	// Advice is the change in the words of an application's own client, if Setting and Safe alone do not say it.
+	Advice string `json:"advice,omitempty"`
 }
 
 // Fix says what to change, as in "acks=all". It is empty if nothing would help.
 func (c Cause) Fix() string {
 	switch {
+	case c.Advice != "":
+		return c.Advice
 	case c.Setting == "":
 		return ""
 	case strings.Contains(c.Setting, " "):
@@ -40,7 +45,10 @@ const (
 	SettingsUnknown CauseClass = "settings-unknown"
 )
 
-var mostSevereFirst = []CauseClass{BrokenPromise, BeyondPromise, SettingsAllow, SettingsUnknown}
+// ByApplication is the class of what the user's own application or its client library did.
+const ByApplication CauseClass = "application"
+
+var mostSevereFirst = []CauseClass{BrokenPromise, BeyondPromise, ByApplication, SettingsAllow, SettingsUnknown}
 
 func (c Cause) moreSevereThan(other Cause) bool {
 	if other.Class == "" {
@@ -67,11 +75,29 @@ func (x *index) assignCauses(anomalies []Anomaly) {
 	for i := range anomalies {
 		a := &anomalies[i]
 		for _, e := range a.Evidence {
-			if cause := cluster.cause(a.Kind, e); cause.moreSevereThan(a.Cause) {
-				a.Cause = cause
+			for _, e.actor = range x.actorsOf(e) {
+				if cause := cluster.cause(a.Kind, e); cause.moreSevereThan(a.Cause) {
+					a.Cause = cause
+				}
 			}
 		}
+		if a.Kind == Unprocessed {
+			a.Cause = *cmp.Or(cluster.lostOutput(*a, anomalies), &a.Cause)
+		}
 	}
+}
+
+// actorsOf returns at least one actor, also for evidence that names no write.
+func (x *index) actorsOf(e Evidence) []actor {
+	switch {
+	case len(e.actors) > 0:
+		return e.actors
+	case x.application() == nil:
+		return []actor{workloadActor(x.history.Workload)}
+	case e.Group != "":
+		return []actor{x.memberOf(e.Group)}
+	}
+	return []actor{x.leastSafeProducer()}
 }
 
 // whySettingsAreUnknown returns "" if the run's one set of settings holds for the whole history.
@@ -81,7 +107,7 @@ func (x *index) whySettingsAreUnknown() string {
 		return "A history file does not show all the settings"
 	case x.severalClusters():
 		return "The settings of several clusters and their mirror are not examined"
-	case !x.clientsMatchWorkload():
+	case x.application() == nil && !x.clientsMatchWorkload():
 		return "Some clients have other settings than the workload"
 	}
 	return ""
@@ -133,6 +159,9 @@ func (c *cluster) cause(kind string, e Evidence) Cause {
 			return *cause
 		}
 	}
+	if cause := c.certainCause(kind, e); cause != nil {
+		return *cause
+	}
 	if c.unknownBecause != "" {
 		const consequence = ", so it is not known whether they allow this or Kafka broke its promise."
 		return Cause{Class: SettingsUnknown, Text: c.unknownBecause + consequence}
@@ -147,10 +176,16 @@ func (c *cluster) cause(kind string, e Evidence) Cause {
 			return *cause
 		}
 	}
+	if cause := c.remainingCause(kind, e); cause != nil {
+		return *cause
+	}
 	text := fmt.Sprintf("Kafka broke its promise: no setting and no fault of this run accounts for %s in %s.",
 		kind, e.Partition)
 	if c.run.Workload.Kind == "command" {
 		text += " That takes it on trust that the command used the scenario's acks and idempotence, and reported truly."
+	}
+	if c.application != nil && c.application.Indistinct > 0 {
+		text += " That takes it on trust that records with the same content were matched rightly, which --id ensures."
 	}
 	return Cause{Class: BrokenPromise, Text: text}
 }

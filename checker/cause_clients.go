@@ -3,22 +3,26 @@ package checker
 import (
 	"slices"
 
+	"github.com/ackproof/ackproof/checker/internal/library"
 	"github.com/ackproof/ackproof/history"
 )
 
 func (c *cluster) retries(e Evidence) *Cause {
-	if c.run.Workload.Idempotence || e.reprocessed == e.Count {
+	a := e.actor
+	if a.idempotence || a.resent || e.reprocessed == e.Count {
 		return nil
 	}
 	why := "without idempotence, a retried write can be stored twice or out of order"
-	if !c.acksAll() {
+	if a.names.Idempotence == (library.Change{}) {
+		why += "; " + a.software + " has no idempotence, so consumers must cope with that"
+	} else if !a.acksAll() {
 		why += "; idempotence needs acks=all"
 	}
-	return allowedBy("enable.idempotence", "true", why)
+	return withChange(allowedBy("", "", why), a.names.Idempotence)
 }
 
-func (c *cluster) autoCommit(Evidence) *Cause {
-	if c.run.Workload.Commit != "auto" {
+func (c *cluster) autoCommit(e Evidence) *Cause {
+	if e.actor.commit != "auto" {
 		return nil
 	}
 	return allowedBy("enable.auto.commit", "false",
@@ -40,18 +44,21 @@ func (c *cluster) lateEndTxn(e Evidence) *Cause {
 	if e.inTransactions < e.Count {
 		return nil
 	}
-	return c.unfencedTransactions()
+	return c.unfencedTransactions(e.actor)
 }
 
 // pipelineEndTxn is lateEndTxn for evidence that names a pipeline's input, which is in no transaction itself.
-func (c *cluster) pipelineEndTxn(Evidence) *Cause {
-	if c.run.Workload.Kind != "pipeline" {
+func (c *cluster) pipelineEndTxn(e Evidence) *Cause {
+	if c.run.Workload.Kind != "pipeline" && (c.application == nil || !e.actor.transactional) {
 		return nil
 	}
-	return c.unfencedTransactions()
+	return c.unfencedTransactions(e.actor)
 }
 
-func (c *cluster) unfencedTransactions() *Cause {
+func (c *cluster) unfencedTransactions(a actor) *Cause {
+	if !a.fencesEachTransaction && c.requestsCanBeLate() {
+		return olderTransactions(a)
+	}
 	if c.fencesEachTransaction() || !c.requestsCanBeLate() {
 		return nil
 	}
@@ -82,9 +89,9 @@ func (c *cluster) requestsCanBeLate() bool {
 		history.CutsReplication, history.PausesProcess, history.StallsDisk)
 }
 
-// reprocessing explains values that a pipeline processed twice.
+// reprocessing explains values that a pipeline processed twice, and the doubled output of that.
 func (c *cluster) reprocessing(e Evidence) *Cause {
-	if e.reprocessed < e.Count {
+	if e.reprocessed < e.Count && !e.actor.resent {
 		return nil
 	}
 	if cause := c.lostOffsets(e); cause != nil {

@@ -10,9 +10,11 @@ import (
 
 // cluster holds the settings, faults and states from which causes are inferred.
 type cluster struct {
-	run    *history.Run
-	faults []history.Fault
-	states map[history.Partition][]timedState
+	run *history.Run
+	// application is nil unless the workload was the user's own.
+	application *history.Application
+	faults      []history.Fault
+	states      map[history.Partition][]timedState
 	// unknownBecause says why no cause can be inferred. It is empty if causes can be.
 	unknownBecause string
 }
@@ -23,7 +25,10 @@ type timedState struct {
 }
 
 func newCluster(h *history.History) *cluster {
-	c := &cluster{run: h.Run, faults: h.Faults(), states: map[history.Partition][]timedState{}}
+	c := &cluster{
+		run: h.Run, application: h.Workload.Application, faults: h.Faults(),
+		states: map[history.Partition][]timedState{},
+	}
 	for _, e := range h.Events {
 		if e.State != nil {
 			c.states[e.State.Partition] = append(c.states[e.State.Partition], timedState{e.Time, e.State})
@@ -31,8 +36,6 @@ func newCluster(h *history.History) *cluster {
 	}
 	return c
 }
-
-func (c *cluster) acksAll() bool { return c.run.Workload.Acks != "0" && c.run.Workload.Acks != "1" }
 
 func (c *cluster) anyFault(effects ...history.Effect) bool {
 	return slices.ContainsFunc(c.faults, func(f history.Fault) bool { return f.Has(effects...) })

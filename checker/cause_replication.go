@@ -16,7 +16,7 @@ func (c *cluster) replicatedLoss(e Evidence) *Cause { return c.replicationOf(e).
 func (c *cluster) unreplicatedLoss(e Evidence) *Cause {
 	r := c.replicationOf(e)
 	d := r.worstDataLoss()
-	return cmp.Or(r.everyReplicaLost(d), r.electedUnclean(), r.weakAcks(d), r.leaderLostData(d))
+	return cmp.Or(r.everyReplicaLost(d), r.electedUnclean(), r.weakAcks(e.actor, d), r.leaderLostData(d))
 }
 
 // lostMarker explains an aborted write that was read because its abort marker was cut off the log.
@@ -80,13 +80,12 @@ func (r *replication) electedUnclean() *Cause {
 	return nil
 }
 
-func (r *replication) weakAcks(d dataLoss) *Cause {
-	if r.acksAll() || (!r.leaderChanged() && !d.led) {
+func (r *replication) weakAcks(a actor, d dataLoss) *Cause {
+	if a.acksAll() || (!r.leaderChanged() && !d.led) {
 		return nil
 	}
-	return allowedBy("acks", "all",
-		"with acks="+r.run.Workload.Acks+" a write counts as done before any follower has it, "+
-			"and the next leader may lack it")
+	why := "with acks=" + a.acks + " a write counts as done before any follower has it, and the next leader may lack it"
+	return withChange(allowedBy("", "", why), a.names.AcksAll)
 }
 
 // leaderLostData explains a replica that led with less than it once had, while others survived.

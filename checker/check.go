@@ -58,7 +58,7 @@ func (c *check) findAnomalies(ctx context.Context) error {
 	c.settleTransactions()
 	c.collectDisplaced()
 	c.excuseAbsences()
-	for _, scan := range []func(context.Context) error{c.checkProcessing, c.doubtAccepted} {
+	for _, scan := range []func(context.Context) error{c.checkProcessing, c.checkAccepted} {
 		if err := scan(ctx); err != nil {
 			return err
 		}

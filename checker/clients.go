@@ -2,7 +2,6 @@ package checker
 
 import (
 	"cmp"
-	"context"
 	"slices"
 
 	"github.com/ackproof/ackproof/history"
@@ -12,7 +11,11 @@ import (
 
 // acksOf returns a producer's own acks setting if that was recorded, and otherwise the workload's.
 func (x *index) acksOf(client int64) string {
-	return cmp.Or(x.history.Clients[client].Acks, x.history.Workload.Acks)
+	described := x.history.Clients[client]
+	if described.Harness {
+		return cmp.Or(described.Acks, "all")
+	}
+	return cmp.Or(described.Acks, x.history.Workload.Acks)
 }
 
 func (x *index) inShareGroup(client int64) bool { return x.history.Clients[client].ShareGroup != "" }
@@ -68,34 +71,4 @@ func (c *check) doubtShareGroups() {
 	names := text.Listed(slices.Compact(groups))
 	c.notChecked("poll-rewind and poll-skip in share group %s: its members receive records in no fixed order.", names)
 	c.doubt(reason.ShareGroupNotJudged, "ackproof cannot judge whether share group %s received every record.", names)
-}
-
-// doubtAccepted doubts the values that an application took on, that no broker acknowledged,
-// and that the final read lacks.
-func (c *check) doubtAccepted(ctx context.Context) error {
-	if !c.anyAccepted {
-		return nil
-	}
-	missing := map[int64]bool{}
-	err := c.history.Scan(ctx, history.Visitor{Accepted: func(a history.Accepted) {
-		if !c.handedToKafka(a.Value) {
-			missing[a.Value] = true
-		}
-	}})
-	if len(missing) > 0 {
-		c.doubt(reason.AcceptedNotJudged,
-			"The application accepted %s that the final read lacks and that Kafka never promised to keep, "+
-				"and ackproof cannot judge whether that is a dropped write.", text.Counted(len(missing), "value"))
-	}
-	return err
-}
-
-// handedToKafka says that a value is in the final read, or that Kafka is to blame if it is not.
-func (x *index) handedToKafka(value int64) bool {
-	id := x.writes.find(value)
-	if id == noWrite {
-		return false
-	}
-	w := x.writes.at(id)
-	return w.is(inFinal) || x.mustBePresent(w)
 }

@@ -77,34 +77,3 @@ func TestShareGroupGivesNoPassAndNoFalseAnomaly(t *testing.T) {
 	s.clients[0].Isolation = history.ReadCommitted
 	s.wantResult(t, counts{AbortedRead: 1, VanishedRead: 1}, reason.Anomaly, reason.ShareGroupNotJudged)
 }
-
-func TestAcceptedRecordMustReachKafkaForAPass(t *testing.T) {
-	doubted := []reason.Code{reason.AcceptedNotJudged}
-	for _, test := range []struct {
-		name  string
-		write func(*script)
-		want  counts
-		codes []reason.Code
-	}{
-		{"it was never sent", func(*script) {}, counts{}, doubted},
-		{"it was refused", func(s *script) { s.send(p0, 1, history.Refused, history.None) }, counts{}, doubted},
-		{"it is unknown and absent", func(s *script) { s.unknown(p0, 1) }, counts{}, doubted},
-		{"it is unknown and present", func(s *script) {
-			s.unknown(p0, 1)
-			s.final(p0, 1, 1)
-		}, counts{}, nil},
-		{"its transaction aborted", func(s *script) {
-			s.acked(p0, 1, 1).Txn = 0
-			s.txn(0, history.TxnAborted)
-		}, counts{}, doubted},
-		{"Kafka lost it", func(s *script) { s.acked(p0, 1, 1) }, counts{LostWrite: 1}, []reason.Code{reason.Anomaly}},
-	} {
-		t.Run(test.name, func(t *testing.T) {
-			s := newScript()
-			s.kept(p0, 1)
-			s.accepted = []history.Accepted{{Value: 1000}, {Value: 1}}
-			test.write(s)
-			s.wantResult(t, test.want, test.codes...)
-		})
-	}
-}

@@ -56,7 +56,7 @@ func (c *check) checkCommits() {
 	var stale int64
 	faults := c.history.Faults()
 	for _, g := range c.sortedGroups() {
-		if c.history.Partial || (c.mayBePartial(g.log) && !g.askedAtEnd()) {
+		if c.partial || (c.mayBePartial(g.log) && !g.askedAtEnd()) {
 			continue // The attempt that explains an answer may be missing.
 		}
 		acked := c.newCommitLog(g)

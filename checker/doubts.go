@@ -86,7 +86,7 @@ func (c *check) doubtFinalReads() {
 func (c *check) doubtGroups() {
 	var unasked []string
 	for _, g := range c.sortedGroups() {
-		if !g.askedAtEnd() {
+		if !g.askedAtEnd() && !c.commitsNothing(g) {
 			unasked = append(unasked, fmt.Sprintf("group %s in %s", g.name, g.log.id))
 		}
 	}

@@ -28,8 +28,18 @@ type findingKey struct {
 
 // report counts one finding about the write of e, which conflicts with other.
 func (c *check) report(key findingKey, e entry, other history.Record) *Evidence {
-	w := c.writes.at(e.write)
-	from := c.originOf(w)
+	evidence := c.found.add(key, c.rangeOf(e, other))
+	if c.application() != nil {
+		w := c.writes.at(e.write)
+		evidence.note(w.value, c.actorBehind(key, w, other))
+	}
+	return evidence
+}
+
+// rangeOf is one finding about the write of e.
+func (x *index) rangeOf(e entry, other history.Record) Range {
+	w := x.writes.at(e.write)
+	from := x.originOf(w)
 	r := rangeAt(e.offset, other)
 	r.FirstValue, r.LastValue = w.value, w.value
 	if w.acked() {
@@ -40,7 +50,7 @@ func (c *check) report(key findingKey, e entry, other history.Record) *Evidence 
 	if from.txn != nil {
 		r.Txn = from.txn.id
 	}
-	return c.found.add(key, r)
+	return r
 }
 
 // rangeAt is one finding that concerns no write.

@@ -37,7 +37,8 @@ func (c *check) doubtFaults() {
 		case !f.Proven:
 			c.doubtAbout(reason.Reason{Code: reason.FaultNotProven, Fault: f.ID},
 				"%s is not proven to have taken hold%s", name, because(f.Proof))
-		case f.Has(history.CrashesConsumer, history.RebalancesGroup):
+		case f.Has(history.CrashesConsumer, history.RebalancesGroup),
+			c.fed() && f.Has(history.KillsApplication, history.PausesApplication):
 			// What a group did with a record is judged even after retention has taken it.
 			c.doubtLoad(f, name, all, silentSince[f.ID])
 		default:

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/reason"
 )
 
 // index holds every write, and where each was seen.
@@ -28,6 +29,16 @@ type index struct {
 	groups       map[groupKey]*groupLog
 	// anyProcessed and anyAccepted say that the history has Processed and Accepted operations.
 	anyProcessed, anyAccepted bool
+	// partial says that operations may be missing: the recording was cut short, or a request was not decoded.
+	partial bool
+
+	resends resends
+	// applicationPolled says that a client other than ackproof's own received a record.
+	applicationPolled bool
+	// actors, members and leastSafe keep what actorOf, memberOf and leastSafeProducer found.
+	actors    map[int64]actor
+	members   map[string]actor
+	leastSafe *actor
 }
 
 type topicID struct{ cluster, name string }
@@ -37,6 +48,7 @@ func newIndex(h *history.History) *index {
 		history: h, originID: map[origin]int32{}, logByID: map[history.Partition]*partitionLog{},
 		topicConfigs: map[topicID]settings{}, txns: map[int64]*transaction{}, groups: map[groupKey]*groupLog{},
 		clusters: map[string]bool{}, partialClusters: map[string]bool{},
+		partial: h.Partial || hasDoubt(h, reason.RequestNotDecoded),
 	}
 	if h.Run != nil {
 		for _, node := range h.Run.Nodes {
@@ -87,7 +99,7 @@ func (x *index) intern(o origin) int32 {
 // exchange format was not truncated at the end of a line.
 func (x *index) mayBePartial(log *partitionLog) bool {
 	isExchangeFile := x.history.Run == nil && !x.history.Untimed
-	return x.history.Partial || (isExchangeFile && log.finalEnd == nil)
+	return x.partial || (isExchangeFile && log.finalEnd == nil)
 }
 
 // lookup returns the write of value to log, or noWrite.

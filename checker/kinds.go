@@ -5,6 +5,7 @@ import "github.com/ackproof/ackproof/internal/text"
 // These are the kinds of anomaly. docs/checker.md defines each.
 const (
 	LostWrite          = "lost-write"
+	DroppedWrite       = "dropped-write"
 	VanishedRead       = "vanished-read"
 	Duplicate          = "duplicate"
 	OffsetConflict     = "offset-conflict"
@@ -29,6 +30,7 @@ type kind struct {
 
 var kinds = []kind{
 	{LostWrite, "value", "acknowledged but absent from the final read"},
+	{DroppedWrite, "value", "accepted by the application, never acknowledged, and absent from the final read"},
 	{VanishedRead, "value", "polled but absent from the final read"},
 	{Duplicate, "value", "stored or processed more than once"},
 	{OffsetConflict, "offset", "given to more than one value"},

@@ -159,7 +159,11 @@ func (c *check) compareWithLinearPass(searches []search) {
 
 // confirmsViolation says that the partition has an anomaly that can make its appends not linearizable.
 func (c *check) confirmsViolation(log *partitionLog) bool {
-	violations := []string{LostWrite, Duplicate, OffsetConflict, RealtimeOrder, Phantom, AbortedRead}
+	// Only one write at two offsets does. A record that was sent again is two appends, and both are legal.
+	if len(log.copies) > 0 {
+		return true
+	}
+	violations := []string{LostWrite, OffsetConflict, RealtimeOrder, Phantom, AbortedRead}
 	return slices.ContainsFunc(violations, func(kind string) bool {
 		return c.found[findingKey{kind: kind, log: log}] != nil
 	})

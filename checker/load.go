@@ -41,9 +41,15 @@ func (x *index) loadSends(ctx context.Context) error {
 			stopAtLimit()
 		},
 		Accepted: func(history.Accepted) { x.anyAccepted = true },
+		Resend:   x.resends.link,
 		Txn:      x.endTxn,
-		Poll:     func(p history.Poll) { x.log(p.Partition).noteKeys(p.Keys...) },
-		Seek:     func(s history.Seek) { x.log(s.Partition) },
+		Poll: func(p history.Poll) {
+			x.log(p.Partition).noteKeys(p.Keys...)
+			if !x.applicationPolled && len(p.Records) > 0 {
+				x.applicationPolled = !x.history.Clients[p.Client].Harness
+			}
+		},
+		Seek: func(s history.Seek) { x.log(s.Partition) },
 		Final: func(f history.Final) {
 			log := x.log(f.Partition)
 			log.noteKeys(f.Keys...)
@@ -65,7 +71,7 @@ func (x *index) loadSends(ctx context.Context) error {
 		},
 		Processed: func(p history.Processed) {
 			x.group(p.Group, p.Partition)
-			x.anyProcessed = true
+			x.anyProcessed = x.anyProcessed || len(p.Records) > 0
 		},
 	})
 	err = cmp.Or(context.Cause(ctx), err)
@@ -81,6 +87,7 @@ func (x *index) loadSends(ctx context.Context) error {
 			Fix:     "give each write its own value",
 		}
 	}
+	x.collectResends()
 	return nil
 }
 

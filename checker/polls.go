@@ -30,7 +30,7 @@ func (c *check) checkPolls(ctx context.Context) error {
 				}
 				c.noteRead(log, e, polled)
 				if hasLast {
-					c.checkStep(log, last, e)
+					c.checkStep(p.Client, log, last, e)
 				}
 				last = e
 				hasLast = readsInOrder
@@ -43,12 +43,18 @@ func (c *check) checkPolls(ctx context.Context) error {
 	})
 }
 
-func (c *check) checkStep(log *partitionLog, from, to entry) {
+func (c *check) checkStep(client int64, log *partitionLog, from, to entry) {
+	report := func(kind string) {
+		evidence := c.found.add(findingKey{kind: kind, log: log}, c.rangeOf(to, c.record(from)))
+		if c.application() != nil {
+			evidence.note(c.writes.at(to.write).value, c.actorOf(client))
+		}
+	}
 	switch {
 	case to.offset <= from.offset:
-		c.report(findingKey{kind: PollRewind, log: log}, to, c.record(from))
+		report(PollRewind)
 	case to.offset-from.offset > 1 && !c.mayLackReplacedKeys(log) && log.hasRecordBetween(from.offset, to.offset):
-		c.report(findingKey{kind: PollSkip, log: log}, to, c.record(from))
+		report(PollSkip)
 	}
 }
 

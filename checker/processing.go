@@ -42,6 +42,7 @@ func (c *check) checkProcessing(ctx context.Context) error {
 	}
 	failed := c.failedTransactions()
 	twice := map[writeID]bool{}
+	redeliveries := map[string]int64{}
 	err := c.history.Scan(ctx, history.Visitor{Processed: func(p history.Processed) {
 		log := c.log(p.Partition)
 		txn := c.txn(p.Txn)
@@ -61,7 +62,7 @@ func (c *check) checkProcessing(ctx context.Context) error {
 					c.report(findingKey{Duplicate, log, p.Group}, entry{r.Offset, id}, noRecord).reprocessed++
 				}
 			case state.seen:
-				c.result.Redeliveries++
+				redeliveries[p.Group]++
 			}
 			if exactlyOnce && state.txn == nil {
 				state.txn = txn
@@ -70,7 +71,15 @@ func (c *check) checkProcessing(ctx context.Context) error {
 			state.done = state.done || !failed[txn]
 		}
 	}})
-	if c.history.Partial {
+	for _, count := range redeliveries {
+		if c.application() != nil {
+			// An application's work is recorded for each of its groups, since its output does not say whose it is.
+			c.result.Redeliveries = max(c.result.Redeliveries, count)
+		} else {
+			c.result.Redeliveries += count
+		}
+	}
+	if c.partial {
 		c.notChecked("lost-commit and unprocessed: the history is partial, " +
 			"so the commit or the work that explains one may be missing.")
 		return err
@@ -79,12 +88,22 @@ func (c *check) checkProcessing(ctx context.Context) error {
 		return err
 	}
 	for _, g := range c.groups {
-		if !c.mayLackReplacedKeys(g.log) {
+		if c.showsAllWork(g.log) && !c.mayLackReplacedKeys(g.log) {
 			c.findUnprocessed(g, tables[g.name])
 		}
 	}
 	c.findExpiredUnprocessed(tables)
+	c.doubtUncommittedWork(tables)
 	return err
+}
+
+// processed says that a group is done with a write, or with another write of the same record.
+func (x *index) processed(table workTable, id writeID) bool {
+	if table.at(id).done {
+		return true
+	}
+	linked := x.resends.writes[x.resends.firstValue(x.writes.at(id).value)]
+	return slices.ContainsFunc(linked, func(other writeID) bool { return table.at(other).done })
 }
 
 // failedTransactions returns those that were aborted, or whose acknowledged writes are not in the log.
@@ -123,9 +142,8 @@ func (c *check) findUnprocessed(g *groupLog, table workTable) {
 	below, _ := g.log.search(committed)
 	for _, e := range g.log.final[:below] {
 		// A member cannot process a record that reached it corrupt.
-		state := table.at(e.write)
-		if !state.done && !c.writes.at(e.write).is(sentinel) && !g.log.isCorrupt(e.offset) {
-			state.done = true
+		if !c.processed(table, e.write) && !c.writes.at(e.write).is(sentinel) && !g.log.isCorrupt(e.offset) {
+			table.at(e.write).done = true
 			c.report(findingKey{Unprocessed, g.log, g.name}, e, history.Record{Offset: committed, Value: history.None})
 		}
 	}
@@ -138,7 +156,9 @@ func (c *check) findExpiredUnprocessed(tables map[string]workTable) {
 	}
 	readers := map[*partitionLog][]progress{}
 	for _, g := range c.sortedGroups() {
-		readers[g.log] = append(readers[g.log], c.newProgress(g))
+		if c.showsAllWork(g.log) {
+			readers[g.log] = append(readers[g.log], c.newProgress(g))
+		}
 	}
 	for id, w := range c.writes.all() {
 		if !w.is(expired) || w.is(sentinel) || !c.mustBePresent(w) || c.mayLackReplacedKeys(c.originOf(w).log) {
@@ -150,7 +170,7 @@ func (c *check) findExpiredUnprocessed(tables map[string]workTable) {
 			offset = log.bounds.LogStart - 1 // It can have been no higher.
 		}
 		for _, g := range readers[log] {
-			if offset >= g.committed || tables[g.name].at(id).done {
+			if offset >= g.committed || c.processed(tables[g.name], id) {
 				continue
 			}
 			committed := history.Record{Offset: g.committed, Value: history.None}

@@ -10,12 +10,12 @@ import (
 
 // checkReads finds the values that nobody should have been able to read.
 func (c *check) checkReads() {
-	if c.history.Partial {
+	if c.partial {
 		c.notChecked("phantom: the history is partial, and a send is recorded only when it ends.")
 	}
 	var cut []string
 	for _, log := range c.logs {
-		if c.mayBePartial(log) && !c.history.Partial {
+		if c.mayBePartial(log) && !c.partial {
 			cut = append(cut, log.id.String())
 		}
 	}

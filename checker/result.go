@@ -86,6 +86,7 @@ type Anomaly struct {
 
 // Evidence shows an anomaly in one partition.
 type Evidence struct {
+	// Partition has no topic and the index history.None for dropped writes that were never sent.
 	Partition history.Partition `json:"partition"`
 	// Group is set for the anomalies of a consumer group.
 	Group string `json:"group,omitempty"`
@@ -101,6 +102,8 @@ type Evidence struct {
 	Replicas [][]int32 `json:"replicas,omitempty"`
 	// Ranges are the lowest 16, by offset.
 	Ranges []Range `json:"ranges"`
+	// Values are the lowest five values of the findings. They are kept only where an application can name them.
+	Values []int64 `json:"values,omitempty"`
 
 	// The remaining fields sum up all Count findings, for choosing a Cause.
 
@@ -114,6 +117,9 @@ type Evidence struct {
 	retention string
 	// since is a time before which the cause cannot have ended.
 	since time.Duration
+	// actors are the clients behind the findings, and actor is the one for which a cause is being sought.
+	actors []actor
+	actor  actor
 }
 
 // Range is a run of findings at consecutive offsets. A field that does not apply, or is not known, is history.None.

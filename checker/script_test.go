@@ -23,6 +23,7 @@ type script struct {
 	run      history.Run
 	sends    []history.Send
 	accepted []history.Accepted
+	resends  []history.Resend
 	txns     []history.Txn
 	reads    []read
 	finals   map[history.Partition][]history.Record
@@ -173,6 +174,7 @@ func (s *script) save(t testing.TB, dir string) *history.History {
 	}
 	each(s.sends, r.Send)
 	each(s.accepted, r.Accepted)
+	each(s.resends, r.Resend)
 	each(s.txns, r.Txn)
 	for _, read := range s.reads {
 		if read.afterSeek {

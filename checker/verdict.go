@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/reason"
 )
 
@@ -14,7 +15,8 @@ func (c *check) judge() {
 	c.noteLimits()
 	for _, doubt := range []func(){
 		c.doubtSettings, c.doubtEvents, c.doubtFaults, c.doubtWrites, c.doubtFinalReads,
-		c.doubtCompaction, c.doubtKeys, c.doubtMirroring, c.doubtGroups, c.doubtShareGroups, c.doubtExpectations,
+		c.doubtCompaction, c.doubtKeys, c.doubtMirroring, c.doubtGroups, c.doubtShareGroups, c.doubtApplication,
+		c.doubtExpectations,
 	} {
 		doubt()
 	}
@@ -87,7 +89,9 @@ func (c *check) failures() []reason.Reason {
 func (a Anomaly) partitions() []string {
 	var names []string
 	for _, e := range a.Evidence {
-		names = append(names, e.Partition.String())
+		if e.Partition.Index != history.None {
+			names = append(names, e.Partition.String())
+		}
 	}
 	return slices.Compact(names)
 }
@@ -97,6 +101,7 @@ func (x *index) fromRun() bool { return x.history.Run != nil || x.history.Worklo
 
 func (c *check) noteLimits() {
 	c.result.NotChecked = append(c.result.NotChecked, c.history.Limits...)
+	c.noteApplicationLimits()
 	if !c.fromRun() && !c.history.Untimed {
 		c.notChecked("corrupt, hanging-transaction, lost-commit, unprocessed and replica-divergence: " +
 			"version 1 of the exchange format has no lines for them.")

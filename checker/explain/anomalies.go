@@ -45,6 +45,9 @@ func (story *Story) addEvidence(h *history.History, a checker.Anomaly, earlier [
 	e := slices.MaxFunc(a.Evidence, func(a, b checker.Evidence) int { return cmp.Compare(a.Count, b.Count) })
 	story.Partition = e.Partition
 	story.Detail = detail(a, e)
+	if err := story.addRecordIDs(h, e); err != nil {
+		return err
+	}
 	// A loss in another partition has its own leaders and log lines.
 	sameCause := func(other Story) bool {
 		return other.Why == story.Why && (other.Partition == e.Partition || !droppedFromLog(a))

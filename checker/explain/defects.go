@@ -36,6 +36,8 @@ func describeDefect(story *Story, h *history.History, cause checker.Cause) (bool
 	preamble := " The log fits a known defect: "
 	if cause.Setting == transactionVersion { // A late request and these defects leave the same history.
 		preamble = " But the log also fits a known defect that version 2 does not cure: "
+	} else if cause.Class == checker.ByApplication && story.Kind == checker.Duplicate {
+		preamble = " But the log also fits a known defect of Kafka: "
 	} else if cause.Class != checker.BrokenPromise {
 		return false, nil
 	}

@@ -20,6 +20,8 @@ func title(a checker.Anomaly) string {
 	switch a.Kind {
 	case checker.LostWrite:
 		return counted(a.Count, "acknowledged write") + " " + verb + " lost"
+	case checker.DroppedWrite:
+		return counted(a.Count, "record") + " that the application had accepted " + verb + " dropped"
 	case checker.VanishedRead:
 		return counted(a.Count, "record") + " that a consumer had read " + verb + " later gone"
 	}
@@ -28,6 +30,9 @@ func title(a checker.Anomaly) string {
 
 // detail says where the findings are, and spells out the first.
 func detail(a checker.Anomaly, e checker.Evidence) string {
+	if a.Kind == checker.DroppedWrite {
+		return droppedDetail(a)
+	}
 	place := e.Partition.String()
 	if e.Group != "" {
 		place += " for group " + e.Group
@@ -86,6 +91,10 @@ func example(kind string, e checker.Evidence) string {
 			return fmt.Sprintf("A consumer read %s, a write of transaction %d.", first, r.Txn)
 		}
 		return "A consumer read " + first + ", a write that had been refused."
+	case checker.Duplicate:
+		if r.OtherValue != r.FirstValue && r.OtherValue != history.None {
+			return resentExample(r)
+		}
 	case checker.HangingTransaction:
 		return fmt.Sprintf("The last stable offset stayed at %d, "+
 			"so read-committed consumers get nothing from there on.",
