@@ -136,7 +136,9 @@ func TestResentRecordIsOneDuplicate(t *testing.T) {
 	s.stored(p1, 3)
 	s.stored(p1, 4)
 	// A file may repeat a link, chain links, or close a circle.
-	s.resends = append(s.resends, []history.Resend{{Value: 3, First: 1}, {Value: 4, First: 3}, {Value: 1, First: 4}}...)
+	s.resend(3, 1)
+	s.resend(4, 3)
+	s.resend(1, 4)
 	s.wantResult(t, counts{Duplicate: 1}, reason.Anomaly)
 	r := s.check(t)
 	if r.Linearizability.Verdict != Linearizable || r.Cause.Class != ByApplication {
@@ -185,6 +187,21 @@ func TestApplicationsWork(t *testing.T) {
 	}
 	if r := withoutGroup(skipped).check(t); r.Verdict != Inconclusive || !reason.Has(r.Why, reason.GroupNotJudged) {
 		t.Errorf("with a record passed over, got %s: %q", r.Verdict, r.Reasons)
+	}
+}
+
+func TestExpiredRecordsAreLoadForAFaultOnAFedApplication(t *testing.T) {
+	for _, fed := range []bool{true, false} {
+		s := applicationScript(history.Application{Fed: fed})
+		s.run.Topics[0].Config["retention.ms"] = "0"
+		s.kept(p0, 19)
+		s.fault(nil, history.KillsApplication)
+		s.kept(p0, 20)
+		s.finals[p0] = s.finals[p0][20:]
+		s.bounds = []history.Bounds{{Partition: p0, Time: s.tick(), LogStart: 20, LastStable: 40, HighWatermark: 40}}
+		if r := s.check(t); reason.Has(r.Why, reason.FaultWithoutLoad) == fed {
+			t.Errorf("fed is %t, and the reasons are %q", fed, r.Reasons)
+		}
 	}
 }
 

@@ -37,8 +37,8 @@ func (c *cluster) certainCause(kind string, e Evidence) *Cause {
 				"retries. If these are different records, --id does not tell them apart")
 	case kind == Unprocessed && a.commit == history.CommitsEarly:
 		return byApplication(a.names.CommitAfterWork,
-			"it commits offsets before it has processed the records, so it never returns to those that it did not finish"+
-				startedLate(e))
+			"it commits offsets before it has processed the records, "+
+				"so it never returns to those that it did not finish"+startedLate(e))
 	}
 	return nil
 }

@@ -37,7 +37,7 @@ func TestCorrectLogAlwaysPasses(t *testing.T) {
 
 // plants put exactly one anomaly of their kind into a correct script, at the end of p1 or of the group's work.
 var plants = map[string]func(s *script, end int64){
-	LostWrite: func(s *script, end int64) { s.acked(p1, end, 1<<55) },
+	LostWrite:    func(s *script, end int64) { s.acked(p1, end, 1<<55) },
 	DroppedWrite: func(s *script, _ int64) { s.accepted = []history.Accepted{{Value: 1 << 55}} },
 	VanishedRead: func(s *script, end int64) {
 		s.unknown(p1, 1<<55)

@@ -83,7 +83,7 @@ var bySoftware = map[string]Names{
 	},
 	"kafka-go": {
 		AcksAll:         Change{Setting: "RequiredAcks", Safe: "RequireAll"},
-		CommitAfterWork: Change{Advice: "use FetchMessage in place of ReadMessage, and CommitMessages after processing"},
+		CommitAfterWork: Change{Advice: "use FetchMessage, not ReadMessage, and CommitMessages after processing"},
 		CheckDelivery:   "check the error of WriteMessages, or set Completion if Async is on",
 		RequestTimeout:  "WriteTimeout",
 	},
