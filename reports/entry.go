@@ -18,6 +18,7 @@ import (
 	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/reason"
 	"github.com/ackproof/ackproof/internal/text"
+	"github.com/ackproof/ackproof/reports/internal/clients"
 	"github.com/ackproof/ackproof/reports/internal/measure"
 	"github.com/ackproof/ackproof/reports/internal/view"
 )
@@ -53,6 +54,8 @@ type Entry struct {
 	// Effective holds the settings that decide durability.
 	Effective   map[string]string `json:"effective"`
 	LabSettings []string          `json:"lab_settings,omitempty"`
+	// Clients holds each distinct description of an application's clients.
+	Clients []Client `json:"clients,omitempty"`
 	// Given has every key of the user's configuration files, and Changed has what differed at the end.
 	// Secrets are masked in both.
 	Given   []history.Setting `json:"given,omitempty"`
@@ -115,6 +118,8 @@ type Fault struct {
 }
 
 type (
+	// Client holds the Software of one of an application's clients, and the settings that its requests showed.
+	Client = clients.Client
 	// Recovery holds a fault's Failover, ControllerSwitch, FullISR and Outage, in seconds.
 	Recovery = measure.Recovery
 	// Latency holds P50, P99, P999 and Max of the acknowledged writes, in milliseconds.

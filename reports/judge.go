@@ -18,6 +18,7 @@ import (
 	"github.com/ackproof/ackproof/internal/judge/checkpoint"
 	"github.com/ackproof/ackproof/internal/known"
 	"github.com/ackproof/ackproof/internal/reason"
+	"github.com/ackproof/ackproof/reports/internal/clients"
 	"github.com/ackproof/ackproof/reports/internal/measure"
 	"github.com/ackproof/ackproof/reports/internal/settings"
 	"github.com/ackproof/ackproof/reports/internal/untested"
@@ -43,6 +44,7 @@ func Judge(ctx context.Context, h *history.History) (Entry, error) {
 	}
 
 	e := Entry{Name: h.Name, Effective: settings.Effective(h), Known: defects.Defects, KnownAllowed: defects.Allowed}
+	e.Clients = clients.Of(h)
 	e.addFindings(h, result)
 	e.addFigures(h, figures)
 	if h.Run != nil {
@@ -79,6 +81,7 @@ func stories(ctx context.Context, h *history.History, r checker.Result, gaps []e
 func detailsOf(h *history.History, result checker.Result, figures measure.Figures) (view.Details, error) {
 	details := view.Details{
 		Staleness:    result.Staleness,
+		Application:  h.Workload.Application,
 		IgnoredTypes: h.Ignored,
 		Timeline:     view.NewTimeline(h, result, figures),
 		Config:       settings.Blocks(h),

@@ -34,6 +34,7 @@ func (e Entry) view() view.Run {
 		Replay: e.Replay, Seed: e.Seed, Started: e.Started, Seconds: e.Seconds, Cell: e.Cell,
 
 		Effective: e.Effective, LabSettings: e.LabSettings, UserSettings: e.Given, Changed: e.Changed,
+		Clients: e.Clients,
 
 		Expect: e.Expect, Allow: e.Allow, Known: e.Known, KnownAllowed: e.KnownAllowed,
 		Writes: e.Writes, Anomalies: e.Anomalies, Linearizability: e.Linearizability, Cause: e.Cause,

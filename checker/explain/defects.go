@@ -34,11 +34,12 @@ var defectTexts = map[string]struct{ logged, mechanism string }{
 // describeDefect names a known defect that leads to the story's anomaly, and says whether the run has evidence of one.
 func describeDefect(story *Story, h *history.History, cause checker.Cause) (bool, error) {
 	preamble := " The log fits a known defect: "
-	if cause.Setting == transactionVersion { // A late request and these defects leave the same history.
+	switch {
+	case cause.Setting == transactionVersion: // A late request and these defects leave the same history.
 		preamble = " But the log also fits a known defect that version 2 does not cure: "
-	} else if cause.Class == checker.ByApplication && story.Kind == checker.Duplicate {
+	case cause.Class == checker.ByApplication && story.Kind == checker.Duplicate:
 		preamble = " But the log also fits a known defect of Kafka: "
-	} else if cause.Class != checker.BrokenPromise {
+	case cause.Class != checker.BrokenPromise:
 		return false, nil
 	}
 	incidents, err := known.Find(context.Background(), h)

@@ -62,6 +62,10 @@ type outage struct {
 // idle says that the clients had nothing to write. Transactional clients also wait between writes, for a
 // transaction to end, so they are never known to be idle.
 func (o *outage) idle(h *history.History) bool {
+	// What an application holds back while it is blocked never shows on the wire.
+	if h.Workload.Application != nil && faultInForce(h, o.Gap) {
+		return false
+	}
 	return o.failed == 0 && o.longestWait < o.Length()/2 && !transactional(h)
 }
 
@@ -73,6 +77,9 @@ func readOutages(ctx context.Context, h *history.History, gaps []Gap) ([]*outage
 	}
 	return outages, h.Scan(ctx, history.Visitor{
 		Send: func(s history.Send) {
+			if h.Clients[s.Client].Harness {
+				return
+			}
 			for _, o := range outages {
 				if s.End <= o.From || s.Start >= o.To || s.Partition != o.Partition || s.Sentinel {
 					continue
@@ -105,16 +112,16 @@ func (o *outage) countError(code string) {
 func (o *outage) story() Story {
 	story := Story{
 		Kind: OutageKind, Partition: o.partition, Detail: o.detail(),
-		Title: fmt.Sprintf("No write to %s was acknowledged for %s", o.partition, formatDuration(o.Length())),
+		Title: fmt.Sprintf(o.words().title, o.partition, formatDuration(o.Length())),
 	}
 	faults := o.faultsDuring(o.From, o.To)
 	o.describeFaults(&story, faults, o.To)
 	o.describeChanges(&story, o.From, o.To)
 	o.describeElections(&story, o.From, o.To+observerLag)
 	if o.Open {
-		story.addStep(o.To, ClientStep, "The last write ended, still without an acknowledgement.", "")
+		story.addStep(o.To, ClientStep, o.words().unended, "")
 	} else {
-		story.addStep(o.To, ClientStep, "Acknowledgements resumed.", "")
+		story.addStep(o.To, ClientStep, o.words().resumed, "")
 	}
 	if len(faults) == 0 {
 		story.addMissing("No injected fault was in force then.")

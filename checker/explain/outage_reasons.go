@@ -12,7 +12,7 @@ import (
 func (o *outage) reasons() []string {
 	first := o.stateAt(o.From)
 	if first.PartitionState == nil {
-		return nil
+		return []string{o.applicationStopped()}
 	}
 	leader := o.leaderKept(first.Leader)
 	var clients string
@@ -20,7 +20,10 @@ func (o *outage) reasons() []string {
 		leader = o.failover(first.Leader, elected[0])
 		clients = o.afterFailover(elected)
 	}
-	reasons := []string{o.awaitedFollower(first), leader, o.leaderless(), o.belowMinISR(), o.noController(), clients}
+	reasons := []string{
+		o.applicationStopped(), o.awaitedFollower(first), leader, o.leaderless(), o.belowMinISR(), o.noController(),
+		clients,
+	}
 	reasons = slices.DeleteFunc(reasons, func(reason string) bool { return reason == "" })
 	if len(reasons) == 0 {
 		return []string{o.clientsHeld()}
@@ -116,7 +119,7 @@ func (o *outage) afterFailover(elected []term) string {
 		return fmt.Sprintf("After %s, %s led from %s into the outage.",
 			counted(int64(len(elected)-1), "more election"), o.name(last.node), formatDuration(last.at-o.From))
 	case rest >= time.Second && !o.Open && o.belowMinISR() == "":
-		return fmt.Sprintf("The next acknowledgement came %s after that election.", formatDuration(rest))
+		return fmt.Sprintf("The next %s came %s after that election.", o.words().next, formatDuration(rest))
 	}
 	return ""
 }
@@ -173,7 +176,7 @@ func (o *outage) leaderless() string {
 func (o *outage) belowMinISR() string {
 	minISR := o.minISR()
 	below := o.timeIn(func(st state) bool { return st.Leader != history.None && len(st.ISR) < minISR })
-	if o.Workload.Acks != "all" || o.minor(below) {
+	if !o.waitsForISR() || o.minor(below) {
 		return ""
 	}
 	return fmt.Sprintf("For %s the ISR was smaller than min.insync.replicas=%d, "+
@@ -226,7 +229,7 @@ const noticeable = 500 * time.Millisecond
 // awaited returns the in-sync follower that a healthy leader was waiting for when the outage began.
 func (o *outage) awaited(first state) (follower int32, found bool) {
 	leaderHealthyFor := o.firstFaultAt(first.Leader) - o.From
-	if o.Workload.Acks != "all" || first.Leader == history.None || leaderHealthyFor < noticeable {
+	if !o.waitsForISR() || first.Leader == history.None || leaderHealthyFor < noticeable {
 		return history.None, false
 	}
 	soon := o.From + noticeable
@@ -244,8 +247,11 @@ func (o *outage) awaitedFollower(first state) string {
 	if !found {
 		return ""
 	}
-	text := fmt.Sprintf("With acks=all the leader waits for every in-sync replica, and %s %s.",
-		o.name(follower), o.faultEffect(follower, o.From+noticeable))
+	waits := "With acks=all the leader waits for every in-sync replica"
+	if fed(o.History) {
+		waits = "A consumer gets a record only once every in-sync replica has it"
+	}
+	text := fmt.Sprintf("%s, and %s %s.", waits, o.name(follower), o.faultEffect(follower, o.From+noticeable))
 	evicted := !slices.Contains(o.stateAt(o.To+observerLag).ISR, follower)
 	switch {
 	case evicted && o.fenced(follower, o.From, o.To+observerLag):

@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -72,5 +73,5 @@ func resentExample(r checker.Range) string {
 	if r.OtherOffset != history.None {
 		again = "at offset " + strconv.FormatInt(r.OtherOffset, 10)
 	}
-	return "The record at offset " + strconv.FormatInt(r.FirstOffset, 10) + " was sent again, and is also " + again + "."
+	return fmt.Sprintf("The record at offset %d was sent again, and is also %s.", r.FirstOffset, again)
 }

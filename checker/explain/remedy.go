@@ -88,8 +88,8 @@ func (o *outage) remedy(budget time.Duration) Remedy {
 		}
 	case len(elected) > 0 && o.To-elected[len(elected)-1].at > o.Length()/2:
 		fit := budget / 5
-		advice := "The client was slow to find the new leader. Set request.timeout.ms=%d in it."
-		return Remedy{Fix: advise(requestTimeout(o.Workload) > fit, fmt.Sprintf(advice, fit.Milliseconds()))}
+		advice := "The client was slow to find the new leader. Set " + o.requestTimeoutOf(fit) + " in it."
+		return Remedy{Fix: advise(requestTimeout(o.Workload) > fit, advice)}
 	}
 	return Remedy{Fix: noRemedy}
 }
@@ -147,7 +147,7 @@ func (o *outage) sessionRemedy(node int32, budget time.Duration) Remedy {
 		}
 	}
 	if request != fitRequest {
-		changes = append(changes, fmt.Sprintf("request.timeout.ms=%d in the client", fitRequest.Milliseconds()))
+		changes = append(changes, o.requestTimeoutOf(fitRequest)+" in the client")
 	}
 	if len(changes) == 0 {
 		return Remedy{why, "The session and request time-outs already fit the budget. " + noRemedy}

@@ -49,6 +49,8 @@ const (
 	blocksLeader
 	// endsLeader starts a failover, which no longer depends on what else is wrong with that leader.
 	endsLeader
+	// stopsApplication leaves no client that the cluster could serve.
+	stopsApplication
 )
 
 // blockage ranks how directly a fault blocks the partition at a time.
@@ -61,8 +63,10 @@ func (o *outage) blockage(f history.Fault, at time.Duration) int {
 	stalls := f.Has(history.StallsDisk, history.CutsReplication)
 	leader := o.lastLeader(at)
 	state := o.stateAt(at)
-	awaited := state.PartitionState != nil && o.Workload.Acks == "all" && slices.ContainsFunc(state.ISR, targets)
+	awaited := state.PartitionState != nil && o.waitsForISR() && slices.ContainsFunc(state.ISR, targets)
 	switch {
+	case f.Has(history.KillsApplication, history.PausesApplication):
+		return stopsApplication
 	case targets(leader) && silences:
 		return endsLeader
 	case targets(leader) && (stalls || f.Has(history.CutsClients)):
@@ -145,6 +149,9 @@ func (o *outage) shares(parts []part) []Share {
 
 // untilHealed says that the outage ended with this part, and only because its fault was undone.
 func (o *outage) untilHealed(p part) bool {
+	if p.fault.Has(history.KillsApplication, history.PausesApplication) {
+		return false // The cluster had nothing to recover from.
+	}
 	healed := p.fault.End
 	if o.Open || p.to != o.To || healed-p.from < noticeable || o.justRecovered(p.fault) {
 		return false

@@ -61,7 +61,7 @@ func (r run) linearizabilityTile() tile {
 }
 
 func (r run) outageTile() tile {
-	note := "between acknowledgements"
+	note := r.OutageMeaning()
 	if r.Outage == nil {
 		note = "not measured"
 	} else if r.OutageUntilHealed() {
@@ -75,6 +75,9 @@ func (r run) latencyTile() tile {
 	if r.Latency != nil {
 		t.Value = view.Text(text.Millis(r.Latency.P99))
 		t.Note = fmt.Sprintf("p50 %s, worst %s", text.Millis(r.Latency.P50), text.Millis(r.Latency.Max))
+		if r.Application != nil {
+			t.Note += ", without the time in the client's buffer"
+		}
 	}
 	return t
 }

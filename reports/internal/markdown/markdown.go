@@ -73,10 +73,15 @@ func (d *document) run(r view.Run) {
 	}
 	d.item("Schedule", r.Schedule)
 	d.item("Settings", r.SettingsLine())
+	for _, c := range r.Clients {
+		d.item("Client", c.String())
+	}
 	d.item("Writes", r.WritesLine())
+	d.item("Redeliveries", r.RedeliveryLine())
 	d.item("Porcupine", r.PorcupineLine())
 	for _, f := range r.Faults {
 		d.item("Fault", f.ProofLine())
+		d.item("Recovery", r.RecoveryLine(f))
 	}
 	for _, limit := range r.NotChecked {
 		d.item("Not checked", limit)

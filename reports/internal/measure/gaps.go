@@ -17,11 +17,15 @@ import (
 type ackTimes struct {
 	slice      time.Duration
 	partitions []partitionAcks
+	// lastAccepted is when an application last took on a record.
+	lastAccepted time.Duration
 }
 
 type partitionAcks struct {
 	id     history.Partition
 	slices []ackSpan
+	// waits holds, for an application, the earliest start and the last end of the writes that ended in each slice.
+	waits []ackSpan
 	// lastEnd is when the last write ended, whatever its outcome.
 	lastEnd time.Duration
 }
@@ -31,7 +35,8 @@ type ackSpan struct{ first, last time.Duration }
 // newAckTimes returns nil for a history without faults to measure against, or without acknowledgements.
 func newAckTimes(h *history.History, e extent) *ackTimes {
 	const maxSlices, budget = 8192, 1 << 21
-	if h.Run == nil || h.Untimed || h.Workload.Acks == "0" || len(e.partitions) == 0 {
+	unacknowledged := h.Workload.Acks == "0" && progressOf(h) == acknowledgements
+	if h.Run == nil || h.Untimed || unacknowledged || len(e.partitions) == 0 {
 		return nil
 	}
 	count := time.Duration(min(max(budget/len(e.partitions), 16), maxSlices))
@@ -49,10 +54,19 @@ func (a *ackTimes) add(partition int, s history.Send) {
 	p := &a.partitions[partition]
 	p.lastEnd = max(p.lastEnd, s.End)
 	if s.Outcome == history.Acked {
-		span := &p.slices[s.End/a.slice]
-		span.first = min(cmp.Or(span.first, s.End), s.End)
-		span.last = max(span.last, s.End)
+		a.addProgress(partition, s.End)
 	}
+}
+
+// addProgress notes an acknowledgement, or what stands for one in an application that consumes.
+func (a *ackTimes) addProgress(partition int, at time.Duration) {
+	if a == nil || at <= 0 {
+		return
+	}
+	spans := a.partitions[partition].slices
+	span := &spans[min(int(at/a.slice), len(spans)-1)]
+	span.first = min(cmp.Or(span.first, at), at)
+	span.last = max(span.last, at)
 }
 
 // gaps starts at each partition's first acknowledgement: the time before is start-up.
@@ -103,7 +117,11 @@ func (a *ackTimes) measure(h *history.History, figures *Figures, windows []check
 	}
 	var longest explain.Gap
 	worst, overlaps := make([]explain.Gap, len(windows)), make([]time.Duration, len(windows))
-	for gap := range a.gaps() {
+	gaps := a.gaps()
+	if h.Workload.Application != nil {
+		gaps = a.applicationGaps(h.Faults())
+	}
+	for gap := range gaps {
 		if gap.Length() > longest.Length() {
 			longest = gap
 		}

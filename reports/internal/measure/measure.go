@@ -39,6 +39,12 @@ func Take(ctx context.Context, h *history.History) (Figures, error) {
 	}
 	tally := newTally(h, extent)
 	visitor := history.Visitor{Send: tally.send, FailedAttempt: tally.errors.attempt, Poll: tally.poll}
+	switch tally.progress {
+	case finishedWork:
+		visitor.Processed = tally.processed
+	case acknowledgements:
+		visitor.Accepted = tally.acks.addAccepted
+	}
 	if err := h.Scan(ctx, visitor); err != nil {
 		return Figures{}, err
 	}

@@ -42,6 +42,9 @@ func faultWindows(h *history.History, end time.Duration) []checkpoint.Window {
 }
 
 func (o *observed) recovery(w checkpoint.Window) Recovery {
+	if w.Has(history.KillsApplication, history.PausesApplication) {
+		return Recovery{} // Whatever the cluster did meanwhile was due to something else.
+	}
 	return Recovery{Failover: o.failover(w), ControllerSwitch: o.controllerSwitch(w), FullISR: o.fullISR(w)}
 }
 

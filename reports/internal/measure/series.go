@@ -37,6 +37,10 @@ type tally struct {
 	latencies histogram
 	errors    errorCounts
 	acks      *ackTimes
+	progress  progress
+	// An application's figures leave out ackproof's own clients.
+	ofApplication bool
+	clients       map[int64]history.Client
 	// written and polled hold, by partition and bucket, one more than the highest offset.
 	written, polled [][]int64
 }
@@ -53,6 +57,8 @@ func newTally(h *history.History, e extent) *tally {
 		hasStarts: !h.Workload.StartsUnknown,
 		errors:    errorCounts{},
 		acks:      newAckTimes(h, e),
+
+		progress: progressOf(h), ofApplication: h.Workload.Application != nil, clients: h.Clients,
 	}
 	t.buckets = make([]bucket, (e.to-e.from)/t.step+1)
 	if len(e.partitions) <= maxLagPartitions {
@@ -83,7 +89,19 @@ func (t *tally) send(s history.Send) {
 	i, partition := t.bucketAt(s.End), t.partitions[s.Partition]
 	b := &t.buckets[i]
 	b.outcomes[s.Outcome]++
-	t.acks.add(partition, s)
+	if t.byHarness(s.Client) {
+		if s.Outcome == history.Acked {
+			t.raise(t.written, partition, i, s.Offset)
+		}
+		t.acks.addFed(partition, s)
+		return
+	}
+	if t.progress == acknowledgements {
+		t.acks.add(partition, s)
+		if t.ofApplication {
+			t.acks.addWait(partition, s)
+		}
+	}
 	if s.Outcome != history.Acked {
 		t.errors.write(s)
 		return
@@ -99,9 +117,17 @@ func (t *tally) send(s history.Send) {
 	}
 }
 
+func (t *tally) byHarness(client int64) bool { return t.ofApplication && t.clients[client].Harness }
+
 func (t *tally) poll(p history.Poll) {
-	if partition, written := t.partitions[p.Partition]; written && len(p.Records) > 0 {
-		t.raise(t.polled, partition, t.bucketAt(p.End), p.Records[len(p.Records)-1].Offset)
+	partition, written := t.partitions[p.Partition]
+	// The lag of an application that is fed is its own, and not that of ackproof's consumer.
+	if !written || len(p.Records) == 0 || (t.progress != acknowledgements && t.byHarness(p.Client)) {
+		return
+	}
+	t.raise(t.polled, partition, t.bucketAt(p.End), p.Records[len(p.Records)-1].Offset)
+	if t.progress == receivedRecords {
+		t.acks.addProgress(partition, p.End)
 	}
 }
 

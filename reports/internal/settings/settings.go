@@ -39,7 +39,8 @@ func Effective(h *history.History) map[string]string {
 	if w := h.Workload; w.Acks != "" {
 		effective.add("acks", w.Acks)
 		effective.add("enable.idempotence", strconv.FormatBool(w.Idempotence))
-		if w.Commit != "" {
+		// The wire does not show whether an application commits automatically.
+		if w.Commit != "" && w.Application == nil {
 			effective.add("enable.auto.commit", strconv.FormatBool(w.Commit == "auto"))
 		}
 	}

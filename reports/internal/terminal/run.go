@@ -33,19 +33,26 @@ func (s Screen) findings(r view.Run) {
 		}
 	}
 	s.Field("settings", "", r.SettingsLine())
+	for _, c := range r.Clients {
+		s.Field("client", "", c.String())
+	}
 	s.Field("writes", "", r.WritesLine())
+	s.Field("repeated", "", r.RedeliveryLine())
 	s.Field("Porcupine", "", r.PorcupineLine())
-	s.faults(r.Faults)
+	s.faults(r)
 	for _, a := range r.Assertions {
 		if a.Held {
 			s.Field("held", "", a.Claim+": "+a.Observed)
 		}
 	}
 	s.stories(r)
-	if r.Verdict != checker.Pass {
+	// How much an application's pass proves depends on the flags, so its user is told even then.
+	if r.Verdict != checker.Pass || r.Application != nil {
 		for _, limit := range r.NotChecked {
 			s.Field("unchecked", "", limit)
 		}
+	}
+	if r.Verdict != checker.Pass {
 		s.command("schedule", r.Schedule)
 		s.command("replay", r.ReplayCommand())
 	} else if len(r.IgnoredTypes) > 0 {
@@ -54,10 +61,10 @@ func (s Screen) findings(r view.Run) {
 }
 
 // faults shows every fault that is in doubt, and the first few of the others.
-func (s Screen) faults(faults []view.Fault) {
+func (s Screen) faults(r view.Run) {
 	const maxShown = 5
 	confirmed := 0
-	for _, f := range faults {
+	for _, f := range r.Faults {
 		if !f.Proven || !f.Healed {
 			s.Field("fault", view.Doubtful, f.ProofLine())
 			continue
@@ -70,6 +77,7 @@ func (s Screen) faults(faults []view.Fault) {
 			f.Proof = first + "; ..."
 		}
 		s.Field("fault", "", f.ProofLine())
+		s.Field("recovery", "", r.RecoveryLine(f))
 	}
 	if confirmed > maxShown {
 		s.Field("fault", "", fmt.Sprintf("%d more, each proven and healed", confirmed-maxShown))

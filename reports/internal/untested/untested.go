@@ -39,7 +39,11 @@ func Of(h *history.History) []string {
 	case "transaction":
 		limits = append(limits, "Consumer groups: the workload used none.")
 	}
-	if h.Workload.Client != "" {
+	if h.Workload.Application != nil {
+		limits = append(limits,
+			"Latency inside the application: a write is timed from when it first reached the wire, "+
+				"so its time in the client's buffer is left out.")
+	} else if h.Workload.Client != "" {
 		limits = append(limits, "Producers other than "+h.Workload.Client+".")
 	}
 	if h.Workload.StartsUnknown {

@@ -14,6 +14,7 @@ import (
 	"github.com/ackproof/ackproof/internal/judge/checkpoint"
 	"github.com/ackproof/ackproof/internal/reason"
 	"github.com/ackproof/ackproof/internal/text"
+	"github.com/ackproof/ackproof/reports/internal/clients"
 	"github.com/ackproof/ackproof/reports/internal/measure"
 	"github.com/ackproof/ackproof/reports/internal/settings"
 )
@@ -39,6 +40,7 @@ type Run struct {
 
 	Effective   map[string]string
 	LabSettings []string
+	Clients     []clients.Client
 	// UserSettings has every key of the user's configuration files.
 	UserSettings []history.Setting
 	Changed      []history.Change
@@ -68,6 +70,8 @@ type Run struct {
 // Details is what the reports show of a run and result.json does not hold.
 type Details struct {
 	Staleness checker.Staleness
+	// Application is nil unless the workload was the user's own.
+	Application *history.Application
 	// IgnoredTypes are the unknown types of line in a history file.
 	IgnoredTypes []string
 	Timeline     *Timeline
