@@ -44,7 +44,8 @@ func (c *check) checkAccepted(ctx context.Context) error {
 	for _, why := range whys {
 		c.doubt(reason.AcceptedNotJudged,
 			"The application accepted %s that the final read lacks and that Kafka never promised to keep. "+
-				"Whether that is a dropped write is not known, because %s.", text.Counted(undecided[why], "record"), why)
+				"Whether that is a dropped write is not known, because %s.",
+			text.Counted(undecided[why], "record"), why)
 	}
 	return err
 }
