@@ -30,6 +30,25 @@ type Spec struct {
 	Config map[string]string `yaml:"config"`
 	// Features are the levels to format the storage with, by feature name.
 	Features map[string]int `yaml:"features"`
+
+	// Security is what the clients' listener asks of a connection. Empty is the same as "none".
+	Security string `yaml:"security" oneof:"none ssl mtls sasl-plaintext sasl-ssl"`
+	// InterBrokerSecurity and ControllerSecurity are for the nodes' own listeners. Empty is the same as Security.
+	InterBrokerSecurity string `yaml:"inter-broker-security" oneof:"none ssl mtls sasl-plaintext sasl-ssl"`
+	ControllerSecurity  string `yaml:"controller-security" oneof:"none ssl mtls sasl-plaintext sasl-ssl"`
+	// SASLMechanism is the clients', and by default SCRAM-SHA-512. InterBrokerMechanism is by default the same.
+	// Controllers always use PLAIN, since they cannot use SCRAM.
+	SASLMechanism        string `yaml:"sasl-mechanism" oneof:"plain scram-sha-256 scram-sha-512"`
+	InterBrokerMechanism string `yaml:"inter-broker-mechanism" oneof:"plain scram-sha-256 scram-sha-512"`
+	// ACLs runs an authorizer. It needs a Security under which clients have names: mtls or SASL.
+	ACLs bool `yaml:"acls"`
+	// LogDirs is how many log directories each broker has. Zero is one.
+	LogDirs int `yaml:"log-dirs" range:"1 8"`
+	// Tiered gives the brokers a remote store, to which the workload's topics offload their segments.
+	Tiered bool `yaml:"tiered"`
+	// Migrates adds KRaft controllers to a cluster with ZooKeeper. They do not run until a migration starts them.
+	Migrates bool `yaml:"-"`
+
 	// MetadataVersion is the release version to format with, as in 3.9 or 3.9-IV0. Empty is the newest.
 	MetadataVersion string `yaml:"-"`
 
