@@ -25,6 +25,8 @@ type Event struct {
 	Paused time.Duration `json:"paused,omitempty"`
 	// Phase is the name of the part of the run that starts now.
 	Phase string `json:"phase,omitempty"`
+	// Proof is a sentence that shows that a feature of the run was at work.
+	Proof string `json:"proof,omitempty"`
 	// Doubt is a reason why the run cannot pass.
 	Doubt string `json:"doubt,omitempty"`
 	// Code names the kind of Doubt. In a history that has been read, every doubt has one.
