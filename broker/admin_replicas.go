@@ -28,32 +28,38 @@ var (
 
 func (n *kafkaNode) Offsets(ctx context.Context, p history.Partition) (backend.Offsets, error) {
 	const latest = -1
+	end, err := n.listOffset(ctx, p, debuggingReplica, latest)
+	if err != nil {
+		return backend.Offsets{}, err
+	}
+	fetched, err := n.fetch(ctx, p, end)
+	offsets := backend.Offsets{
+		LogStart:      fetched.LogStartOffset,
+		HighWatermark: fetched.HighWatermark,
+		LogEnd:        end,
+	}
+	return offsets, err
+}
+
+// listOffset asks as a consumer does if the replica is None.
+func (n *kafkaNode) listOffset(ctx context.Context, p history.Partition, replica int32, timestamp int64) (int64, error) {
 	request := kmsg.NewPtrListOffsetsRequest()
-	request.ReplicaID = debuggingReplica
+	request.ReplicaID = replica
 	request.Topics = []kmsg.ListOffsetsRequestTopic{{
 		Topic: p.Topic,
 		Partitions: []kmsg.ListOffsetsRequestTopicPartition{
-			{Partition: p.Index, CurrentLeaderEpoch: history.None, Timestamp: latest},
+			{Partition: p.Index, CurrentLeaderEpoch: history.None, Timestamp: timestamp},
 		},
 	}}
 	reply, err := request.RequestWith(ctx, n)
 	if err != nil {
-		return backend.Offsets{}, err
+		return history.None, err
 	}
 	if len(reply.Topics) != 1 || len(reply.Topics[0].Partitions) != 1 {
-		return backend.Offsets{}, errEmptyAnswer
+		return history.None, errEmptyAnswer
 	}
-	end := reply.Topics[0].Partitions[0]
-	if err := kerr.ErrorForCode(end.ErrorCode); err != nil {
-		return backend.Offsets{}, err
-	}
-	fetched, err := n.fetch(ctx, p, end.Offset)
-	offsets := backend.Offsets{
-		LogStart:      fetched.LogStartOffset,
-		HighWatermark: fetched.HighWatermark,
-		LogEnd:        end.Offset,
-	}
-	return offsets, err
+	answer := reply.Topics[0].Partitions[0]
+	return answer.Offset, kerr.ErrorForCode(answer.ErrorCode)
 }
 
 func (n *kafkaNode) EpochEnd(ctx context.Context, p history.Partition, epoch int32) (int64, error) {

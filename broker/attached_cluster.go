@@ -96,7 +96,7 @@ func (c *attachedCluster) startObserver() error {
 			return err
 		}
 	}
-	if c.nodes[0].mode != kraft || c.quorumHidden {
+	if c.nodes[0].mode() != kraft || c.quorumHidden {
 		return nil
 	}
 	return c.watchQuorumThroughBrokers()
@@ -112,6 +112,8 @@ func (c *attachedCluster) ClusterID() string { return "" }
 func (c *attachedCluster) CreateTopics(ctx context.Context, specs ...backend.TopicSpec) ([]history.Topic, error) {
 	return c.describeTopics(ctx, specs)
 }
+
+func (c *attachedCluster) Lab() backend.Lab { return nil }
 
 func (c *attachedCluster) Finalize(context.Context) (string, error) { return "", backend.ErrLabOnly }
 
@@ -181,4 +183,4 @@ func (n *attachedNode) MayCrash() (done func())                 { return func() 
 func (n *attachedNode) Upgraded() bool                          { return false }
 func (n *attachedNode) SetUpgraded(context.Context, bool) error { return backend.ErrLabOnly }
 func (n *attachedNode) Version() (string, error)                { return "", backend.ErrLabOnly }
-func (n *attachedNode) ReplaceDisk(context.Context) error       { return backend.ErrLabOnly }
+func (n *attachedNode) ReplaceDisk(context.Context, int) error  { return backend.ErrLabOnly }

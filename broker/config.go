@@ -37,6 +37,7 @@ var shortTimers = []map[string]string{
 	{"transaction.state.log.num.partitions": "3"},
 	{"auto.leader.rebalance.enable": "false"},
 	{"log.cleaner.dedupe.buffer.size": "8388608"},
+	{"log.cleaner.backoff.ms": "500"},
 }
 
 func (f Files) sets(key string) bool { return f.Broker[key] != "" || f.Controller[key] != "" }
@@ -61,6 +62,9 @@ func (s Spec) labConfig() map[string]string {
 			maps.Copy(config, group)
 		}
 	}
+	if s.Tiered {
+		maps.Copy(config, tieredTimers)
+	}
 	if s.Brokers < 3 { // Kafka could not create its internal topics with three replicas.
 		config["offsets.topic.replication.factor"] = strconv.Itoa(s.Brokers)
 		config["transaction.state.log.replication.factor"] = strconv.Itoa(s.Brokers)
@@ -71,7 +75,8 @@ func (s Spec) labConfig() map[string]string {
 		otherMode = "broker."
 	}
 	maps.DeleteFunc(config, func(key, value string) bool {
-		return value == "" || s.Config[key] != "" || s.Files.sets(key) || strings.HasPrefix(key, otherMode)
+		unused := strings.HasPrefix(key, otherMode) && !s.Migrates
+		return value == "" || s.Config[key] != "" || s.Files.sets(key) || unused
 	})
 	return config
 }

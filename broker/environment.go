@@ -28,6 +28,10 @@ type environment struct {
 	network Network
 	janitor *janitor
 
+	// sharesFolder asks for a folder that all machines see. Its path is sharedFolder once the environment has started.
+	sharesFolder bool
+	sharedFolder string
+
 	clusters []*labCluster
 	machines []*machine // There is one for each node of the clusters.
 
@@ -67,6 +71,15 @@ func (e *environment) start(ctx context.Context) error {
 	}
 	if e.network, err = e.runtime.NewNetwork(ctx, e.id); err != nil {
 		return err
+	}
+	if e.sharesFolder {
+		sharer, can := e.network.(folderSharer)
+		if !can {
+			return fmt.Errorf("the %s runtime cannot give the nodes a folder in common", e.runtime.Name())
+		}
+		if e.sharedFolder, err = sharer.ShareFolder(ctx); err != nil {
+			return err
+		}
 	}
 	group, creating := errgroup.WithContext(ctx)
 	for _, m := range e.machines {

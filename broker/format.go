@@ -20,10 +20,11 @@ const identityFile = wire.DataDir + "/meta.properties"
 
 // format prepares a node's storage.
 func (n *labNode) format(ctx context.Context) error {
+	n.formatted = true
 	switch {
-	case n.mode == zooKeeperServer:
+	case n.mode() == zooKeeperServer:
 		return n.machine.write(ctx, wire.File{Path: wire.DataDir + "/myid", Data: []byte(strconv.Itoa(n.serverID()))})
-	case n.mode == zooKeeperBroker:
+	case n.mode() == zooKeeperBroker:
 		return nil
 	case n.owner.spec.JVM == "stock":
 		if err := n.runStorageTool(ctx); err != nil {
@@ -35,9 +36,9 @@ func (n *labNode) format(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		return n.machine.write(ctx, append(files, n.newIdentity())...)
+		return n.machine.write(ctx, append(files, n.newIdentities(0)...)...)
 	default:
-		return n.machine.write(ctx, n.newIdentity())
+		return n.machine.write(ctx, n.newIdentities(0)...)
 	}
 }
 
@@ -97,20 +98,29 @@ func (s Spec) formatSettings() []string {
 	return settings
 }
 
-func (n *labNode) newIdentity() wire.File {
-	return wire.File{Path: identityFile, Data: properties(map[string]string{
-		"version":      "1",
-		"cluster.id":   n.owner.clusterID,
-		"node.id":      strconv.Itoa(int(n.ID)),
-		"directory.id": randomUUID(),
-	})}
+// newIdentities returns a new meta.properties for one log directory or, with zero, for each.
+func (n *labNode) newIdentities(logDir int) []wire.File {
+	var files []wire.File
+	for number := 1; number <= n.machine.logDirs; number++ {
+		if logDir != 0 && logDir != number {
+			continue
+		}
+		identity := properties(map[string]string{
+			"version":      "1",
+			"cluster.id":   n.owner.clusterID,
+			"node.id":      strconv.Itoa(int(n.ID)),
+			"directory.id": randomUUID(),
+		})
+		files = append(files, wire.File{Path: path.Join(wire.LogDirFolder(number), identityFile), Data: identity})
+	}
+	return files
 }
 
-func (n *labNode) ReplaceDisk(ctx context.Context) error {
-	if n.mode != kraft { // With ZooKeeper, a log directory has no ID that the controller knows.
+func (n *labNode) ReplaceDisk(ctx context.Context, logDir int) error {
+	if n.mode() != kraft { // With ZooKeeper, a log directory has no ID that the controller knows.
 		return nil
 	}
-	return n.machine.write(ctx, n.newIdentity())
+	return n.machine.write(ctx, n.newIdentities(logDir)...)
 }
 
 // randomUUID is in Kafka's form, and never starts with a dash, which a tool would take for a flag.

@@ -6,6 +6,7 @@ import (
 	"net/netip"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -37,19 +38,11 @@ type kafkaCluster struct {
 	journal   Journal
 }
 
-// mode is where a node keeps the cluster's metadata. It is each node's own, since a migration changes it node by node.
-type mode int
-
-const (
-	kraft mode = iota
-	zooKeeperBroker
-	zooKeeperServer
-)
-
 // kafkaNode is what a lab's node and an attached one have in common.
 type kafkaNode struct {
 	history.Node
-	mode    mode
+	// phase holds a backend.Phase.
+	phase   atomic.Int32
 	cluster *kafkaCluster
 	// endpoint is the address of the node's main role, as the connection's Dial takes it.
 	endpoint string
@@ -66,11 +59,8 @@ func newKafkaCluster(open, failed context.Context, spec Spec, journal Journal) *
 	c.observer = newObserver(c)
 	for _, described := range spec.Nodes() {
 		n := &kafkaNode{Node: described, cluster: c}
-		switch {
-		case described.ZooKeeper:
-			n.mode = zooKeeperServer
-		case spec.ZooKeeper:
-			n.mode = zooKeeperBroker
+		if !spec.ZooKeeper {
+			n.phase.Store(int32(backend.OnKRaft))
 		}
 		c.nodes = append(c.nodes, n)
 	}
@@ -114,9 +104,14 @@ func (c *kafkaCluster) brokers() []*kafkaNode {
 	return slices.DeleteFunc(slices.Clone(c.nodes), func(n *kafkaNode) bool { return !n.Broker })
 }
 
-// quorum lists the KRaft controllers, or the ZooKeeper servers.
-func (c *kafkaCluster) quorum() []*kafkaNode {
-	return slices.DeleteFunc(slices.Clone(c.nodes), func(n *kafkaNode) bool { return !n.Controller && !n.ZooKeeper })
+// controllers lists the members of the KRaft quorum.
+func (c *kafkaCluster) controllers() []*kafkaNode {
+	return slices.DeleteFunc(slices.Clone(c.nodes), func(n *kafkaNode) bool { return !n.Controller })
+}
+
+// ensemble lists the ZooKeeper servers.
+func (c *kafkaCluster) ensemble() []*kafkaNode {
+	return slices.DeleteFunc(slices.Clone(c.nodes), func(n *kafkaNode) bool { return !n.ZooKeeper })
 }
 
 // node returns the node with that ID, or nil.
@@ -163,7 +158,7 @@ func (n *kafkaNode) Request(ctx context.Context, request kmsg.Request) (kmsg.Res
 }
 
 func (n *kafkaNode) Ping(ctx context.Context) error {
-	if n.mode == zooKeeperServer {
+	if n.mode() == zooKeeperServer {
 		return n.pingZooKeeper(ctx)
 	}
 	_, err := n.apiVersions(ctx)
@@ -194,6 +189,6 @@ func (n *kafkaNode) Probe(ctx context.Context, to netip.AddrPort) (wire.Echo, er
 	return wire.Probe.Call(ctx, n.agent, to)
 }
 
-func (n *kafkaNode) Disk(ctx context.Context, op wire.DiskOp) (wire.DiskReport, error) {
-	return wire.Disk.Call(ctx, n.agent, op)
+func (n *kafkaNode) Disk(ctx context.Context, request wire.DiskRequest) (wire.DiskReport, error) {
+	return wire.Disk.Call(ctx, n.agent, request)
 }

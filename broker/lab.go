@@ -27,6 +27,8 @@ type installed struct {
 	dist.Kafka
 	// archive is the JVM's class archive, or empty.
 	archive string
+	// remoteStore is the jar with LocalTieredStorage. It is empty until a cluster needs it.
+	remoteStore string
 }
 
 // NewLab installs Kafka. The first time, that includes a short run that records which classes Kafka loads.

@@ -3,13 +3,17 @@ package broker
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ackproof/ackproof/internal/backend"
 	"github.com/ackproof/ackproof/internal/forward"
+	"github.com/ackproof/ackproof/internal/security"
 	"github.com/ackproof/ackproof/internal/wire"
 )
 
@@ -25,16 +29,23 @@ type labCluster struct {
 	finalized bool
 	// writesArchive makes the first broker write a class archive when it exits.
 	writesArchive bool
+	// credentials is nil for a lab without security.
+	credentials *security.Credentials
+	// forClients is the connection of everything but the observer, which is the super user.
+	forClients backend.Connection
+	// migrated is set once a controller has copied ZooKeeper's metadata.
+	migrated atomic.Bool
 }
 
 // labNode is the backend of one node of a labCluster.
 type labNode struct {
 	*kafkaNode
-	owner    *labCluster
-	machine  *machine
-	public   *Node
-	loopback *forward.Port
-	upgraded bool
+	owner     *labCluster
+	machine   *machine
+	public    *Node
+	loopback  *forward.Port
+	upgraded  bool
+	formatted bool
 
 	mu            sync.Mutex
 	process       *Process
@@ -61,18 +72,21 @@ func (l *Lab) addCluster(env *environment, spec Spec, journal Journal) (*labClus
 		clusterID:    randomUUID(),
 	}
 	env.clusters = append(env.clusters, c)
-	byID := map[int32]*labNode{}
+	env.sharesFolder = spec.Tiered
 	for _, shared := range c.nodes {
 		n := &labNode{kafkaNode: shared, owner: c, machine: env.addMachine(shared.Name, spec.Disks)}
 		n.endpoint = n.addressOf(mainPort(n.Node))
 		n.running = n.Running
+		n.machine.logDirs = spec.logDirsOf(n.Node)
 		c.labNodes = append(c.labNodes, n)
-		byID[n.ID] = n
 	}
-	c.connection = backend.Connection{Seeds: c.brokerEndpoints(), Dial: env.dial}
-	public := OnBackend(spec, c, func(id int32) backend.Node { return byID[id] })
+	c.connection = backend.Connection{Seeds: c.brokerEndpoints(), Dial: c.dialAsAdmin}
+	c.forClients = backend.Connection{
+		Seeds: c.brokerEndpoints(), Dial: c.dialAsClient, Security: spec.listeners()[clientListener],
+	}
+	public := OnBackend(spec, c, func(id int32) backend.Node { return c.labNode(id) })
 	for _, n := range public.nodes {
-		byID[n.ID].public = n
+		c.labNode(n.ID).public = n
 	}
 	return c, public
 }
@@ -80,11 +94,23 @@ func (l *Lab) addCluster(env *environment, spec Spec, journal Journal) (*labClus
 // addressOf is the address by which the lab's other nodes, and its clients, know a port of the node.
 func (n *kafkaNode) addressOf(port uint16) string { return fmt.Sprintf("%s:%d", n.Name, port) }
 
+// labNode takes the ID of one of the cluster's nodes.
+func (c *labCluster) labNode(id int32) *labNode {
+	return c.labNodes[slices.IndexFunc(c.labNodes, func(n *labNode) bool { return n.ID == id })]
+}
+
 func (c *labCluster) ClusterID() string { return c.clusterID }
+
+func (c *labCluster) Connection() backend.Connection { return c.forClients }
+
+func (c *labCluster) Lab() backend.Lab { return c }
 
 func (c *labCluster) Start(ctx context.Context) error {
 	ctx, cancel := alsoEndingWith(ctx, c.failed)
 	defer cancel()
+	if err := c.prepareFeatures(ctx); err != nil {
+		return err
+	}
 	if err := c.createMachines(ctx); err != nil {
 		return err
 	}
@@ -101,6 +127,9 @@ func (c *labCluster) Start(ctx context.Context) error {
 	if err := c.startObserver(); err != nil {
 		return err
 	}
+	if err := c.addUsers(ctx); err != nil {
+		return err
+	}
 	if err := Await(ctx, c.Unhealthy); err != nil {
 		return err
 	}
@@ -108,11 +137,22 @@ func (c *labCluster) Start(ctx context.Context) error {
 	return nil
 }
 
+// prepareFeatures costs a plain lab nothing.
+func (c *labCluster) prepareFeatures(ctx context.Context) (err error) {
+	if c.spec.anyListener(security.Listener.Secured) {
+		c.credentials, err = security.NewCredentials()
+	}
+	if err == nil && c.spec.Tiered {
+		err = c.lab.installRemoteStore(ctx)
+	}
+	return err
+}
+
 func (c *labCluster) createMachines(ctx context.Context) error {
 	if err := c.env.start(ctx); err != nil {
 		return err
 	}
-	c.connection.ViaAgent = c.env.viaClient
+	c.forClients.ViaAgent = c.env.viaClient
 	for _, n := range c.labNodes {
 		n.agent = n.machine.agent
 		n.public.Agent, n.public.Address = n.machine.agent, n.machine.address
@@ -121,7 +161,15 @@ func (c *labCluster) createMachines(ctx context.Context) error {
 }
 
 func (n *labNode) formatAndStart(ctx context.Context) error {
-	if err := n.owner.env.writeFiles(ctx, n.machine, n.serverFile()); err != nil {
+	c := n.owner
+	files, err := c.userFiles(security.Admin)
+	if err != nil {
+		return err
+	}
+	if err := c.env.writeFiles(ctx, n.machine, append(files, n.serverFile())...); err != nil {
+		return err
+	}
+	if err := c.RenewCertificates(ctx, n.ID); err != nil || !n.inService() {
 		return err
 	}
 	if err := n.format(ctx); err != nil {
@@ -137,7 +185,7 @@ func (n *labNode) serverFile() wire.File {
 // startObserver starts polling every node for its own view of the cluster.
 func (c *labCluster) startObserver() error {
 	for _, n := range c.nodes {
-		if n.mode == zooKeeperServer {
+		if n.mode() == zooKeeperServer {
 			c.watchZooKeeper(n)
 			continue
 		}
@@ -173,8 +221,14 @@ func (c *Cluster) StartClient(
 	if err != nil {
 		return nil, err
 	}
-	file := wire.File{Path: "client.properties", Data: properties(config)}
-	if err := cluster.env.writeFiles(ctx, client, file); err != nil {
+	files, err := cluster.userFiles(security.Client)
+	if err != nil {
+		return nil, err
+	}
+	settings := cluster.javaLogin(clientListener, security.Client, client.dir)
+	maps.Copy(settings, config)
+	files = append(files, wire.File{Path: "client.properties", Data: properties(settings)})
+	if err := cluster.env.writeFiles(ctx, client, files...); err != nil {
 		return nil, err
 	}
 	return client.spawn(ctx, cluster.javaCommand(client, cluster.lab.kafka, class, args...), onLine)

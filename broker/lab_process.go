@@ -19,12 +19,13 @@ const (
 
 func (n *labNode) startProcess(ctx context.Context) error {
 	class := brokerClass
-	if n.mode == zooKeeperServer {
+	if n.mode() == zooKeeperServer {
 		class = zooKeeperClass
 	}
 	command := n.owner.javaCommand(n.machine, n.installed(), class, "server.properties")
 	p, err := n.machine.spawn(ctx, command, func(line string) {
 		n.noteVersion(line)
+		n.owner.noteMigration(line)
 		n.cluster.currentJournal().Log(n.Name, line)
 	})
 	if err != nil {
@@ -93,7 +94,7 @@ func (n *labNode) Down(ctx context.Context, how backend.Ending) (int, error) {
 func (n *labNode) Up(ctx context.Context) error {
 	n.mu.Lock()
 	n.downs--
-	wanted := n.downs == 0 && !n.process.running()
+	wanted := n.downs == 0 && !n.process.running() && n.inService()
 	killedAt := n.killedAt
 	n.mu.Unlock()
 	if !wanted {

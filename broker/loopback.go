@@ -6,6 +6,7 @@ import (
 
 	"github.com/ackproof/ackproof/internal/backend"
 	"github.com/ackproof/ackproof/internal/forward"
+	"github.com/ackproof/ackproof/internal/kafkawire"
 )
 
 // openLoopback serves each broker on 127.0.0.1, if the spec asks for that.
@@ -18,16 +19,30 @@ func (c *labCluster) openLoopback() error {
 		if c.spec.FirstPort != 0 {
 			port = c.spec.FirstPort + i
 		}
-		var err error
-		n.loopback, err = forward.Listen(port, func(ctx context.Context) (net.Conn, error) {
-			return c.env.dial(ctx, "tcp", n.addressOf(LoopbackPort))
-		})
-		if err != nil {
+		if err := n.openLoopback(port); err != nil {
 			return err
 		}
-		c.connection.Loopback = append(c.connection.Loopback, n.loopback.Address())
+		c.forClients.Loopback = append(c.forClients.Loopback, n.loopback.Address())
 	}
-	c.connection.Reroute = c.rerouteLoopback
+	c.forClients.Reroute = c.rerouteLoopback
+	return nil
+}
+
+func (n *labNode) openLoopback(port int) (err error) {
+	c, address := n.owner, n.addressOf(LoopbackPort)
+	n.loopback, err = forward.Listen(port, func(ctx context.Context) (net.Conn, error) {
+		return c.env.dial(ctx, "tcp", address)
+	})
+	if err != nil || c.credentials == nil {
+		return err
+	}
+	n.loopback.Reroute(func(ctx context.Context) (net.Conn, error) {
+		conn, err := c.dialAsClient(ctx, "tcp", address)
+		if err != nil {
+			return nil, err
+		}
+		return kafkawire.InWholeFrames(conn), nil
+	})
 	return nil
 }
 

@@ -12,6 +12,7 @@ import (
 type machine struct {
 	name    string
 	ownDisk bool
+	logDirs int
 
 	// These are set by create.
 	address netip.Addr
@@ -42,14 +43,16 @@ func (e *environment) create(ctx context.Context, m *machine) error {
 			e.fail(fmt.Errorf("%s's agent is gone, and with it the node and its faults: %w", m.name, err))
 		}
 	})
-	m.address, err = wire.Join.Call(ctx, m.agent, wire.JoinRequest{Hostname: m.name, Address: address})
+	m.address, err = wire.Join.Call(ctx, m.agent, wire.JoinRequest{
+		Hostname: m.name, Address: address, LogDirs: m.logDirs, SharedFolder: e.sharedFolder,
+	})
 	if err != nil {
 		return err
 	}
 	if !m.ownDisk {
 		return nil
 	}
-	if _, err := wire.Disk.Call(ctx, m.agent, wire.Mount); err != nil {
+	if _, err := wire.Disk.Call(ctx, m.agent, wire.DiskRequest{Op: wire.Mount}); err != nil {
 		return fmt.Errorf("%w: %w", ErrNoDisks, err)
 	}
 	return nil

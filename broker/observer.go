@@ -22,8 +22,8 @@ func (o *observer) watchBroker(n *kafkaNode, topic string) error {
 	return o.pollAddress(n.endpoint, func(ctx context.Context, via kmsg.Requestor) {
 		view, err := askBroker(ctx, via, topic)
 		o.sawBroker(n, view, err == nil)
-		if n.mode == zooKeeperBroker {
-			o.sawBrokerClaim(n, err == nil && view.controller == n.ID)
+		if n.mode() == zooKeeperBroker {
+			o.sawBrokerClaim(n, err == nil && view.controller == n.ID && !o.cluster.kraftLeads())
 		}
 	})
 }

@@ -25,7 +25,7 @@ func (o *observer) watchQuorumThroughBrokers() error {
 			return err
 		}
 	}
-	for _, n := range o.cluster.quorum() {
+	for _, n := range o.cluster.controllers() {
 		if n.agent == nil {
 			continue
 		}
@@ -52,7 +52,7 @@ func (o *observer) sawQuorum(via *kafkaNode, quorum Quorum, answered bool) {
 		return
 	}
 	elected := o.confirmed != before
-	for _, n := range o.cluster.quorum() {
+	for _, n := range o.cluster.controllers() {
 		if n.Broker {
 			continue
 		}

@@ -192,13 +192,17 @@ func (o *observer) ActiveController() history.Controller {
 	return o.controller
 }
 
+var internalTopics = []string{
+	"__consumer_offsets", "__transaction_state", "__share_group_state", "__remote_log_metadata",
+}
+
 // userTopics lists the topics that are not Kafka's own.
 func (o *observer) userTopics() []string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	var names []string
 	for p := range o.partitions {
-		if p.Index == 0 && p.Topic != "__consumer_offsets" && p.Topic != "__transaction_state" {
+		if p.Index == 0 && !slices.Contains(internalTopics, p.Topic) {
 			names = append(names, p.Topic)
 		}
 	}
@@ -207,7 +211,7 @@ func (o *observer) userTopics() []string {
 
 func (o *observer) Unhealthy() error {
 	for _, n := range o.cluster.nodes {
-		if !n.Answers() {
+		if n.inService() && !n.Answers() {
 			return fmt.Errorf("%s does not answer", n.Name)
 		}
 	}

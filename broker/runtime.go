@@ -36,3 +36,9 @@ type Network interface {
 	// Close waits for the nodes, whose agents have been told to exit, to go. Then it removes the network.
 	Close(ctx context.Context) error
 }
+
+// folderSharer is a Network that can give its nodes one folder in common, as tiered storage needs.
+type folderSharer interface {
+	// ShareFolder makes an empty folder that lasts as long as the network, and returns its path on later nodes.
+	ShareFolder(ctx context.Context) (string, error)
+}

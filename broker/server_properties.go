@@ -7,14 +7,12 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf16"
-
-	"github.com/ackproof/ackproof/internal/wire"
 )
 
 // serverConfig is the node's server.properties. The scenario's settings go over the lab's timers, the user's files
 // go over those, and the settings that make the lab work go over everything.
 func (n *labNode) serverConfig() map[string]string {
-	if n.mode == zooKeeperServer {
+	if n.mode() == zooKeeperServer {
 		return n.zooKeeperServerConfig()
 	}
 	spec := n.owner.spec
@@ -30,15 +28,22 @@ func (n *labNode) serverConfig() map[string]string {
 	if n.Broker {
 		maps.Copy(config, files.Broker)
 	}
-	config["log.dirs"] = n.machine.dir + "/" + wire.DataDir
+	config["log.dirs"] = strings.Join(n.logDirPaths(), ",")
 	if n.Rack != "" {
 		config["broker.rack"] = n.Rack
 	}
 	n.addListeners(config)
-	if n.mode == zooKeeperBroker {
+	if n.mode() == zooKeeperBroker {
 		n.addZooKeeper(config)
 	} else {
 		n.addQuorum(config)
+	}
+	n.addSecurity(config)
+	if spec.Migrates {
+		n.addMigration(config)
+	}
+	if spec.Tiered && n.Broker {
+		n.addRemoteStore(config)
 	}
 	return config
 }
@@ -52,36 +57,40 @@ func (n *labNode) addListeners(config map[string]string) {
 		}
 	}
 	if n.Broker {
-		listen("CLIENT", ClientPort, n.addressOf(ClientPort))
-		listen("REPLICATION", ReplicationPort, n.addressOf(ReplicationPort))
+		listen(clientListener, ClientPort, n.addressOf(ClientPort))
+		listen(replicationListener, ReplicationPort, n.addressOf(ReplicationPort))
 		if n.loopback != nil {
-			listen("LOOPBACK", LoopbackPort, n.loopback.Address())
+			listen(loopbackListener, LoopbackPort, n.loopback.Address())
 		}
 		config["advertised.listeners"] = strings.Join(advertised, ",")
-		config["inter.broker.listener.name"] = "REPLICATION"
+		config["inter.broker.listener.name"] = replicationListener
 	}
 	if n.Controller {
-		listen("CONTROLLER", ControllerPort, "")
+		listen(controllerListener, ControllerPort, "")
 	}
 	config["listeners"] = strings.Join(listeners, ",")
-	config["listener.security.protocol.map"] =
-		"CLIENT:PLAINTEXT,REPLICATION:PLAINTEXT,CONTROLLER:PLAINTEXT,LOOPBACK:PLAINTEXT"
 }
 
 func (n *labNode) addQuorum(config map[string]string) {
-	var roles, voters []string
+	var roles []string
 	if n.Broker {
 		roles = append(roles, "broker")
 	}
 	if n.Controller {
 		roles = append(roles, "controller")
 	}
-	for _, voter := range n.cluster.quorum() {
-		voters = append(voters, fmt.Sprintf("%d@%s", voter.ID, voter.addressOf(ControllerPort)))
-	}
 	config["node.id"] = strconv.Itoa(int(n.ID))
 	config["process.roles"] = strings.Join(roles, ",")
-	config["controller.listener.names"] = "CONTROLLER"
+	n.addVoters(config)
+}
+
+// addVoters tells the node where the KRaft controllers are.
+func (n *labNode) addVoters(config map[string]string) {
+	var voters []string
+	for _, voter := range n.cluster.controllers() {
+		voters = append(voters, fmt.Sprintf("%d@%s", voter.ID, voter.addressOf(ControllerPort)))
+	}
+	config["controller.listener.names"] = controllerListener
 	config["controller.quorum.voters"] = strings.Join(voters, ",")
 }
 

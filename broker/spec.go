@@ -9,7 +9,11 @@ import (
 )
 
 // Dedicated controllers are numbered from here, so that brokers are 1, 2, 3 however many there are.
-const firstControllerID = 1001
+// So are ZooKeeper servers, and the controllers that take their place in a migration are numbered from further on.
+const (
+	firstControllerID = 1001
+	firstSuccessorID  = 2001
+)
 
 // Spec is the shape and the settings of a cluster.
 type Spec struct {
@@ -88,13 +92,20 @@ func (s Spec) Nodes() []history.Node {
 	if s.Combined {
 		return nodes
 	}
-	for i := range s.Controllers {
-		name := fmt.Sprintf("controller-%d", i+1)
-		node := history.Node{ID: int32(firstControllerID + i), Name: name, Controller: true}
-		if s.ZooKeeper {
-			node = history.Node{ID: node.ID, Name: fmt.Sprintf("zookeeper-%d", i+1), ZooKeeper: true}
+	controllerID := int32(firstControllerID)
+	if s.ZooKeeper {
+		controllerID = firstSuccessorID
+		for i := range int32(s.Controllers) {
+			name := fmt.Sprintf("%s%d", zooKeeperPrefix, i+1)
+			nodes = append(nodes, history.Node{ID: firstControllerID + i, Name: name, ZooKeeper: true})
 		}
-		nodes = append(nodes, node)
+	}
+	if s.ZooKeeper && !s.Migrates {
+		return nodes
+	}
+	for i := range int32(s.Controllers) {
+		name := fmt.Sprintf("controller-%d", i+1)
+		nodes = append(nodes, history.Node{ID: controllerID + i, Name: name, Controller: true})
 	}
 	return nodes
 }

@@ -10,6 +10,8 @@ import (
 
 	"github.com/ackproof/ackproof/broker/dist"
 	"github.com/ackproof/ackproof/internal/host"
+	"github.com/ackproof/ackproof/internal/security"
+	"github.com/ackproof/ackproof/internal/wire"
 )
 
 // AddNext installs the version that nodes can be upgraded to. It runs on the first version's Java.
@@ -75,12 +77,12 @@ func (n *labNode) Version() (string, error) {
 func release(version string) string { return strings.Join(strings.SplitN(version, ".", 3)[:2], ".") }
 
 func (c *labCluster) Finalize(ctx context.Context) (string, error) {
-	if slices.ContainsFunc(c.labNodes, func(n *labNode) bool { return !n.upgraded && n.mode != zooKeeperServer }) {
+	if slices.ContainsFunc(c.labNodes, func(n *labNode) bool { return !n.upgraded && n.mode() != zooKeeperServer }) {
 		return "", errors.New("not every node has been upgraded")
 	}
 	c.finalized = true
 	first, target := c.labNodes[0], release(c.lab.next.Version)
-	if first.mode == zooKeeperBroker {
+	if first.mode() == zooKeeperBroker {
 		return protocolKey + "=" + target, nil
 	}
 	flag := "--release-version"
@@ -97,7 +99,14 @@ func (c *labCluster) Finalize(ctx context.Context) (string, error) {
 			upgrades = append(upgrades, strings.TrimSuffix(line, "."))
 		}
 	}
-	bootstrap := strings.Join(c.connection.Seeds, ",")
-	err := first.runTool(ctx, noteUpgrade, tool, "--bootstrap-server", bootstrap, "upgrade", flag, target)
+	// The replication listener takes Admin with the mechanism that the node's own settings use.
+	login := wire.File{
+		Path: "admin.properties", Data: properties(c.javaLogin(replicationListener, security.Admin, first.machine.dir)),
+	}
+	if err := first.machine.write(ctx, login); err != nil {
+		return "", err
+	}
+	err := first.runTool(ctx, noteUpgrade, tool,
+		"--bootstrap-server", first.addressOf(ReplicationPort), "--command-config", login.Path, "upgrade", flag, target)
 	return strings.Join(upgrades, "; "), err
 }

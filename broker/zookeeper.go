@@ -17,9 +17,11 @@ import (
 )
 
 const (
-	zooKeeperClass = "org.apache.zookeeper.server.quorum.QuorumPeerMain"
-	zooKeeperTick  = 500 * time.Millisecond
-	protocolKey    = "inter.broker.protocol.version"
+	zooKeeperClass      = "org.apache.zookeeper.server.quorum.QuorumPeerMain"
+	zooKeeperShellClass = "org.apache.zookeeper.ZooKeeperMain"
+	zooKeeperPrefix     = "zookeeper-"
+	zooKeeperTick       = 500 * time.Millisecond
+	protocolKey         = "inter.broker.protocol.version"
 )
 
 // serverID is a ZooKeeper server's number in its ensemble, from 1.
@@ -38,7 +40,7 @@ func (n *labNode) zooKeeperServerConfig() map[string]string {
 		"admin.enableServer":     "false",
 		"4lw.commands.whitelist": "srvr",
 	}
-	if ensemble := n.cluster.quorum(); len(ensemble) > 1 {
+	if ensemble := n.cluster.ensemble(); len(ensemble) > 1 {
 		for _, server := range ensemble {
 			config[fmt.Sprintf("server.%d", server.serverID())] = server.Name + ":2888:3888"
 		}
@@ -46,21 +48,30 @@ func (n *labNode) zooKeeperServerConfig() map[string]string {
 	return config
 }
 
-// addZooKeeper adds what a broker needs in order to use the lab's ensemble.
-func (n *labNode) addZooKeeper(config map[string]string) {
+func (c *kafkaCluster) ensembleAddress() string {
 	var servers []string
-	for _, server := range n.cluster.quorum() {
+	for _, server := range c.ensemble() {
 		servers = append(servers, server.endpoint)
 	}
-	config["broker.id"] = strconv.Itoa(int(n.ID))
-	config["zookeeper.connect"] = strings.Join(servers, ",")
+	return strings.Join(servers, ",")
+}
+
+// addEnsemble adds what a node needs in order to use the lab's ZooKeeper.
+func (n *labNode) addEnsemble(config map[string]string) {
+	config["zookeeper.connect"] = n.cluster.ensembleAddress()
 	config["zookeeper.connection.timeout.ms"] = "120000" // The ensemble starts at the same time as the brokers.
+}
+
+// addZooKeeper makes the node a broker that keeps its metadata in ZooKeeper.
+func (n *labNode) addZooKeeper(config map[string]string) {
+	config["broker.id"] = strconv.Itoa(int(n.ID))
+	n.addEnsemble(config)
 	// An upgrade keeps the old protocol until it is finalized, or there would be no way back.
 	lab := n.owner.lab
 	switch {
 	case n.owner.finalized:
 		config[protocolKey] = release(lab.next.Version)
-	case lab.next.Version != "" && config[protocolKey] == "":
+	case (lab.next.Version != "" || n.owner.spec.Migrates) && config[protocolKey] == "":
 		config[protocolKey] = release(lab.kafka.Version)
 	}
 }
@@ -114,7 +125,7 @@ func (o *observer) sawBrokerClaim(n *kafkaNode, claims bool) {
 // awaitSessionExpiry keeps a killed broker down until ZooKeeper has dropped its registration,
 // because a new process that finds the old registration exits.
 func (n *labNode) awaitSessionExpiry(ctx context.Context, killedAt time.Time) error {
-	if n.mode != zooKeeperBroker {
+	if n.mode() != zooKeeperBroker {
 		return nil
 	}
 	// If the setting has not been read yet, restartIfSessionLingers makes up for the missing wait.
@@ -132,5 +143,5 @@ func (n *labNode) restartIfSessionLingers(p *Process) bool {
 	lingers := slices.ContainsFunc(p.tail, func(line string) bool {
 		return strings.Contains(line, "NodeExistsException")
 	})
-	return n.mode == zooKeeperBroker && lingers && n.startProcess(n.cluster.open) == nil
+	return n.mode() == zooKeeperBroker && lingers && n.startProcess(n.cluster.open) == nil
 }

@@ -201,8 +201,8 @@ func (c *runningCase) finalRead(ctx context.Context) {
 		c.doubt(reason.FinalReadDidNotFinish, "the final read did not finish", err)
 		return
 	}
-	if slices.ContainsFunc(c.description.Topics, workloads.Compacted) {
-		return // Each replica compacts in its own time, so their logs may differ.
+	if slices.ContainsFunc(c.description.Topics, workloads.Compacted) || slices.ContainsFunc(c.description.Topics, tiered) {
+		return // Each replica compacts, or drops what has been offloaded, in its own time, so their logs may differ.
 	}
 	for _, p := range partitions {
 		logs, err := cluster.ReadReplicas(ctx, p, sentinels[p], timeout)

@@ -133,6 +133,7 @@ func (r *run) finalRead(ctx context.Context) error {
 	if err := r.withTimeout(ctx, r.cluster.AwaitHealthy); err != nil {
 		return fmt.Errorf("%w, so there is no final read: %w", errNotHealthy, err)
 	}
+	r.proveFeatures(ctx)
 	r.eachCase(func(c *runningCase) { c.finalRead(ctx) })
 	return nil
 }
@@ -155,6 +156,7 @@ func (r *run) withTimeout(ctx context.Context, phase func(context.Context) error
 
 func (r *run) faultEnv(requests *nemesis.Interceptor) nemesis.Env {
 	env := nemesis.Env{Cluster: r.cluster, Requests: requests, Random: rand.New(rand.NewPCG(uint64(r.seed), 0))}
+	env.Assert = func(assertion history.Assertion) { r.recordAssertion(assertion, noPauseMatters) }
 	var groups allGroups
 	for _, c := range r.cases {
 		env.Topics = append(env.Topics, c.topicNames()...)

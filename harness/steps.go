@@ -70,6 +70,10 @@ func (r *run) takeStep(ctx context.Context, step scenario.Step) error {
 }
 
 func (r *run) inject(ctx context.Context, step scenario.Step) error {
+	if step.Kind.Upgrade && r.scenario.To == "" { // Only an optional step gets this far without a version.
+		r.progress.Note(step.Kind.Name + " is passed over, since no version to go to was given")
+		return nil
+	}
 	r.beforeFault = r.snapshot()
 	if step.Kind.Instant || step.Kind.Traits.SlowToInject {
 		r.Doing("causing " + step.Kind.Name)

@@ -57,7 +57,7 @@ func (f *Facility) Try(ctx context.Context, n *broker.Node) error {
 
 // TryPowerLoss cuts the power of a node that has a disk of its own and runs no Kafka.
 func TryPowerLoss(ctx context.Context, n *broker.Node) error {
-	if _, err := n.Disk(ctx, wire.PowerOff); err != nil {
+	if _, err := n.Disk(ctx, wire.DiskRequest{Op: wire.PowerOff}); err != nil {
 		return err
 	}
 	_, err := powerOn(ctx, n)

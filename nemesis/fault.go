@@ -58,12 +58,16 @@ type Env struct {
 	Requests                 *Interceptor
 	Members                  Members
 	Random                   *rand.Rand
+	// Assert records a claim that a fault has checked. One that did not hold fails the run.
+	Assert func(history.Assertion)
 	// Application is nil unless the workload is the user's own application.
 	Application app.Control
 
 	// nodesOfFault has the nodes of each earlier fault, by its name.
 	nodesOfFault map[string][]*broker.Node
 	pinned       pinnedTargets
+	// migrations counts the migrate faults so far.
+	migrations int
 }
 
 // constrained is a fault with settings that do not fit every cluster.

@@ -11,24 +11,27 @@ import (
 )
 
 // diskFailureTraits counts a failed disk as an unclean shutdown, because Kafka halts when its log directory fails.
-var diskFailureTraits = trait.Set{Search: trait.Search{
-	Weight:       1,
-	Choices:      onAnyCluster(trait.UncleanShutdown),
-	Targets:      trait.BrokersOnly,
-	RemovesNode:  true,
-	RecoversLogs: true,
-}}
+func diskFailureTraits(onDisk func(oneDisk) Fault) trait.Set {
+	return trait.Set{Search: trait.Search{
+		Weight:       1,
+		Choices:      onEachDisk(trait.UncleanShutdown, onDisk),
+		Targets:      trait.BrokersOnly,
+		RemovesNode:  true,
+		RecoversLogs: true,
+	}}
+}
 
 var diskFullKind = Kind{
 	Name:   "disk-full",
-	New:    func() Fault { return &diskFull{aimAt("leader")} },
+	New:    func() Fault { return &diskFull{aim: aimAt("leader")} },
 	Needs:  Disks,
-	Traits: diskFailureTraits,
+	Traits: diskFailureTraits(func(disk oneDisk) Fault { return &diskFull{oneDisk: disk} }),
 }
 
 // diskFull leaves no free space.
 type diskFull struct {
-	aim `yaml:",inline"`
+	aim     `yaml:",inline"`
+	oneDisk `yaml:",inline"`
 }
 
 func (f *diskFull) inject(ctx context.Context, env *Env) (injected, error) {
@@ -36,9 +39,9 @@ func (f *diskFull) inject(ctx context.Context, env *Env) (injected, error) {
 	if err != nil {
 		return injected{}, err
 	}
-	fill := newLease(sameOn(nodes, wire.Fault{Fill: true}))
+	fill := newLease(sameOn(nodes, wire.Fault{Fill: true, LogDir: f.LogDir}))
 	fault := expectDiskFailure(nodes, fill.undo)
-	fault.summary = "fill the disk of " + joinNames(nodes)
+	fault.summary = "fill " + f.of(nodes)
 	fault.prove = fill.eachShows(func(_ context.Context, _ *broker.Node, measured wire.Evidence) (string, error) {
 		return failedWrite(measured.WriteError)
 	})
@@ -47,14 +50,15 @@ func (f *diskFull) inject(ctx context.Context, env *Env) (injected, error) {
 
 var diskErrorKind = Kind{
 	Name:   "disk-error",
-	New:    func() Fault { return &diskError{aimAt("leader")} },
+	New:    func() Fault { return &diskError{aim: aimAt("leader")} },
 	Needs:  Disks,
-	Traits: diskFailureTraits,
+	Traits: diskFailureTraits(func(disk oneDisk) Fault { return &diskError{oneDisk: disk} }),
 }
 
 // diskError makes all I/O fail. What was written before is kept.
 type diskError struct {
-	aim `yaml:",inline"`
+	aim     `yaml:",inline"`
+	oneDisk `yaml:",inline"`
 }
 
 func (f *diskError) inject(ctx context.Context, env *Env) (injected, error) {
@@ -64,13 +68,13 @@ func (f *diskError) inject(ctx context.Context, env *Env) (injected, error) {
 	}
 	fault := expectDiskFailure(nodes, func(ctx context.Context) error {
 		return doEach(nodes, func(n *broker.Node) error {
-			_, err := n.Disk(ctx, wire.Remount)
+			_, err := n.Disk(ctx, f.request(wire.Remount))
 			return err
 		})
 	})
-	fault.summary = "fail all I/O on the disk of " + joinNames(nodes)
+	fault.summary = "fail all I/O on " + f.of(nodes)
 	failures, err := onEach(nodes, func(n *broker.Node) (string, error) {
-		report, err := n.Disk(context.WithoutCancel(ctx), wire.Break)
+		report, err := n.Disk(context.WithoutCancel(ctx), f.request(wire.Break))
 		if err != nil {
 			return "", err
 		}

@@ -15,18 +15,21 @@ import (
 
 var diskStallKind = Kind{
 	Name:   "disk-stall",
-	New:    func() Fault { return &diskStall{aimAt("leader")} },
+	New:    func() Fault { return &diskStall{aim: aimAt("leader")} },
 	Needs:  Disks,
-	Traits: trait.Set{Search: trait.Search{Weight: 2, Choices: onAnyCluster(trait.Harmless)}},
+	Traits: trait.Set{Search: trait.Search{Weight: 2, Choices: onEachDisk(trait.Harmless, newDiskStall)}},
 }
 
 // diskStall makes every write to the disk wait until it heals.
 type diskStall struct {
-	aim `yaml:",inline"`
+	aim     `yaml:",inline"`
+	oneDisk `yaml:",inline"`
 }
 
+func newDiskStall(disk oneDisk) Fault { return &diskStall{oneDisk: disk} }
+
 func (f *diskStall) inject(ctx context.Context, env *Env) (injected, error) {
-	return env.stallDisks(ctx, f.Target, wire.Stall{}, "freeze", 100*time.Millisecond)
+	return env.stallDisks(ctx, f.Target, f.oneDisk, wire.Stall{}, "freeze", 100*time.Millisecond)
 }
 
 var diskSlowKind = Kind{
@@ -40,33 +43,34 @@ var diskSlowKind = Kind{
 
 // diskSlow stalls the disk again and again.
 type diskSlow struct {
-	aim   `yaml:",inline"`
-	Stall time.Duration `yaml:"stall" range:"10ms 1m"`
-	Every time.Duration `yaml:"every" range:"20ms 10m"`
+	aim     `yaml:",inline"`
+	oneDisk `yaml:",inline"`
+	Stall   time.Duration `yaml:"stall" range:"10ms 1m"`
+	Every   time.Duration `yaml:"every" range:"20ms 10m"`
 }
 
-func (f *diskSlow) conflict(broker.Spec) (string, error) {
+func (f *diskSlow) conflict(cluster broker.Spec) (string, error) {
 	if f.Every <= f.Stall {
 		const problem = "every (%s) must be longer than stall (%s); for one long stall use disk-stall"
 		return "every", fmt.Errorf(problem, f.Every, f.Stall)
 	}
-	return "", nil
+	return f.oneDisk.conflict(cluster)
 }
 
 func (f *diskSlow) inject(ctx context.Context, env *Env) (injected, error) {
 	verb := fmt.Sprintf("freeze for %s in every %s", f.Stall, f.Every)
-	return env.stallDisks(ctx, f.Target, wire.Stall{For: f.Stall, Every: f.Every}, verb, f.Stall/2)
+	return env.stallDisks(ctx, f.Target, f.oneDisk, wire.Stall{For: f.Stall, Every: f.Every}, verb, f.Stall/2)
 }
 
 // stallDisks is proven once a test write has waited for minWait.
 func (e *Env) stallDisks(
-	ctx context.Context, targets Targets, stall wire.Stall, verb string, minWait time.Duration,
+	ctx context.Context, targets Targets, disk oneDisk, stall wire.Stall, verb string, minWait time.Duration,
 ) (injected, error) {
 	nodes, err := e.resolve(ctx, targets)
 	if err != nil {
 		return injected{}, err
 	}
-	freeze := newLease(sameOn(nodes, wire.Fault{Stall: &stall}))
+	freeze := newLease(sameOn(nodes, wire.Fault{Stall: &stall, LogDir: disk.LogDir}))
 	blocked := blockedThreads{most: map[int32]int{}}
 	writeWaited := func(ctx context.Context, n *broker.Node, measured wire.Evidence) (string, error) {
 		if measured.Held < minWait {
@@ -81,7 +85,7 @@ func (e *Env) stallDisks(
 	}
 	return injected{
 		nodes:   nodes,
-		summary: verb + " the disk of " + joinNames(nodes),
+		summary: verb + " " + disk.of(nodes),
 		effects: []history.Effect{history.StallsDisk},
 		prove:   freeze.eachShows(writeWaited),
 		undo:    freeze.undo,
@@ -111,7 +115,7 @@ func (b *blockedThreads) describe(node int32, count int) string {
 func writable(nodes []*broker.Node) evidence {
 	return func(ctx context.Context) (string, error) {
 		return onEach(nodes, func(n *broker.Node) (string, error) {
-			report, err := n.Disk(ctx, wire.Try)
+			report, err := n.Disk(ctx, wire.DiskRequest{Op: wire.Try})
 			if err == nil && report.WriteError != "" {
 				err = errors.New("a trial write fails: " + report.WriteError)
 			}

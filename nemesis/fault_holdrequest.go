@@ -2,10 +2,8 @@ package nemesis
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -160,13 +158,9 @@ func (h *requestHolder) send(held *heldRequest) (code int16, err error) {
 	if _, err := conn.Write(held.frame); err != nil {
 		return 0, err
 	}
-	var size uint32
-	if err := binary.Read(conn, binary.BigEndian, &size); err != nil {
-		return 0, fmt.Errorf("the late request was not answered: %w", err)
-	}
-	reply, err := io.ReadAll(io.LimitReader(conn, int64(size)))
+	reply, err := kafkawire.ReadReply(conn)
 	if err != nil {
-		return 0, err
+		return 0, fmt.Errorf("the late request was not answered: %w", err)
 	}
 	return errorCodeIn(held.request, reply)
 }

@@ -46,7 +46,7 @@ func (f *powerLoss) inject(ctx context.Context, env *Env) (injected, error) {
 	_, _ = pauseAll(ctx, nodes)
 	logBytes := make([]int64, len(nodes))
 	powerOffErr := doEach(nodes, func(n *broker.Node) error {
-		report, err := n.Disk(ctx, wire.PowerOff)
+		report, err := n.Disk(ctx, wire.DiskRequest{Op: wire.PowerOff})
 		logBytes[slices.Index(nodes, n)] = report.LogBytes
 		return err
 	})
@@ -63,7 +63,7 @@ func (f *powerLoss) inject(ctx context.Context, env *Env) (injected, error) {
 }
 
 func powerOn(ctx context.Context, n *broker.Node) (wire.DiskReport, error) {
-	report, err := n.Disk(ctx, wire.Remount)
+	report, err := n.Disk(ctx, wire.DiskRequest{Op: wire.Remount})
 	if err == nil && !report.CanaryLost {
 		err = errors.New("a file that was never synced survived")
 	}

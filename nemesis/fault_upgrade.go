@@ -76,7 +76,7 @@ type finalize struct{}
 func (*finalize) inject(ctx context.Context, env *Env) (injected, error) {
 	fault := injected{healed: fixedEvidence("it cannot be undone, and stays", nil)}
 	change, err := env.Cluster.Finalize(ctx)
-	if err == nil && env.Cluster.Spec().ZooKeeper {
+	if err == nil && env.onZooKeeper() {
 		fault, err = env.rollToVersion(ctx, env.Cluster.Brokers(), true)
 		change = "every broker restarted with " + change
 	}

@@ -31,7 +31,8 @@ func wipeChoices(setup trait.Setup) []trait.Choice {
 
 // wipe kills Kafka and deletes its data.
 type wipe struct {
-	aim `yaml:",inline"`
+	aim     `yaml:",inline"`
+	oneDisk `yaml:",inline"`
 	// NewDisk also gives the log directory a new ID, as formatting a replacement disk does.
 	NewDisk bool `yaml:"new-disk"`
 }
@@ -43,20 +44,20 @@ func (f *wipe) inject(ctx context.Context, env *Env) (injected, error) {
 	}
 	fault := takeDown(ctx, nodes, broker.Kill)
 	losses, err := onEach(nodes, func(n *broker.Node) (string, error) { return f.deleteData(ctx, n) })
-	fault.summary = "kill " + joinNames(nodes) + " and wipe the data"
+	fault.summary = "kill " + joinNames(nodes) + " and wipe the data" + f.inLogDir()
 	fault.effects = append(fault.effects, history.LosesDisk)
 	fault.prove = fixedEvidence(losses, err)
 	return fault, nil
 }
 
 func (f *wipe) deleteData(ctx context.Context, n *broker.Node) (string, error) {
-	before, err := n.Disk(ctx, wire.Try)
+	before, err := n.Disk(ctx, f.request(wire.Try))
 	if err != nil {
 		return "", err
 	}
-	after, err := n.Disk(ctx, wire.Wipe)
+	after, err := n.Disk(ctx, f.request(wire.Wipe))
 	if err == nil && f.NewDisk {
-		err = n.ReplaceDisk(ctx)
+		err = n.ReplaceDisk(ctx, f.LogDir)
 	}
 	if err != nil {
 		return "", err

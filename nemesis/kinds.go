@@ -48,6 +48,13 @@ func Kinds() []Kind {
 		diskErrorKind,
 		powerLossKind,
 		wipeKind,
+		moveReplicaKind,
+		remoteStallKind,
+		remoteErrorKind,
+
+		rotateCertificatesKind,
+		expireCertificateKind,
+		rotatePasswordKind,
 
 		rackOutageKind,
 		quorumLossKind,
@@ -58,6 +65,7 @@ func Kinds() []Kind {
 		upgradeKind,
 		rollbackKind,
 		finalizeKind,
+		migrateKind,
 
 		memberCrashKind,
 		memberLeaveKind,

@@ -99,8 +99,13 @@ func (e *Env) withRole(ctx context.Context, target string) ([]*broker.Node, erro
 		return e.Cluster.Nodes(), nil
 	case "brokers":
 		return e.Cluster.Brokers(), nil
-	case "controllers", "zookeeper":
-		return e.nodesWhere(func(n *broker.Node) bool { return n.Controller || n.ZooKeeper }), nil
+	case "zookeeper":
+		return e.nodesWhere(func(n *broker.Node) bool { return n.ZooKeeper }), nil
+	case "controllers":
+		if e.onZooKeeper() {
+			return e.withRole(ctx, "zookeeper")
+		}
+		return e.nodesWhere(func(n *broker.Node) bool { return n.Controller }), nil
 	case "controller":
 		return e.nodesWhere(func(n *broker.Node) bool { return n.ID == active }), nil
 	case "standby-controller":

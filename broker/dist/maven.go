@@ -15,28 +15,46 @@ import (
 // fromMaven returns a folder laid out like a release. The user's own mvn resolves it, so their mirrors apply.
 func fromMaven(ctx context.Context, version string, progress func(string)) (string, error) {
 	return host.Cached(ctx, "kafka-"+version, func(dir string) error {
-		if _, err := exec.LookPath("mvn"); err != nil {
-			return fmt.Errorf("%w: Kafka %s is not in the cache, and mvn is not on the PATH", ErrNoToolchain, version)
-		}
 		progress(fmt.Sprintf("fetching Kafka %s through Maven (once)", version))
 		if err := os.WriteFile(filepath.Join(dir, "pom.xml"), []byte(pom(version)), 0o644); err != nil {
 			return err
 		}
-		cmd := exec.CommandContext(ctx, "mvn", "--batch-mode", "--quiet", "--strict-checksums",
+		err := runMaven(ctx, dir, "Kafka "+version,
 			"dependency:copy-dependencies", "-DincludeScope=runtime", "-DoutputDirectory=libs")
-		cmd.Dir = dir
-		cmd.WaitDelay = time.Second
-		if output, err := cmd.CombinedOutput(); err != nil {
-			if ctx.Err() != nil {
-				return context.Cause(ctx)
-			}
-			first, _, _ := strings.Cut(strings.TrimSpace(string(output)), "\n")
-			return fmt.Errorf("mvn could not fetch Kafka %s; check the version and your Maven settings: %w\n%s",
-				version, err, first)
+		if err == nil {
+			_, err = jarsIn(dir)
 		}
-		_, err := jarsIn(dir)
 		return err
 	})
+}
+
+// RemoteStoreJar returns the jar of a version's test code that holds LocalTieredStorage, and fetches it the first time.
+func RemoteStoreJar(ctx context.Context, version string) (string, error) {
+	classifier := "test"
+	if AtLeast(version, "4.4") {
+		classifier = "test-fixtures"
+	}
+	dir, err := host.Cached(ctx, "remote-store-"+version, func(dir string) error {
+		return runMaven(ctx, dir, "the remote store for Kafka "+version, "dependency:copy", "-DoutputDirectory=.",
+			"-Dartifact=org.apache.kafka:kafka-storage:"+version+":jar:"+classifier)
+	})
+	return filepath.Join(dir, "kafka-storage-"+version+"-"+classifier+".jar"), err
+}
+
+// runMaven fetches something into dir. what names it in an error.
+func runMaven(ctx context.Context, dir, what string, args ...string) error {
+	if _, err := exec.LookPath("mvn"); err != nil {
+		return fmt.Errorf("%w: %s is not in the cache, and mvn is not on the PATH", ErrNoToolchain, what)
+	}
+	cmd := exec.CommandContext(ctx, "mvn", append([]string{"--batch-mode", "--quiet", "--strict-checksums"}, args...)...)
+	cmd.Dir = dir
+	cmd.WaitDelay = time.Second
+	output, err := cmd.CombinedOutput()
+	if err == nil || ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	first, _, _ := strings.Cut(strings.TrimSpace(string(output)), "\n")
+	return fmt.Errorf("mvn could not fetch %s; check the version and your Maven settings: %w\n%s", what, err, first)
 }
 
 // pom adds a logging back end, which Kafka's artefacts leave to the release.

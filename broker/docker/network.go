@@ -30,6 +30,8 @@ type network struct {
 	engine *engine
 	lab    string
 	docker *testcontainers.DockerNetwork
+	// volume is mounted in every node, unless it is empty.
+	volume string
 
 	mu         sync.Mutex
 	containers []string
@@ -48,6 +50,16 @@ func (e *engine) NewNetwork(ctx context.Context, lab string) (broker.Network, er
 		return nil, fmt.Errorf("make the lab's network: %w", err)
 	}
 	return &network{engine: e, lab: lab, docker: created}, nil
+}
+
+// ShareFolder uses a volume, because a bind mount would not reach a remote engine.
+func (n *network) ShareFolder(ctx context.Context) (string, error) {
+	options := client.VolumeCreateOptions{Name: "ackproof-" + n.lab, Labels: map[string]string{labLabel: n.lab}}
+	if _, err := n.engine.api.VolumeCreate(context.WithoutCancel(ctx), options); err != nil {
+		return "", fmt.Errorf("make the lab's volume: %w", err)
+	}
+	n.volume = options.Name
+	return sharedInNode, nil
 }
 
 // allowDisk grants what a loop device and a mount need, and no more: Privileged fails on some engines.
@@ -87,6 +99,9 @@ func (n *network) nodeRequest(name string, disk bool) testcontainers.ContainerRe
 			config.CapAdd = []string{"NET_ADMIN"}
 			if disk {
 				allowDisk(config)
+			}
+			if n.volume != "" {
+				config.Binds = []string{n.volume + ":" + sharedInNode}
 			}
 		},
 	}
@@ -142,5 +157,8 @@ func (n *network) Close(ctx context.Context) error {
 		removing.Go(func() { _ = n.engine.removeContainer(ctx, id) })
 	}
 	removing.Wait()
+	if n.volume != "" {
+		_ = n.engine.removeVolume(ctx, n.volume) // The search for leftovers finds it, if it stays.
+	}
 	return n.docker.Remove(ctx)
 }

@@ -18,6 +18,7 @@ const (
 	nodeImages      = "ackproof.localhost/node"
 	homeInNode      = "/ackproof"
 	agentInNode     = homeInNode + "/agent"
+	sharedInNode    = homeInNode + "/shared"
 	maxNodeImageAge = 7 * 24 * time.Hour
 )
 

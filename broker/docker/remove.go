@@ -14,24 +14,36 @@ import (
 	"github.com/ackproof/ackproof/internal/wire"
 )
 
-func (e *engine) list(ctx context.Context, label string) (client.ContainerListResult, client.NetworkListResult, error) {
+// labObjects is what the engine holds of labs.
+type labObjects struct {
+	containers client.ContainerListResult
+	networks   client.NetworkListResult
+	volumes    client.VolumeListResult
+}
+
+func (e *engine) list(ctx context.Context, label string) (labObjects, error) {
 	filter := client.Filters{}.Add("label", label)
 	containers, err := e.api.ContainerList(ctx, client.ContainerListOptions{All: true, Filters: filter})
 	networks, networkErr := e.api.NetworkList(ctx, client.NetworkListOptions{Filters: filter})
-	return containers, networks, errors.Join(err, networkErr)
+	volumes, volumeErr := e.api.VolumeList(ctx, client.VolumeListOptions{Filters: filter})
+	return labObjects{containers, networks, volumes}, errors.Join(err, networkErr, volumeErr)
 }
 
 // Leftovers sees loop devices only where the engine shares this machine's kernel.
 func (e *engine) Leftovers(ctx context.Context) (map[string][]string, error) {
-	containers, networks, err := e.list(ctx, labLabel)
+	found, err := e.list(ctx, labLabel)
 	labs := map[string][]string{}
-	for _, c := range containers.Items {
+	for _, c := range found.containers.Items {
 		lab := c.Labels[labLabel]
 		labs[lab] = append(labs[lab], "container "+strings.TrimPrefix(strings.Join(c.Names, " "), "/"))
 	}
-	for _, n := range networks.Items {
+	for _, n := range found.networks.Items {
 		lab := n.Labels[labLabel]
 		labs[lab] = append(labs[lab], "network "+n.Name)
+	}
+	for _, v := range found.volumes.Items {
+		lab := v.Labels[labLabel]
+		labs[lab] = append(labs[lab], "volume "+v.Name)
 	}
 	for device, lab := range wire.LabDisks() {
 		labs[lab] = append(labs[lab], "loop device "+device)
@@ -40,28 +52,38 @@ func (e *engine) Leftovers(ctx context.Context) (map[string][]string, error) {
 }
 
 func (e *engine) Remove(ctx context.Context, lab string) error {
-	containers, networks, err := e.list(ctx, labLabel+"="+lab)
+	found, err := e.list(ctx, labLabel+"="+lab)
 	if err != nil {
 		return err
 	}
 	mayBeFrozen := wire.HasDisks(lab)
-	for _, c := range containers.Items {
+	for _, c := range found.containers.Items {
 		mayBeFrozen = mayBeFrozen || c.Labels[diskLabel] == "true"
 	}
 	// The thaw comes first, because the engine waits for ever on a container whose disk is frozen.
 	if mayBeFrozen {
 		err = e.thawDisks(ctx, lab)
 	}
-	for _, c := range containers.Items {
+	for _, c := range found.containers.Items {
 		err = errors.Join(err, e.removeContainer(ctx, c.ID))
 	}
-	for _, n := range networks.Items {
+	for _, n := range found.networks.Items {
 		_, removeErr := e.api.NetworkRemove(ctx, n.ID, client.NetworkRemoveOptions{})
 		if !errdefs.IsNotFound(removeErr) {
 			err = errors.Join(err, removeErr)
 		}
 	}
+	for _, v := range found.volumes.Items {
+		err = errors.Join(err, e.removeVolume(ctx, v.Name))
+	}
 	return err
+}
+
+func (e *engine) removeVolume(ctx context.Context, name string) error {
+	if _, err := e.api.VolumeRemove(ctx, name, client.VolumeRemoveOptions{}); !errdefs.IsNotFound(err) {
+		return err
+	}
+	return nil
 }
 
 // removeContainer returns when the container is gone, also if the engine was already removing it.

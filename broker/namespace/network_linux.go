@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/netip"
 	"os"
+	"path/filepath"
 	"runtime"
 	"sync"
 
@@ -144,6 +145,12 @@ func (n *network) startAgent(ctx context.Context, name string) (agent *wire.Stdi
 	return agent, cmd.Process.Pid, nil
 }
 
+func (n *network) sharedFolder() string { return filepath.Join(labFolder(n.lab), "shared") }
+
+func (n *network) ShareFolder(context.Context) (string, error) {
+	return n.sharedFolder(), os.MkdirAll(n.sharedFolder(), 0o700)
+}
+
 func (*network) Direct(context.Context, netip.Addr) bool { return true }
 
 // Dial makes its socket inside the lab's namespace, which has no route to anywhere else.
@@ -173,5 +180,5 @@ func (n *network) Close(ctx context.Context) error {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.links.Close()
-	return errors.Join(n.namespace.Close(), os.Remove(labFolder(n.lab)))
+	return errors.Join(n.namespace.Close(), os.RemoveAll(n.sharedFolder()), os.Remove(labFolder(n.lab)))
 }

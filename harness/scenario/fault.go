@@ -28,6 +28,9 @@ func (r *stepReader) readFault(node *yaml.Node) (Step, error) {
 	if !known {
 		return Step{}, r.unknownFaultError(valueOf(node, "fault"))
 	}
+	if kind.Traits.Migrates {
+		r.scenario.Cluster.Migrates = true
+	}
 	var keys faultKeys
 	fault := kind.New()
 	if err := r.decode(node, &keys, fault); err != nil {
@@ -107,7 +110,7 @@ func (r *stepReader) checkFaultStep(step Step) error {
 		return r.errorOn("for", "%s is over at once, so it takes no `for`; add a sleep step", step.Kind.Name)
 	case step.Background && step.For == 0:
 		return r.errorOn("background", "background needs `for`; a fault without it already stays until a heal step")
-	case step.Kind.Upgrade && r.scenario.To == "":
+	case step.Kind.Upgrade && r.scenario.To == "" && !step.Optional:
 		return r.errorOn("fault", "%s needs a version to go to; give --to, or set upgrade-to", step.Kind.Name)
 	}
 	return nil
@@ -155,6 +158,9 @@ func (s *Scenario) ParseFault(source string, pairs [][2]string) (Step, error) {
 	}
 	r := &stepReader{decoder: newDecoder(source, scenarioFormat), scenario: new(*s)}
 	parsed, err := r.readStep(step)
+	if err == nil && parsed.Kind.Traits.Migrates {
+		return Step{}, r.errorAt(0, "%s is only for scenario files", parsed.Kind.Name)
+	}
 	if err == nil && parsed.Kind.Traits.OnApplication && s.Overrides.Application == nil {
 		return Step{}, r.errorAt(0, "%s needs a lab that was started with an application", parsed.Kind.Name)
 	}

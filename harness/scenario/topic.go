@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/ackproof/ackproof/broker"
 	"github.com/ackproof/ackproof/internal/kafkaconf"
@@ -26,6 +27,11 @@ type Topic struct {
 	inheritsMinISR bool
 }
 
+// quickOffload leaves all but the last seconds of a topic in the remote store alone, so that a short run reads from it.
+var quickOffload = map[string]string{
+	"remote.storage.enable": "true", "segment.ms": "1000", "local.retention.ms": "1000", "file.delete.delay.ms": "100",
+}
+
 // Spec is the topic as the cluster is to create it.
 func (t Topic) Spec(name string, cluster broker.Spec) broker.TopicSpec {
 	spec := broker.TopicSpec{
@@ -36,6 +42,9 @@ func (t Topic) Spec(name string, cluster broker.Spec) broker.TopicSpec {
 		Config:      map[string]string{},
 	}
 	maps.Copy(spec.Config, t.Config)
+	if cluster.Tiered && !strings.Contains(t.Config["cleanup.policy"], "compact") { // Kafka offloads no compacted topic.
+		maps.Copy(spec.Config, quickOffload)
+	}
 	// Min ISR is set on the topic, because from Kafka 4.1 a value in the brokers' files alone is overruled.
 	if t.MinISR != 0 {
 		spec.Config[minISRKey] = strconv.Itoa(t.MinISR)

@@ -54,7 +54,7 @@ func (d *decoder) checkUpgrade(s *Scenario) error {
 	switch {
 	case s.To == "":
 		return nil
-	case s.Cluster.ZooKeeper && dist.AtLeast(s.To, "4.0"):
+	case s.Cluster.ZooKeeper && !s.Cluster.Migrates && dist.AtLeast(s.To, "4.0"):
 		const problem = "Kafka %s has no ZooKeeper; migrate the cluster to KRaft first, on %s"
 		return d.errorAt(0, problem, s.To, dist.LastZooKeeper)
 	case s.versionIsKnown() && !dist.AtLeast(s.To, s.Kafka.Release()):
@@ -104,7 +104,7 @@ func (s *Scenario) TooOld(version string) string {
 		needs = "4.0"
 	}
 	if needs == "" || dist.AtLeast(version, needs) {
-		return ""
+		return s.Cluster.Lacks(version)
 	}
 	return fmt.Sprintf("it needs Kafka %s or later, and this is %s", needs, version)
 }

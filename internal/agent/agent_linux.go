@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/netip"
 	"os"
 	"os/signal"
 	"sync"
@@ -17,12 +18,14 @@ import (
 
 // labAgent is the agent on a lab node, where it is the first process and Kafka's parent.
 type labAgent struct {
-	dir      string
-	disk     *kernel.Disk
-	faults   *kernel.Faults
-	children *children
-	lease    *time.Timer
-	release  func() error
+	dir     string
+	logDirs *logDirs
+	// private says that the node's mounts are the agent's to make. sharedFolder is set when the node joins.
+	private      bool
+	sharedFolder string
+	children     *children
+	lease        *time.Timer
+	release      func() error
 }
 
 // Run serves calls until the connection ends or the lease runs out, and leaves the node as it found it.
@@ -49,11 +52,10 @@ func Run(options Options, conn io.ReadWriteCloser) error {
 	if err := shareHostsFile(options); err != nil {
 		return err
 	}
-	disk := kernel.NewDisk(options.Dir, options.Lab)
 	a := &labAgent{
 		dir:      options.Dir,
-		disk:     disk,
-		faults:   &kernel.Faults{Disk: disk},
+		logDirs:  newLogDirs(options.Dir, options.Lab),
+		private:  options.Private,
 		children: superviseChildren(),
 		lease:    time.NewTimer(wire.LeaseTerm),
 	}
@@ -94,7 +96,33 @@ func isolateMounts() error {
 
 // undoEverything thaws first: nothing that is blocked on a frozen disk can be killed or unmounted.
 func (a *labAgent) undoEverything() error {
-	return errors.Join(a.disk.Thaw(), a.faults.UndoAll(), a.children.killAll(), a.disk.Unmount(), os.RemoveAll(a.dir))
+	return errors.Join(
+		a.logDirs.eachDisk((*kernel.Disk).Thaw),
+		a.logDirs.each(0, (*kernel.Faults).UndoAll),
+		a.children.killAll(),
+		a.logDirs.eachDisk((*kernel.Disk).Unmount),
+		os.RemoveAll(a.dir),
+	)
+}
+
+// join also prepares the node's folders. The shared one must be a mount of its own, so that a fault can be set on it.
+func (a *labAgent) join(in wire.JoinRequest) (netip.Addr, error) {
+	a.sharedFolder = in.SharedFolder
+	err := a.logDirs.grow(in.LogDirs)
+	if err == nil && in.SharedFolder != "" && a.private {
+		err = unix.Mount(in.SharedFolder, in.SharedFolder, "", unix.MS_BIND, "")
+	}
+	if err != nil {
+		return netip.Addr{}, err
+	}
+	return joinNetwork(in)
+}
+
+func (a *labAgent) apply(fault wire.Fault) error {
+	if fault.RemoteStore != nil {
+		fault.RemoteStore.Folder = a.sharedFolder
+	}
+	return a.logDirs.apply(fault)
 }
 
 // newServer has the methods that every agent serves alike.
@@ -124,7 +152,7 @@ func (a *labAgent) server() wire.Server {
 	})
 	handleCommand(s, wire.Release, func(wire.Nothing) error { return a.release() })
 
-	wire.Join.Handle(s, join)
+	wire.Join.Handle(s, a.join)
 	wire.Dial.HandleStream(s, dial)
 	wire.Probe.Handle(s, probe)
 
@@ -136,9 +164,9 @@ func (a *labAgent) server() wire.Server {
 	handleCommand(s, wire.Signal, a.signal)
 	wire.Inspect.Handle(s, countThreads)
 
-	wire.Disk.Handle(s, a.disk.Do)
-	handleCommand(s, wire.Apply, a.faults.Apply)
-	wire.Measure.Handle(s, a.faults.Measure)
-	handleCommand(s, wire.Undo, a.faults.Undo)
+	wire.Disk.Handle(s, a.logDirs.do)
+	handleCommand(s, wire.Apply, a.apply)
+	wire.Measure.Handle(s, a.logDirs.measure)
+	handleCommand(s, wire.Undo, a.logDirs.undo)
 	return s
 }

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/ackproof/ackproof/internal/wire"
+	"github.com/ackproof/ackproof/nemesis/kernel"
 )
 
 func (a *labAgent) path(relative string) (string, error) {
@@ -22,7 +23,7 @@ func (a *labAgent) path(relative string) (string, error) {
 }
 
 func (a *labAgent) write(files []wire.File) error {
-	return a.disk.WhileThawed(func() error {
+	return a.logDirs.whileThawed(func() error {
 		for _, file := range files {
 			path, err := a.path(file.Path)
 			if err != nil {
@@ -33,7 +34,7 @@ func (a *labAgent) write(files []wire.File) error {
 				return err
 			}
 		}
-		return a.disk.Sync()
+		return a.logDirs.eachDisk((*kernel.Disk).Sync)
 	})
 }
 

@@ -14,8 +14,8 @@ import (
 	"github.com/ackproof/ackproof/nemesis/kernel"
 )
 
-// join leaves the node with one address and no default route, because a second path would bypass a partition.
-func join(in wire.JoinRequest) (netip.Addr, error) {
+// joinNetwork leaves the node with one address and no default route, because a second path would bypass a partition.
+func joinNetwork(in wire.JoinRequest) (netip.Addr, error) {
 	if in.Address.IsValid() {
 		if err := configureDevice(in); err != nil {
 			return netip.Addr{}, err

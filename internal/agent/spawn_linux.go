@@ -65,7 +65,7 @@ func (a *labAgent) signal(in wire.SignalRequest) error {
 		if dying, err := a.children.signal(in.PID, signal); dying == nil || err != nil {
 			return err
 		}
-		return a.disk.WhileThawed(func() error { return a.children.kill(in.PID) })
+		return a.logDirs.whileThawed(func() error { return a.children.kill(in.PID) })
 	case unix.SIGTERM, unix.SIGSTOP, unix.SIGCONT:
 		_, err := a.children.signal(in.PID, signal)
 		return err

@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/security"
 )
 
 // Cluster is what a run and its faults need of a cluster.
@@ -33,6 +34,8 @@ type Cluster interface {
 	// Finalize ends an upgrade, after which there is no way back, and says what it did. With ZooKeeper it only
 	// changes the protocol version in the files, so each broker must then be given them by SetUpgraded and restarted.
 	Finalize(ctx context.Context) (string, error)
+	// Lab is nil for an attached cluster.
+	Lab() Lab
 	// Close removes what ackproof made, and then looks for anything that is left. Close the clients first.
 	Close() error
 }
@@ -60,6 +63,8 @@ type Connection struct {
 	// Reroute has the connections to Loopback go through dial. When restore returns, they are all closed.
 	// It is nil if Loopback is empty.
 	Reroute func(dial BrokerDialer) (restore func())
+	// Security is the listener that Dial secures its connections for, in a lab.
+	Security security.Listener
 	// ViaAgent says that Dial goes through an agent, because the nodes' own addresses are out of reach.
 	ViaAgent bool
 }

@@ -70,10 +70,11 @@ type Machine interface {
 	UndoFault(ctx context.Context, id int) error
 	// Probe tries to connect from this node to an address.
 	Probe(ctx context.Context, to netip.AddrPort) (wire.Echo, error)
-	// Disk acts on the node's disk, and reports its state afterwards.
-	Disk(ctx context.Context, op wire.DiskOp) (wire.DiskReport, error)
-	// ReplaceDisk makes the storage look newly formatted, as after swapping the disk. Kafka must be down.
-	ReplaceDisk(ctx context.Context) error
+	// Disk acts on one or all of the node's disks, and reports their state afterwards.
+	Disk(ctx context.Context, request wire.DiskRequest) (wire.DiskReport, error)
+	// ReplaceDisk makes a log directory, or with zero each, look newly formatted, as after swapping its disk.
+	// Kafka must be down.
+	ReplaceDisk(ctx context.Context, logDir int) error
 }
 
 // Ports are the TCP ports of a node's Kafka traffic.

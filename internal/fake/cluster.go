@@ -19,10 +19,11 @@ import (
 // Cluster is the fake backend. Its exported methods beyond backend.Cluster let a test change its state.
 type Cluster struct {
 	*Testbed
-	lab    *lab
-	spec   broker.Spec
-	nodes  []*node
-	failed context.Context
+	lab      *lab
+	spec     broker.Spec
+	nodes    []*node
+	features *features
+	failed   context.Context
 	// Fail ends the cluster as a broker that exits by itself does.
 	Fail context.CancelCauseFunc
 
@@ -51,6 +52,7 @@ func newCluster(l *lab, spec broker.Spec, journal broker.Journal) (*Cluster, *br
 		topicConfigs: map[string]map[string]string{},
 		controller:   history.Controller{ID: history.None, Epoch: history.None},
 	}
+	c.features = &features{Cluster: c, moved: map[int32]int{}, phases: map[int32]backend.Phase{}}
 	c.failed, c.Fail = context.WithCancelCause(context.Background())
 	for _, described := range spec.Nodes() {
 		c.nodes = append(c.nodes, &node{Node: described, cluster: c, faults: map[int]wire.Fault{}, logBytes: 1 << 20})
@@ -150,8 +152,11 @@ func (c *Cluster) change(apply func()) {
 func (c *Cluster) updateController() {
 	var voters int
 	var candidates []int32
+	onZooKeeper := c.spec.ZooKeeper && !slices.ContainsFunc(c.nodes, func(n *node) bool {
+		return n.Controller && c.features.phases[n.ID] != backend.OnZooKeeper
+	})
 	for _, n := range c.nodes {
-		if n.Controller || (n.Broker && c.spec.ZooKeeper) {
+		if (n.Controller && !onZooKeeper) || (n.Broker && onZooKeeper) {
 			voters++
 			if n.connected() {
 				candidates = append(candidates, n.ID)

@@ -255,7 +255,8 @@ func (n *node) Probe(context.Context, netip.AddrPort) (wire.Echo, error) {
 	return wire.Echo{Answered: open, Accepted: open}, nil
 }
 
-func (n *node) Disk(_ context.Context, op wire.DiskOp) (wire.DiskReport, error) {
+func (n *node) Disk(_ context.Context, request wire.DiskRequest) (wire.DiskReport, error) {
+	op := request.Op
 	var report wire.DiskReport
 	err := n.cluster.act(func() {
 		switch op {
@@ -275,4 +276,4 @@ func (n *node) Disk(_ context.Context, op wire.DiskOp) (wire.DiskReport, error) 
 	return report, err
 }
 
-func (n *node) ReplaceDisk(context.Context) error { return n.cluster.do("replace-disk", n.Name) }
+func (n *node) ReplaceDisk(context.Context, int) error { return n.cluster.do("replace-disk", n.Name) }

@@ -36,6 +36,10 @@ type Testbed struct {
 	NoFailover bool
 	// GroupsProcessNothing keeps every workload's count of processed records at zero.
 	GroupsProcessNothing bool
+	// NothingOffloaded keeps a tiered cluster's segments on its brokers.
+	NothingOffloaded bool
+	// MigrationLosesMetadata makes a migration lose an ACL.
+	MigrationLosesMetadata bool
 	// ApplicationOnlyProduces makes an application show no consumer group and no transactions.
 	ApplicationOnlyProduces bool
 

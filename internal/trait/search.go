@@ -30,6 +30,8 @@ type Setup struct {
 	HasGroup, CommitsOffsets bool
 	// Commits and Aborts say how the workload ends its transactions when nothing has gone wrong.
 	Commits, Aborts bool
+	// Offloads is set if the workload's topic has tiered storage, and CanMigrate if the cluster can leave ZooKeeper.
+	Offloads, CanMigrate bool
 	// EarlierFaults is how many faults the schedule has so far.
 	EarlierFaults int
 }
@@ -44,6 +46,8 @@ type Choice struct {
 	Harm     Harm
 	// Brokers is how many brokers come to that harm at once, if it is more than one.
 	Brokers int
+	// BrokersOnly narrows the fault's Targets for this choice.
+	BrokersOnly bool
 }
 
 // Harm is the worst that a fault does to a broker's data. The search uses it to stay within what Kafka promises.

@@ -8,6 +8,8 @@ type Set struct {
 	SlowToInject bool
 	// AddsPartitions is set if later steps may name partitions that the topic did not have at first.
 	AddsPartitions bool
+	// Migrates is set if the fault needs KRaft controllers beside the cluster's ZooKeeper.
+	Migrates bool
 	// OnApplication is set if the fault acts on the user's own application, and so needs one.
 	OnApplication bool
 	Drill         Drill

@@ -3,11 +3,12 @@ package wire
 
 import (
 	"net/netip"
+	"strconv"
 	"time"
 )
 
 // Protocol changes whenever a message does. The handshake refuses an agent of another version.
-const Protocol = 1
+const Protocol = 2
 
 // The harness renews every renewEvery. After LeaseTerm of silence the agent undoes everything and exits.
 const (
@@ -29,7 +30,7 @@ const (
 	Inspect   Method[int, ProcessState]       = "inspect"
 	Dial      Method[netip.AddrPort, bool]    = "dial"
 	Probe     Method[netip.AddrPort, Echo]    = "probe"
-	Disk      Method[DiskOp, DiskReport]      = "disk"
+	Disk      Method[DiskRequest, DiskReport] = "disk"
 	Apply     Method[Fault, Nothing]          = "apply"
 	Measure   Method[int, Evidence]           = "measure"
 	Undo      Method[int, Nothing]            = "undo"
@@ -37,6 +38,15 @@ const (
 
 // DataDir is where Kafka keeps its logs, relative to the node's folder. Its parent is the disk under test.
 const DataDir = "disk/data"
+
+// LogDirFolder is the folder that holds the DataDir of a broker's log directory, relative to the node's folder.
+// Log directories count from 1.
+func LogDirFolder(number int) string {
+	if number == 1 {
+		return "."
+	}
+	return "log-dir-" + strconv.Itoa(number)
+}
 
 // HostsFile lists the addresses of the lab's nodes, relative to the node's folder. It is the node's /etc/hosts too.
 const HostsFile = "hosts"
@@ -56,6 +66,10 @@ type JoinRequest struct {
 	Hostname string
 	// Address is zero where a container engine has already assigned one.
 	Address netip.Prefix
+	// LogDirs is how many log directories the node has.
+	LogDirs int
+	// SharedFolder is the absolute path of a folder that all nodes see, or empty.
+	SharedFolder string
 }
 
 // File is a file in the node's folder.
@@ -94,6 +108,12 @@ type Echo struct {
 	Answered, Accepted bool
 }
 
+// DiskRequest is a DiskOp on the disk of one log directory or, with zero, on those of all.
+type DiskRequest struct {
+	Op     DiskOp
+	LogDir int
+}
+
 // DiskOp is a change to the disk that leaves nothing to undo.
 type DiskOp string
 
@@ -123,7 +143,7 @@ type DiskReport struct {
 	CanaryLost bool
 }
 
-// Fault is a leased change to the node's kernel. Exactly one of Rules, Rate, Stall and Fill is set.
+// Fault is a leased change to the node's kernel. Exactly one of Rules, Rate, Stall, Fill and RemoteStore is set.
 type Fault struct {
 	ID    int
 	Rules []Rule
@@ -133,6 +153,16 @@ type Fault struct {
 	Rate  uint64
 	Stall *Stall
 	Fill  bool
+	// LogDir is the log directory whose disk is stalled or filled. Zero stands for all.
+	LogDir      int
+	RemoteStore *RemoteStore
+}
+
+// RemoteStore makes every attempt to open a file in the shared folder wait or, with Fail, fail.
+type RemoteStore struct {
+	// Folder is filled in by the agent.
+	Folder string
+	Fail   bool
 }
 
 // Rule matches TCP packets from or to other nodes. A lab node always reaches itself.
@@ -172,4 +202,6 @@ type Evidence struct {
 	Held       time.Duration
 	Stalls     int
 	WriteError string
+	// Opens counts the attempts to open a file of the remote store.
+	Opens uint64
 }

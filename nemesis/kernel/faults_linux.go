@@ -44,6 +44,8 @@ func (f *Faults) Apply(fault wire.Fault) (err error) {
 		active, err = f.Disk.stall(*fault.Stall)
 	case fault.Fill:
 		active, err = f.Disk.fill(fault.ID)
+	case fault.RemoteStore != nil:
+		active, err = applyStoreGate(*fault.RemoteStore)
 	default:
 		err = errors.New("the fault is empty")
 	}
