@@ -54,7 +54,7 @@ func (c *check) doubtApplication() {
 func (c *check) doubtUncommittedWork(tables map[string]workTable) {
 	var passedOver int
 	for _, g := range c.sortedGroups() {
-		if !c.commitsNothing(g) || !c.showsAllWork(g.log) || c.mayLackReplacedKeys(g.log) {
+		if !c.commitsNothing(g) || !c.showsAllWork(g.log) || c.compactsKeys(g.log) {
 			continue
 		}
 		pending := 0

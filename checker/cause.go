@@ -138,6 +138,7 @@ type explanation func(*cluster, Evidence) *Cause
 // Nothing explains a phantom or a corrupt record.
 var explanations = map[string][]explanation{
 	LostWrite:          {(*cluster).unreplicatedLoss, (*cluster).lateEndTxn},
+	StaleKey:           {(*cluster).missedTombstone, (*cluster).unreplicatedLoss, (*cluster).lateEndTxn},
 	OffsetConflict:     {(*cluster).unreplicatedLoss},
 	RealtimeOrder:      {(*cluster).unreplicatedLoss},
 	VanishedRead:       {(*cluster).replicatedLoss},

@@ -57,6 +57,7 @@ func (c *check) findAnomalies(ctx context.Context) error {
 	}
 	c.settleTransactions()
 	c.collectDisplaced()
+	c.summarizeKeys()
 	c.excuseAbsences()
 	for _, scan := range []func(context.Context) error{c.checkProcessing, c.checkAccepted} {
 		if err := scan(ctx); err != nil {
@@ -65,7 +66,7 @@ func (c *check) findAnomalies(ctx context.Context) error {
 	}
 	for _, property := range []func(){
 		c.checkLoss, c.checkDuplicates, c.checkConflicts, c.checkOrder, c.checkReads, c.checkCorruption,
-		c.checkAtomicity, c.checkHanging, c.checkCommits, c.checkReplicas,
+		c.checkAtomicity, c.checkHanging, c.checkCommits, c.checkReplicas, c.checkStaleKeys,
 	} {
 		if err := ctx.Err(); err != nil {
 			return err

@@ -2,11 +2,8 @@ package checker
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/ackproof/ackproof/history"
-	"github.com/ackproof/ackproof/internal/reason"
-	"github.com/ackproof/ackproof/internal/text"
 )
 
 // acksOf returns a producer's own acks setting if that was recorded, and otherwise the workload's.
@@ -55,20 +52,4 @@ func (x *index) clientsMatchWorkload() bool {
 		}
 	}
 	return true
-}
-
-func (c *check) doubtShareGroups() {
-	var groups []string
-	for _, client := range c.history.Clients {
-		if client.ShareGroup != "" {
-			groups = append(groups, client.ShareGroup)
-		}
-	}
-	if len(groups) == 0 {
-		return
-	}
-	slices.Sort(groups)
-	names := text.Listed(slices.Compact(groups))
-	c.notChecked("poll-rewind and poll-skip in share group %s: its members receive records in no fixed order.", names)
-	c.doubt(reason.ShareGroupNotJudged, "ackproof cannot judge whether share group %s received every record.", names)
 }

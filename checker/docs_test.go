@@ -29,7 +29,11 @@ func TestExamplesOfAnomaliesInTheDocs(t *testing.T) {
 			for _, f := range finding.FindAllStringSubmatch(finds, -1) {
 				want[f[2]], _ = strconv.ParseInt(f[1], 10, 64)
 			}
-			r := checkText(t, header+lines)
+			first := header
+			if kind == StaleKey {
+				first = `{"type":"header","version":2}` + "\n"
+			}
+			r := checkText(t, first+lines)
 			wantCounts(t, r, want)
 			if r.Count(kind) == 0 || r.Verdict != Fail {
 				t.Errorf("the example gives %s, with %d of its kind", r.Verdict, r.Count(kind))

@@ -94,7 +94,7 @@ func (c *check) doubtGroups() {
 		c.doubt(reason.GroupNotJudged, "The committed offset of %s was not read after healing.", text.Listed(unasked))
 	}
 	kind := c.history.Workload.Kind
-	if (kind == "group" || kind == "pipeline") && !c.anyProcessed {
+	if (kind == "group" || kind == "pipeline" || kind == "share") && !c.anyProcessed {
 		c.doubt(reason.GroupNotJudged, "No member of the group processed a record.")
 	}
 }

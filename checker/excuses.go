@@ -105,12 +105,13 @@ func (x *excuser) occupy(offset int64) {
 func (x *excuser) excuseByOffset() {
 	for rest := x.log.displaced; len(rest) > 0; {
 		offset := rest[0].offset
-		holder := x.writes.at(rest[0].write)
+		id := rest[0].write
 		for ; len(rest) > 0 && rest[0].offset == offset; rest = rest[1:] {
-			if other := x.writes.at(rest[0].write); x.likelierHolder(other, holder) {
-				holder = other
+			if x.likelierHolder(x.writes.at(rest[0].write), x.writes.at(id)) {
+				id = rest[0].write
 			}
 		}
+		holder := x.writes.at(id)
 		if _, taken := x.log.search(offset); taken {
 			continue
 		}
@@ -128,8 +129,9 @@ func (x *excuser) excuseByOffset() {
 		case offset < x.logStart && x.expiredBy(holder, x.now) != "":
 			x.excuse(holder, &x.byRetention)
 			holder.marks |= expired
-		case offset < x.log.lastOffset() && x.compactable(holder):
+		case offset < x.log.lastOffset() && x.compactable(id):
 			x.excuse(holder, &x.byCompaction)
+			holder.marks |= cleaned
 		}
 	}
 }
@@ -154,25 +156,28 @@ func (x *excuser) excuseByCount(ids []writeID) {
 	for _, required := range []bool{true, false} {
 		for _, id := range ids {
 			if w := x.writes.at(id); x.mustBePresent(w) == required && w.outcome != history.Refused {
-				x.excuseUnplaced(w)
+				x.excuseUnplaced(id)
 			}
 		}
 	}
 }
 
-func (x *excuser) excuseUnplaced(w *write) {
+func (x *excuser) excuseUnplaced(id writeID) {
+	w := x.writes.at(id)
 	mayBeDeleted := x.deleted > 0 && w.start <= x.firstKeptAck
 	switch {
 	case mayBeDeleted && x.expiredBy(w, x.now) != "":
 		x.deleted--
 		x.excuse(w, &x.byRetention)
 		w.marks |= expired
-	case mayBeDeleted && x.compactable(w):
+	case mayBeDeleted && x.compactable(id):
 		x.deleted--
 		x.excuse(w, &x.byCompaction)
-	case x.gaps > 0 && x.compactable(w):
+		w.marks |= cleaned
+	case x.gaps > 0 && x.compactable(id):
 		x.gaps--
 		x.excuse(w, &x.byCompaction)
+		w.marks |= cleaned
 	case x.unreadable > 0 && x.mustBePresent(w):
 		x.unreadable--
 		x.excuse(w, &x.byCorruption)
@@ -187,9 +192,12 @@ func (x *excuser) excuse(w *write, count *int64) {
 	}
 }
 
-// compactable says whether compaction may have removed the write. It ignores keys, and looks only at the write's age.
-func (x *excuser) compactable(w *write) bool {
-	return x.compacts && w.olderThan(x.log.config.number("min.compaction.lag.ms", 0), x.now)
+// compactable says whether compaction may have removed the write. Without every key, only its age can tell.
+func (x *excuser) compactable(id writeID) bool {
+	if !x.compacts || !x.writes.at(id).olderThan(x.log.config.number("min.compaction.lag.ms", 0), x.now) {
+		return false
+	}
+	return !x.knowsKeys(x.log) || x.cleanerMayRemove(id)
 }
 
 // expiredBy returns the retention setting that allowed the write's deletion by a time, or "".
@@ -236,7 +244,10 @@ func (c *check) reportExcuses(x *excuser) {
 		c.notChecked("Loss of %s in %s: retention allowed deleting the log below offset %d.",
 			text.Counted(x.byRetention, "write"), x.log.id, x.logStart)
 	}
-	if x.byCompaction > 0 {
+	if x.byCompaction > 0 && x.knowsKeys(x.log) {
+		c.notChecked("Loss of %s in %s: each has a later write of its key, or is a tombstone that may have expired.",
+			text.Counted(x.byCompaction, "write"), x.log.id)
+	} else if x.byCompaction > 0 {
 		c.notChecked("Loss of %s in %s: the topic is compacted, and a later record may have replaced each.",
 			text.Counted(x.byCompaction, "write"), x.log.id)
 	}

@@ -17,6 +17,8 @@ type index struct {
 	originID map[origin]int32
 	// sentKeys holds the keys of the writes that have one.
 	sentKeys map[writeID]history.Key
+	// deliveries counts how often the members of a share group received each write.
+	deliveries map[writeID]int64
 
 	// clusters holds the name of every cluster, and partialClusters those whose sends may be missing.
 	clusters, partialClusters map[string]bool

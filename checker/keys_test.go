@@ -36,27 +36,31 @@ func TestKeysOnATopicThatIsNotCompactedAreJudgedInFull(t *testing.T) {
 	s.wantResult(t, counts{LostWrite: 2}, reason.Anomaly)
 }
 
-func TestKeysOnACompactedTopicGiveNoPassAndNoFalseLoss(t *testing.T) {
-	for name, removed := range map[string][]int64{
-		"nothing was compacted":       nil,
-		"the right records were kept": {0, 1, 3},
-		"an older record was kept":    {2},
-		"a deleted key is back":       {3},
-	} {
-		t.Run(name, func(t *testing.T) {
-			for _, policy := range []string{"compact", "compact,delete", ""} {
-				s := keyedScript(policy)
-				s.remove(p0, removed...)
-				s.wantResult(t, counts{}, reason.KeysNotJudged)
-			}
-		})
+func TestMissingTombstoneOfUnknownAgeGivesNoPassAndNoFalseLoss(t *testing.T) {
+	for _, policy := range []string{"compact", "compact,delete", ""} {
+		s := keyedScript(policy)
+		s.remove(p0, 0, 1)
+		s.wantResult(t, counts{})
+		s.remove(p0, 3)
+		s.wantResult(t, counts{}, reason.KeysNotJudged)
+
+		s = keyedScript(policy)
+		s.remove(p0, 3)
+		s.wantResult(t, counts{}, reason.KeysNotJudged)
 	}
+}
+
+func TestWriteWithoutAKeyMayHaveReplacedAnyOther(t *testing.T) {
+	s := keyedScript("compact")
+	s.kept(p0, 1)
+	s.remove(p0, 2)
+	s.wantResult(t, counts{}, reason.KeysNotJudged)
 }
 
 func TestCompactionOfKeysExcusesNoWriteBeyondTheLog(t *testing.T) {
 	s := keyedScript("compact")
 	s.acked(p0, 5, 1).Key = history.Key{ID: 1}
-	s.wantResult(t, counts{LostWrite: 1}, reason.Anomaly, reason.KeysNotJudged)
+	s.wantResult(t, counts{LostWrite: 1, StaleKey: 1}, reason.Anomaly)
 }
 
 func TestTombstoneMayGoEvenIfKeysAreUnique(t *testing.T) {
@@ -66,11 +70,16 @@ func TestTombstoneMayGoEvenIfKeysAreUnique(t *testing.T) {
 	s.wantResult(t, counts{}, reason.KeysNotJudged)
 }
 
-func TestConsumerMayReadAReplicaThatIsCompactedFurther(t *testing.T) {
+func TestConsumerMayMissOnlyWhatAnotherReplicaMayHaveCleaned(t *testing.T) {
 	s := keyedScript("compact")
 	s.process(history.None, s.poll(7, p0, 2, 1002, 4, 1004).Records...)
 	s.answer(5, true)
-	s.wantResult(t, counts{}, reason.KeysNotJudged)
+	s.wantResult(t, counts{})
+
+	s.keyed(p0, value(4), value(5))
+	s.process(history.None, s.poll(7, p0, 6, 1006).Records...)
+	s.answer(7, true)
+	s.wantResult(t, counts{PollSkip: 1, Unprocessed: 1}, reason.Anomaly)
 }
 
 func TestRecordThatIsReadWithAnotherKeyDoesNotPass(t *testing.T) {
@@ -90,6 +99,6 @@ func TestReplicasWithKeysMayDifferUnlessCompactionIsRuledOut(t *testing.T) {
 		}
 		return s
 	}
-	differing("").wantResult(t, counts{}, reason.KeysNotJudged)
+	differing("").wantResult(t, counts{})
 	differing("delete").wantResult(t, counts{ReplicaDivergence: 1}, reason.Anomaly)
 }

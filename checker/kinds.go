@@ -7,6 +7,7 @@ const (
 	LostWrite          = "lost-write"
 	DroppedWrite       = "dropped-write"
 	VanishedRead       = "vanished-read"
+	StaleKey           = "stale-key"
 	Duplicate          = "duplicate"
 	OffsetConflict     = "offset-conflict"
 	Reorder            = "reorder"
@@ -32,6 +33,7 @@ var kinds = []kind{
 	{LostWrite, "value", "acknowledged but absent from the final read"},
 	{DroppedWrite, "value", "accepted by the application, never acknowledged, and absent from the final read"},
 	{VanishedRead, "value", "polled but absent from the final read"},
+	{StaleKey, "key", "back at an older record than the last acknowledged write or delete"},
 	{Duplicate, "value", "stored or processed more than once"},
 	{OffsetConflict, "offset", "given to more than one value"},
 	{Reorder, "value", "stored before one that the same client sent earlier"},

@@ -106,8 +106,9 @@ func (x *index) addSend(s *history.Send, origin int32) {
 	}
 	id := x.writes.add(w)
 	if s.Key.ID != 0 {
-		from.log.noteKeys(s.Key)
-		put(&x.sentKeys, id, s.Key)
+		x.addKey(from.log, id, s.Key)
+	} else if !s.Sentinel && s.Outcome != history.Refused {
+		from.log.hasKeylessWrites = true
 	}
 }
 
@@ -115,6 +116,9 @@ func (x *index) addBounds(b history.Bounds) {
 	log := x.log(b.Partition)
 	if log.bounds == nil || b.Time >= log.bounds.Time {
 		log.bounds = &b
+	}
+	if log.firstBounds == nil || b.Time < log.firstBounds.Time {
+		log.firstBounds = &b
 	}
 	deadline := x.history.Workload.TransactionDeadline
 	hangs := blocked(&b) && deadline > 0 && b.Time-b.Since >= deadline

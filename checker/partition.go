@@ -35,8 +35,8 @@ type partitionLog struct {
 
 	// corrupt holds the offsets of the records that failed their checksum.
 	corrupt map[int64]struct{}
-	// bounds are the latest that were recorded.
-	bounds *history.Bounds
+	// bounds are the latest that were recorded, and firstBounds the earliest.
+	bounds, firstBounds *history.Bounds
 	// hang holds the first bounds that show a hanging transaction.
 	hang     *history.Bounds
 	replicas map[int32]history.ReplicaLog
@@ -48,6 +48,12 @@ type partitionLog struct {
 	hasKeys, hasTombstones bool
 	// keyChanged says that a record was read with another key than it was sent with.
 	keyChanged bool
+	// keys holds each key that was sent, by its ID.
+	keys map[int64]*keyLog
+	// hasKeylessWrites says that the history lacks the key of a write, other than a sentinel, that may be in the log.
+	hasKeylessWrites bool
+	// These say why a missing tombstone could not be judged.
+	tombstoneAgeUnknown, readTooSlow bool
 }
 
 // complete says that absence from the final read is absence from the log.

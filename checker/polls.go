@@ -29,6 +29,9 @@ func (c *check) checkPolls(ctx context.Context) error {
 					continue // The consumer may receive this record whatever becomes of its transaction.
 				}
 				c.noteRead(log, e, polled)
+				if !readsInOrder {
+					c.noteDelivery(e.write)
+				}
 				if hasLast {
 					c.checkStep(p.Client, log, last, e)
 				}
@@ -53,21 +56,22 @@ func (c *check) checkStep(client int64, log *partitionLog, from, to entry) {
 	switch {
 	case to.offset <= from.offset:
 		report(PollRewind)
-	case to.offset-from.offset > 1 && !c.mayLackReplacedKeys(log) && log.hasRecordBetween(from.offset, to.offset):
+	case to.offset-from.offset > 1 && c.hasRecordBetween(log, from.offset, to.offset):
 		report(PollSkip)
 	}
 }
 
 // hasRecordBetween says that the final read has both offsets, and a record between them.
 // One that a consumer found corrupt does not count: it was delivered, and appears in no poll.
-func (l *partitionLog) hasRecordBetween(low, high int64) bool {
+// Neither does one that the cleaner may have removed from the replica that the consumer read.
+func (x *index) hasRecordBetween(l *partitionLog, low, high int64) bool {
 	first, hasLow := l.search(low)
 	last, hasHigh := l.search(high)
 	if !hasLow || !hasHigh {
 		return false
 	}
 	for i := last - 1; i > first && l.final[i].offset > low; i-- {
-		if !l.isCorrupt(l.final[i].offset) {
+		if !l.isCorrupt(l.final[i].offset) && !x.mayBeCleanedElsewhere(l, l.final[i].write) {
 			return true
 		}
 	}

@@ -87,8 +87,11 @@ func (c *check) checkProcessing(ctx context.Context) error {
 	if c.severalClusters() {
 		return err
 	}
-	for _, g := range c.groups {
-		if c.showsAllWork(g.log) && !c.mayLackReplacedKeys(g.log) {
+	for _, g := range c.sortedGroups() {
+		if c.judgesShareGroup() {
+			c.checkShareDeliveries(g, tables[g.name])
+		}
+		if c.showsAllWork(g.log) {
 			c.findUnprocessed(g, tables[g.name])
 		}
 	}
@@ -141,6 +144,9 @@ func (c *check) findUnprocessed(g *groupLog, table workTable) {
 	committed := c.highestCommitted(g)
 	below, _ := g.log.search(committed)
 	for _, e := range g.log.final[:below] {
+		if c.mayBeCleanedElsewhere(g.log, e.write) {
+			continue
+		}
 		// A member cannot process a record that reached it corrupt.
 		if !c.processed(table, e.write) && !c.writes.at(e.write).is(sentinel) && !g.log.isCorrupt(e.offset) {
 			table.at(e.write).done = true
@@ -161,7 +167,7 @@ func (c *check) findExpiredUnprocessed(tables map[string]workTable) {
 		}
 	}
 	for id, w := range c.writes.all() {
-		if !w.is(expired) || w.is(sentinel) || !c.mustBePresent(w) || c.mayLackReplacedKeys(c.originOf(w).log) {
+		if !w.is(expired) || w.is(sentinel) || !c.mustBePresent(w) || c.mayBeCleanedElsewhere(c.originOf(w).log, id) {
 			continue
 		}
 		log := c.originOf(w).log

@@ -58,6 +58,13 @@ var plants = map[string]func(s *script, end int64){
 		s.acked(p1, end, 1<<56)
 		s.final(p1, end, 1<<56, end+1, 1<<55)
 	},
+	StaleKey: func(s *script, _ int64) {
+		p := history.Partition{Topic: "compacted"}
+		s.compactTopic(p, time.Second)
+		s.keyed(p, value(1), tombstone(1), value(2))
+		s.remove(p, 1)
+		s.readFinally(p, time.Minute, time.Millisecond)
+	},
 	Phantom: func(s *script, end int64) { s.final(p1, end, 1<<55) },
 	Corrupt: func(s *script, end int64) { s.corrupt = []history.Corrupt{{Partition: p1, Offset: end}} },
 	AbortedRead: func(s *script, end int64) {

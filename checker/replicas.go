@@ -17,7 +17,7 @@ func (c *check) checkReplicas() {
 		switch {
 		case len(nodes) < 2:
 			unread = append(unread, name)
-		case log.config.compacts() || c.mayLackReplacedKeys(log):
+		case log.config.compacts() || c.compactsKeys(log):
 			compacted = append(compacted, name)
 		case !sameOffsetRange(log.replicas):
 			unaligned = append(unaligned, name)

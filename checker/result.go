@@ -111,7 +111,8 @@ type Evidence struct {
 	inTransactions int64
 	// reprocessed counts the duplicates that are in the log once, and were processed twice.
 	reprocessed int64
-	// expired counts the unprocessed values that retention may have taken before the group came to them.
+	// expired counts the unprocessed values that retention may have taken before the group came to them,
+	// or the stale keys whose tombstone may have expired.
 	expired int64
 	// retention is the setting that allowed that.
 	retention string

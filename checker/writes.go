@@ -51,6 +51,8 @@ const (
 	excused
 	// expired marks a write that retention excuses.
 	expired
+	// cleaned marks a write that compaction excuses.
+	cleaned
 )
 
 func (w *write) is(m mark) bool { return w.marks&m != 0 }

@@ -94,7 +94,7 @@ type Topic struct {
 
 // Workload is what the clients did, as far as judging and explaining need it.
 type Workload struct {
-	// Kind is append, group, transaction, pipeline, java, command or application.
+	// Kind is append, keyed, group, share, transaction, pipeline, java, command or application.
 	Kind string `json:"kind"`
 	// Client is the library or program that wrote.
 	Client string `json:"client"`

@@ -113,6 +113,8 @@ func example(kind string, e checker.Evidence) string {
 	case checker.OffsetConflict:
 		return fmt.Sprintf("Offset %d was given to both value %d and value %d.",
 			r.FirstOffset, r.FirstValue, r.OtherValue)
+	case checker.StaleKey:
+		return "A key's last record in the log is " + other + ", although " + first + " had replaced or deleted it."
 	case checker.Reorder:
 		return "The log has " + first + ", before " + other + ", which the same client had sent earlier."
 	case checker.RealtimeOrder:

@@ -28,6 +28,7 @@ const (
 	RunDidNotFinish       Code = "run-did-not-finish"
 	FaultUndoneTooSoon    Code = "fault-undone-too-soon"
 	RequestNotDecoded     Code = "request-not-decoded"
+	FollowerNotRead       Code = "follower-not-read"
 	IDsNotMatched         Code = "ids-not-matched"
 	// Other is the code of a doubt that was recorded without one.
 	Other Code = "other"
