@@ -62,6 +62,9 @@ func describeFranz(w *Workload, described *history.Workload) {
 		"metadata-max-age": metadataMaxAge.String(),
 		"in-flight":        strconv.Itoa(s.inFlight()),
 	}
+	if s.Rack != "" {
+		described.Settings["rack"] = s.Rack
+	}
 	if s.Retries != nil {
 		described.Settings["retries"] = strconv.Itoa(*s.Retries)
 	}
@@ -92,13 +95,17 @@ func (w *Workload) newClient(ctx context.Context, id int64, more ...kgo.Opt) (*k
 }
 
 func (s Spec) producerOptions() []kgo.Opt {
+	partitioner := roundRobin
+	if s.pattern().repeatsKeys {
+		partitioner = keepPartition
+	}
 	options := []kgo.Opt{
 		kgo.RequiredAcks(acksByName[s.Acks]),
 		kgo.ProducerBatchCompression(codecsByName[s.Compression]),
 		kgo.ProducerLinger(s.Linger),
 		kgo.ProducerBatchMaxBytes(int32(s.BatchBytes)),
 		kgo.MaxBufferedRecords(s.maxBuffered()),
-		kgo.RecordPartitioner(kgo.BasicConsistentPartitioner(roundRobin)),
+		kgo.RecordPartitioner(kgo.BasicConsistentPartitioner(partitioner)),
 	}
 	if !s.Idempotent() {
 		options = append(options, kgo.DisableIdempotentWrite(), kgo.MaxProduceRequestsInflightPerBroker(s.inFlight()))

@@ -65,6 +65,9 @@ func (r finalReader) compactTopic(
 	waiting, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("the log cleaner removed nothing in %s", limit))
 	defer cancel()
 	err := r.awaitCleaner(waiting, partitions)
+	if err == nil {
+		r.prove("Before the final read, the log cleaner had gone over every partition of %s.", topic.Name)
+	}
 	return errors.Join(err, r.setTopicConfig(ctx, topic.Name, original))
 }
 
@@ -136,9 +139,13 @@ func (r finalReader) isGone(ctx context.Context, p history.Partition, offset int
 }
 
 func (r finalReader) setTopicConfig(ctx context.Context, topic string, config map[string]string) error {
-	resource := kmsg.IncrementalAlterConfigsRequestResource{
-		ResourceType: kmsg.ConfigResourceTypeTopic, ResourceName: topic,
-	}
+	return setConfig(ctx, r.client, kmsg.ConfigResourceTypeTopic, topic, config)
+}
+
+func setConfig(
+	ctx context.Context, client *kgo.Client, kind kmsg.ConfigResourceType, name string, config map[string]string,
+) error {
+	resource := kmsg.IncrementalAlterConfigsRequestResource{ResourceType: kind, ResourceName: name}
 	for key, value := range config {
 		resource.Configs = append(resource.Configs, kmsg.IncrementalAlterConfigsRequestResourceConfig{
 			Name: key, Op: kmsg.IncrementalAlterConfigOpSet, Value: &value,
@@ -146,7 +153,7 @@ func (r finalReader) setTopicConfig(ctx context.Context, topic string, config ma
 	}
 	request := kmsg.NewPtrIncrementalAlterConfigsRequest()
 	request.Resources = append(request.Resources, resource)
-	reply, err := request.RequestWith(ctx, r.client)
+	reply, err := request.RequestWith(ctx, client)
 	if err == nil && len(reply.Resources) > 0 {
 		err = kerr.ErrorForCode(reply.Resources[0].ErrorCode)
 	}

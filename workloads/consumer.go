@@ -31,8 +31,12 @@ func (w *Workload) tail() error {
 
 func (w *Workload) tailUntilTruncated(ctx context.Context) error {
 	id := w.nextID()
-	client, err := w.newClient(ctx, id,
-		kgo.ConsumeTopics(w.topicNames()...), kgo.ConsumeResetOffset(startWithoutReset()))
+	options := []kgo.Opt{kgo.ConsumeTopics(w.topicNames()...), kgo.ConsumeResetOffset(startWithoutReset())}
+	sources := &fetchSources{w: w, last: map[history.Partition]int32{}}
+	if w.spec.Rack != "" {
+		options = append(options, kgo.WithHooks(sources))
+	}
+	client, err := w.newClient(ctx, id, append(options, w.spec.rackOptions()...)...)
 	if err != nil {
 		return err
 	}
@@ -45,6 +49,9 @@ func (w *Workload) tailUntilTruncated(ctx context.Context) error {
 			break
 		}
 		w.recordPolls(id, start, fetches)
+		if w.spec.Rack != "" {
+			sources.lookForFollower(ctx, client, fetches)
+		}
 	}
 	return nil
 }
@@ -69,11 +76,11 @@ func (w *Workload) recordPolls(client int64, start time.Duration, fetches kgo.Fe
 	end := w.now()
 	fetches.EachPartition(func(fetched kgo.FetchTopicPartition) {
 		p := partitionOf(fetched)
-		records := w.decode(p, fetched.Records)
+		records, keys := w.decode(p, fetched.Records)
 		if len(records) == 0 {
 			return
 		}
-		poll := history.Poll{Client: client, Partition: p, Start: start, End: end, Records: records}
+		poll := history.Poll{Client: client, Partition: p, Start: start, End: end, Records: records, Keys: keys}
 		w.recordPoll(poll)
 		polls = append(polls, poll)
 	})
@@ -81,8 +88,9 @@ func (w *Workload) recordPolls(client int64, start time.Duration, fetches kgo.Fe
 }
 
 // decode identifies each record by its payload, never by its offset. It records those that it cannot read as corrupt.
-func (w *Workload) decode(p history.Partition, fetched []*kgo.Record) []history.Record {
-	records := make([]history.Record, 0, len(fetched))
+// The keys are nil unless the pattern repeats them.
+func (w *Workload) decode(p history.Partition, fetched []*kgo.Record) (records []history.Record, keys []history.Key) {
+	records = make([]history.Record, 0, len(fetched))
 	for _, record := range fetched {
 		value, ok := w.valueOf(p, record)
 		if !ok {
@@ -90,8 +98,11 @@ func (w *Workload) decode(p history.Partition, fetched []*kgo.Record) []history.
 			continue
 		}
 		records = append(records, history.Record{Offset: record.Offset, Value: value})
+		if w.pattern.repeatsKeys {
+			keys = append(keys, keyOf(record, value))
+		}
 	}
-	return records
+	return records, keys
 }
 
 // nextOffset is the offset after a poll's last record.

@@ -18,6 +18,8 @@ type Counts struct {
 	Errors map[string]int64
 	// AckedTo and PolledTo are one past the highest offset that was acknowledged, and that a consumer saw.
 	AckedTo, PolledTo map[history.Partition]int64
+	// ServedBy counts the records that each broker gave the consumers. It is kept only if they have a rack.
+	ServedBy map[int32]int64
 	// Failure is why a client could not go on.
 	Failure error
 }
@@ -43,6 +45,7 @@ func (w *Workload) Counts() Counts {
 	counts := c.Counts
 	counts.Errors = maps.Clone(c.Errors)
 	counts.PolledTo = maps.Clone(c.PolledTo)
+	counts.ServedBy = maps.Clone(c.ServedBy)
 	counts.AckedTo = map[history.Partition]int64{}
 	for _, acked := range c.ackedTo {
 		counts.AckedTo[acked.partition] = acked.end
@@ -117,6 +120,15 @@ func (c *counters) addPolled(p history.Partition, end int64) {
 		c.PolledTo = map[history.Partition]int64{}
 	}
 	c.PolledTo[p] = max(c.PolledTo[p], end)
+}
+
+func (c *counters) addServed(broker int32, records int64) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.ServedBy == nil {
+		c.ServedBy = map[int32]int64{}
+	}
+	c.ServedBy[broker] += records
 }
 
 func (w *Workload) recordProcessed(processed history.Processed) {

@@ -69,7 +69,11 @@ func (w *Workload) finalRead(
 		return sentinels, err
 	}
 	for _, g := range groups {
-		if err := g.readFinalOffsets(ctx, client, partitions); err != nil {
+		readOffsets := g.readFinalOffsets
+		if g.share != nil {
+			readOffsets = g.share.readStartOffsets
+		}
+		if err := readOffsets(ctx, client, partitions); err != nil {
 			return sentinels, err
 		}
 	}
@@ -190,8 +194,8 @@ func (r finalReader) recordFetched(read *partitionRead, fetched []*kgo.Record) (
 	if done {
 		fetched = append(fetched, read.open.undecided()...)
 	}
-	records := r.decode(read.partition, slices.DeleteFunc(fetched, isProbe))
-	r.env.Recorder.Final(history.Final{Partition: read.partition, Records: records})
+	records, keys := r.decode(read.partition, slices.DeleteFunc(fetched, isProbe))
+	r.env.Recorder.Final(history.Final{Partition: read.partition, Records: records, Keys: keys})
 	read.count += int64(len(records))
 	return done
 }

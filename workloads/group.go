@@ -24,6 +24,8 @@ type group struct {
 	members *clientSet
 	// protocol is the one that the coordinator reported. It is empty until the group has drained.
 	protocol string
+	// share is nil unless this is a share group.
+	share *shareGroup
 
 	mu   sync.Mutex
 	live []*member
@@ -41,6 +43,9 @@ func (w *Workload) newGroup(name string) *group {
 
 func (w *Workload) startGroup() *group {
 	g := w.newGroup(w.GroupName())
+	if w.pattern.shares {
+		g.share = newShareGroup(g)
+	}
 	for index := range w.spec.Members {
 		g.join(index)
 	}
@@ -117,6 +122,9 @@ func (g *group) draining() bool { return g.producers.finishing.Err() != nil }
 
 // drain waits until the group has committed past every acknowledged write, so that at-least-once covers them all.
 func (g *group) drain(ctx context.Context) error {
+	if g.share != nil {
+		return g.share.drain(ctx)
+	}
 	defer g.members.stop(ctx)
 	for {
 		err := g.checkCaughtUp(ctx)

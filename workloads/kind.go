@@ -14,6 +14,10 @@ type pattern struct {
 	hasOutputTopic bool
 	// obeysMaxRate says that Env.MaxRate can bound all of the pattern's writes.
 	obeysMaxRate bool
+	// repeatsKeys says that keys are overwritten and deleted, and so that the history has each record's key.
+	repeatsKeys bool
+	// shares says that the group is a share group.
+	shares bool
 }
 
 // producerClient is the software that writes a workload's records. Each is declared in a client_*.go file.
@@ -33,6 +37,10 @@ type producerClient struct {
 // pattern chooses the pattern for the spec's kind.
 func (s Spec) pattern() pattern {
 	switch s.Kind {
+	case Keyed:
+		return keyedPattern()
+	case Share:
+		return sharePattern()
 	case Group:
 		return groupPattern()
 	case Transaction:

@@ -75,7 +75,7 @@ func (m *member) groupOptions() []kgo.Opt {
 	if m.spec.Protocol == "consumer" {
 		options = append(options, kgo.ServerSideBalancer())
 	}
-	return options
+	return append(options, m.spec.rackOptions()...)
 }
 
 // expectSeeks notes that the next poll of these partitions of the input topic may start anywhere.

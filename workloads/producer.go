@@ -41,6 +41,12 @@ type write struct {
 
 	value, txn  int64
 	start, late time.Duration
+
+	// These are set only in the keyed pattern. deletable says that the key may be deleted later, and deletes is the
+	// key that this tombstone deletes for good.
+	key       history.Key
+	deletable bool
+	deletes   *deletableKey
 }
 
 func (w *Workload) newProducer(topic string) *producer {
@@ -74,6 +80,9 @@ func (p *producer) send(client *kgo.Client, now, late time.Duration, txn int64, 
 	next.record = kgo.Record{Topic: p.topic, Value: next.payload, Timestamp: p.w.env.Started.Add(now)}
 	if p.keyed {
 		next.record.Key = next.payload[checksumEnd:valueEnd]
+	}
+	if p.w.pattern.repeatsKeys {
+		p.chooseKey(next)
 	}
 	p.open.Add(1)
 	p.enqueue(client, next)
@@ -123,6 +132,7 @@ func (p *producer) finish(ended *write, err error) {
 		Txn:       ended.txn,
 		Offset:    history.None,
 		Broker:    history.None,
+		Key:       ended.key,
 	}
 	switch {
 	case err != nil:
@@ -134,6 +144,9 @@ func (p *producer) finish(ended *write, err error) {
 		send.Outcome = history.Acked
 		send.Offset = record.Offset
 		send.Broker = p.attempts.brokerOf(record.Partition, record.Offset)
+		if ended.deletable || ended.deletes != nil {
+			p.w.deletions.noteAcked(ended, send)
+		}
 	}
 	if err == nil {
 		p.recordProducerID(record.ProducerID)

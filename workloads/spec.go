@@ -18,6 +18,10 @@ const (
 	Append = "append"
 	// Group is Append with a consumer group that processes records and commits offsets.
 	Group = "group"
+	// Keyed is Append with keys that are overwritten and deleted, for a compacted topic.
+	Keyed = "keyed"
+	// Share is Append with a share group that processes and accepts records.
+	Share = "share"
 	// Transaction writes transactions over several partitions, and aborts some of them.
 	Transaction = "transaction"
 	// Pipeline is Append with an exactly-once consume-transform-produce group.
@@ -33,7 +37,7 @@ const batchOverhead = 128
 
 // Spec is a workload's settings, as a scenario gives them.
 type Spec struct {
-	Kind string `yaml:"kind" oneof:"append group transaction pipeline java command"`
+	Kind string `yaml:"kind" oneof:"append keyed group share transaction pipeline java command"`
 	Acks string `yaml:"acks" oneof:"0 1 all"`
 	// Idempotence is on with acks=all and off otherwise, unless it is set.
 	Idempotence *bool `yaml:"idempotence"`
@@ -42,6 +46,8 @@ type Spec struct {
 
 	Producers int `yaml:"producers" range:"1 256"`
 	Consumers int `yaml:"consumers" range:"0 256"`
+	// Rack is the client.rack of the consumers. With it, the run must show that a follower served them.
+	Rack string `yaml:"rack"`
 	// Rate is the number of writes a second over all producers. With zero they write as fast as they can.
 	Rate int `yaml:"rate" range:"0 10000000"`
 	// Outstanding is how many writes each producer may have waiting for their answer.
@@ -99,7 +105,7 @@ func (s Spec) Idempotent() bool {
 // Transactional says whether the workload has a transaction coordinator.
 func (s Spec) Transactional() bool { return s.pattern().transactional }
 
-// Grouped says whether the workload has a consumer group.
+// Grouped says whether the workload has a consumer group or a share group.
 func (s Spec) Grouped() bool { return s.pattern().consume != nil }
 
 // Processes says whether the workload consumes records and works on them.
@@ -120,6 +126,10 @@ func (s Spec) Conflict() (key string, err error) {
 			"an idempotent producer must retry without limit; remove retries or turn idempotence off")
 	case s.Transactional() && !s.Idempotent():
 		return "kind", fmt.Errorf("the %s workload needs acks=all and idempotence", s.Kind)
+	case s.Rack != "" && s.Consumers == 0:
+		return "rack", errors.New("a rack needs a consumer to read from it; set consumers to 1 or more")
+	case s.Kind == Share && (s.Protocol == "consumer" || s.Commit == "auto"):
+		return "kind", errors.New("a share group takes neither protocol nor commit; remove them")
 	case wantsCommand != hasCommand:
 		return "command", errors.New("`kind: command` and `command: [PROGRAM, ARG...]` go together")
 	case s.Size+batchOverhead > s.BatchBytes:

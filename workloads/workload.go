@@ -36,6 +36,10 @@ type Workload struct {
 	group *group
 	// limit is nil unless Env.MaxRate applies.
 	limit *rateLimit
+	// deletions is empty unless the pattern repeats keys.
+	deletions deletions
+	// followerServed is set once a follower is proven to have served a consumer.
+	followerServed atomic.Bool
 }
 
 // Start starts the clients.
@@ -60,7 +64,7 @@ func newWorkload(spec Spec, pattern pattern, client producerClient, env Env) *Wo
 		spec: spec, env: env, pattern: pattern, producerClient: client,
 		producers: newClientSet(), consumers: newClientSet(),
 		valueOf: func(_ history.Partition, record *kgo.Record) (int64, bool) {
-			return valueOf(record.Value, client.plainValues)
+			return valueOf(payloadOf(record), client.plainValues)
 		},
 	}
 }
@@ -92,7 +96,14 @@ func (w *Workload) topicNames() []string {
 }
 
 // needsKeys says whether each record must have a key of its own, so that compaction removes none.
-func (w *Workload) needsKeys() bool { return slices.ContainsFunc(w.env.Topics, Compacted) }
+func (w *Workload) needsKeys() bool {
+	return !w.pattern.repeatsKeys && slices.ContainsFunc(w.env.Topics, Compacted)
+}
+
+// prove records a sentence that shows that a feature of the run was at work.
+func (w *Workload) prove(format string, args ...any) {
+	w.env.Recorder.Event(history.Event{Time: w.now(), Proof: fmt.Sprintf(format, args...)})
+}
 
 // Drain lets the writes in flight end, lets the consumers catch up, and stops every client.
 // Writes that are still open when ctx ends are unknown.
@@ -107,6 +118,7 @@ func (w *Workload) Drain(ctx context.Context) (err error) {
 		clock.Sleep(grace, 5*time.Millisecond)
 	}
 	w.Close()
+	w.doubtFollowerReads()
 	return errors.Join(err, w.Counts().Failure)
 }
 
@@ -131,7 +143,7 @@ func (w *Workload) Describe() history.Workload {
 		UniqueKeys:  w.needsKeys(),
 	}
 	w.producerClient.describe(w, &described)
-	if w.group != nil {
+	if w.group != nil && !w.pattern.shares {
 		described.Commit = w.spec.Commit
 		described.GroupProtocol = w.group.protocol
 	}
