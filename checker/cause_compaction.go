@@ -32,9 +32,10 @@ func (c *cluster) missedTombstone(e Evidence) *Cause {
 		return nil
 	}
 	safe := strconv.FormatInt(max(kafkaDefault, 2*away).Milliseconds(), 10)
-	return allowedBy(setting, safe, fmt.Sprintf("the replica of %s on broker %d was out of sync for %s, and with %s=%d "+
-		"the leader can remove a tombstone before such a replica has copied it; that replica then keeps the old value",
-		e.Partition, replica, away.Round(100*time.Millisecond), setting, retention))
+	const why = "the replica of %s on broker %d was out of sync for %s, and with %s=%d the leader can remove " +
+		"a tombstone before such a replica has copied it; that replica then keeps the old value"
+	away = away.Round(100 * time.Millisecond)
+	return allowedBy(setting, safe, fmt.Sprintf(why, e.Partition, replica, away, setting, retention))
 }
 
 // longestOutOfSync returns the replica that took longest to get back into the ISR, and how long that was.

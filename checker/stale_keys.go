@@ -125,5 +125,6 @@ func (c *check) doubtKeys() {
 		"delete.retention.ms or the time of the final read, so ackproof cannot judge whether it had expired.")
 	doubt(reason.KeysNotJudged, slow, "The final read of %s has a deleted key without its tombstone. That read is not "+
 		"known to have taken under half of delete.retention.ms, so the cleaner may have removed both while it ran.")
-	doubt(reason.KeyChanged, changed, "A record of %s was read with another key or tombstone flag than it was sent with.")
+	doubt(reason.KeyChanged, changed,
+		"A record of %s was read with another key or tombstone flag than it was sent with.")
 }

@@ -77,7 +77,7 @@ func TestCompactionExcusesOnlyWhatTheKeysAllow(t *testing.T) {
 		{name: "the older value is kept", removed: []int64{2}, after: late, want: counts{LostWrite: 1, StaleKey: 1}},
 		{name: "both values go", removed: []int64{0, 2}, after: late, want: counts{LostWrite: 1}},
 		{name: "a key that is written once goes", removed: []int64{4}, after: late, want: counts{LostWrite: 1}},
-		{"an absent unknown value replaces nothing", []int64{4}, late, 0, unknown(value(3)), counts{LostWrite: 1}, false},
+		{"an unread value replaces nothing", []int64{4}, late, 0, unknown(value(3)), counts{LostWrite: 1}, false},
 		{"an unknown tombstone may have expired", []int64{4}, late, 0, unknown(tombstone(3)), nil, false},
 		{"but not yet", []int64{4}, soon, 0, unknown(tombstone(3)), counts{LostWrite: 1}, false},
 		{"or it never arrived", nil, late, 0, unknown(tombstone(3)), nil, false},

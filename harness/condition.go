@@ -71,6 +71,8 @@ type conditionCheck struct {
 	leader, inISR, outOfISR, inELR, up, on, longerThan []*broker.Node
 	countsAtStart                                      []workloads.Counts
 	firstHighWatermark                                 map[int32]int64
+	servedBy                                           []*broker.Node
+	started                                            time.Duration
 
 	// seen and firstProblem are the outcome of the present evaluation.
 	seen         []string
@@ -81,6 +83,7 @@ func (r *run) newConditionCheck(
 	ctx context.Context, condition *scenario.Condition, scope conditionScope,
 ) (*conditionCheck, error) {
 	check := &conditionCheck{Condition: condition, run: r, scope: scope, firstHighWatermark: map[int32]int64{}}
+	check.started = r.journal.now()
 	for _, c := range r.cases {
 		check.countsAtStart = append(check.countsAtStart, c.workload.Counts())
 	}
@@ -98,6 +101,7 @@ func (r *run) newConditionCheck(
 		{condition.InELR, &check.inELR},
 		{condition.Up, &check.up},
 		{condition.LongerThan, &check.longerThan},
+		{condition.ServedBy, &check.servedBy},
 		{on, &check.on},
 	}
 	for _, role := range roles {
@@ -124,6 +128,8 @@ func (c *conditionCheck) evaluate(ctx context.Context) (string, error) {
 	}
 	c.checkCluster(ctx)
 	c.checkReplicas(ctx)
+	c.checkServedBy()
+	c.checkCleaner(ctx)
 	return strings.Join(c.seen, "; "), c.firstProblem
 }
 

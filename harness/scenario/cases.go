@@ -10,9 +10,13 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/ackproof/ackproof/broker/dist"
+	"github.com/ackproof/ackproof/workloads"
 )
 
 const maxCases = 32
+
+// shareGroupsSince is the first release in which share groups are ready for production, and on by default.
+const shareGroupsSince = "4.2"
 
 // readCases adds a case for each item of the list, or the base case if there is no list.
 func (d *decoder) readCases(s *Scenario, base Case, list *yaml.Node) error {
@@ -96,9 +100,19 @@ func (d *decoder) addCase(s *Scenario, c Case) error {
 	if err := applier.apply(s); err != nil {
 		return err
 	}
+	if c.Workload.Kind == workloads.Keyed {
+		c.Topic.compactOften()
+	}
+	if c.Workload.Kind == workloads.Share && !dist.AtLeast(s.NeedsKafka, shareGroupsSince) {
+		s.NeedsKafka = shareGroupsSince
+	}
 	if err := d.checkCase(s, &c); err != nil {
 		return err
 	}
+	if rack := c.Workload.Rack; rack != "" && s.Cluster.Existing == nil && !slices.Contains(s.Cluster.Racks, rack) {
+		return d.errorOn("workload.rack", "no broker is in rack %q; name one of cluster.racks", rack)
+	}
+	applier.applyClientRack(s.Cluster)
 	applier.recordShape(s)
 	s.Cases = append(s.Cases, c)
 	return nil

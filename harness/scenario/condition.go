@@ -9,7 +9,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/nemesis"
+	"github.com/ackproof/ackproof/workloads"
 )
 
 // Condition is what a step waits for or asserts. All that is set must hold at once.
@@ -34,6 +36,12 @@ type Condition struct {
 	Processed int64  `yaml:"processed" range:"1 1000000000"`
 	Error     string `yaml:"error"`
 
+	// ServedBy names brokers that must each have given the consumers a record since the step started.
+	ServedBy nemesis.Targets `yaml:"served-by"`
+	// CleanerRemoved is what the leader's log must have lost of a key that was written before the last fault, and
+	// deleted for good since the step started.
+	CleanerRemoved string `yaml:"cleaner-removed" oneof:"value tombstone"`
+
 	// On is the replica that the next five fields are about. The default is the leader.
 	On nemesis.Targets `yaml:"on"`
 	// Logged is text in a line that the node has logged since the last fault began.
@@ -57,7 +65,8 @@ func (c Condition) isEmpty() bool {
 }
 
 func (c Condition) countsFromStepStart() bool {
-	return c.Acked > 0 || c.Refused > 0 || c.Processed > 0 || c.Error != "" || c.HighWatermark == "moving"
+	return c.Acked > 0 || c.Refused > 0 || c.Processed > 0 || c.Error != "" || c.HighWatermark == "moving" ||
+		c.ServedBy != nil || c.CleanerRemoved != ""
 }
 
 // finishCondition checks a condition that has been decoded from the node, and sets its Text.
@@ -68,12 +77,19 @@ func (r *stepReader) finishCondition(c *Condition, node *yaml.Node) error {
 	if err := r.checkPartition(node.Line, int(c.Partition)); err != nil {
 		return err
 	}
+	first := r.scenario.Cases[0]
+	compacted := workloads.Compacted(history.Topic{Config: first.Topic.Config})
 	switch {
 	case c.Error != "" && !slices.Contains(kafkaErrorNames(), c.Error):
 		return r.errorAt(node.Line, "unknown error %q; %s", c.Error, Suggest(c.Error, kafkaErrorNames()))
-	case c.Processed > 0 && !r.scenario.Cases[0].Workload.Processes():
-		const problem = "only a workload of the kind group or pipeline, or an application with --feed, processes records"
+	case c.Processed > 0 && !first.Workload.Processes():
+		const problem = "only a workload of the kind group, share or pipeline, or an application with --feed, " +
+			"processes records"
 		return r.errorAt(node.Line, problem)
+	case c.ServedBy != nil && first.Workload.Rack == "":
+		return r.errorAt(node.Line, "served-by needs ackproof's own consumers, with workload.rack")
+	case c.CleanerRemoved != "" && (first.Workload.Kind != workloads.Keyed || !compacted):
+		return r.errorAt(node.Line, "cleaner-removed needs a workload of the kind keyed, on a compacted topic")
 	case c.KeptTail != nil && !slices.ContainsFunc(r.scenario.Steps, countsAboveHighWatermark):
 		return r.errorAt(node.Line, "kept-tail needs an earlier step with above-high-watermark")
 	}

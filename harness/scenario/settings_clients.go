@@ -37,6 +37,7 @@ var workloadKeys = map[clientKey]string{
 	{"producer", maxBlockKey}:          "max-block",
 	{"producer", inFlightKey}:          "in-flight",
 	{"consumer", "enable.auto.commit"}: "commit",
+	{"consumer", clientRackKey}:        "rack",
 	{"consumer", "group.protocol"}:     "protocol",
 }
 
@@ -68,6 +69,11 @@ func (a settingsApplier) applyClient(role string, client kafkaconf.LabClient) er
 			d = overridden("the application runs with its own settings")
 		case !a.clientsSupport(key, setting.Value):
 			d = unsupported("ackproof's clients do not take it, or not that value")
+		case key == "rack":
+			// applyClientRack takes it later, where a follower can serve it.
+			d = overridden("the lab assigns the racks")
+		case a.Workload.Kind == workloads.Share && (key == "commit" || key == "protocol"):
+			d = overridden("a share group has its own protocol, and commits no offsets")
 		case isUnlimited(key, setting.Value):
 			// It counts as applied, and the workload keeps its own value, which by default is no limit.
 		case a.workloadKeyIsFixed(key):

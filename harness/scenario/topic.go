@@ -65,6 +65,20 @@ func (t *Topic) setDefaults(cluster broker.Spec) {
 	}
 }
 
+// compactOften makes the topic compacted, and lets the log cleaner come to each record about a second after it was
+// written. Settings that the topic already has are kept.
+func (t *Topic) compactOften() {
+	config := map[string]string{
+		"cleanup.policy":            "compact",
+		"segment.ms":                "1000",
+		"segment.jitter.ms":         "0",
+		"min.cleanable.dirty.ratio": "0",
+		"min.compaction.lag.ms":     "0",
+	}
+	maps.Copy(config, t.Config)
+	t.Config = config
+}
+
 // checkTopic also sets the topic's defaults, which its last checks need.
 func (d *decoder) checkTopic(t *Topic, cluster broker.Spec) error {
 	if err := d.checkAssignment(t.Replicas, cluster); err != nil {
