@@ -15,6 +15,7 @@ import (
 
 // scenarioFile is a scenario as the search writes it. A field that is zero is left out, and so keeps its default.
 type scenarioFile struct {
+	Fixed    []string       `yaml:"fixed"`
 	Cluster  broker.Spec    `yaml:"cluster"`
 	Topic    scenario.Topic `yaml:"topic"`
 	Workload workloadKeys   `yaml:"workload"`
@@ -29,6 +30,7 @@ type workloadKeys struct {
 	TransactionSize int    `yaml:"transaction-size"`
 	AbortEvery      int    `yaml:"abort-every"`
 	Protocol        string `yaml:"protocol"`
+	Rack            string `yaml:"rack"`
 	Compression     string `yaml:"compression"`
 	// Linger is a pointer, because zero is not its default.
 	Linger *time.Duration `yaml:"linger"`

@@ -82,6 +82,10 @@ func (s *space) workloadOf(plan schedule) workloadKeys {
 		keys.Compression = pick(random, "none", "lz4")
 		keys.Linger = new(pick(random, 0, 10*time.Millisecond, 50*time.Millisecond))
 	}
+	readsInOrder := plan.workload != workloads.Share && plan.workload != app.Kind
+	if readsInOrder && s.hasFollowerRack() && random.IntN(3) == 0 {
+		keys.Rack = followerRack
+	}
 	return keys
 }
 

@@ -85,7 +85,8 @@ func TestSchedulesUseEveryKindOfFault(t *testing.T) {
 		}
 	}
 	for _, kind := range nemesis.Kinds() {
-		if !used[kind.Name] && !kind.Upgrade { // An upgrade needs a second version.
+		// An upgrade needs a second version, and some faults need an application.
+		if !used[kind.Name] && !kind.Upgrade && !kind.Traits.OnApplication {
 			t.Errorf("no schedule has %s", kind.Name)
 		}
 	}

@@ -62,7 +62,11 @@ func newSpace(overrides scenario.Overrides, beyondPromise bool) (*space, error) 
 		return s, nil
 	}
 	s.workloads = []string{workloads.Append}
-	for _, workload := range []string{workloads.Transaction, workloads.Group, workloads.Pipeline} {
+	others := []string{workloads.Transaction, workloads.Group, workloads.Pipeline, workloads.Keyed}
+	if s.hasShareGroups() {
+		others = append(others, workloads.Share)
+	}
+	for _, workload := range others {
 		// A workload may not fit the flags, as transactions do not fit acks=1.
 		if _, err := s.withoutFaults(workload); err == nil {
 			s.workloads = append(s.workloads, workload)
@@ -84,7 +88,9 @@ func (s *space) file(workload workloadKeys, steps []step) scenarioFile {
 		cluster.Config = map[string]string{"min.insync.replicas": "2"}
 	}
 	topic := scenario.Topic{Partitions: partitions}
-	return scenarioFile{Cluster: cluster, Topic: topic, Workload: workload, Steps: steps}
+	file := scenarioFile{Cluster: cluster, Topic: topic, Workload: workload, Steps: steps}
+	file.addFeatureSettings()
+	return file
 }
 
 // setup describes the space to the faults' traits.
@@ -164,6 +170,9 @@ func (s *space) maxUnclean(workload string) int {
 	if spec.Transactional() || mayUseAnything {
 		copies = min(copies,
 			s.setting("transaction.state.log.min.isr", 2), s.setting("transaction.state.log.replication.factor", 3))
+	}
+	if workload == workloads.Share {
+		copies = min(copies, s.setting("share.coordinator.state.topic.min.isr", 2), s.shareStateReplicas())
 	}
 	return copies - 1
 }
