@@ -45,7 +45,8 @@ func (p *producer) chooseKey(next *write) {
 	setKey(&next.record, next.key, next.value)
 }
 
-// keepPartition is roundRobin for keys that are written once. A key that repeats stays in its partition, also if partitions are added.
+// keepPartition is roundRobin for keys that are written once.
+// A key that repeats stays in its partition, also if partitions are added.
 func keepPartition(topic string) func(*kgo.Record, int) int {
 	inTurn := roundRobin(topic)
 	return func(record *kgo.Record, partitions int) int {
