@@ -29,6 +29,7 @@ const (
 	FaultUndoneTooSoon    Code = "fault-undone-too-soon"
 	RequestNotDecoded     Code = "request-not-decoded"
 	FeatureNotProven      Code = "feature-not-proven"
+	FollowerNotRead       Code = "follower-not-read"
 	IDsNotMatched         Code = "ids-not-matched"
 	// Other is the code of a doubt that was recorded without one.
 	Other Code = "other"
