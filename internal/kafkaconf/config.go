@@ -46,6 +46,9 @@ type Config struct {
 	MetadataVersion string
 	// Features holds the finalized level of each other feature that the files name, as in transaction.version: 2.
 	Features map[string]int
+	// Implied are the servers' security and storage settings that no file has as such: those that Strimzi's operator
+	// writes, and those in an import's origin. Only a lab takes them, through AddImplied.
+	Implied []Setting
 	// Volatile lists the servers' storage that does not outlive a container or a pod.
 	Volatile []VolatileStorage
 

@@ -68,16 +68,18 @@ var labOwned = []struct{ why, keys string }{
 		controller.quorum.auto.join.enable zookeeper.connect zookeeper.metadata.migration.*`},
 	{"the lab has its own paths", `log.dir log.dirs metadata.log.dir cordoned.log.dirs`},
 	{"the lab assigns the racks", `broker.rack client.rack`},
-	{"the lab has no TLS, SASL or ACLs", `ssl.* sasl.* security.* zookeeper.ssl.* zookeeper.sasl.* zookeeper.set.acl
+	{"this lab runs without that part of security", `ssl.* sasl.* security.* connections.max.reauth.ms
+		zookeeper.ssl.* zookeeper.sasl.* zookeeper.set.acl
 		zookeeper.clientCnxnSocket authorizer.* super.users allow.everyone.if.no.acl.found principal.builder.class
 		delegation.token.* password.encoder.* basic.auth.* bearer.auth.*`},
 	{"the lab runs no config providers", `config.providers config.providers.*`},
-	{"the lab has no remote storage", `remote.log.* remote.storage.enable rsm.config.* rlmm.config.*`},
+	{"this lab has no remote storage", `remote.log.* remote.storage.enable rsm.config.* rlmm.config.*`},
 	{"the workload has its own records and IDs", `key.serializer value.serializer key.deserializer value.deserializer
 		client.id group.id group.instance.id transactional.id`},
 }
 
-// Replaced reports whether a throwaway PLAINTEXT lab must not apply the setting, and why.
+// Replaced reports whether a plain lab must not apply the setting, and why. A lab with security or tiered storage
+// decides on the keys of those features first.
 func (s Setting) Replaced() (why string, yes bool) {
 	if s.Variable {
 		return "a variable of the container, not a Kafka setting", true

@@ -40,6 +40,7 @@ func (r *reader) finishSnapshot() {
 	}
 	if s.Complete() {
 		r.takeImportedShape(s)
+		r.implyFromOrigin(s)
 	} else {
 		s.inheritFromBrokers()
 	}

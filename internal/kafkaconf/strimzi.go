@@ -91,6 +91,7 @@ func (r *reader) readKafka(resource element) error {
 	kafka.Settings = append(kafka.Settings, settings...)
 	r.config.Version = cmp.Or(versionIn(spec.get("version").text()), r.config.Version)
 	r.strimzi.setStorage("", spec.get("storage"))
+	r.implyFromStrimzi(spec)
 	if err := r.readMetadataVersion(spec.get("metadataVersion")); err != nil {
 		return err
 	}
@@ -191,6 +192,7 @@ func (r *reader) finishStrimzi() {
 	case kafka != nil:
 		kafka.Count = cmp.Or(brokers, kafka.Count)
 		r.servers = append(r.servers, *kafka)
+		r.implyLogDirs()
 	case len(pools) > 0:
 		r.notice(pools[0].File, pools[0].Line, "the pools' settings are in their Kafka resource; name its file too")
 	}
