@@ -11,13 +11,17 @@ import (
 	"github.com/ackproof/ackproof/broker"
 	"github.com/ackproof/ackproof/harness/scenario"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/kafkaconf"
 )
+
+// allowEveryoneKey is read by the authorizer, so Kafka does not list it among its settings.
+const allowEveryoneKey = "allow.everyone.if.no.acl.found"
 
 // unappliedSettings finds the scenario's settings that Kafka silently ignored, such as a misspelt key.
 func unappliedSettings(spec broker.Spec, effective map[string]string, features map[string]int16) error {
 	var err error
 	for _, key := range slices.Sorted(maps.Keys(spec.Config)) {
-		if _, known := effective[key]; known {
+		if _, known := effective[key]; known || key == allowEveryoneKey {
 			continue
 		}
 		hint := scenario.Suggest(key, slices.Sorted(maps.Keys(effective)))
@@ -89,7 +93,8 @@ func (c *runningCase) noteFinalSettings(topic history.Topic) {
 // markIfUnknown marks a server's setting that the running version of Kafka does not have.
 func (c *runningCase) markIfUnknown(setting *history.Given, version string) {
 	forServers := slices.Contains(setting.For, "broker") || slices.Contains(setting.For, "controller")
-	if setting.Status == history.Applied && forServers && !c.run.cluster.Knows(setting.Key) {
+	listed := setting.Key != allowEveryoneKey && !kafkaconf.SelectsFeature(setting.Key)
+	if setting.Status == history.Applied && forServers && listed && !c.run.cluster.Knows(setting.Key) {
 		setting.Status = history.UnknownKey
 		setting.Why = "Kafka " + version + " has no such setting"
 	}
@@ -113,7 +118,7 @@ func (c *runningCase) correctUncleanElection(files broker.Files, topics ...histo
 func effectiveValue(setting history.Given, run history.Run) string {
 	topicKey := scenario.TopicKey(setting.Key)
 	switch {
-	case setting.Status != history.Applied:
+	case setting.Status != history.Applied || kafkaconf.SelectsFeature(setting.Key):
 		return ""
 	case slices.Contains(setting.For, "topic"):
 		return run.Topics[0].Config[setting.Key]

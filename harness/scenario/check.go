@@ -32,7 +32,7 @@ func (d *decoder) checkCluster(s *Scenario) error {
 			return err
 		}
 	}
-	if err := d.checkServerConfig(s.Cluster.Config); err != nil {
+	if err := d.checkServerConfig(s.Cluster); err != nil {
 		return err
 	}
 	return d.checkFeatureNames(s.Cluster.Features)
@@ -61,17 +61,18 @@ func (d *decoder) checkLabShape(s *Scenario) error {
 	return nil
 }
 
-func (d *decoder) checkServerConfig(config map[string]string) error {
+func (d *decoder) checkServerConfig(cluster broker.Spec) error {
+	config := cluster.Config
 	const prefix = "cluster.config."
 	for _, key := range slices.Sorted(maps.Keys(config)) {
-		if slices.Contains(broker.ReservedKeys(), key) {
+		if labSets(cluster, key) {
 			return d.errorOn(prefix+key, "the lab sets %s itself; remove it", key)
 		}
 		if err := d.checkSpelling(kafkaconf.InServer, prefix, key); err != nil {
 			return err
 		}
 		if (kafkaconf.Setting{Key: key, Value: config[key]}).Secret() {
-			const problem = "remove %s: the lab has no TLS or SASL, and this file is copied into every run directory"
+			const problem = "remove %s: the lab makes its own secrets, and this file is copied into every run directory"
 			return d.errorOn(prefix+key, problem, key)
 		}
 	}
@@ -141,7 +142,9 @@ func (d *decoder) checkAnomalyKinds(key string, kinds []string) error {
 }
 
 func (d *decoder) checkFixed(paths []string) error {
-	fixable := []string{"cluster", fixedMinSize, "topic.replication", "topic.min-isr"}
+	fixable := []string{
+		"cluster", fixedMinSize, fixedSecurity, fixedLogDirs, fixedTiered, "topic.replication", "topic.min-isr",
+	}
 	for _, key := range slices.Sorted(maps.Values(workloadKeys)) {
 		fixable = append(fixable, "workload."+key)
 	}

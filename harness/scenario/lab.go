@@ -27,7 +27,7 @@ func ForLab(source string, cluster broker.Spec, topic Topic, overrides Overrides
 	if err := d.chooseKafka(s, "", ""); err != nil {
 		return nil, err
 	}
-	if err := s.overrideCluster(nil); err != nil {
+	if err := d.overrideCluster(s, fixedByCaller(cluster)); err != nil {
 		return nil, err
 	}
 	// Sizes that the caller asked for come before those in the user's files.
@@ -53,6 +53,18 @@ func ForLab(source string, cluster broker.Spec, topic Topic, overrides Overrides
 		s.Description = "The application in a lab, with faults that were caused by hand."
 	}
 	return s, nil
+}
+
+// fixedByCaller puts the security and the log directories that the caller asked for before those of the user's files.
+func fixedByCaller(cluster broker.Spec) []string {
+	var fixed []string
+	if cluster.Security != "" {
+		fixed = append(fixed, fixedSecurity)
+	}
+	if cluster.LogDirs != 0 {
+		fixed = append(fixed, fixedLogDirs)
+	}
+	return fixed
 }
 
 func withLabDefaults(cluster broker.Spec) broker.Spec {

@@ -82,6 +82,7 @@ func (s *Scenario) writeFlags(root *yaml.Node) {
 	for _, name := range slices.Sorted(maps.Keys(o.Features)) {
 		setPath(root, strconv.Itoa(o.Features[name]), "cluster", "features", name)
 	}
+	s.writeFeatureFlags(root)
 	if o.Timed {
 		setPath(root, s.Cluster.Timers, "cluster", "timers")
 		setPath(root, s.Cluster.JVM, "cluster", "jvm")
@@ -94,5 +95,41 @@ func (s *Scenario) writeFlags(root *yaml.Node) {
 	}
 	if s.To != "" {
 		setPath(root, s.To, "upgrade-to")
+	}
+}
+
+// writeFeatureFlags also fixes what it writes, since the user's files would otherwise win over it.
+func (s *Scenario) writeFeatureFlags(root *yaml.Node) {
+	o := s.Overrides
+	if o.Security != "" {
+		setPath(root, o.Security, "cluster", "security")
+		removeKeys(valueOf(root, "cluster"),
+			"inter-broker-security", "controller-security", "sasl-mechanism", "inter-broker-mechanism")
+		setPath(root, strconv.FormatBool(s.Cluster.ACLs), "cluster", "acls")
+		if s.Cluster.SASLMechanism != "" {
+			setPath(root, s.Cluster.SASLMechanism, "cluster", "sasl-mechanism")
+		}
+		if s.Cluster.InterBrokerMechanism != "" {
+			setPath(root, s.Cluster.InterBrokerMechanism, "cluster", "inter-broker-mechanism")
+		}
+		addFixed(root, fixedSecurity)
+	}
+	if o.LogDirs != 0 {
+		setPath(root, strconv.Itoa(o.LogDirs), "cluster", "log-dirs")
+		addFixed(root, fixedLogDirs)
+	}
+	if o.Tiered {
+		setPath(root, "true", "cluster", "tiered")
+	}
+}
+
+func addFixed(root *yaml.Node, path string) {
+	fixed := valueOf(root, "fixed")
+	if fixed == nil {
+		fixed = &yaml.Node{Kind: yaml.SequenceNode, Style: yaml.FlowStyle}
+		root.Content = append(root.Content, &yaml.Node{Kind: yaml.ScalarNode, Value: "fixed"}, fixed)
+	}
+	if !slices.ContainsFunc(fixed.Content, func(item *yaml.Node) bool { return item.Value == path }) {
+		fixed.Content = append(fixed.Content, &yaml.Node{Kind: yaml.ScalarNode, Value: path})
 	}
 }

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -24,6 +25,12 @@ type Overrides struct {
 	Features  map[string]int
 	Acks      string
 	MinISR    int
+	// Security is for all listeners, and takes the values of a cluster's key `security`. With mutual TLS or SASL it
+	// also turns ACLs on.
+	Security string
+	// LogDirs is the number of log directories of each broker, and Tiered turns tiered storage on.
+	LogDirs int
+	Tiered  bool
 	// Config is the user's files, and NextConfig is what replaces them in an upgrade.
 	Config, NextConfig Files
 	// Timed says that recovery times and throughput will be judged, so the lab keeps Kafka's timers and JVM flags.
@@ -49,6 +56,7 @@ func ReadFiles(paths []string) (Files, error) {
 	if err != nil {
 		return Files{}, err
 	}
+	config.AddImplied()
 	return Files{paths, *config}, nil
 }
 
@@ -69,6 +77,15 @@ func (s *Scenario) Flags() []string {
 	}
 	for _, name := range slices.Sorted(maps.Keys(o.Features)) {
 		argv = append(argv, "--feature", fmt.Sprintf("%s=%d", name, o.Features[name]))
+	}
+	if o.Security != "" {
+		argv = append(argv, "--security", o.Security)
+	}
+	if o.LogDirs != 0 {
+		argv = append(argv, "--log-dirs", strconv.Itoa(o.LogDirs))
+	}
+	if o.Tiered {
+		argv = append(argv, "--tiered")
 	}
 	argv = append(argv, o.Config.asFlags("--config")...)
 	argv = append(argv, o.NextConfig.asFlags("--to-config")...)
@@ -93,12 +110,15 @@ func (f Files) asFlags(flag string) []string {
 }
 
 // overrideCluster applies the flags and the user's files to the scenario's cluster.
-func (s *Scenario) overrideCluster(fixed []string) error {
+func (d *decoder) overrideCluster(s *Scenario, fixed []string) error {
 	o := s.Overrides
 	cluster := &s.Cluster
 	if o.Existing != nil {
 		*cluster = *o.Existing
 		return nil
+	}
+	if err := cmp.Or(d.checkFeatureFlags(o), d.checkSecurity(*cluster)); err != nil {
+		return err
 	}
 	if o.Timed {
 		cluster.Timers = "default"
@@ -108,10 +128,17 @@ func (s *Scenario) overrideCluster(fixed []string) error {
 	}
 	applyShape(cluster, o.Config.Config, fixed)
 	cluster.Combined = cluster.Combined && !cluster.ZooKeeper
-	cluster.Files = serverFiles(o.Config.Config, fixed)
+	s.applySecurity(fixed)
+	if err := s.applyFeatures(fixed); err != nil {
+		return err
+	}
+	s.applyStorage(fixed)
+	s.recordListeners()
+	cluster.Files = serverFiles(*cluster, o.Config.Config, fixed)
 	cluster.NextFiles = cluster.Files
 	if o.NextConfig.Paths != nil {
-		cluster.NextFiles = serverFiles(o.NextConfig.Config, fixed)
+		cluster.NextFiles = serverFiles(*cluster, o.NextConfig.Config, fixed)
 	}
-	return s.applyFeatures(fixed)
+	s.noteIgnoredProtocolVersion()
+	return nil
 }

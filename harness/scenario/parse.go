@@ -87,7 +87,7 @@ func (d *decoder) chooseCluster(s *Scenario, top topLevel, fixed []string) error
 	if err := d.chooseKafka(s, top.Kafka, top.UpgradeTo); err != nil {
 		return err
 	}
-	if err := s.overrideCluster(fixed); err != nil {
+	if err := d.overrideCluster(s, fixed); err != nil {
 		return err
 	}
 	if slices.Contains(fixed, fixedMinSize) {

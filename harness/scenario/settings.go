@@ -38,6 +38,11 @@ func decideInFile(setting kafkaconf.Setting, among []kafkaconf.Setting) decision
 	if why, replaced := setting.Replaced(); replaced {
 		return decision{history.Replaced, why}
 	}
+	return decideOnValue(setting, among)
+}
+
+// decideOnValue applies a setting if its value is known, and is the one that wins.
+func decideOnValue(setting kafkaconf.Setting, among []kafkaconf.Setting) decision {
 	if last, _ := kafkaconf.Last(among, setting.Key); last.Value != setting.Value {
 		return overridden(fmt.Sprintf("%s:%d sets it too", last.File, last.Line))
 	}
@@ -66,13 +71,14 @@ func (a settingsApplier) apply(s *Scenario) error {
 	next := a.overrides.NextConfig.Config
 	a.inheritTopicDefaults(s)
 	a.applyDeclaredTopics(a.overrides.Config.topicsBySafety())
-	a.recordServers(config, beforeUpgrade)
-	a.recordServers(next, afterUpgrade)
+	a.recordServers(s.Cluster, config, beforeUpgrade)
+	a.recordServers(s.Cluster, next, afterUpgrade)
 	a.recordVolatileStorage(config, beforeUpgrade)
 	a.recordVolatileStorage(next, afterUpgrade)
 	if err := a.applyClients(config, s.knownOlderThan("3.0")); err != nil {
 		return err
 	}
+	a.recordClientSecurity(s.Cluster, config)
 	for _, notice := range slices.Concat(config.Notices, next.Notices) {
 		unread := history.Setting{File: notice.File, Line: notice.Line, Status: history.Unread, Why: notice.Text}
 		a.Given = append(a.Given, Setting{Given: unread})
@@ -80,6 +86,7 @@ func (a settingsApplier) apply(s *Scenario) error {
 	a.recordUnreadFiles(config)
 	a.recordSkipped(config, beforeUpgrade)
 	a.recordSkipped(next, afterUpgrade)
+	a.recordTieredTopic(s)
 	return nil
 }
 

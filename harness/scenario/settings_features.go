@@ -46,7 +46,6 @@ func (s *Scenario) applyFeatures(fixed []string) error {
 		}
 	}
 	maps.Copy(pinned, s.Overrides.Features)
-	s.noteIgnoredProtocolVersion()
 	if err := s.applyMetadataVersion(pinned); err != nil {
 		return err
 	}

@@ -16,15 +16,21 @@ const (
 )
 
 // decideOnServer decides on a setting from a broker's or a controller's file.
-func decideOnServer(setting kafkaconf.Setting, role roleSettings, fixed []string) decision {
+func decideOnServer(setting kafkaconf.Setting, role roleSettings, lab labFeatures, fixed []string) decision {
 	if taken, nodesDiffer := role.leastSafe[setting.Key]; nodesDiffer && taken.Value != setting.Value {
 		return overridden(taken.whyTaken())
 	}
-	d := decideInFile(setting, role.settings)
+	d, ofFeature := lab.decide(setting)
+	switch {
+	case !ofFeature:
+		d = decideInFile(setting, role.settings)
+	case d == applied:
+		d = decideOnValue(setting, role.settings)
+	}
 	switch {
 	case d != applied:
 		return d
-	case slices.Contains(broker.ReservedKeys(), setting.Key):
+	case !ofFeature && slices.Contains(broker.ReservedKeys(), setting.Key):
 		return decision{history.Replaced, "the lab sets it"}
 	case slices.Contains(fixed, "cluster.config."+setting.Key):
 		return overridden("the scenario fixes it")
@@ -33,11 +39,12 @@ func decideOnServer(setting kafkaconf.Setting, role roleSettings, fixed []string
 }
 
 // serverFiles returns the settings that the lab's brokers and controllers take from the user's files.
-func serverFiles(config kafkaconf.Config, fixed []string) broker.Files {
+func serverFiles(cluster broker.Spec, config kafkaconf.Config, fixed []string) broker.Files {
 	appliedValues := func(role roleSettings) map[string]string {
 		values := map[string]string{}
+		lab := serverFeatures(cluster, config, role.settings)
 		for _, setting := range role.settings {
-			if decideOnServer(setting, role, fixed) == applied {
+			if decideOnServer(setting, role, lab, fixed) == applied && !kafkaconf.SelectsFeature(setting.Key) {
 				values[setting.Key] = setting.Value
 			}
 		}
@@ -52,10 +59,11 @@ func serverFiles(config kafkaconf.Config, fixed []string) broker.Files {
 	}
 }
 
-func (a settingsApplier) recordServers(config kafkaconf.Config, when phase) {
+func (a settingsApplier) recordServers(cluster broker.Spec, config kafkaconf.Config, when phase) {
 	recordRole := func(name string, role roleSettings) {
+		lab := serverFeatures(cluster, config, role.settings)
 		for _, setting := range role.settings {
-			d := decideOnServer(setting, role, a.Fixed)
+			d := decideOnServer(setting, role, lab, a.Fixed)
 			if d == applied && a.Topic.hasOwnValue(TopicKey(setting.Key)) {
 				d = overridden("the topic has a value of its own")
 			}

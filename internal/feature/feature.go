@@ -22,7 +22,7 @@ type Feature struct {
 	keys *regexp.Regexp
 }
 
-// A lab never takes these features from the user's files.
+// A setting falls under one of these features if the lab ran without it, or with nothing like it.
 var (
 	tls = Feature{
 		Code: "tls", Name: "TLS", Instead: "Every connection was in plain text.",
@@ -137,6 +137,7 @@ var byKey = []Feature{
 // inReportOrder lists every feature, in the order in which reports show them.
 func inReportOrder() []Feature {
 	all := slices.Insert(slices.Clone(byKey), 3, severalLogDirs)
+	all = append(all, notTested...)
 	statuses := []history.SettingStatus{
 		history.Unsupported, history.UnknownKey, history.Unresolved, history.Unread, history.Overridden,
 	}
@@ -150,6 +151,9 @@ func inReportOrder() []Feature {
 // A listener's protocol has more, because it also turns on TLS or SASL.
 func Of(setting history.Setting) []Feature {
 	if feature, found := byStatus[setting.Status]; found {
+		return []Feature{feature}
+	}
+	if feature, found := byReason(setting.Why); found {
 		return []Feature{feature}
 	}
 	i := slices.IndexFunc(byKey, func(f Feature) bool { return f.keys.MatchString(setting.Key) })

@@ -25,18 +25,19 @@ func (l LeftOut) String() string {
 	return fmt.Sprintf("%s (%s). %s", l.Name, text.Listed(l.Keys), l.Instead)
 }
 
-// LeftOutOf takes the settings of all the runs of a job, and returns the features of those that no run applied.
+// LeftOutOf takes the settings of all the runs of a job, and returns the features of those that no run applied
+// or stood in for.
 func LeftOutOf(all []history.Setting) []LeftOut {
 	type pair struct{ key, value string }
 	applied := map[pair]bool{}
 	for _, s := range all {
-		if s.Status == history.Applied {
+		if s.Status == history.Applied || StoodIn(s) {
 			applied[pair{s.Key, s.Value}] = true
 		}
 	}
 	keys := map[string][]string{}
 	for _, s := range all {
-		if applied[pair{s.Key, s.Value}] {
+		if applied[pair{s.Key, s.Value}] && !maskedAndNotTested(s) {
 			continue
 		}
 		name := cmp.Or(s.Key, fmt.Sprintf("%s:%d", s.File, s.Line))
@@ -53,4 +54,11 @@ func LeftOutOf(all []history.Setting) []LeftOut {
 		}
 	}
 	return leftOut
+}
+
+// maskedAndNotTested is true of a line that only its mask makes look like another, such as one client's Kerberos login
+// beside another client's password.
+func maskedAndNotTested(s history.Setting) bool {
+	_, named := byReason(s.Why)
+	return named && s.Value == text.Mask
 }

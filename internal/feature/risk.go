@@ -10,6 +10,10 @@ var risks = []struct {
 	keys *regexp.Regexp
 	text string
 }{
+	{regexp.MustCompile(`security\..*protocol|(^|\.)(ssl|sasl)\.`),
+		"Clients and brokers may be unable to connect. The lab had its own certificates and passwords."},
+	{regexp.MustCompile(`^(authorizer|allow\.everyone)\.`), acls.Risk + " The lab had its own users and ACLs."},
+	{regexp.MustCompile(`^remote\.log\.`), tieredStorage.Risk + " The lab had its own remote store."},
 	{regexp.MustCompile(`min\.insync\.replicas$`),
 		"A lower value lets fewer replicas acknowledge a write. A higher one refuses writes sooner."},
 	{

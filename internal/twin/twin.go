@@ -21,6 +21,8 @@ import (
 // maxReplicas bounds the partition replicas of a twin, whose brokers share one machine.
 const maxReplicas = 3000
 
+const remoteStorageKey = "remote.storage.enable"
+
 // Twin holds the topics and dynamic settings to apply once the lab is up.
 type Twin struct {
 	// Notes say what the twin lacks.
@@ -49,7 +51,7 @@ func Plan(lab *scenario.Scenario) *Twin {
 		t.addDynamic(config, labID[b.ID], b.Dynamic)
 	}
 	t.keepOverridesOutOf(lab.Cluster.Files, s)
-	t.addTopics(config, labID)
+	t.addTopics(config, labID, lab.Cluster.Tiered)
 	return t
 }
 
@@ -86,7 +88,7 @@ func (t *Twin) keepOverridesOutOf(files broker.Files, s *kafkaconf.Snapshot) {
 }
 
 // addTopics takes the least safe topics first, and Kafka's own last.
-func (t *Twin) addTopics(config kafkaconf.Config, labID map[int32]int32) {
+func (t *Twin) addTopics(config kafkaconf.Config, labID map[int32]int32, tiered bool) {
 	// A declared topic gets a negative rank, so that Kafka's own topics, which have none, come after it.
 	rank := map[string]int{}
 	for i, declared := range config.Topics {
@@ -103,6 +105,9 @@ func (t *Twin) addTopics(config kafkaconf.Config, labID map[int32]int32) {
 		}
 		remaining -= size
 		spec := broker.TopicSpec{Name: topic.Name, Config: applicable(topic.Dynamic)}
+		if remote := topic.Dynamic[remoteStorageKey].Text; tiered && remote != "" {
+			spec.Config[remoteStorageKey] = remote
+		}
 		for _, replicas := range topic.Replicas {
 			var ids []int32
 			for _, id := range replicas {
@@ -118,7 +123,7 @@ func (t *Twin) addTopics(config kafkaconf.Config, labID map[int32]int32) {
 	}
 }
 
-// applicable leaves out what a lab must not be given, such as remote storage.
+// applicable leaves out what a lab must not be given, such as a keystore.
 func applicable(values kafkaconf.Values) map[string]string {
 	settings := map[string]string{}
 	for _, s := range values.Settings() {
