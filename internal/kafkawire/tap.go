@@ -17,7 +17,7 @@ type OnReply func(reply []byte) (deliver bool)
 
 // Tap calls watch with each request just before it is written. If watch returns nil, the reply is not looked at.
 func Tap(conn net.Conn, watch func(Request) OnReply) net.Conn {
-	return &tap{Conn: conn, watch: watch, pending: map[int32]OnReply{}}
+	return &tap{Conn: conn, watch: watch, pending: map[int32][]OnReply{}}
 }
 
 type tap struct {
@@ -26,7 +26,10 @@ type tap struct {
 
 	mu sync.Mutex
 	// pending holds the watched requests by correlation ID. It is nil once the connection is closed.
-	pending map[int32]OnReply
+	// Kafka lets a client use one ID for several open requests, and answers them in order.
+	pending map[int32][]OnReply
+	// closing makes every Close wait until the unanswered requests have been reported.
+	closing sync.Once
 
 	// frame holds the header of the reply that is being read, and its body too if the reply is watched.
 	frame   []byte
@@ -48,7 +51,7 @@ func (t *tap) expect(correlation int32, onReply OnReply) (open bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.pending != nil {
-		t.pending[correlation] = onReply
+		t.pending[correlation] = append(t.pending[correlation], onReply)
 	}
 	return t.pending != nil
 }
@@ -98,18 +101,31 @@ func (t *tap) correlation() int32 { return int32(binary.BigEndian.Uint32(t.frame
 func (t *tap) take(correlation int32) OnReply {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	defer delete(t.pending, correlation)
-	return t.pending[correlation]
+	waiting := t.pending[correlation]
+	if len(waiting) == 0 {
+		return nil
+	}
+	t.pending[correlation] = waiting[1:]
+	if len(waiting) == 1 {
+		delete(t.pending, correlation)
+	}
+	return waiting[0]
 }
 
 func (t *tap) Close() error {
 	err := t.Conn.Close()
+	t.closing.Do(t.reportUnanswered)
+	return err
+}
+
+func (t *tap) reportUnanswered() {
 	t.mu.Lock()
 	unanswered := t.pending
 	t.pending = nil
 	t.mu.Unlock()
-	for _, onReply := range unanswered {
-		onReply(nil)
+	for _, waiting := range unanswered {
+		for _, onReply := range waiting {
+			onReply(nil)
+		}
 	}
-	return err
 }
