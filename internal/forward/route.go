@@ -55,11 +55,18 @@ func (r *route) relay(client *net.TCPConn) {
 		r.brokerEnded(client, err)
 		return
 	}
+	// Closing a recorded connection records its open requests, so restore must wait for that too.
+	closed := make(chan struct{})
 	stop := context.AfterFunc(r.open, func() {
+		defer close(closed)
 		broker.Close()
 		client.Close() //nolint:errcheck // This only wakes a write to a client that does not read.
 	})
-	defer stop()
+	defer func() {
+		if !stop() {
+			<-closed
+		}
+	}()
 
 	var requests sync.WaitGroup
 	requests.Go(func() {
