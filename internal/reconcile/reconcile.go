@@ -148,12 +148,14 @@ func (r *Run) Save(recorder *history.Recorder, readToEnd bool, workload *history
 	r.transactions.save(recorder)
 
 	allHaveIDs := r.checkIDs()
-	if application.ReportsAccepted && allHaveIDs && r.config.AcceptedUntil > 0 {
+	// A request that was not decoded may hold the very record that seems to be dropped or unprocessed.
+	knowsAllIDs := allHaveIDs && r.undecoded == ""
+	if application.ReportsAccepted && knowsAllIDs && r.config.AcceptedUntil > 0 {
 		r.saveAccepted(recorder)
 	}
 	var work []doneWork
 	if application.ReportsProcessed {
-		work, application.ReportsProcessed = r.findWork(readToEnd, allHaveIDs)
+		work, application.ReportsProcessed = r.findWork(readToEnd, knowsAllIDs)
 		r.saveWork(recorder, work)
 	}
 	clients.describeCommits(r.commits, work)
@@ -171,8 +173,8 @@ func (r *Run) doubt(code reason.Code, format string, args ...any) {
 }
 
 func (r *Run) saveCommits(recorder *history.Recorder) {
-	if r.deleted != "" {
-		return // An offset that the application deleted would look like a lost commit.
+	if r.deleted != "" || r.undecoded != "" {
+		return // An offset that the application deleted, or moved back unseen, would look like a lost commit.
 	}
 	for _, c := range r.commits {
 		txn := int64(history.None)

@@ -57,12 +57,22 @@ func (r *Run) saveAccepted(recorder *history.Recorder) {
 			"check that --id %s names the same thing", r.accepted[0].ID, r.config.Application.ID)
 		return
 	}
+	elsewhere := map[string]bool{}
 	for _, line := range r.accepted {
+		if values[line.ID] == 0 && len(r.otherTopics) > 0 {
+			elsewhere[line.ID] = true
+			continue
+		}
 		if values[line.ID] == 0 {
 			values[line.ID] = r.reads.newValue()
 			logID(recorder, line.Time, values[line.ID], line.ID)
 		}
 		recorder.Accepted(history.Accepted{Value: values[line.ID], Time: line.Time})
+	}
+	if len(elsewhere) > 0 {
+		r.doubt(reason.AcceptedNotJudged, "the application did not send %s to %s, and also writes to topics that are "+
+			"not judged; have --accepted match only the records for %[2]s",
+			text.Counted(len(elsewhere), "accepted record"), r.writtenTopic())
 	}
 }
 
