@@ -4,6 +4,7 @@ import (
 	"syscall"
 
 	"github.com/shirou/gopsutil/v4/process"
+	"golang.org/x/sys/unix"
 )
 
 // descendants lists the children of a process, their children, and so on.
@@ -21,6 +22,17 @@ func descendants(pid int) []*process.Process {
 		found = append(found, children[found[i].Pid]...)
 	}
 	return found
+}
+
+// killSession kills the processes of the session that leader began. The kernel gives the leader's ID to no other
+// process while any of them is left.
+func killSession(leader int) {
+	all, _ := process.Pids() // With no list, nothing more can be done.
+	for _, pid := range all {
+		if session, err := unix.Getsid(int(pid)); err == nil && session == leader {
+			_ = syscall.Kill(int(pid), syscall.SIGKILL) // It may have exited since.
+		}
+	}
 }
 
 func signalDescendants(pid int, signals ...syscall.Signal) {

@@ -2,6 +2,7 @@ package app
 
 import (
 	"bufio"
+	"errors"
 	"io"
 	"regexp"
 	"strings"
@@ -48,37 +49,40 @@ func newOutput(spec *Spec, env Env) *output {
 func (o *output) read(terminal io.Reader) {
 	lines := bufio.NewReaderSize(terminal, maxLineBytes)
 	for {
-		line, _, err := lines.ReadLine()
-		if err != nil {
+		line, err := lines.ReadSlice('\n')
+		if len(line) > 0 {
+			o.addLine(colour.ReplaceAllString(strings.TrimRight(string(line), "\r\n"), ""), err == nil, o.env.Now())
+		}
+		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
 			return
 		}
-		o.addLine(colour.ReplaceAllString(strings.TrimRight(string(line), "\r"), ""), o.env.Now())
 	}
 }
 
-func (o *output) addLine(line string, at time.Duration) {
-	for _, id := range idsIn(line, o.accepted) {
+func (o *output) addLine(line string, whole bool, at time.Duration) {
+	for _, id := range idsIn(line, whole, o.accepted) {
 		o.env.Observe(capture.Observation{Accepted: &capture.Line{ID: id, Time: at}})
 	}
-	for _, id := range idsIn(line, o.processed) {
+	for _, id := range idsIn(line, whole, o.processed) {
 		o.env.Observe(capture.Observation{Processed: &capture.Line{ID: id, Time: at}})
 	}
-	line = o.mask(line)
-	o.env.Log(at, line)
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	line = o.mask(line)
+	o.env.Log(at, line)
 	o.tail = append(o.tail[max(0, len(o.tail)+1-tailLines):], line)
 }
 
 // idsIn takes every match, because the lines of several threads may run together.
-func idsIn(line string, pattern *regexp.Regexp) []string {
+// A kill may cut a line short, and then an ID at its very end may be only a part of the real one.
+func idsIn(line string, whole bool, pattern *regexp.Regexp) []string {
 	if pattern == nil {
 		return nil
 	}
 	var ids []string
-	for _, match := range pattern.FindAllStringSubmatch(line, -1) {
-		if match[1] != "" {
-			ids = append(ids, capture.ShortID([]byte(match[1])))
+	for _, match := range pattern.FindAllStringSubmatchIndex(line, -1) {
+		if start, end := match[2], match[3]; start < end && (whole || end < len(line)) {
+			ids = append(ids, capture.ShortID([]byte(line[start:end])))
 		}
 	}
 	return ids
@@ -89,11 +93,11 @@ func (o *output) ending() string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if len(o.tail) == 0 {
-		return "it printed nothing"
+		return text.NoOutput
 	}
-	ending := "its output ends with:"
+	ending := text.OutputHeading
 	for _, line := range o.tail {
-		ending += "\n    " + text.Clip(text.Plain(line), tailWidth)
+		ending += text.OutputIndent + text.Clip(text.Plain(line), tailWidth)
 	}
 	return ending
 }

@@ -23,7 +23,9 @@ import (
 
 const (
 	// stopGrace is how long the application has between SIGTERM and SIGKILL.
-	stopGrace  = 15 * time.Second
+	stopGrace = 15 * time.Second
+	// killGrace bounds the wait for a process that SIGKILL cannot end, such as one that sudo started.
+	killGrace  = 30 * time.Second
 	killedCode = 128 + int(syscall.SIGKILL)
 )
 
@@ -119,6 +121,9 @@ func (p *Process) follow(started *instance, terminal *os.File) {
 		p.output.read(terminal)
 	}()
 	_ = started.supervisor.Wait() // The error adds nothing to the exit code.
+	if !started.supervisor.ProcessState.Exited() {
+		killSession(started.supervisor.Process.Pid) // The supervisor was itself killed, and so ended nothing.
+	}
 	select {
 	case <-read:
 	case <-time.After(5 * time.Second): // Only a process that escaped the supervisor can hold the terminal open.
@@ -157,7 +162,11 @@ func (p *Process) Kill() (proof string, err error) {
 	}
 	current.asked.Store(true)
 	current.lease.Close()
-	<-current.exited
+	select {
+	case <-current.exited:
+	case <-time.After(killGrace):
+		return "", fmt.Errorf("some of the application's processes still run %s after SIGKILL", killGrace)
+	}
 	if code := current.supervisor.ProcessState.ExitCode(); code != killedCode {
 		return "", fmt.Errorf("the application exited with code %d before it could be killed", code)
 	}

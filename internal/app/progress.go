@@ -106,7 +106,8 @@ func (p *Progress) IsHarness(connection int64) bool {
 	return p.harness[connection]
 }
 
-// Observe takes every observation.
+// Observe takes every observation, before it is saved. A line that was read just before StopAccepting and arrives
+// after it is given a later time, because nobody waits for its record and so it must not be judged.
 func (p *Progress) Observe(o capture.Observation) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -127,6 +128,8 @@ func (p *Progress) Observe(o capture.Observation) {
 		p.observeTransaction(o.Txn)
 	case o.Accepted != nil && p.acceptedUntil == 0:
 		p.accepted.owe(o.Accepted.ID)
+	case o.Accepted != nil:
+		o.Accepted.Time = max(o.Accepted.Time, p.acceptedUntil+1)
 	case o.Processed != nil:
 		p.noteDone(o.Processed.ID)
 	case o.OtherTopic != "":

@@ -15,6 +15,7 @@ var (
 	flagName    = regexp.MustCompile(`^(--[A-Za-z][\w.-]*|-[A-Za-z]{1,3}|-X\w+|-classpath|--)$`)
 	assignment  = regexp.MustCompile(`^(-{0,2}[A-Za-z][\w.-]*)=(.*)$`)
 	smallNumber = regexp.MustCompile(`^\d{1,5}(ms|s|m|h)?$`)
+	base64Line  = regexp.MustCompile(`^\s*[A-Za-z0-9+/]+=*\s*$`)
 )
 
 // shownCommand returns the command as it may be saved. Files get absolute paths, so that it works from any folder.
@@ -31,6 +32,11 @@ func (s *Spec) maskCommand() (shown, masked []string) {
 	}
 	shown = []string{program}
 	for i, arg := range s.Command[1:] {
+		// A password may itself look like a flag or an assignment.
+		if before := shown[i]; flagName.MatchString(before) && text.Secret(strings.TrimLeft(before, "-"), "") {
+			shown, masked = append(shown, text.Mask), append(masked, arg)
+			continue
+		}
 		if flagName.MatchString(arg) {
 			shown = append(shown, arg)
 			continue
@@ -70,15 +76,19 @@ func absolute(path string) string {
 }
 
 // newOutputMask returns a function that takes secrets out of a line of the application's output: the masked arguments
-// and the secret environment variables that it may echo, and whatever follows a word such as "password=".
+// and the secret environment variables that it may echo, whatever follows a word such as "password=", and the body of
+// a PEM block. The function is not safe for concurrent use.
 func (s *Spec) newOutputMask() func(line string) string {
 	const shortestSecret = 6 // Masking a shorter word everywhere would leave the output unreadable.
 	_, secrets := s.maskCommand()
 	for _, variable := range os.Environ() {
-		if name, value, _ := strings.Cut(variable, "="); text.Secret(name, value) && !strings.HasSuffix(name, "PWD") {
+		name, value, _ := strings.Cut(variable, "=")
+		if text.Secret(name, value) && name != "PWD" && name != "OLDPWD" {
 			secrets = append(secrets, value)
 		}
 	}
+	// The output is masked line by line, so each line of a secret is one.
+	secrets = strings.FieldsFunc(strings.Join(secrets, "\n"), func(r rune) bool { return r == '\n' || r == '\r' })
 	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) }) // One may hold another.
 	var pairs []string
 	for _, secret := range secrets {
@@ -87,5 +97,12 @@ func (s *Spec) newOutputMask() func(line string) string {
 		}
 	}
 	replacer := strings.NewReplacer(pairs...)
-	return func(line string) string { return text.MaskFromSecret(replacer.Replace(line)) }
+	inPEM := false
+	return func(line string) string {
+		if inPEM && base64Line.MatchString(line) {
+			return text.Mask
+		}
+		inPEM = strings.Contains(line, "-----BEGIN")
+		return text.MaskFromSecret(replacer.Replace(line))
+	}
 }

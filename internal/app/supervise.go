@@ -21,7 +21,8 @@ const cannotStart = 127
 func Supervise(argv []string, lease io.Reader) int {
 	runtime.LockOSThread() // The application's signal on its parent's death is tied to the thread that started it.
 	terminate := make(chan os.Signal, 1)
-	signal.Notify(terminate, syscall.SIGTERM)
+	// Any of these would otherwise end this process, and leave the application's children running.
+	signal.Notify(terminate, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGQUIT)
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 	if err := startAsReaper(cmd); err != nil {
