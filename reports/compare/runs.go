@@ -83,8 +83,10 @@ func newRun(entry reports.Entry, saved *history.Run) (r decision.Run, err error)
 // configOf returns what was in force in a run: the cluster's settings and shape, and the producer's settings.
 func configOf(run *history.Run) map[string]string {
 	config := run.Effective()
-	config["producer acks"] = run.Workload.Acks
-	config["producer idempotence"] = fmt.Sprint(run.Workload.Idempotence)
+	if run.Workload.Acks != "" { // An application that only consumes has no producer.
+		config["producer acks"] = run.Workload.Acks
+		config["producer idempotence"] = fmt.Sprint(run.Workload.Idempotence)
+	}
 	for key, value := range run.Workload.Settings {
 		config["producer "+key] = value
 	}
@@ -106,7 +108,8 @@ func configOf(run *history.Run) map[string]string {
 	return config
 }
 
-// rateOf counts from the first acknowledgement to the last.
+// rateOf counts from the first acknowledgement to the last. The records that ackproof feeds to an application
+// are left out, since their rate is not the application's.
 func rateOf(dir string) (*float64, error) {
 	h, err := history.Open(dir)
 	if err != nil {
@@ -115,7 +118,7 @@ func rateOf(dir string) (*float64, error) {
 	var acked float64
 	var first, last time.Duration
 	err = h.Scan(context.Background(), history.Visitor{Send: func(send history.Send) {
-		if send.Outcome != history.Acked || send.Sentinel {
+		if send.Outcome != history.Acked || send.Sentinel || h.Clients[send.Client].Harness {
 			return
 		}
 		acked++
