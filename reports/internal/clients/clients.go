@@ -4,6 +4,7 @@ package clients
 import (
 	"cmp"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,6 +19,9 @@ const (
 	maxClients = 32
 	maxText    = 200
 )
+
+// uuid matches the part of a client.id that Kafka Streams, for one, makes anew at each start.
+var uuid = regexp.MustCompile(`(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
 
 // Client is one distinct description of an application's clients. A field is empty if it does not apply.
 type Client struct {
@@ -79,6 +83,7 @@ func merge(h *history.History, withNames bool) (distinct []Client, all bool) {
 
 func describe(seen history.Client) Client {
 	clip := func(s string) string { return text.Clip(s, maxText) }
+	seen.ClientID = uuid.ReplaceAllString(seen.ClientID, "{uuid}")
 	c := Client{
 		Software: clip(cmp.Or(seen.Software, "unknown")), Version: clip(seen.Version), Wrapper: clip(seen.Wrapper),
 		ClientID: clip(seen.ClientID), Acks: seen.Acks, Transactional: seen.TransactionalID != "",
@@ -101,14 +106,22 @@ func (c Client) agreesWith(other Client) bool {
 	sameWrites := c.Acks == other.Acks && c.idempotent() == other.idempotent() && c.Transactional == other.Transactional
 	return sameLibrary && sameWrites && c.ClientID == other.ClientID &&
 		agree(c.Compression, other.Compression) && agree(string(c.Isolation), string(other.Isolation)) &&
-		agree(c.Group, other.Group) && agree(c.Commit, other.Commit)
+		agree(c.Group, other.Group) && agree(c.knownCommit(), other.knownCommit())
+}
+
+// knownCommit is empty for a client whose commits, if it made any, did not show whether they come before the work.
+func (c Client) knownCommit() string {
+	if c.Commit == history.CommitsPlainly {
+		return ""
+	}
+	return c.Commit
 }
 
 func (c *Client) complete(other Client) {
 	c.Compression = cmp.Or(c.Compression, other.Compression)
 	c.Isolation = cmp.Or(c.Isolation, other.Isolation)
 	c.Group = cmp.Or(c.Group, other.Group)
-	c.Commit = cmp.Or(c.Commit, other.Commit)
+	c.Commit = cmp.Or(c.knownCommit(), other.Commit, c.Commit)
 	c.CommitInterval = cmp.Or(c.CommitInterval, other.CommitInterval)
 }
 
