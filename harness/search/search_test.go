@@ -12,6 +12,7 @@ import (
 	"github.com/ackproof/ackproof/broker/dist"
 	"github.com/ackproof/ackproof/harness/scenario"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/app"
 	"github.com/ackproof/ackproof/internal/trait"
 	"github.com/ackproof/ackproof/nemesis"
 )
@@ -82,6 +83,15 @@ func TestSchedulesUseEveryKindOfFault(t *testing.T) {
 	for _, s := range generate(t, Exploration{}, 200) {
 		for _, step := range s.Steps {
 			used[step.Kind.Name] = true
+		}
+	}
+	if used["app-kill"] || used["app-pause"] {
+		t.Error("a schedule acts on an application, and there is none")
+	}
+	withApplication := scenario.Overrides{Application: &app.Spec{Command: []string{"true"}}}
+	for _, s := range generate(t, Exploration{Overrides: withApplication}, 60) {
+		for _, step := range s.Steps {
+			used[step.Kind.Name] = used[step.Kind.Name] || step.Kind.Traits.OnApplication
 		}
 	}
 	for _, kind := range nemesis.Kinds() {
