@@ -78,7 +78,8 @@ func TestAnApplicationIsRecordedOnTheWire(t *testing.T) {
 	h.Workload = a.Describe()
 	result, err := checker.Check(t.Context(), h)
 	must(t, err)
-	if result.Verdict != checker.Pass || result.Writes.Acked < 60 || h.Workload.Acks != "all" || !h.Workload.Idempotence {
+	if result.Verdict != checker.Pass || result.Writes.Acked < 60 ||
+		h.Workload.Acks != "all" || !h.Workload.Idempotence {
 		t.Errorf("got %s with %q, %+v and %+v", result.Verdict, result.Reasons, result.Writes, h.Workload)
 	}
 }

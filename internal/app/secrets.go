@@ -42,7 +42,8 @@ func (s *Spec) maskCommand() (shown, masked []string) {
 			continue
 		}
 		prefix, key, value := "", "", arg
-		if parts := assignment.FindStringSubmatch(arg); parts != nil && !strings.HasPrefix(parts[2], "=") && parts[2] != "" {
+		parts := assignment.FindStringSubmatch(arg)
+		if parts != nil && !strings.HasPrefix(parts[2], "=") && parts[2] != "" {
 			prefix, key, value = parts[1]+"=", parts[1], parts[2]
 		} else if flagName.MatchString(s.Command[i]) {
 			key = s.Command[i]

@@ -56,7 +56,8 @@ func TestEveryVersionOfCommitsAndTransactions(t *testing.T) {
 	commit := func(o Observation) *Commit { return o.Commit }
 	inEachVersion(t, kmsg.OffsetCommit, func(w *wire, version int16) {
 		w.exchange(version, &kmsg.OffsetCommitRequest{Group: "g", Topics: []kmsg.OffsetCommitRequestTopic{{
-			Topic: "t", TopicID: topicID, Partitions: []kmsg.OffsetCommitRequestTopicPartition{{Partition: 1, Offset: 8}},
+			Topic: "t", TopicID: topicID,
+			Partitions: []kmsg.OffsetCommitRequestTopicPartition{{Partition: 1, Offset: 8}},
 		}}}, &kmsg.OffsetCommitResponse{Topics: []kmsg.OffsetCommitResponseTopic{{
 			Topic: "t", TopicID: topicID, Partitions: []kmsg.OffsetCommitResponseTopicPartition{{Partition: 1}},
 		}}})
@@ -154,7 +155,9 @@ func TestWhatCannotBeReadIsPassedOnAndReported(t *testing.T) {
 }
 
 func TestAFrameOverTheLimitAndTLSAreRefused(t *testing.T) {
-	for start, want := range map[string]error{"\x06\x40\x00\x01": kafkawire.ErrTooLarge, "\x16\x03\x01\x02": kafkawire.ErrTLS} {
+	for start, want := range map[string]error{
+		"\x06\x40\x00\x01": kafkawire.ErrTooLarge, "\x16\x03\x01\x02": kafkawire.ErrTLS,
+	} {
 		w := newWire(t)
 		_, err := w.conn.Write([]byte(start))
 		w.want(errors.Is(err, want), w.seen[0].Undecoded)(true, want.Error()+", so its connection was closed")
@@ -227,7 +230,8 @@ func FuzzReplies(f *testing.F) {
 	f.Add(uint8(1), uint8(2), replyFrame(2, fetchedOf(messageOf(1, 0, []byte("a"))))[8:])
 	f.Fuzz(func(t *testing.T, kind, version uint8, body []byte) {
 		w, request := newWire(t), requests[int(kind)%len(requests)]
-		w.pass(requestFrame(int16(version)%(request.MaxVersion()+1), request), sized(append([]byte{0, 0, 0, 1}, body...)))
+		frame := requestFrame(int16(version)%(request.MaxVersion()+1), request)
+		w.pass(frame, sized(append([]byte{0, 0, 0, 1}, body...)))
 		_, err := w.conn.Read(make([]byte, 1))
 		w.want(err, w.capture.WaitsSince(100))(io.EOF, false)
 	})

@@ -167,7 +167,8 @@ func producedAt(offset int64, code int16) *kmsg.ProduceResponse {
 
 func fetchFrom(offset int64) *kmsg.FetchRequest {
 	return &kmsg.FetchRequest{Topics: []kmsg.FetchRequestTopic{{
-		Topic: "t", TopicID: topicID, Partitions: []kmsg.FetchRequestTopicPartition{{Partition: 1, FetchOffset: offset}},
+		Topic: "t", TopicID: topicID,
+		Partitions: []kmsg.FetchRequestTopicPartition{{Partition: 1, FetchOffset: offset}},
 	}}}
 }
 

@@ -58,7 +58,8 @@ type script struct {
 func newScript() *script {
 	s := &script{log: map[history.Partition][]string{}, connection: 1, partition: p0, producer: plain}
 	for id := range int64(feeder) {
-		s.see(capture.Observation{Connection: &capture.Connection{ID: id + 1, ClientID: "same", Harness: id+1 == feeder}})
+		connection := capture.Connection{ID: id + 1, ClientID: "same", Harness: id+1 == feeder}
+		s.see(capture.Observation{Connection: &connection})
 	}
 	return s
 }
@@ -107,7 +108,8 @@ func (s *script) send(f fate, records ...string) *capture.Produce {
 }
 
 func (s *script) txn(action capture.TxnAction, outcome history.Outcome) {
-	s.see(capture.Observation{Txn: &capture.TxnRequest{Attempt: s.attempt(outcome), Action: action, Producer: s.producer}})
+	request := capture.TxnRequest{Attempt: s.attempt(outcome), Action: action, Producer: s.producer}
+	s.see(capture.Observation{Txn: &request})
 }
 
 func (s *script) accept(ids ...string) {

@@ -89,7 +89,8 @@ func TestTransactions(t *testing.T) {
 		scripted(t, version+" aborted and sent again", nil, twice(ackedAndHidden, abort, history.Acked, "a"))
 		scripted(t, version+" unknown and absent", nil, twice(ackedAndHidden, commit, history.Unknown, "b"))
 		scripted(t, version+" unknown and present", nil, twice(acked, commit, history.Unknown, "b"))
-		scripted(t, version+" aborted and read", counts{checker.AbortedRead: 1}, twice(acked, abort, history.Acked, "b"))
+		scripted(t, version+" aborted and read", counts{checker.AbortedRead: 1},
+			twice(acked, abort, history.Acked, "b"))
 		scripted(t, version+" lost", counts{checker.LostWrite: 1}, twice(ackedAndLost, commit, history.Acked, "b"))
 	}
 	scripted(t, "a zombie's write is not part of its successor's transaction", nil, func(s *script) {
@@ -169,7 +170,8 @@ func TestACorrectBrokerAndRetryingClientsAlwaysPass(t *testing.T) {
 					s.send([]fate{neverArrived, refused}[random.IntN(2)], records...)
 				}
 				s.connection = 1 + client*10 + random.Int64N(3)
-				offset, last := int64(len(s.log[s.partition])), []fate{acked, storedUnanswered, neverArrived}[random.IntN(3)]
+				offset := int64(len(s.log[s.partition]))
+				last := []fate{acked, storedUnanswered, neverArrived}[random.IntN(3)]
 				s.send(last, records...)
 				if last == storedUnanswered && client > 1 && random.IntN(2) == 0 {
 					again := s.send(neverArrived, records...)
