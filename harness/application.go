@@ -17,11 +17,14 @@ const applicationWritesAroundSteps = 20
 func (r *run) application() testbed.Application { return r.cases[0].application }
 
 // withApplicationStatus says what the application was doing when a wait for it timed out. If the application has
-// exited, err tells of that already.
+// exited, that is the whole error, so that nothing follows the quotation of its output.
 func (r *run) withApplicationStatus(err error) error {
 	application := r.application()
-	if err == nil || application == nil || application.Counts().Failure != nil {
+	if err == nil || application == nil {
 		return err
+	}
+	if failure := application.Counts().Failure; failure != nil {
+		return failure
 	}
 	return fmt.Errorf("%w; %s", err, application.Status())
 }

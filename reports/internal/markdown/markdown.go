@@ -71,6 +71,9 @@ func (d *document) run(r view.Run) {
 	for _, doubt := range r.Doubts() {
 		d.item("Reason", doubt)
 	}
+	for _, line := range r.OutputEnding() {
+		d.item("Output", line)
+	}
 	d.item("Schedule", r.Schedule)
 	d.item("Settings", r.SettingsLine())
 	for _, c := range r.Clients {

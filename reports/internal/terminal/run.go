@@ -32,6 +32,16 @@ func (s Screen) findings(r view.Run) {
 			s.Field("reason", view.Doubtful, doubt)
 		}
 	}
+	label := "output"
+	for _, line := range r.OutputEnding() {
+		s.command(label, text.Plain(line))
+		label = ""
+	}
+	if r.OutputEnding() != nil && r.Writes.Acked == 0 && len(r.Faults) == 0 && len(r.Stories) == 0 {
+		// Nothing was tested, so the other fields would only bury the output.
+		s.command("replay", r.ReplayCommand())
+		return
+	}
 	s.Field("settings", "", r.SettingsLine())
 	for _, c := range r.Clients {
 		s.Field("client", "", c.String())

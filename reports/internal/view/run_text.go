@@ -22,7 +22,7 @@ func (r Run) Gist() string {
 	case r.Verdict == checker.Refused:
 		return "a safety check ended the drill"
 	case r.Verdict != checker.Pass && len(r.Why) > 0:
-		return strings.TrimSuffix(r.Why[0].Text, ".")
+		return strings.TrimSuffix(r.shownReasons()[0].Text, ".")
 	case r.KnownAllowed:
 		return r.describeKnownDefect()
 	case len(expected) > 0:
@@ -88,7 +88,7 @@ var shownElsewhere = []reason.Code{
 
 // Doubts returns the reasons that no other part of a report shows.
 func (r Run) Doubts() []string {
-	return reason.Texts(Filter(r.Why, func(why reason.Reason) bool {
+	return reason.Texts(Filter(r.shownReasons(), func(why reason.Reason) bool {
 		return !slices.Contains(shownElsewhere, why.Code)
 	}))
 }
