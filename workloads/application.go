@@ -54,7 +54,9 @@ func StartApplication(ctx context.Context, spec Spec, env Env) (*Application, er
 	a := &Application{Workload: w, spool: spool, progress: app.NewProgress(spec.Application, w.topic(), w.now)}
 	a.described = w.Describe()
 	a.reconciled = sync.OnceValues(a.reconcile)
-	a.capture = capture.New(capture.Config{Topics: a.idSources(), InputTopic: w.topic(), Now: w.now, Observe: a.observe})
+	a.capture = capture.New(capture.Config{
+		Topics: a.idSources(), InputTopic: w.topic(), Now: w.now, Observe: a.observe,
+	})
 	a.Process = app.NewProcess(spec.Application, app.Env{
 		Supervisor: supervisor, Bootstrap: env.Connection.Loopback, Topic: w.topic(),
 		Now: w.now, Observe: a.observe, OnExit: w.counters.fail,

@@ -33,9 +33,11 @@ func (f *labFlags) addRecordFlagsTo(cmd *cobra.Command) {
 		cmd.Flags().StringVar(value, name, "", applicationFlagUsage+usage)
 	}
 	add(&f.application.ID, "id", "the `part` that names a record: value, key, header:NAME or json:FIELD")
-	add(&f.application.Accepted, "accepted", "a `regex` for the line that says it took on a record; its group is the ID")
+	add(&f.application.Accepted, "accepted",
+		"a `regex` for the line that says it took on a record; its group is the ID")
 	add(&f.application.Feed, "feed", "write its topic's records from this `template`, with {id} replaced by a number")
-	add(&f.application.Processed, "processed", "a `regex` for the line that says a fed record is done; its group is the ID")
+	add(&f.application.Processed, "processed",
+		"a `regex` for the line that says a fed record is done; its group is the ID")
 	add(&f.application.Output, "output", "the `topic` in which a fed record shows as done")
 }
 

@@ -48,7 +48,8 @@ func newTransactions(requests []capture.TxnRequest, sawAll bool) *transactions {
 		last := ts.at(request.Producer, request.Start)
 		switch {
 		case request.Action == capture.TxnExtend && (last == nil || last.ending):
-			opened := &transaction{Txn: history.Txn{ID: int64(len(ts.all)), Outcome: withoutCommit}, start: request.Start}
+			txn := history.Txn{ID: int64(len(ts.all)), Outcome: withoutCommit}
+			opened := &transaction{Txn: txn, start: request.Start}
 			ts.all = append(ts.all, opened)
 			ts.byProducer[request.Producer] = append(ts.byProducer[request.Producer], opened)
 		case last == nil:
