@@ -73,10 +73,25 @@ linters:
           deny: *ours
           allow:
             - github.com/ackproof/ackproof/history
+            - github.com/ackproof/ackproof/internal/app
             - github.com/ackproof/ackproof/internal/backend
+            - github.com/ackproof/ackproof/internal/capture
+            - github.com/ackproof/ackproof/internal/clock
+            - github.com/ackproof/ackproof/internal/host
+            - github.com/ackproof/ackproof/internal/kafkawire
+            - github.com/ackproof/ackproof/internal/reason
+            - github.com/ackproof/ackproof/internal/reconcile
+        application:
+          list-mode: lax
+          files: ["**/internal/{app,capture,forward,reconcile,security}/*.go", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/ackproof/ackproof/history
+            - github.com/ackproof/ackproof/internal/capture
             - github.com/ackproof/ackproof/internal/clock
             - github.com/ackproof/ackproof/internal/kafkawire
             - github.com/ackproof/ackproof/internal/reason
+            - github.com/ackproof/ackproof/internal/text
         broker:
           list-mode: lax
           files: ["**/broker/**", "**/internal/backend/*.go", "!$test"]
@@ -86,8 +101,11 @@ linters:
             - github.com/ackproof/ackproof/history
             - github.com/ackproof/ackproof/internal/backend
             - github.com/ackproof/ackproof/internal/clock
+            - github.com/ackproof/ackproof/internal/forward
             - github.com/ackproof/ackproof/internal/host
+            - github.com/ackproof/ackproof/internal/kafkawire
             - github.com/ackproof/ackproof/internal/proc
+            - github.com/ackproof/ackproof/internal/security
             - github.com/ackproof/ackproof/internal/text
             - github.com/ackproof/ackproof/internal/wire
         nemesis:
@@ -97,7 +115,11 @@ linters:
           allow:
             - github.com/ackproof/ackproof/broker
             - github.com/ackproof/ackproof/history
+            - github.com/ackproof/ackproof/internal/app
+            - github.com/ackproof/ackproof/internal/backend
             - github.com/ackproof/ackproof/internal/kafkawire
+            - github.com/ackproof/ackproof/internal/security
+            - github.com/ackproof/ackproof/internal/text
             - github.com/ackproof/ackproof/internal/trait
             - github.com/ackproof/ackproof/internal/wire
         agent:
@@ -126,8 +148,11 @@ linters:
             - github.com/ackproof/ackproof/broker
             - github.com/ackproof/ackproof/checker
             - github.com/ackproof/ackproof/history
+            - github.com/ackproof/ackproof/internal/app
+            - github.com/ackproof/ackproof/internal/feature
             - github.com/ackproof/ackproof/internal/kafkaconf
             - github.com/ackproof/ackproof/internal/text
+            - github.com/ackproof/ackproof/internal/trait
             - github.com/ackproof/ackproof/nemesis
             - github.com/ackproof/ackproof/workloads
         harness:

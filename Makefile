@@ -17,7 +17,8 @@ AGENTS := $(if $(filter linux,$(shell go env GOOS)),,amd64 arm64)
 UNIT = $$(go list ./... | grep -v -e /e2e -e /examples)
 # These run things concurrently. Their tests also take the checker and the reports through whole runs.
 CONCURRENT := ./broker/... ./cmd/... ./harness ./harness/drill ./harness/suite ./history ./internal/agent \
-	./internal/kafkawire ./internal/wire ./nemesis/... ./workloads
+	./internal/app ./internal/capture ./internal/forward ./internal/kafkawire ./internal/security ./internal/wire \
+	./nemesis/... ./workloads
 
 .PHONY: run build test test-race test-cluster test-long lint bench nightly install dist
 

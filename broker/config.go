@@ -69,6 +69,8 @@ func (s Spec) labConfig() map[string]string {
 		config["offsets.topic.replication.factor"] = strconv.Itoa(s.Brokers)
 		config["transaction.state.log.replication.factor"] = strconv.Itoa(s.Brokers)
 		config["transaction.state.log.min.isr"] = "1"
+		config["share.coordinator.state.topic.replication.factor"] = strconv.Itoa(s.Brokers)
+		config["share.coordinator.state.topic.min.isr"] = "1"
 	}
 	otherMode := "zookeeper."
 	if s.ZooKeeper {

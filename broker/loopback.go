@@ -25,14 +25,18 @@ func (c *labCluster) openLoopback() error {
 		c.forClients.Loopback = append(c.forClients.Loopback, n.loopback.Address())
 	}
 	c.forClients.Reroute = c.rerouteLoopback
+	c.forClients.ProgramEnvironment = c.programEnvironment
 	return nil
 }
 
 func (n *labNode) openLoopback(port int) (err error) {
 	c, address := n.owner, n.addressOf(LoopbackPort)
-	n.loopback, err = forward.Listen(port, func(ctx context.Context) (net.Conn, error) {
-		return c.env.dial(ctx, "tcp", address)
-	})
+	var decrypt forward.Decrypt
+	if listener := c.spec.listeners()[loopbackListener]; listener.TLS {
+		decrypt = func(program net.Conn) net.Conn { return c.credentials.AcceptTLS(program, listener) }
+	}
+	dial := func(ctx context.Context) (net.Conn, error) { return c.env.dial(ctx, "tcp", address) }
+	n.loopback, err = forward.Listen(port, dial, decrypt)
 	if err != nil || c.credentials == nil {
 		return err
 	}

@@ -136,12 +136,9 @@ func (c *labCluster) dialAsClient(ctx context.Context, _, address string) (net.C
 	return security.UnlessOwnLogin(conn, func() (net.Conn, error) { return c.dialWith(ctx, address, login) }), nil
 }
 
-func (c *labCluster) ProgramEnvironment(dir string) ([]string, error) {
+func (c *labCluster) programEnvironment(dir string) ([]string, error) {
 	listener := c.spec.listeners()[clientListener]
 	variables := []string{"ACKPROOF_SECURITY_PROTOCOL=" + listener.Protocol()}
-	if !listener.Secured() {
-		return variables, nil
-	}
 	const settingsFile = "client.properties"
 	files, err := c.userFiles(security.Application)
 	if err != nil {

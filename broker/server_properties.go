@@ -42,6 +42,9 @@ func (n *labNode) serverConfig() map[string]string {
 	if spec.Migrates {
 		n.addMigration(config)
 	}
+	if spec.Tiered {
+		config["remote.log.storage.system.enable"] = "true" // A controller refuses tiered topics without it.
+	}
 	if spec.Tiered && n.Broker {
 		n.addRemoteStore(config)
 	}

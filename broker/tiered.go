@@ -41,7 +41,6 @@ func (n *labNode) addRemoteStore(config map[string]string) {
 	replicas := min(3, c.spec.Brokers)
 	const metadata = "rlmm.config.remote.log.metadata."
 	maps.Copy(config, map[string]string{
-		"remote.log.storage.system.enable":          "true",
 		"remote.log.storage.manager.class.name":     "org.apache.kafka.server.log.remote.storage.LocalTieredStorage",
 		"remote.log.storage.manager.class.path":     n.installed().remoteStore,
 		"remote.log.storage.manager.impl.prefix":    "rsm.config.",

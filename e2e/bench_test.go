@@ -5,7 +5,6 @@ package e2e
 import (
 	"context"
 	"regexp"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -93,10 +92,7 @@ func recordedRate(b *testing.B, cluster *broker.Cluster, topic string, records i
 	var heapMiB []float64
 	for _, more := range []int64{records / 4, records - records/4} {
 		l.awaitAcks(b, more)
-		var memory runtime.MemStats
-		runtime.GC()
-		runtime.ReadMemStats(&memory)
-		heapMiB = append(heapMiB, float64(memory.HeapAlloc)/(1<<20))
+		heapMiB = append(heapMiB, liveHeapMiB())
 	}
 	must(b, l.Drain(b.Context()))
 	must(b, l.recorder.Close())
@@ -105,15 +101,18 @@ func recordedRate(b *testing.B, cluster *broker.Cluster, topic string, records i
 
 func bareRate(b *testing.B, cluster *broker.Cluster, topic string, records int) float64 {
 	createTopic(b, cluster, topic)
-	started := time.Now()
 	connection := cluster.Connection()
-	client, err := kgo.NewClient(
-		kgo.SeedBrokers(connection.Seeds...),
-		kgo.Dialer(connection.Dial),
+	return produceRate(b, topic, records, kgo.SeedBrokers(connection.Seeds...), kgo.Dialer(connection.Dial))
+}
+
+// produceRate writes records of 100 bytes as fast as it can, and returns how many were acknowledged in a second.
+func produceRate(b *testing.B, topic string, records int, connect ...kgo.Opt) float64 {
+	started := time.Now()
+	client, err := kgo.NewClient(append(connect,
 		kgo.DisableClientMetrics(),
 		kgo.MetadataMinAge(100*time.Millisecond),
 		kgo.ProducerBatchCompression(kgo.NoCompression()),
-	)
+	)...)
 	must(b, err)
 	defer client.Close()
 	var acked atomic.Int64

@@ -217,7 +217,9 @@ type result struct {
 
 type entry struct {
 	Name, Verdict, Dir, Kafka, Runtime string
-	Reasons, Known                     []string
+	Reasons, Known, Proofs             []string
+	Given                              []struct{ Key, Status, Why string }
+	Clients                            []struct{ Software, Version, Acks string }
 	Effective                          map[string]string
 	Writes                             struct{ Acked, Refused, Unknown int64 }
 	Anomalies                          map[string]int64
@@ -330,7 +332,7 @@ func leftovers(t testing.TB, runtime string, pid int) (err error) {
 	}
 	if runtime == "docker" {
 		needProgram(t, "docker")
-		for _, list := range [][]string{{"ps", "--all"}, {"network", "ls"}} {
+		for _, list := range [][]string{{"ps", "--all"}, {"network", "ls"}, {"volume", "ls"}} {
 			labels, listErr := exec.Command("docker", append(list, "--format", "{{.Labels}}")...).Output()
 			err = errors.Join(err, listErr)
 			if bytes.Contains(labels, []byte(prefix)) {

@@ -66,3 +66,14 @@ func TestOwnClientSurvivesALeaderKill(t *testing.T) {
 		}
 	}
 }
+
+// An application is judged as it is. This one is a shell loop around kcat.
+func TestOwnApplication(t *testing.T) {
+	const loop = `seq -f 'order-%.0f' 1000000 | while read -r order; do echo "$order"; sleep 0.005; done |
+		kcat -P -b "$ACKPROOF_BOOTSTRAP" -t "$ACKPROOF_TOPIC" -X enable.idempotence=true`
+	application := &ackproof.Application{Command: []string{"sh", "-c", loop}}
+	results := ackproof.Run(t, "leader-kill", ackproof.Options{Kafka: kafka, Application: application})
+	if results[0].Acked == 0 {
+		t.Error("none of the application's writes was seen")
+	}
+}

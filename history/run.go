@@ -115,6 +115,9 @@ type Workload struct {
 	RecordBytes int `json:"record_bytes,omitempty"`
 	// UniqueKeys says that no two records share a key, so that compaction can remove none.
 	UniqueKeys bool `json:"unique_keys,omitempty"`
+	// SecurityProtocol and SASLMechanism are those of a secured lab's listener for clients.
+	SecurityProtocol string `json:"security_protocol,omitempty"`
+	SASLMechanism    string `json:"sasl_mechanism,omitempty"`
 	// Settings are the other client settings that shape the figures, such as time-outs.
 	Settings map[string]string `json:"settings,omitempty"`
 	// Application is set if the workload was the user's own application. Acks and Idempotence are then those of its

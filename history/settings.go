@@ -41,7 +41,7 @@ type GivenStatus string
 const (
 	// Applied is the only status of a setting that is in force.
 	Applied SettingStatus = "applied"
-	// Replaced means that the lab used its own address or path, or left out security.
+	// Replaced means that the lab used a value of its own, such as an address, a path or a certificate, or none.
 	Replaced SettingStatus = "replaced"
 	// Overridden means that a flag, a later line or the scenario decided the value.
 	Overridden SettingStatus = "overridden"

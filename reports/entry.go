@@ -78,6 +78,8 @@ type Entry struct {
 	Cause           *checker.Cause          `json:"cause,omitempty"`
 	Faults          []Fault                 `json:"faults"`
 	Assertions      []history.Assertion     `json:"assertions,omitempty"`
+	// Proofs are sentences that show that features such as TLS or compaction were at work.
+	Proofs []string `json:"proofs,omitempty"`
 	// Stories explain each anomaly, and then the longest outages.
 	Stories []explain.Story `json:"stories,omitempty"`
 	// NotChecked are the checks that the history could not support, and NotTested what the run did not try.

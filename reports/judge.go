@@ -114,6 +114,9 @@ func (e *Entry) addFindings(h *history.History, result checker.Result) {
 		if event.Assertion != nil {
 			e.Assertions = append(e.Assertions, *event.Assertion)
 		}
+		if event.Proof != "" {
+			e.Proofs = append(e.Proofs, event.Proof)
+		}
 	}
 }
 

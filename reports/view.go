@@ -38,7 +38,8 @@ func (e Entry) view() view.Run {
 
 		Expect: e.Expect, Allow: e.Allow, Known: e.Known, KnownAllowed: e.KnownAllowed,
 		Writes: e.Writes, Anomalies: e.Anomalies, Linearizability: e.Linearizability, Cause: e.Cause,
-		Assertions: e.Assertions, Stories: e.Stories, NotChecked: e.NotChecked, NotTested: e.NotTested,
+		Assertions: e.Assertions, Proofs: e.Proofs, Stories: e.Stories,
+		NotChecked: e.NotChecked, NotTested: e.NotTested,
 
 		Faults: convert(e.Faults, func(f Fault) view.Fault { return view.Fault(f) }),
 		Outage: e.Outage, Latency: e.Latency, Cluster: e.Cluster, Errors: e.Errors, Redeliveries: e.Redeliveries,

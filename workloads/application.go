@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"os"
 	"path/filepath"
 	"sync"
 	"time"
@@ -28,6 +29,8 @@ type Application struct {
 	progress *app.Progress
 	capture  *capture.Capture
 	spool    *capture.Spool
+	// loginDir holds the files with which the application may log in.
+	loginDir string
 	// disconnect closes the application's connections.
 	disconnect func()
 
@@ -46,19 +49,23 @@ func StartApplication(ctx context.Context, spec Spec, env Env) (*Application, er
 	if err != nil {
 		return nil, err
 	}
-	spool, err := capture.NewSpool()
+	loginDir, login, err := writeLogin(env)
 	if err != nil {
 		return nil, err
 	}
+	spool, err := capture.NewSpool()
+	if err != nil {
+		return nil, errors.Join(err, os.RemoveAll(loginDir))
+	}
 	w := newWorkload(spec, appendPattern(), producerClient{describe: describeApplication}, env)
 	a := &Application{Workload: w, spool: spool, progress: app.NewProgress(spec.Application, w.topic(), w.now)}
-	a.described = w.Describe()
+	a.loginDir, a.described = loginDir, w.Describe()
 	a.reconciled = sync.OnceValues(a.reconcile)
 	a.capture = capture.New(capture.Config{
 		Topics: a.idSources(), InputTopic: w.topic(), Now: w.now, Observe: a.observe,
 	})
 	a.Process = app.NewProcess(spec.Application, app.Env{
-		Supervisor: supervisor, Bootstrap: env.Connection.Loopback, Topic: w.topic(),
+		Supervisor: supervisor, Bootstrap: env.Connection.Loopback, Topic: w.topic(), Login: login,
 		Now: w.now, Observe: a.observe, OnExit: w.counters.fail,
 		Log: func(at time.Duration, line string) { env.Recorder.Log(history.ApplicationLog, at, line) },
 	})
@@ -69,6 +76,20 @@ func StartApplication(ctx context.Context, spec Spec, env Env) (*Application, er
 	}
 	a.startOwnClients()
 	return a, nil
+}
+
+// writeLogin gives a secured lab's credentials to the application, which need not use them. dir may be empty.
+func writeLogin(env Env) (dir string, variables []string, err error) {
+	if !env.Connection.Security.Secured() {
+		return "", []string{"ACKPROOF_SECURITY_PROTOCOL=PLAINTEXT"}, nil
+	}
+	if dir, err = os.MkdirTemp("", "ackproof-login-"); err != nil {
+		return "", nil, err
+	}
+	if variables, err = env.Connection.ProgramEnvironment(dir); err != nil {
+		return "", nil, errors.Join(err, os.RemoveAll(dir))
+	}
+	return dir, variables, nil
 }
 
 func describeApplication(w *Workload, described *history.Workload) {
@@ -211,7 +232,7 @@ func (a *Application) Close() {
 		if err == nil {
 			err = run.Save(a.env.Recorder, a.readToEnd, &a.described)
 		}
-		if err := errors.Join(err, a.spool.Close()); err != nil {
+		if err := errors.Join(err, a.spool.Close(), os.RemoveAll(a.loginDir)); err != nil {
 			a.env.Recorder.Event(history.Event{Time: a.now(), Code: reason.WorkloadDidNotFinish, Doubt: err.Error()})
 			_ = a.markUnrecorded(err)
 		}

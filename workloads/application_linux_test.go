@@ -54,7 +54,8 @@ func TestAnApplicationIsRecordedOnTheWire(t *testing.T) {
 	spec.Application = &app.Spec{Command: []string{os.Args[0], "take-orders"}, Accepted: `took (\d+)`}
 	f, env := newFixture(t, spec, history.Run{}, nil)
 	address := env.Connection.Seeds[0]
-	port, err := forward.Listen(0, func(context.Context) (net.Conn, error) { return nil, syscall.ECONNREFUSED })
+	refuse := func(context.Context) (net.Conn, error) { return nil, syscall.ECONNREFUSED }
+	port, err := forward.Listen(0, refuse, nil)
 	must(t, err)
 	defer port.Close()
 	env.DirectDial, env.Connection.Loopback = env.Connection.Dial, []string{port.Address()}

@@ -143,6 +143,9 @@ func (w *Workload) Describe() history.Workload {
 		UniqueKeys:  w.needsKeys(),
 	}
 	w.producerClient.describe(w, &described)
+	if listener := w.env.Connection.Security; listener.Secured() {
+		described.SecurityProtocol, described.SASLMechanism = listener.Protocol(), listener.Mechanism
+	}
 	if w.group != nil && !w.pattern.shares {
 		described.Commit = w.spec.Commit
 		described.GroupProtocol = w.group.protocol

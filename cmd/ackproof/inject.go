@@ -17,7 +17,7 @@ func (c *cli) injectCommand() *cobra.Command {
 	var request labRequest
 	var kinds []string
 	for _, kind := range nemesis.Kinds() {
-		if !kind.Group && !kind.Upgrade { // The others need a scenario.
+		if !kind.Group && !kind.Upgrade && !kind.Traits.Migrates { // The others need a scenario.
 			kinds = append(kinds, kind.Name)
 		}
 	}

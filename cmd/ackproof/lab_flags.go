@@ -55,6 +55,12 @@ func (f *labFlags) addTo(cmd *cobra.Command) {
 	flags.StringArrayVar(&f.config, "config", nil,
 		"take the lab's shape and settings from this `file`: properties, Compose or Strimzi (repeatable)")
 	flags.BoolVar(&f.overrides.ZooKeeper, "zookeeper", false, "run on a ZooKeeper ensemble, with Kafka 3.x or older")
+	flags.StringVar(&f.overrides.Security, "security", "",
+		"secure every listener with this `protocol`: none, ssl, mtls, sasl-plaintext or sasl-ssl")
+	complete(cmd, "security", []string{"none", "ssl", "mtls", "sasl-plaintext", "sasl-ssl"})
+	flags.IntVar(&f.overrides.LogDirs, "log-dirs", 0,
+		"give each broker this `number` of log directories, each its own disk")
+	flags.BoolVar(&f.overrides.Tiered, "tiered", false, "offload the topics' segments to a remote store")
 	flags.StringToIntVar(&f.overrides.Features, "feature", nil,
 		"format the cluster with this feature level, as in transaction.version=0 (repeatable)")
 }

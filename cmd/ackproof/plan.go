@@ -10,6 +10,7 @@ import (
 
 	"github.com/ackproof/ackproof/harness/scenario"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/security"
 	"github.com/ackproof/ackproof/internal/text"
 	"github.com/ackproof/ackproof/workloads"
 )
@@ -39,6 +40,10 @@ type clusterPlan struct {
 	Controllers int               `json:"controllers"`
 	Combined    bool              `json:"combined"`
 	ZooKeeper   bool              `json:"zookeeper"`
+	Security    string            `json:"security,omitempty"`
+	ACLs        bool              `json:"acls,omitempty"`
+	LogDirs     int               `json:"log_dirs,omitempty"`
+	Tiered      bool              `json:"tiered,omitempty"`
 	Racks       []string          `json:"racks,omitempty"`
 	Features    map[string]string `json:"features,omitempty"`
 	Broker      map[string]string `json:"broker_settings,omitempty"`
@@ -124,7 +129,10 @@ func planCluster(s *scenario.Scenario) *clusterPlan {
 	plan := &clusterPlan{
 		Kafka: s.Kafka.Flag()[1], UpgradeTo: s.To, Brokers: c.Brokers, Controllers: c.Controllers, Combined: c.Combined,
 		ZooKeeper: c.ZooKeeper, Racks: c.Racks, Features: map[string]string{}, LabSettings: c.LabSettings(),
-		Broker: maskedSettings(c.Config, c.Files.Broker),
+		Broker: maskedSettings(c.Config, c.Files.Broker), ACLs: c.ACLs, LogDirs: c.LogDirs, Tiered: c.Tiered,
+	}
+	if clients := security.ListenerFor(c.Security, c.SASLMechanism); clients.Secured() {
+		plan.Security = clients.String()
 	}
 	if !c.ZooKeeper {
 		plan.Controller = maskedSettings(c.Config, c.Files.Controller)
@@ -159,6 +167,7 @@ func planCase(s *scenario.Scenario, c scenario.Case) casePlan {
 		effective["acks"] = w.Acks
 		effective["enable.idempotence"] = strconv.FormatBool(w.Idempotent())
 	}
+	effective["security.protocol"] = security.ListenerFor(s.Cluster.Security, s.Cluster.SASLMechanism).Protocol()
 	if w.Retries != nil {
 		effective["retries"] = strconv.Itoa(*w.Retries)
 	}

@@ -69,6 +69,18 @@ func (p *clusterPlan) summary() string {
 		quorum = text.Counted(p.Controllers, "combined controller")
 	}
 	summary := fmt.Sprintf("Kafka %s, %s, %s", p.Kafka, text.Counted(p.Brokers, "broker"), quorum)
+	if p.Security != "" {
+		summary += ", " + p.Security
+	}
+	if p.ACLs {
+		summary += ", ACLs"
+	}
+	if p.LogDirs > 1 {
+		summary += fmt.Sprintf(", %d log directories a broker", p.LogDirs)
+	}
+	if p.Tiered {
+		summary += ", tiered storage"
+	}
 	if p.UpgradeTo != "" {
 		summary += ", upgraded to " + p.UpgradeTo
 	}

@@ -30,6 +30,9 @@ async function main() {
     try {
       await producer.send({ topic, messages })
       acknowledged += messages.length
+      for (const message of messages) {
+        console.log(`sent ${message.key}`)
+      }
     } catch (error) {
       console.error(`failed ${messages.map((message) => message.key).join(' ')}: ${error}`)
     }

@@ -17,6 +17,7 @@ parser.add_argument("--acks", choices=["1", "all"], default="all", help="all als
 parser.add_argument("--compression", choices=["none", "gzip", "snappy", "lz4", "zstd"], default="none")
 parser.add_argument("--request-timeout-ms", type=int, metavar="N", help="how long a broker may wait for its replicas")
 parser.add_argument("--give-up-ms", type=int, metavar="N", help="silently drop an order that takes longer to deliver")
+parser.add_argument("--log-in", action="store_true", help="use TLS and SASL as the ACKPROOF_ variables say")
 args = parser.parse_args()
 
 config = {
@@ -29,6 +30,18 @@ if args.request_timeout_ms is not None:
     config["request.timeout.ms"] = args.request_timeout_ms
 if args.give_up_ms is not None:
     config["message.timeout.ms"] = args.give_up_ms
+if args.log_in:
+    for setting, variable in {
+        "security.protocol": "ACKPROOF_SECURITY_PROTOCOL",
+        "ssl.ca.location": "ACKPROOF_CA_FILE",
+        "ssl.certificate.location": "ACKPROOF_CERTIFICATE_FILE",
+        "ssl.key.location": "ACKPROOF_KEY_FILE",
+        "sasl.mechanism": "ACKPROOF_SASL_MECHANISM",
+        "sasl.username": "ACKPROOF_USERNAME",
+        "sasl.password": "ACKPROOF_PASSWORD",
+    }.items():
+        if variable in os.environ:
+            config[setting] = os.environ[variable]
 
 running = True
 acknowledged = 0

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ackproof/ackproof/broker"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/trait"
 	"github.com/ackproof/ackproof/nemesis"
 )
 
@@ -48,11 +49,13 @@ func (s *Scenario) Drill() *history.Drill {
 			Hold:             step.For,
 			Unavailable:      budget.Unavailable,
 			ControllerSwitch: budget.ControllerSwitch,
-			AtController:     slices.Contains(nemesis.TargetsOf(step.Fault), "controller"),
+			AtController:     slices.ContainsFunc(nemesis.TargetsOf(step.Fault), isActiveController),
 		})
 	}
 	return drill
 }
+
+func isActiveController(target string) bool { return trait.DrillRoles[target].ActiveController }
 
 // CheckStepNames refuses faults that a drill's checkpoints could not tell apart: two of one name, or two at once.
 func (s *Scenario) CheckStepNames(file string) error {

@@ -227,8 +227,8 @@ func TestASafeScenarioDiffersFromItsControlByOneSetting(t *testing.T) {
 			t.Errorf("%s differs from its control in %d lines, or allows an anomaly", name, differences)
 		}
 	}
-	if pairs != 13 {
-		t.Errorf("there are %d pairs, want 13", pairs)
+	if pairs != 14 {
+		t.Errorf("there are %d pairs, want 14", pairs)
 	}
 }
 

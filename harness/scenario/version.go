@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/ackproof/ackproof/broker/dist"
+	"github.com/ackproof/ackproof/workloads"
 )
 
 // chooseKafka settles the version to start on, the version to upgrade to, and whether the cluster has ZooKeeper.
@@ -103,8 +104,19 @@ func (s *Scenario) TooOld(version string) string {
 	if slices.ContainsFunc(s.Cases, Case.usesConsumerProtocol) && !dist.AtLeast(needs, "4.0") {
 		needs = "4.0"
 	}
-	if needs == "" || dist.AtLeast(version, needs) {
-		return s.Cluster.Lacks(version)
+	if needs != "" && !dist.AtLeast(version, needs) {
+		return fmt.Sprintf("it needs Kafka %s or later, and this is %s", needs, version)
 	}
-	return fmt.Sprintf("it needs Kafka %s or later, and this is %s", needs, version)
+	usesShareGroup := func(c Case) bool { return c.Workload.Kind == workloads.Share }
+	if slices.ContainsFunc(s.Cases, usesShareGroup) && s.shareGroupsAreOff() {
+		return "share groups are off at this cluster's feature levels; pass --feature share.version=1"
+	}
+	return s.Cluster.Lacks(version)
+}
+
+func (s *Scenario) shareGroupsAreOff() bool {
+	if level, isSet := s.Cluster.Features["share.version"]; isSet {
+		return level == 0
+	}
+	return s.Cluster.MetadataVersion != "" && !dist.AtLeast(releaseOf(s.Cluster.MetadataVersion), shareGroupsSince)
 }

@@ -98,7 +98,11 @@ func (e *episodeBuilder) addRandomFault() addedFault {
 	for {
 		kind := *pick(e.random, weighted...)
 		choice := pick(e.random, e.space.choicesOf(kind, setup)...)
-		at := e.drawTarget(kind.Traits.Search.Targets, choice.Harm)
+		allowed := kind.Traits.Search.Targets
+		if choice.BrokersOnly {
+			allowed = trait.BrokersOnly
+		}
+		at := e.drawTarget(allowed, choice.Harm)
 		if e.space.holdsOnlyMetadata(at) || e.countHarm(choice) {
 			return e.addFault(kind, at, choice.Settings)
 		}

@@ -84,9 +84,6 @@ func TestASearchSavesEachScheduleAndDropsTheRunsThatPassed(t *testing.T) {
 		t.Fatalf("got %+v", result.Scenarios)
 	}
 	for _, entry := range result.Scenarios {
-		if strings.Contains(entry.Headline(), "nothing shows that compaction ran") {
-			continue // The fake has no log cleaner, so a keyed schedule cannot pass on it.
-		}
 		if entry.Verdict != checker.Pass || len(entry.Faults) != 1 || entry.Cleanup != history.CleanupVerified {
 			t.Errorf("got %s, with %d faults and cleanup %q", entry.Headline(), len(entry.Faults), entry.Cleanup)
 		}

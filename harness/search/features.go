@@ -33,6 +33,20 @@ func (s *space) shareStateReplicas() int {
 	return s.setting("share.coordinator.state.topic.replication.factor", 3)
 }
 
+// offloads says whether the workload's topic has tiered storage, which Kafka does not give to a compacted one.
+func (s *space) offloads(workload string) bool {
+	own := s.topic.Spec("topic", s.cluster).Config
+	return workload != workloads.Keyed && own["remote.storage.enable"] == "true"
+}
+
+// canMigrate says whether the cluster is sure to be able to leave ZooKeeper.
+func (s *space) canMigrate() bool {
+	migrating := s.cluster
+	migrating.Migrates = true
+	versionIsKnown := s.kafka.Image == "" && s.kafka.Home == ""
+	return s.cluster.ZooKeeper && versionIsKnown && migrating.Lacks(s.kafka.Release()) == ""
+}
+
 // addFeatureSettings adds what the file's workload needs of the topic and the brokers.
 func (f *scenarioFile) addFeatureSettings() {
 	config := map[string]string{}

@@ -104,6 +104,8 @@ func (s *space) setup(workload string, earlierFaults int) trait.Setup {
 		CommitsOffsets: workload == workloads.Group,
 		Commits:        spec.Transactional(),
 		Aborts:         workload == workloads.Transaction, // A pipeline aborts only when something has gone wrong.
+		Offloads:       s.offloads(workload),
+		CanMigrate:     s.canMigrate(),
 		EarlierFaults:  earlierFaults,
 	}
 }

@@ -17,7 +17,7 @@ var (
 	controls = []string{
 		"acks1-isolated-leader", "retry-duplicates", "auto-commit-loss", "restart-duplicates", "skipped-marker",
 		"unclean-election", "min-isr1-disk-loss", "last-replica-standing", "power-loss-all",
-		"late-end-txn", "late-produce", "rack-loss", "forgotten-partition",
+		"late-end-txn", "late-produce", "rack-loss", "forgotten-partition", "deleted-key-returns",
 	}
 	nightly = []string{
 		"leader-kill", "leader-isolate", "iptables-drop", "acks1-isolated-leader",

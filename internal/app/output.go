@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"errors"
 	"io"
+	"os"
 	"regexp"
 	"strings"
 	"sync"
@@ -35,7 +36,7 @@ type output struct {
 }
 
 func newOutput(spec *Spec, env Env) *output {
-	o := &output{mask: spec.newOutputMask(), env: env}
+	o := &output{mask: spec.newOutputMask(append(os.Environ(), env.Login...)), env: env}
 	if spec.Accepted != "" {
 		o.accepted = regexp.MustCompile(spec.Accepted)
 	}

@@ -37,6 +37,8 @@ type Env struct {
 	Supervisor string
 	Bootstrap  []string
 	Topic      string
+	// Login holds the variables that say how to log in to the lab.
+	Login []string
 
 	Now     func() time.Duration
 	Observe func(capture.Observation)
@@ -106,7 +108,7 @@ func (p *Process) supervisorCommand(device *os.File) *exec.Cmd {
 		args = append(args, fill.Replace(arg))
 	}
 	cmd := exec.Command(p.env.Supervisor, args...)
-	cmd.Env = append(os.Environ(),
+	cmd.Env = append(append(os.Environ(), p.env.Login...),
 		"ACKPROOF_BOOTSTRAP="+bootstrap, "ACKPROOF_TOPIC="+p.env.Topic, "TERM=dumb", "NO_COLOR=1", "PYTHONUNBUFFERED=1")
 	cmd.Stdout, cmd.Stderr = device, device
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // Ctrl-C is for ackproof, which then ends the application.

@@ -79,10 +79,10 @@ func absolute(path string) string {
 // newOutputMask returns a function that takes secrets out of a line of the application's output: the masked arguments
 // and the secret environment variables that it may echo, whatever follows a word such as "password=", and the body of
 // a PEM block. The function is not safe for concurrent use.
-func (s *Spec) newOutputMask() func(line string) string {
+func (s *Spec) newOutputMask(environment []string) func(line string) string {
 	const shortestSecret = 6 // Masking a shorter word everywhere would leave the output unreadable.
 	_, secrets := s.maskCommand()
-	for _, variable := range os.Environ() {
+	for _, variable := range environment {
 		name, value, _ := strings.Cut(variable, "=")
 		if text.Secret(name, value) && name != "PWD" && name != "OLDPWD" {
 			secrets = append(secrets, value)

@@ -63,6 +63,9 @@ type Connection struct {
 	// Reroute has the connections to Loopback go through dial. When restore returns, they are all closed.
 	// It is nil if Loopback is empty.
 	Reroute func(dial BrokerDialer) (restore func())
+	// ProgramEnvironment writes into dir what a program needs in order to log in at Loopback, and returns variables
+	// that say so. It needs a Security that asks for something.
+	ProgramEnvironment func(dir string) ([]string, error)
 	// Security is the listener that Dial secures its connections for, in a lab.
 	Security security.Listener
 	// ViaAgent says that Dial goes through an agent, because the nodes' own addresses are out of reach.

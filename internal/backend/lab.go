@@ -19,8 +19,6 @@ type Lab interface {
 	RenewCertificates(ctx context.Context, node int32) error
 	// RotatePassword changes the workload's SCRAM password, on the brokers and then in the clients.
 	RotatePassword(ctx context.Context) (string, error)
-	// ProgramEnvironment writes into dir what a program needs in order to log in, and returns variables that say so.
-	ProgramEnvironment(dir string) ([]string, error)
 
 	// LogDirs describes a broker's log directories, in the order of its settings.
 	LogDirs(ctx context.Context, broker int32) ([]LogDir, error)

@@ -54,8 +54,6 @@ func (f *features) RotatePassword(context.Context) (string, error) {
 	return "the password is new", f.do("rotate-password")
 }
 
-func (f *features) ProgramEnvironment(string) ([]string, error) { return nil, nil }
-
 // LogDirs has all of a broker's replicas in the first log directory, or in the one that they were last moved to.
 func (f *features) LogDirs(_ context.Context, broker int32) ([]backend.LogDir, error) {
 	f.mu.Lock()

@@ -164,6 +164,9 @@ func (w *workload) FinalRead(
 		sentinels[key] = end - 1
 		records := slices.Clone(p.records[min(w.cluster.LostWrites, len(p.records)-1):])
 		now := time.Since(w.env.Started)
+		if workloads.Compacted(w.env.Topics[0]) {
+			w.env.Recorder.Event(history.Event{Time: now, Compaction: &history.Compaction{Partition: key}})
+		}
 		w.env.Recorder.Bounds(history.Bounds{
 			Partition: key, Since: now, Time: now, LastStable: end, HighWatermark: end,
 		})

@@ -25,6 +25,9 @@ const (
 // Dial connects to the broker.
 type Dial func(ctx context.Context) (net.Conn, error)
 
+// Decrypt returns what a client sends and receives in plain text. It may wait for the client's first byte.
+type Decrypt func(client net.Conn) net.Conn
+
 // state is what a port does with an attempt to connect.
 type state int
 
@@ -39,6 +42,7 @@ type Port struct {
 	address     string
 	reservation io.Closer
 	dial        Dial
+	decrypt     Decrypt
 
 	open       context.Context
 	markClosed context.CancelFunc
@@ -53,12 +57,13 @@ type Port struct {
 }
 
 // Listen opens a port, or any free one for zero. It accepts every connection until FollowBroker is called.
-func Listen(port int, dial Dial) (*Port, error) {
+// With a nil decrypt, every client's bytes go on as they came.
+func Listen(port int, dial Dial, decrypt Decrypt) (*Port, error) {
 	listener, err := listen(fmt.Sprintf("127.0.0.1:%d", port))
 	if err != nil {
 		return nil, err
 	}
-	p := &Port{address: listener.Addr().String(), dial: dial, listener: listener}
+	p := &Port{address: listener.Addr().String(), dial: dial, decrypt: decrypt, listener: listener}
 	if p.reservation, err = reserve(listener); err != nil {
 		listener.Close() //nolint:errcheck // It has accepted nothing.
 		return nil, err

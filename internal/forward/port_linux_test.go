@@ -29,7 +29,7 @@ func greeting(first byte) Dial {
 }
 
 func open(t *testing.T, dial Dial) *Port {
-	port, err := Listen(0, dial)
+	port, err := Listen(0, dial, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -68,12 +68,16 @@ func (r *route) relay(client *net.TCPConn) {
 		}
 	}()
 
+	plain := net.Conn(client)
+	if r.port.decrypt != nil {
+		plain = r.port.decrypt(client)
+	}
 	var requests sync.WaitGroup
 	requests.Go(func() {
-		_, _ = io.Copy(broker, client) // Closing the broker's side reports any error to the other direction.
+		_, _ = io.Copy(broker, plain) // Closing the broker's side reports any error to the other direction.
 		broker.Close()
 	})
-	_, err = io.Copy(client, broker)
+	_, err = io.Copy(plain, broker)
 	broker.Close()
 	r.brokerEnded(client, err)
 	client.Close() //nolint:errcheck // This only wakes the read of requests.

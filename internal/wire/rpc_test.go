@@ -27,7 +27,7 @@ func TestARenewalNeverWaitsForADisk(t *testing.T) {
 	entered, thaw := make(chan struct{}), make(chan struct{})
 	defer close(thaw)
 	Renew.Handle(s, func(Nothing) (Nothing, error) { return Nothing{}, nil })
-	Disk.Handle(s, func(DiskOp) (DiskReport, error) {
+	Disk.Handle(s, func(DiskRequest) (DiskReport, error) {
 		close(entered)
 		<-thaw
 		return DiskReport{}, nil
@@ -36,7 +36,7 @@ func TestARenewalNeverWaitsForADisk(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	stalled := make(chan error)
 	go func() {
-		_, err := Disk.Call(ctx, client, Try)
+		_, err := Disk.Call(ctx, client, DiskRequest{Op: Try})
 		stalled <- err
 	}()
 	<-entered

@@ -30,6 +30,9 @@ func setupOf(r Run) map[string]string {
 		KeyLabSettings: strings.Join(r.LabSettings, " "),
 	}
 	maps.Copy(setup, r.Effective)
+	if setup["security.protocol"] == "PLAINTEXT" {
+		delete(setup, "security.protocol") // Results from before labs had security do not name it.
+	}
 	for _, s := range r.UserSettings {
 		if s.Status == history.Applied {
 			setup[strings.Join(s.For, " and ")+" setting "+s.Key] = s.Value

@@ -86,6 +86,9 @@ func (d *document) run(r view.Run) {
 		d.item("Fault", f.ProofLine())
 		d.item("Recovery", r.RecoveryLine(f))
 	}
+	for _, proof := range r.Proofs {
+		d.item("Proof", proof)
+	}
 	for _, limit := range r.NotChecked {
 		d.item("Not checked", limit)
 	}

@@ -2,6 +2,7 @@
 package settings
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -54,6 +55,10 @@ func Effective(h *history.History) map[string]string {
 	}
 	if h.Run == nil {
 		return effective
+	}
+	if h.Run.Drill == nil || h.Run.Drill.Mode == history.OnLab {
+		effective.add("security.protocol", cmp.Or(h.Workload.SecurityProtocol, "PLAINTEXT"))
+		effective.add("sasl.mechanism", h.Workload.SASLMechanism)
 	}
 	for _, node := range h.Run.Nodes {
 		for _, key := range brokerKeys {

@@ -55,6 +55,9 @@ func (s Screen) findings(r view.Run) {
 			s.Field("held", "", a.Claim+": "+a.Observed)
 		}
 	}
+	for _, proof := range r.Proofs {
+		s.Field("proof", "", proof)
+	}
 	s.stories(r)
 	// How much an application's pass proves depends on the flags, so its user is told even then.
 	if r.Verdict != checker.Pass || r.Application != nil {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/feature"
 	"github.com/ackproof/ackproof/internal/text"
 )
 
@@ -91,7 +92,7 @@ func untriedFamilies(faults []history.Fault) []string {
 func notInForce(all []history.Setting) []string {
 	applied := map[string]bool{}
 	for _, s := range all {
-		if s.Status == history.Applied {
+		if s.Status == history.Applied || feature.StoodIn(s) {
 			applied[s.Key] = true
 		}
 	}

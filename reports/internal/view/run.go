@@ -52,6 +52,7 @@ type Run struct {
 	Linearizability       checker.Linearizability
 	Cause                 *checker.Cause
 	Assertions            []history.Assertion
+	Proofs                []string
 	Stories               []explain.Story
 	NotChecked, NotTested []string
 
