@@ -122,7 +122,8 @@ type Result struct {
 func Run(t testing.TB, nameOrFile string, options Options) []Result {
 	t.Helper()
 	where := options.Kafka.where(t)
-	s, err := scenario.Load(nameOrFile, scenario.Overrides{Kafka: where.Kafka, Application: options.Application.spec(t)})
+	overrides := scenario.Overrides{Kafka: where.Kafka, Application: options.Application.spec(t)}
+	s, err := scenario.Load(nameOrFile, overrides)
 	must(t, err)
 	if s.LacksApplication() {
 		t.Fatalf("ackproof: %s acts on your application; set Options.Application", nameOrFile)

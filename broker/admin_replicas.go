@@ -42,7 +42,9 @@ func (n *kafkaNode) Offsets(ctx context.Context, p history.Partition) (backend.O
 }
 
 // listOffset asks as a consumer does if the replica is None.
-func (n *kafkaNode) listOffset(ctx context.Context, p history.Partition, replica int32, timestamp int64) (int64, error) {
+func (n *kafkaNode) listOffset(
+	ctx context.Context, p history.Partition, replica int32, timestamp int64,
+) (int64, error) {
 	request := kmsg.NewPtrListOffsetsRequest()
 	request.ReplicaID = replica
 	request.Topics = []kmsg.ListOffsetsRequestTopic{{

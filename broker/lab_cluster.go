@@ -154,6 +154,9 @@ func (c *labCluster) createMachines(ctx context.Context) error {
 	}
 	c.forClients.ViaAgent = c.env.viaClient
 	for _, n := range c.labNodes {
+		if c.credentials != nil { // Kafka 3.9 logs the remote log metadata manager's passwords (KAFKA-18371).
+			n.machine.maskSecrets = c.credentials.Mask
+		}
 		n.agent = n.machine.agent
 		n.public.Agent, n.public.Address = n.machine.agent, n.machine.address
 	}

@@ -52,7 +52,8 @@ func (c *labCluster) LogDirs(ctx context.Context, broker int32) ([]backend.LogDi
 		for _, topic := range listed.Topics {
 			for _, p := range topic.Partitions {
 				if !p.IsFuture {
-					dirs[i].Replicas = append(dirs[i].Replicas, history.Partition{Topic: topic.Topic, Index: p.Partition})
+					replica := history.Partition{Topic: topic.Topic, Index: p.Partition}
+					dirs[i].Replicas = append(dirs[i].Replicas, replica)
 				}
 			}
 		}

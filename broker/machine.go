@@ -13,6 +13,8 @@ type machine struct {
 	name    string
 	ownDisk bool
 	logDirs int
+	// maskSecrets is applied to each line that a process prints. It may be nil.
+	maskSecrets func(line string) string
 
 	// These are set by create.
 	address netip.Addr

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -36,11 +37,23 @@ func (c *labCluster) AddMetadata(ctx context.Context, name string) error {
 		}
 		return Refusal(reply.Entries[0].ErrorCode, reply.Entries[0].ErrorMessage)
 	})
-	if err != nil || !c.spec.ACLs {
+	if err == nil && c.spec.ACLs {
+		acl := allow("User:"+name, kmsg.ACLOperationRead, kmsg.ACLResourceTypeTopic, name)
+		err = c.createACLs(ctx, []kmsg.CreateACLsRequestCreation{acl})
+	}
+	if err != nil {
 		return err
 	}
-	acl := allow("User:"+name, kmsg.ACLOperationRead, kmsg.ACLResourceTypeTopic, name)
-	return c.createACLs(ctx, []kmsg.CreateACLsRequestCreation{acl})
+	// In dual-write, ZooKeeper and so the brokers learn of a change only after it was acknowledged.
+	return c.onEveryBroker(ctx, func(n *labNode) error {
+		known, err := c.Metadata(ctx, n.ID)
+		for _, owner := range []string{" of topic " + name, " of user " + name} {
+			if !slices.ContainsFunc(known, func(line string) bool { return strings.HasSuffix(line, owner) }) {
+				return cmp.Or(err, errors.New("it does not list the new setting"+owner))
+			}
+		}
+		return nil
+	})
 }
 
 func (c *labCluster) Metadata(ctx context.Context, broker int32) ([]string, error) {

@@ -40,6 +40,9 @@ func (m *machine) spawn(ctx context.Context, argv []string, onLine func(string))
 				p.code = output.Code
 				return
 			}
+			if m.maskSecrets != nil {
+				output.Line = m.maskSecrets(output.Line)
+			}
 			const linesKept = 500
 			if len(p.tail) == linesKept {
 				p.tail = p.tail[1:]

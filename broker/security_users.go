@@ -95,7 +95,7 @@ func scramUpsertion(
 	return upsertion, err
 }
 
-// workloadACLs let the workload and an application use any topic, group and transactional ID, but not change the cluster.
+// workloadACLs let the clients use any topic, group and transactional ID, but not change the cluster.
 func workloadACLs() []kmsg.CreateACLsRequestCreation {
 	var acls []kmsg.CreateACLsRequestCreation
 	for _, principal := range append(security.Client.Principals(), security.Application.Principals()...) {

@@ -118,7 +118,8 @@ func TestAnApplicationsChildrenDoNotOutliveAKilledRun(t *testing.T) {
 	runtime := anyRuntime(t)
 	pidFile := filepath.Join(t.TempDir(), "child")
 	script := writeFile(t, "daemon.sh", `setsid sh -c 'trap "" TERM; echo $$ >"$0"; exec sleep 600' "$1" & wait`)
-	p := start(t, ackproof("run", "leader-kill", "--runtime", runtime, "--out", t.TempDir(), "--", "sh", script, pidFile))
+	args := []string{"run", "leader-kill", "--runtime", runtime, "--out", t.TempDir(), "--", "sh", script, pidFile}
+	p := start(t, ackproof(args...))
 	var child int
 	eventually(t, 5*time.Minute, func() error {
 		content, _ := os.ReadFile(pidFile)

@@ -16,6 +16,7 @@ import (
 	"github.com/ackproof/ackproof/broker/dist"
 	"github.com/ackproof/ackproof/harness/scenario"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/feature"
 	"github.com/ackproof/ackproof/internal/reason"
 	"github.com/ackproof/ackproof/internal/testbed"
 	"github.com/ackproof/ackproof/nemesis"
@@ -201,7 +202,8 @@ func (c *runningCase) finalRead(ctx context.Context) {
 		c.doubt(reason.FinalReadDidNotFinish, "the final read did not finish", err)
 		return
 	}
-	if slices.ContainsFunc(c.description.Topics, workloads.Compacted) || slices.ContainsFunc(c.description.Topics, tiered) {
+	topics := c.description.Topics
+	if slices.ContainsFunc(topics, workloads.Compacted) || slices.ContainsFunc(topics, feature.Offloads) {
 		return // Each replica compacts, or drops what has been offloaded, in its own time, so their logs may differ.
 	}
 	for _, p := range partitions {

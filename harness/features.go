@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/ackproof/ackproof/broker"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/feature"
 	"github.com/ackproof/ackproof/internal/reason"
 	"github.com/ackproof/ackproof/internal/text"
 )
@@ -17,7 +19,7 @@ func (r *run) proveFeatures(ctx context.Context) {
 	if r.cluster.Lab() == nil {
 		return
 	}
-	prove := func(feature string, record func(history.Event), find func(context.Context) (string, error)) {
+	prove := func(name string, record func(history.Event), find func(context.Context) (string, error)) {
 		err := r.withTimeout(ctx, func(ctx context.Context) error {
 			proof, err := find(ctx)
 			if err == nil && proof != "" {
@@ -25,7 +27,7 @@ func (r *run) proveFeatures(ctx context.Context) {
 			}
 			return err
 		})
-		r.Doubt(reason.FeatureNotProven, feature+" could not be shown to be at work", err)
+		r.Doubt(reason.FeatureNotProven, name+" could not be shown to be at work", err)
 	}
 	prove("the lab's security", r.journal.Event, r.cluster.Lab().ProveSecurity)
 	prove("every log directory", r.journal.Event, r.proveLogDirs)
@@ -61,19 +63,18 @@ func (r *run) proveLogDirs(ctx context.Context) (string, error) {
 		count, text.Listed(counts)), nil
 }
 
-func tiered(topic history.Topic) bool { return topic.Config["remote.storage.enable"] == "true" }
-
 // proveOffloaded waits until the start of each partition with records is gone from its leader's disk.
 // The final read then has nowhere but the remote store to get it from.
 func (c *runningCase) proveOffloaded(ctx context.Context) (string, error) {
 	cluster, written := c.run.cluster, c.workload.Counts().AckedTo
+	if !slices.ContainsFunc(c.description.Topics, feature.Offloads) {
+		return "", nil
+	}
 	var ranges []string
 	for _, topic := range c.description.Topics {
-		if !tiered(topic) {
-			continue
-		}
 		for _, state := range cluster.Partitions(topic.Name) {
-			if written[state.Partition] == 0 {
+			isEmpty := written[state.Partition] == 0 && c.Workload.Acks != "0"
+			if isEmpty || !feature.Offloads(topic) {
 				continue
 			}
 			var start, end int64
@@ -91,7 +92,7 @@ func (c *runningCase) proveOffloaded(ctx context.Context) (string, error) {
 		}
 	}
 	if ranges == nil {
-		return "", nil
+		return "", errors.New("no write to a tiered topic was acknowledged")
 	}
 	return "When the final read began, only the remote store had offsets " + text.Listed(ranges) + ".", nil
 }

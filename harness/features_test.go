@@ -59,3 +59,12 @@ func TestAMigrationThatLosesAnACLFails(t *testing.T) {
 		f.wantVerdict(f.run(migration), checker.Fail, reason.AssertionFailed)
 	})
 }
+
+func TestEachMigrationStartsOnANewCluster(t *testing.T) {
+	onFake(t, func(f *fixture) {
+		const migration = "cluster: {zookeeper: true}\nsteps: [{fault: migrate}]"
+		f.start(migration)
+		f.wantVerdict(f.run(migration), checker.Pass)
+		f.wantActions("start", "start")
+	})
+}

@@ -206,8 +206,8 @@ func (r *Runner) labCluster(
 func (r *Runner) reuseCluster(ctx context.Context, s *scenario.Scenario, lab testbed.Lab) bool {
 	wanted := s.Cluster
 	wanted.Disks = wanted.Disks || r.cluster.Spec().Disks // A scenario that needs no disks can run with them.
-	upgrades := s.To != ""
-	if lab != r.lab || upgrades || !reflect.DeepEqual(r.cluster.Spec(), wanted) || r.cluster.Failure() != nil {
+	changesForGood := s.To != "" || s.Cluster.Migrates
+	if lab != r.lab || changesForGood || !reflect.DeepEqual(r.cluster.Spec(), wanted) || r.cluster.Failure() != nil {
 		return false
 	}
 	r.Progress.Doing("clearing the cluster for the next scenario", nil)

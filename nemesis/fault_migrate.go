@@ -1,6 +1,7 @@
 package nemesis
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -221,32 +222,39 @@ func (m migration) addAndListMetadata(ctx context.Context) (metadata []string, e
 
 // compareMetadata fails the run if a broker lacks anything from before. It is an error if a broker cannot be asked.
 func (m migration) compareMetadata(ctx context.Context, before []string, phase string) error {
-	ctx, cancel := withTimeout(ctx, metadataTimeout)
+	waiting, cancel := withTimeout(ctx, metadataTimeout)
 	defer cancel()
-	assertion := history.Assertion{Claim: "settings, quotas, users and ACLs are kept in the phase " + phase}
-	var unread error
-	err := broker.Await(ctx, func() error {
-		for _, n := range m.Cluster.Brokers() {
-			known, err := m.lab.Metadata(ctx, n.ID)
-			if ctx.Err() == nil {
-				unread = err
-			}
-			if err != nil {
-				return err
-			}
-			if missing := without(before, known...); len(missing) > 0 {
-				assertion.Observed = n.Name + " lacks " + text.Listed(missing)
-				return errors.New(assertion.Observed)
-			}
+	_ = broker.Await(waiting, func() error { // This only gives the brokers time. The reading below decides.
+		lack, err := m.findLack(waiting, before)
+		if lack != "" {
+			return errors.New(lack)
 		}
-		return nil
+		return err
 	})
-	if err != nil && (unread != nil || assertion.Observed == "" || errors.Is(err, context.Canceled)) {
+	reading, cancel := withTimeout(ctx, metadataTimeout)
+	defer cancel()
+	lack, err := m.findLack(reading, before)
+	if err != nil {
 		return err
 	}
-	if err == nil {
-		assertion.Held, assertion.Observed = true, fmt.Sprintf("every broker has all %d", len(before))
-	}
-	m.Assert(assertion)
+	m.Assert(history.Assertion{
+		Claim:    "settings, quotas, users and ACLs are kept in the phase " + phase,
+		Held:     lack == "",
+		Observed: cmp.Or(lack, fmt.Sprintf("every broker has all %d", len(before))),
+	})
 	return nil
+}
+
+// findLack says which broker lacks which of the wanted lines of metadata, or returns an empty string.
+func (m migration) findLack(ctx context.Context, wanted []string) (string, error) {
+	for _, n := range m.Cluster.Brokers() {
+		known, err := m.lab.Metadata(ctx, n.ID)
+		if err != nil {
+			return "", err
+		}
+		if missing := without(wanted, known...); len(missing) > 0 {
+			return n.Name + " lacks " + text.Listed(missing), nil
+		}
+	}
+	return "", nil
 }

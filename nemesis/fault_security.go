@@ -22,7 +22,7 @@ var rotatePasswordKind = Kind{
 	Name:    "rotate-password",
 	New:     func() Fault { return &rotatePassword{} },
 	Instant: true,
-	Traits:  trait.Set{Search: trait.Search{Openers: openerWhereItFits(&rotatePassword{})}},
+	Traits:  trait.Set{ChangesPassword: true, Search: trait.Search{Openers: openerWhereItFits(&rotatePassword{})}},
 }
 
 // The search does not draw this fault, because a broker whose certificate has expired cannot start again.

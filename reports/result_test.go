@@ -204,7 +204,8 @@ func TestResultFileHasThePromisedFields(t *testing.T) {
 	must(t, json.Unmarshal([]byte(read(t, filepath.Join(out, "result.json"))), &got))
 	must(t, json.Unmarshal([]byte(`{"version": 1, "verdict": "fail", "scenarios": [{
 		"name": "leader-isolate", "verdict": "fail", "dir": "run-0", "kafka": "4.4.0", "runtime": "docker", "seed": 0,
-		"effective": {"acks": "1", "min.insync.replicas": "2", "replication.factor": "3", "enable.idempotence": "true"},
+		"effective": {"acks": "1", "min.insync.replicas": "2", "replication.factor": "3", "enable.idempotence": "true",
+			"security.protocol": "PLAINTEXT"},
 		"writes": {"acked": 800, "refused": 0, "unknown": 0}, "anomalies": {"lost-write": 20},
 		"linearizability": {"verdict": "violated", "checked": 800},
 		"faults": [{"kind": "kill", "nodes": ["broker-1"], "proven": true, "healed": true}]}]}`), &want))

@@ -46,7 +46,8 @@ func runMaven(ctx context.Context, dir, what string, args ...string) error {
 	if _, err := exec.LookPath("mvn"); err != nil {
 		return fmt.Errorf("%w: %s is not in the cache, and mvn is not on the PATH", ErrNoToolchain, what)
 	}
-	cmd := exec.CommandContext(ctx, "mvn", append([]string{"--batch-mode", "--quiet", "--strict-checksums"}, args...)...)
+	args = append([]string{"--batch-mode", "--quiet", "--strict-checksums"}, args...)
+	cmd := exec.CommandContext(ctx, "mvn", args...)
 	cmd.Dir = dir
 	cmd.WaitDelay = time.Second
 	output, err := cmd.CombinedOutput()

@@ -28,9 +28,6 @@ func (r *stepReader) readFault(node *yaml.Node) (Step, error) {
 	if !known {
 		return Step{}, r.unknownFaultError(valueOf(node, "fault"))
 	}
-	if kind.Traits.Migrates {
-		r.scenario.Cluster.Migrates = true
-	}
 	var keys faultKeys
 	fault := kind.New()
 	if err := r.decode(node, &keys, fault); err != nil {
@@ -66,6 +63,14 @@ func (r *stepReader) readFault(node *yaml.Node) (Step, error) {
 	return step, r.checkFaultStep(step)
 }
 
+// migrates looks ahead in the steps, because the cluster is settled before they are read.
+func migrates(steps *yaml.Node) bool {
+	return isNonEmptyList(steps) && slices.ContainsFunc(steps.Content, func(step *yaml.Node) bool {
+		kind, _ := nemesis.KindNamed(lowerTextOf(followAlias(step), "fault"))
+		return kind.Traits.Migrates
+	})
+}
+
 func (r *stepReader) unknownFaultError(name *yaml.Node) error {
 	var known []string
 	for _, kind := range nemesis.Kinds() {
@@ -93,6 +98,8 @@ func (r *stepReader) checkFaultSuitsWorkload(kind nemesis.Kind, request string) 
 		return r.errorOn("request", neverSent, workload.Kind, request)
 	case kind.Traits.AddsPartitions && workload.Kind == workloads.Java:
 		return r.errorOn("fault", "the java workload takes one partition; use another workload.kind")
+	case kind.Traits.ChangesPassword && workload.Kind == workloads.Java:
+		return r.errorOn("fault", "the java workload cannot take a new password; use another workload.kind")
 	case kind.Group && !workload.Grouped():
 		return r.errorOn("fault", "%s needs a workload of the kind group or pipeline", kind.Name)
 	case kind.Requests && workload.Kind == workloads.Java:

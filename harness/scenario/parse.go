@@ -84,6 +84,7 @@ func Parse(fileName string, text []byte, overrides Overrides) (*Scenario, error)
 
 // chooseCluster settles the version of Kafka and the cluster, from the scenario, the flags and the user's files.
 func (d *decoder) chooseCluster(s *Scenario, top topLevel, fixed []string) error {
+	s.Cluster.Migrates = migrates(top.Steps)
 	if err := d.chooseKafka(s, top.Kafka, top.UpgradeTo); err != nil {
 		return err
 	}

@@ -1,7 +1,6 @@
 package scenario
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -100,9 +99,7 @@ func (a settingsApplier) recordTieredTopic(s *Scenario) {
 	if !s.Cluster.Tiered || s.Cluster.Existing != nil {
 		return
 	}
-	const policyKey = "log.cleanup.policy"
-	policy := cmp.Or(a.Topic.Config["cleanup.policy"], s.Cluster.Files.Broker[policyKey], s.Cluster.Config[policyKey])
-	compacted := strings.Contains(policy, "compact")
+	compacted := a.Topic.compactedOn(s.Cluster)
 	for i := range a.Given {
 		setting := &a.Given[i]
 		d := decision{setting.Status, setting.Why}

@@ -42,7 +42,7 @@ func (t Topic) Spec(name string, cluster broker.Spec) broker.TopicSpec {
 		Config:      map[string]string{},
 	}
 	maps.Copy(spec.Config, t.Config)
-	if cluster.Tiered && !strings.Contains(t.Config["cleanup.policy"], "compact") { // Kafka offloads no compacted topic.
+	if cluster.Tiered && !t.compactedOn(cluster) { // Kafka offloads no compacted topic.
 		maps.Copy(spec.Config, quickOffload)
 	}
 	// Min ISR is set on the topic, because from Kafka 4.1 a value in the brokers' files alone is overruled.
@@ -60,6 +60,12 @@ func (t Topic) Spec(name string, cluster broker.Spec) broker.TopicSpec {
 		spec.Replicas = append(spec.Replicas, replicas)
 	}
 	return spec
+}
+
+func (t Topic) compactedOn(cluster broker.Spec) bool {
+	const brokerKey = "log.cleanup.policy"
+	policy := cmp.Or(t.Config["cleanup.policy"], cluster.Files.Broker[brokerKey], cluster.Config[brokerKey])
+	return strings.Contains(policy, "compact")
 }
 
 func (t *Topic) setDefaults(cluster broker.Spec) {

@@ -63,7 +63,8 @@ func TestEveryScheduleIsAValidScenario(t *testing.T) {
 		"acks=1": {Acks: "1"}, "ZooKeeper": {ZooKeeper: true}, "2.8": {Kafka: dist.Source{Version: "2.8.2"}},
 		"combined": withFile(t, "process.roles=broker,controller\ncontroller.quorum.voters=1@a:1\n"+
 			"default.replication.factor=3\n"),
-		"no replica": withFile(t, "log.retention.hours=1\n"),
+		"every feature": {Security: "mtls", LogDirs: 2, Tiered: true},
+		"no replica":    withFile(t, "log.retention.hours=1\n"),
 	} {
 		t.Run(name, func(t *testing.T) {
 			for _, s := range generate(t, Exploration{Overrides: overrides}, 60) {
@@ -80,23 +81,23 @@ func TestEveryScheduleIsAValidScenario(t *testing.T) {
 
 func TestSchedulesUseEveryKindOfFault(t *testing.T) {
 	used := map[string]bool{}
-	for _, s := range generate(t, Exploration{}, 200) {
-		for _, step := range s.Steps {
-			used[step.Kind.Name] = true
+	draw := func(overrides scenario.Overrides, count int) {
+		for _, s := range generate(t, Exploration{Overrides: overrides}, count) {
+			for _, step := range s.Steps {
+				used[step.Kind.Name] = true
+			}
 		}
 	}
+	draw(scenario.Overrides{}, 200)
 	if used["app-kill"] || used["app-pause"] {
 		t.Error("a schedule acts on an application, and there is none")
 	}
-	withApplication := scenario.Overrides{Application: &app.Spec{Command: []string{"true"}}}
-	for _, s := range generate(t, Exploration{Overrides: withApplication}, 60) {
-		for _, step := range s.Steps {
-			used[step.Kind.Name] = used[step.Kind.Name] || step.Kind.Traits.OnApplication
-		}
-	}
+	draw(scenario.Overrides{Application: &app.Spec{Command: []string{"true"}}}, 60)
+	draw(scenario.Overrides{Security: "sasl-ssl", LogDirs: 2, Tiered: true}, 100)
+	draw(scenario.Overrides{ZooKeeper: true}, 100)
 	for _, kind := range nemesis.Kinds() {
-		// An upgrade needs a second version, and some faults need an application.
-		if !used[kind.Name] && !kind.Upgrade && !kind.Traits.OnApplication {
+		// An upgrade needs a second version, and a broker with an expired certificate cannot take further faults.
+		if !used[kind.Name] && !kind.Upgrade && kind.Name != "expire-certificate" {
 			t.Errorf("no schedule has %s", kind.Name)
 		}
 	}

@@ -124,3 +124,6 @@ func byReason(why string) (Feature, bool) {
 	}
 	return notTested[i], true
 }
+
+// Offloads reports whether a topic has tiered storage.
+func Offloads(topic history.Topic) bool { return topic.Config["remote.storage.enable"] == "true" }

@@ -11,10 +11,13 @@ import (
 	"crypto/x509/pkix"
 	"encoding/pem"
 	"net"
+	"strings"
 	"sync"
 	"time"
 
 	"software.sslmate.com/src/go-pkcs12"
+
+	"github.com/ackproof/ackproof/internal/text"
 )
 
 // Lifetime is how long a certificate is valid, unless a fault makes it expire.
@@ -115,4 +118,14 @@ func (c *Credentials) SetPassword(user User, password string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.passwords[user] = password
+}
+
+// Mask takes the lab's present passwords out of a line of a log.
+func (c *Credentials) Mask(line string) string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, password := range c.passwords {
+		line = strings.ReplaceAll(line, password, text.Mask)
+	}
+	return strings.ReplaceAll(line, c.storePassword, text.Mask)
 }

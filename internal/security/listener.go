@@ -73,8 +73,9 @@ type User string
 const (
 	// Admin is the super user, as whom the nodes and the observer log in.
 	Admin User = "admin"
-	// Client is the workload. Application is the user's own program, whose password is never rotated.
-	Client      User = "client"
+	// Client is the workload.
+	Client User = "client"
+	// Application is the user's own program, whose password is never rotated.
 	Application User = "application"
 	// Outsider can log in, and has no rights. It shows that ACLs are at work.
 	Outsider User = "outsider"

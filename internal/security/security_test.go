@@ -3,8 +3,12 @@ package security
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"maps"
 	"net"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -106,6 +110,16 @@ func TestAProgramsTLSEndsAtTheForwarder(t *testing.T) {
 		forwarder.Close()
 		if served := err == nil && string(request) == "\x00request"; served != test.isServed {
 			t.Errorf("%s: read %q, with the error %v", name, request, err)
+		}
+	}
+}
+
+func TestNoPasswordInASettingSurvivesMasking(t *testing.T) {
+	c := newCredentials(t)
+	line := c.Mask(fmt.Sprint(c.ServerSettings("CLIENT", ListenerFor("sasl-ssl", "plain"), "/node", false)))
+	for _, secret := range append(slices.Collect(maps.Values(c.passwords)), c.storePassword) {
+		if strings.Contains(line, secret) {
+			t.Errorf("a password is left in %s", line)
 		}
 	}
 }

@@ -10,6 +10,8 @@ type Set struct {
 	AddsPartitions bool
 	// Migrates is set if the fault needs KRaft controllers beside the cluster's ZooKeeper.
 	Migrates bool
+	// ChangesPassword is set if the workload must log in with a new password afterwards.
+	ChangesPassword bool
 	// OnApplication is set if the fault acts on the user's own application, and so needs one.
 	OnApplication bool
 	Drill         Drill

@@ -47,6 +47,10 @@ func Of(h *history.History) []string {
 	} else if h.Workload.Client != "" {
 		limits = append(limits, "Producers other than "+h.Workload.Client+".")
 	}
+	hasRemoteStore := func(n history.Node) bool { return n.Config["remote.log.storage.system.enable"] == "true" }
+	if slices.ContainsFunc(h.Run.Nodes, hasRemoteStore) && !slices.ContainsFunc(h.Topics, feature.Offloads) {
+		limits = append(limits, "Tiered storage: no topic of this run used it, and a compacted one cannot.")
+	}
 	if h.Workload.StartsUnknown {
 		limits = append(limits, "Latency: the client does not report when it starts a write.")
 	}
