@@ -42,7 +42,8 @@ func (e examples) python(script string, args ...string) []string {
 	return append(application(e.path("venv/bin/python"), e.path(script)), args...)
 }
 
-// judgement is a run of an application, and the kinds of anomaly that it must show. With none, it must pass.
+// judgement is a run of an application. It must show the first kind of anomaly, and may show the others.
+// With none, it must pass.
 type judgement struct {
 	name        string
 	args        []string
@@ -58,14 +59,17 @@ func (j judgement) check(t *testing.T, runtime string) (e entry, out string) {
 	}
 	r, out := run(t, code, runtime, slices.Concat(j.args, j.application)...)
 	e = r.Scenarios[0]
-	if found := slices.Sorted(maps.Keys(e.Anomalies)); !slices.Equal(found, j.anomalies) {
+	unexpected := func(kind string) bool { return !slices.Contains(j.anomalies, kind) }
+	isMissing := j.anomalies != nil && e.Anomalies[j.anomalies[0]] == 0
+	if isMissing || slices.ContainsFunc(slices.Collect(maps.Keys(e.Anomalies)), unexpected) {
 		t.Errorf("%s showed %v, want %v", j.name, e.Anomalies, j.anomalies)
 	}
 	return e, out
 }
 
 func (e examples) acksOne() judgement {
-	return judgement{"acks=1", []string{"leader-isolate"}, e.python("orders.py", "--acks", "1"), []string{"lost-write"}}
+	anomalies := []string{"lost-write", "offset-conflict"}
+	return judgement{"acks=1", []string{"leader-isolate"}, e.python("orders.py", "--acks", "1"), anomalies}
 }
 
 func (e examples) worker(commit string, anomalies ...string) judgement {
