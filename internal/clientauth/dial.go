@@ -5,8 +5,10 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"fmt"
 	"net"
+	"strings"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -42,9 +44,28 @@ func (s Settings) Dial(ctx context.Context, network, address string) (net.Conn, 
 	secured := tls.Client(conn, config)
 	if err := secured.HandshakeContext(ctx); err != nil {
 		conn.Close()
-		return nil, fmt.Errorf("TLS handshake with %s: %w", address, err)
+		return nil, fmt.Errorf("TLS handshake with %s: %w", address, explainRefusal(err))
 	}
-	return secured, nil
+	return explainingConn{secured}, nil
+}
+
+// explainingConn is needed for TLS 1.3, where a broker refuses a client only after the client's handshake has ended.
+type explainingConn struct{ *tls.Conn }
+
+func (c explainingConn) Read(p []byte) (int, error) {
+	n, err := c.Conn.Read(p)
+	return n, explainRefusal(err)
+}
+
+// explainRefusal replaces a broker's alert about the client's certificate. It does not wrap the alert, which franz-go
+// would take for a network error, and retry for half a minute.
+func explainRefusal(err error) error {
+	alert, _ := errors.AsType[*net.OpError](err)
+	if alert == nil || alert.Op != "remote error" || !strings.Contains(alert.Err.Error(), "certificate") {
+		return err
+	}
+	return errors.New("the broker wants a client certificate that it trusts (" + alert.Err.Error() + "); " +
+		"set ssl.keystore.location in the --command-config file")
 }
 
 // verifyChain uses the system's roots if roots is nil. The tls package never passes an empty chain to a client.

@@ -129,3 +129,18 @@ func TestSilentServerEndsWithTheContext(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAMissingClientCertificateIsExplainedAndNotRetried(t *testing.T) {
+	server := issue(t, x509.Certificate{}, nil)
+	port := serve(t, &tls.Config{Certificates: []tls.Certificate{server}, ClientAuth: tls.RequireAnyClientCert})
+	conn, err := Settings{TLS: &tls.Config{InsecureSkipVerify: true}}.Dial(t.Context(), "tcp", "127.0.0.1:"+port)
+	check(t, err)
+	defer conn.Close()
+	_, err = io.ReadAll(conn)
+	if _, isRetried := errors.AsType[*net.OpError](err); err == nil || isRetried {
+		t.Fatalf("got %v", err)
+	}
+	if !strings.Contains(err.Error(), "set ssl.keystore.location") {
+		t.Errorf("%q does not say what to do", err)
+	}
+}
