@@ -37,6 +37,8 @@ type DrillStep struct {
 	// Unavailable and ControllerSwitch are its budgets.
 	Unavailable      time.Duration `json:"unavailable_budget"`
 	ControllerSwitch time.Duration `json:"controller_switch_budget"`
+	// ConsumerRecovery is its budget for the consumers. It is zero if the drill has none, or did not time them.
+	ConsumerRecovery time.Duration `json:"consumer_recovery_budget,omitempty"`
 	// AtController says that the step aims at the active controller.
 	AtController bool `json:"at_controller,omitempty"`
 	// Skipped is why it was left out on purpose. A step with neither this nor a fault was never reached.

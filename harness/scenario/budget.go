@@ -15,7 +15,11 @@ import (
 type Budget struct {
 	Unavailable      time.Duration `yaml:"partition-unavailable" range:"1ms 24h"`
 	ControllerSwitch time.Duration `yaml:"controller-switch" range:"1ms 24h"`
+	// ConsumerRecovery is by default a little more than Unavailable, since consumers can read only what was written.
+	ConsumerRecovery time.Duration `yaml:"consumer-recovery" range:"1ms 24h"`
 }
+
+const consumersAllowance = 5 * time.Second
 
 // DefaultBudget holds where neither a step nor its drill says otherwise.
 func DefaultBudget() Budget {
@@ -24,7 +28,11 @@ func DefaultBudget() Budget {
 
 // Or fills the zero fields from another budget.
 func (b Budget) Or(other Budget) Budget {
-	return Budget{cmp.Or(b.Unavailable, other.Unavailable), cmp.Or(b.ControllerSwitch, other.ControllerSwitch)}
+	return Budget{
+		Unavailable:      cmp.Or(b.Unavailable, other.Unavailable),
+		ControllerSwitch: cmp.Or(b.ControllerSwitch, other.ControllerSwitch),
+		ConsumerRecovery: cmp.Or(b.ConsumerRecovery, other.ConsumerRecovery),
+	}
 }
 
 func (s *Scenario) isDrill() bool {
@@ -38,17 +46,23 @@ func (s *Scenario) Drill() *history.Drill {
 		return nil
 	}
 	drill := &history.Drill{Mode: history.OnLab, ObserveEvery: broker.ObserveEvery}
+	hasConsumers := !slices.ContainsFunc(s.Cases, func(c Case) bool { return c.Workload.Consumers == 0 })
 	for _, step := range s.Steps {
 		if step.Fault == nil {
 			continue
 		}
 		budget := step.Budget.Or(s.Budget).Or(DefaultBudget())
+		var consumerRecovery time.Duration
+		if hasConsumers {
+			consumerRecovery = cmp.Or(budget.ConsumerRecovery, budget.Unavailable+consumersAllowance)
+		}
 		drill.Steps = append(drill.Steps, history.DrillStep{
 			Name:             step.Name,
 			Kind:             step.Kind.Name,
 			Hold:             step.For,
 			Unavailable:      budget.Unavailable,
 			ControllerSwitch: budget.ControllerSwitch,
+			ConsumerRecovery: consumerRecovery,
 			AtController:     slices.ContainsFunc(nemesis.TargetsOf(step.Fault), isActiveController),
 		})
 	}

@@ -15,6 +15,7 @@ import (
 // These are the names of the checkpoints.
 const (
 	PartitionUnavailable = "partition-unavailable"
+	ConsumerRecovery     = "consumer-recovery"
 	ControllerSwitch     = "controller-switch"
 	NoLoss               = "no-loss"
 	NoDuplicates         = "no-duplicates"

@@ -70,12 +70,18 @@ type drill struct {
 	*history.History
 	checked checker.Result
 	windows []Window
+	// reads is empty unless a step has a budget for the consumers.
+	reads readTimes
 }
 
 // Judge judges the drill that h holds.
 func Judge(ctx context.Context, h *history.History, checked checker.Result, windows []Window) (Outcome, error) {
 	checked.Why = reason.OrUncoded(checked.Why, checked.Reasons)
-	d := drill{h, checked, windows}
+	reads, err := findReadTimes(ctx, h)
+	if err != nil {
+		return Outcome{}, err
+	}
+	d := drill{h, checked, windows, reads}
 	var all []Checkpoint
 	for _, step := range h.Run.Drill.Steps {
 		if step.Skipped == "" {
@@ -84,6 +90,9 @@ func Judge(ctx context.Context, h *history.History, checked checker.Result, wind
 				return Outcome{}, err
 			}
 			all = append(all, d.withdrawIfUnreliable(c, step))
+			if step.ConsumerRecovery > 0 {
+				all = append(all, d.withdrawIfUnreliable(d.consumerRecovery(step, c), step))
+			}
 		}
 		if c, applies := d.controllerSwitch(step); applies {
 			all = append(all, d.withdrawIfUnreliable(c, step))
