@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -150,6 +151,7 @@ func TestDrillOnAnExistingCluster(t *testing.T) {
 	}
 	parts := []part{
 		{"refusals", d.testRefusals},
+		{"no client certificate", d.testNoClientCertificate},
 		{"through ssh", d.testThroughSSH},
 		{"harness killed", d.testHarnessKilled},
 	}
@@ -216,6 +218,14 @@ func (d drillTarget) testRefusals(t *testing.T) {
 	d.wantClean(t)
 }
 
+func (d drillTarget) testNoClientCertificate(t *testing.T) {
+	const settings = "security.protocol=SSL\nssl.truststore.location=%s/trust.p12\nssl.truststore.password=%s\n"
+	file := d.write(t, "no-certificate.properties", settings, d.dir, storePassword)
+	start(t, exec.Command("nsenter", "-t", strconv.Itoa(d.workstation), "-n", binary, "drill", "--plan",
+		"--bootstrap", strings.Join(d.addresses(9195), ","), "--command-config", file),
+	).awaitOutput("the broker wants a client certificate")
+}
+
 func (d drillTarget) testThroughSSH(t *testing.T) {
 	out := t.TempDir()
 	p := d.run(t, "--out", out, "--config", d.dir+"/client.properties", "--ticket", "CHG-1",
@@ -231,6 +241,7 @@ func (d drillTarget) testThroughSSH(t *testing.T) {
 	wantCheckpoint(t, r, "", "no-loss", "pass")
 	wantCheckpoint(t, r, "", "no-duplicates", "pass")
 	wantCheckpoint(t, r, "preferred-election", "partition-unavailable", "pass")
+	wantCheckpoint(t, r, "controller-stop", "consumer-recovery", "pass")
 	wantCheckpoint(t, r, "port-drop", "partition-unavailable", "over-budget")
 	wantCheckpoint(t, r, "controller-stop", "controller-switch", "pass", "over-budget")
 	if r.Cleanup != "verified" || r.Scenarios[0].Kafka != "4.4.0" {

@@ -205,12 +205,14 @@ admin.enableServer=false
 `
 
 const serverConfig = `log.dirs=data
-listener.security.protocol.map=OUTSIDE:SASL_SSL,INSIDE:PLAINTEXT,QUORUM:PLAINTEXT
+listener.security.protocol.map=OUTSIDE:SASL_SSL,MUTUAL:SSL,INSIDE:PLAINTEXT,QUORUM:PLAINTEXT
 super.users=User:ANONYMOUS
 log.cleaner.enable=false
 `
 
-const brokerConfig = `advertised.listeners=OUTSIDE://%s:9192,INSIDE://%[1]s:9193
+const brokerConfig = `advertised.listeners=OUTSIDE://%s:9192,INSIDE://%[1]s:9193,MUTUAL://%[1]s:9195
+broker.rack=zone-%[2]d
+listener.name.mutual.ssl.client.auth=required
 inter.broker.listener.name=INSIDE
 sasl.enabled.mechanisms=SCRAM-SHA-512
 listener.name.outside.scram-sha-512.sasl.jaas.config=org.apache.kafka.common.security.scram.ScramLoginModule required;
@@ -249,8 +251,8 @@ func (e *existingCluster) kafkaConfig(h *sshHost) string {
 	config := serverConfig
 	var listeners []string
 	if h.isBroker() {
-		listeners = []string{"OUTSIDE://:9192", "INSIDE://:9193"}
-		config += fmt.Sprintf(brokerConfig, h.address)
+		listeners = []string{"OUTSIDE://:9192", "INSIDE://:9193", "MUTUAL://:9195"}
+		config += fmt.Sprintf(brokerConfig, h.address, h.id%3)
 	}
 	if h.isController() {
 		listeners = append(listeners, "QUORUM://"+h.address+":9194")
@@ -404,7 +406,7 @@ func (e *existingCluster) grant(t testing.TB) {
 
 func (e *existingCluster) createTopic(t testing.TB, name string, replicas int16) {
 	config := map[string]*string{"min.insync.replicas": new(strconv.Itoa(min(2, int(replicas))))}
-	_, err := e.admin.CreateTopic(t.Context(), 3, replicas, config, name)
+	_, err := e.admin.CreateTopic(t.Context(), int32(len(e.addresses(0))), replicas, config, name)
 	must(t, err)
 	e.awaitTopic(t, name, true)
 	e.awaitHealthy(t)

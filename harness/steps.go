@@ -22,10 +22,12 @@ func (r *run) takeSteps(ctx context.Context) error {
 		return r.leaveToOperator(ctx)
 	}
 	r.beforeFault = r.snapshot()
+	hooksRunning, endHooks := context.WithCancel(ctx)
+	defer endHooks()
 	for _, step := range r.scenario.Steps {
 		err := context.Cause(ctx)
 		if err == nil && r.beforeStep != nil {
-			err = r.beforeStep(ctx, r, &step)
+			err = r.beforeStep(hooksRunning, r, &step)
 		}
 		if err == nil {
 			err = r.takeStep(ctx, step)

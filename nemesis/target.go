@@ -26,7 +26,7 @@ func PartitionRoles() []string { return []string{"leader", "follower", "follower
 // Roles are the targets that the cluster has, not counting the names of faults.
 func Roles(cluster broker.Spec) []string {
 	roles := append(PartitionRoles(), "brokers", "controller", "standby-controller", "controllers", "all",
-		"group-coordinator", "transaction-coordinator")
+		"group-coordinator", "transaction-coordinator", "leader-rack")
 	if cluster.ZooKeeper {
 		roles = append(without(roles, "standby-controller"), "zookeeper")
 	}
@@ -111,6 +111,12 @@ func (e *Env) withRole(ctx context.Context, target string) ([]*broker.Node, erro
 	case "standby-controller":
 		standbys := e.nodesWhere(func(n *broker.Node) bool { return n.Controller && n.ID != active && n.Running() })
 		return standbys[:min(1, len(standbys))], nil
+	case "leader-rack":
+		leaders, err := e.withRole(ctx, "leader")
+		if len(leaders) == 0 || leaders[0].Rack == "" {
+			return nil, err
+		}
+		return e.withRole(ctx, "rack:"+leaders[0].Rack)
 	case "rack":
 		return e.nodesWhere(func(n *broker.Node) bool { return n.Rack == detail }), nil
 	default:

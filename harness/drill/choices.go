@@ -113,6 +113,8 @@ func (c Choices) setBudgets(s *scenario.Scenario) error {
 		switch target {
 		case checkpoint.PartitionUnavailable:
 			budget.Unavailable = duration
+		case checkpoint.ConsumerRecovery:
+			budget.ConsumerRecovery = duration
 		case checkpoint.ControllerSwitch:
 			budget.ControllerSwitch = duration
 		default:
@@ -134,7 +136,10 @@ func (c Choices) selectSteps(s *scenario.Scenario, record *history.Drill, existi
 	faultsSeen := 0
 	for _, step := range s.Steps {
 		if step.Fault != nil {
-			whySkipped = c.whySkipped(step, existing)
+			whySkipped = c.whySkipped(step, s.Cluster.Nodes(), existing)
+			if whySkipped != "" && aimsAtRack(step) && slices.Contains(c.Steps, step.Name) {
+				return flagError("--steps", step.Name, whySkipped)
+			}
 			record.Steps[faultsSeen].Skipped = whySkipped
 			faultsSeen++
 		}
@@ -151,18 +156,38 @@ func (c Choices) selectSteps(s *scenario.Scenario, record *history.Drill, existi
 }
 
 // whySkipped is empty for a fault that is to run.
-func (c Choices) whySkipped(step scenario.Step, existing *existingCluster) string {
+func (c Choices) whySkipped(step scenario.Step, nodes []history.Node, existing *existingCluster) string {
 	named := slices.Contains(c.Steps, step.Name) || slices.Contains(c.Steps, allSteps)
 	isController := func(target string) bool { return trait.DrillRoles[target].ActiveController }
 	switch {
 	case c.Steps != nil && !named:
 		return "--steps leaves it out"
+	case aimsAtRack(step):
+		return c.whyRackStepIsSkipped(step, nodes, existing)
 	case existing == nil:
 		return ""
 	case !named && step.Kind.Traits.Drill.OptIn:
 		return "on an existing cluster it runs only when --steps names it"
 	case existing.quorumErr != nil && slices.ContainsFunc(nemesis.TargetsOf(step.Fault), isController):
 		return "the cluster does not say which controller is active"
+	default:
+		return ""
+	}
+}
+
+// whyRackStepIsSkipped asks for more consent than any other step needs: on an existing cluster, "all" is not enough.
+func (c Choices) whyRackStepIsSkipped(step scenario.Step, nodes []history.Node, existing *existingCluster) string {
+	namesItsRack := strings.HasPrefix(nemesis.TargetsOf(step.Fault)[0], "rack:")
+	wantedInLab := existing == nil && (namesItsRack || slices.Contains(c.Steps, allSteps))
+	switch {
+	case wantedInLab && namesItsRack:
+		return ""
+	case brokersByRack(nodes) == nil:
+		return "it needs brokers that are each in one of several racks; a lab takes broker.rack from --config"
+	case existing != nil && existing.Manual:
+		return "with --manual, a drill takes one node at a time"
+	case !wantedInLab && !slices.Contains(c.Steps, step.Name):
+		return "it takes a whole rack, so it runs only when --steps names it"
 	default:
 		return ""
 	}

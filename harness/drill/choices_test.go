@@ -34,7 +34,7 @@ func TestKillsAndIsolationAreOptInOnlyOnAnExistingCluster(t *testing.T) {
 			if (kept == nil) != (step.Skipped != "") {
 				t.Errorf("the record and the scenario disagree on %s", step.Name)
 			}
-			if kept == nil {
+			if kept == nil && step.Name != "zone-loss" { // These clusters have no racks.
 				names = append(names, step.Name)
 			}
 		}
@@ -54,14 +54,22 @@ func TestKillsAndIsolationAreOptInOnlyOnAnExistingCluster(t *testing.T) {
 func TestHoldsAndBudgets(t *testing.T) {
 	const second = time.Second
 	choices := Choices{
-		Holds:   []string{"20s", "hard-kill=1m"},
-		Budgets: []string{"hard-kill:partition-unavailable=15s", "controller-switch=4s"},
+		Holds: []string{"20s", "hard-kill=1m"},
+		Budgets: []string{
+			"hard-kill:partition-unavailable=15s", "controller-switch=4s", "port-drop:consumer-recovery=9s",
+		},
 	}
 	_, record, err := Drill{Scenario: "drill", Choices: choices}.loadScenario(nil)
 	must(t, err)
 	for _, want := range []history.DrillStep{
-		{Name: "port-drop", Kind: "drop", Hold: 20 * second, Unavailable: 10 * second, ControllerSwitch: 4 * second},
-		{Name: "hard-kill", Kind: "kill", Hold: time.Minute, Unavailable: 15 * second, ControllerSwitch: 4 * second},
+		{
+			Name: "port-drop", Kind: "drop", Hold: 20 * second,
+			Unavailable: 10 * second, ControllerSwitch: 4 * second, ConsumerRecovery: 9 * second,
+		},
+		{
+			Name: "hard-kill", Kind: "kill", Hold: time.Minute,
+			Unavailable: 15 * second, ControllerSwitch: 4 * second, ConsumerRecovery: 20 * second,
+		},
 	} {
 		if !slices.Contains(record.Steps, want) {
 			t.Errorf("no %+v in %+v", want, record.Steps)

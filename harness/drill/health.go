@@ -49,14 +49,19 @@ func (s clusterState) healthy() bool { return len(s.problems()) == 0 }
 // isBlackout says whether a fault cuts only the client port, so that its broker keeps its partitions and its vote.
 func isBlackout(fault trait.Drill) bool { return fault.Leadership == trait.BlackedOut }
 
-// risks says what a step would break if it hit the node. A blackout counts as the loss of the broker's replicas,
-// since replication may use the client port too.
-func (s clusterState) risks(step scenario.Step, node history.Node, allowBlackout bool) []string {
-	subject := step.Name + " on " + node.Name
-	goesOffline := func(p history.PartitionState) bool { return slices.Equal(p.ISR, []int32{node.ID}) }
+// risks says what a step would break if it hit those nodes at once. A blackout counts as the loss of the brokers'
+// replicas, since replication may use the client port too.
+func (s clusterState) risks(step scenario.Step, nodes []history.Node, allowBlackout bool) []string {
+	var hit []int32
+	var names []string
+	for _, n := range nodes {
+		hit, names = append(hit, n.ID), append(names, n.Name)
+	}
+	subject := step.Name + " on " + text.Listed(names)
+	goesOffline := func(p history.PartitionState) bool { return overlap(p.ISR, hit) && without(p.ISR, hit) == nil }
 	fallsBelowMinISR := func(p history.PartitionState) bool {
-		left := len(p.ISR) - 1
-		return slices.Contains(p.ISR, node.ID) && left > 0 && left < s.minISR[p.Topic]
+		left := len(without(p.ISR, hit))
+		return overlap(p.ISR, hit) && left > 0 && left < s.minISR[p.Topic]
 	}
 	risks := slices.Concat(
 		s.report(subject+" would take", "offline", goesOffline),
@@ -64,36 +69,48 @@ func (s clusterState) risks(step scenario.Step, node history.Node, allowBlackout
 	)
 
 	blackout := isBlackout(step.Kind.Traits.Drill)
-	votersLeft := len(s.caughtUp) - 1
-	if !blackout && slices.Contains(s.caughtUp, node.ID) && votersLeft <= len(s.voters)/2 {
+	votersLeft := len(without(s.caughtUp, hit))
+	if !blackout && overlap(s.caughtUp, hit) && votersLeft <= len(s.voters)/2 {
 		risks = append(risks, fmt.Sprintf("%s would lose the controller quorum: %d of %d voters would be left.",
 			subject, votersLeft, len(s.voters)))
 	}
 	if blackout && !allowBlackout {
-		ledByNode := func(p history.PartitionState) bool { return p.Leader == node.ID && p.Topic != drillTopic }
+		ledByHit := func(p history.PartitionState) bool { return slices.Contains(hit, p.Leader) && p.Topic != drillTopic }
 		needsConsent := subject + " needs --allow-blackout, because it would black out"
-		risks = append(risks, s.report(needsConsent, "of other topics", ledByNode)...)
+		risks = append(risks, s.report(needsConsent, "of other topics", ledByHit)...)
 	}
 	return risks
 }
 
-// damage says what has broken beyond the loss of a fault's target. While the target still leads a partition, the
-// followers may fall out of the ISR, since they cannot reach it either. While elections are under way, the target's
+// damage says what has broken beyond the loss of a fault's targets. While a target still leads a partition, the
+// followers may fall out of the ISR, since they cannot reach it either. While elections are under way, the targets'
 // partitions may lack a leader.
-func (s clusterState) damage(target int32, electing bool) []string {
+func (s clusterState) damage(targets []int32, electing bool) []string {
 	offline := func(p history.PartitionState) bool {
-		expected := electing && slices.Contains(p.Replicas, target)
+		expected := electing && overlap(p.Replicas, targets)
 		return p.Leader == history.None && !expected
 	}
 	lacksAnotherReplica := func(p history.PartitionState) bool {
-		missing := func(id int32) bool { return id != target && !slices.Contains(p.ISR, id) }
-		return p.Leader != history.None && p.Leader != target && slices.ContainsFunc(p.Replicas, missing)
+		missing := without(without(p.Replicas, targets), p.ISR)
+		return p.Leader != history.None && !slices.Contains(targets, p.Leader) && missing != nil
 	}
 	return slices.Concat(
 		s.report("The cluster has", "offline", offline),
 		s.report("The cluster has", "short of another replica", lacksAnotherReplica),
 	)
 }
+
+// without returns the nodes that are not among the others, or nil.
+func without(nodes, others []int32) (left []int32) {
+	for _, id := range nodes {
+		if !slices.Contains(others, id) {
+			left = append(left, id)
+		}
+	}
+	return left
+}
+
+func overlap(nodes, others []int32) bool { return len(without(nodes, others)) < len(nodes) }
 
 // report returns one sentence that counts and names the matching partitions, or nothing if none matches.
 // The count goes between the two texts, as in "The cluster has 1 partition offline: orders-0."

@@ -71,9 +71,25 @@ func TestRisks(t *testing.T) {
 		"the only voter":         {oneVoter, "stop", 7, false, "0 of 1 voters"},
 		"the only voter's port":  {oneVoter, "drop", 7, false, ""},
 	} {
-		got := test.state.risks(stepOfKind(t, test.kind), history.Node{ID: test.node}, test.allowBlackout)
+		got := test.state.risks(stepOfKind(t, test.kind), []history.Node{{ID: test.node}}, test.allowBlackout)
 		wantOnly(t, name, got, test.want)
 	}
+}
+
+func TestTheRisksOfARackAreThoseOfAllItsBrokersAtOnce(t *testing.T) {
+	risks := func(state clusterState, ids ...int32) []string {
+		var rack []history.Node
+		for _, id := range ids {
+			rack = append(rack, history.Node{ID: id})
+		}
+		return state.risks(stepOfKind(t, "kill"), rack, false)
+	}
+	healthy := ordersWithISR(1, 2, 3)
+	wantOnly(t, "one replica", risks(healthy, 1, 4), "")
+	wantOnly(t, "two replicas", risks(healthy, 1, 2), "below min ISR: orders-0")
+	wantOnly(t, "every replica", risks(healthy, 1, 2, 3), "offline: orders-0")
+	wantOnly(t, "two voters", risks(healthy, 7, 8), "1 of 3 voters")
+	wantOnly(t, "both are planned", ordersWithISR(1).damage([]int32{2, 3}, false), "")
 }
 
 func TestProblems(t *testing.T) {
@@ -87,12 +103,12 @@ func TestProblems(t *testing.T) {
 }
 
 func TestDamage(t *testing.T) {
-	wantOnly(t, "the target follows", ordersWithISR(1, 2).damage(3, false), "")
-	wantOnly(t, "the target leads", ordersWithISR(1).damage(1, false), "")
-	wantOnly(t, "another follower", ordersWithISR(1).damage(3, false), "short of another replica")
-	wantOnly(t, "offline", ordersWithISR().damage(3, false), "offline")
-	wantOnly(t, "an election", ordersWithISR().damage(3, true), "")
-	wantOnly(t, "offline elsewhere", ordersWithISR().damage(4, true), "offline")
+	wantOnly(t, "the target follows", ordersWithISR(1, 2).damage([]int32{3}, false), "")
+	wantOnly(t, "the target leads", ordersWithISR(1).damage([]int32{1}, false), "")
+	wantOnly(t, "another follower", ordersWithISR(1).damage([]int32{3}, false), "short of another replica")
+	wantOnly(t, "offline", ordersWithISR().damage([]int32{3}, false), "offline")
+	wantOnly(t, "an election", ordersWithISR().damage([]int32{3}, true), "")
+	wantOnly(t, "offline elsewhere", ordersWithISR().damage([]int32{4}, true), "offline")
 }
 
 func TestEveryBrokerMustAgreeThatTheClusterIsHealthy(t *testing.T) {

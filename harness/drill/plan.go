@@ -125,6 +125,9 @@ func describeStep(step scenario.Step, existing *existingCluster) (action, undo s
 
 func describeTarget(step scenario.Step) string {
 	target := strings.Join(nemesis.TargetsOf(step.Fault), " and ")
+	if rack, isRack := strings.CutPrefix(target, "rack:"); isRack {
+		return "every broker in rack " + rack
+	}
 	words := strings.ReplaceAll(trait.DrillRoles[target].Words, "{topic}", drillTopic)
 	return cmp.Or(words, target)
 }

@@ -65,34 +65,44 @@ func (c *existingCluster) checkCluster(ctx context.Context, steps []scenario.Ste
 	return refusals
 }
 
-// checkPossibleTargets tries the step on every node that it could hit, since roles may move before its turn comes.
+// checkPossibleTargets tries the step wherever it could fall, since roles may move before its turn comes.
 func (c *existingCluster) checkPossibleTargets(step scenario.Step, state clusterState) (refusals []string) {
-	nodes := c.possibleTargets(step)
-	for _, n := range nodes {
-		refusals = append(refusals, state.risks(step, n, c.AllowBlackout)...)
-		if isBlackout(step.Kind.Traits.Drill) && !n.Broker {
+	choices := c.possibleHits(step)
+	for _, hit := range choices {
+		refusals = append(refusals, state.risks(step, hit, c.AllowBlackout)...)
+		if isBlackout(step.Kind.Traits.Drill) && !hit[0].Broker {
 			refusals = append(refusals,
-				step.Name+" could fall on "+n.Name+", which has no client port; aim it at a broker.")
+				step.Name+" could fall on "+hit[0].Name+", which has no client port; aim it at a broker.")
 		}
 	}
 	targets := nemesis.TargetsOf(step.Fault)
-	if len(targets) > 1 || (targets != nil && len(nodes) == 0) {
+	if len(targets) > 1 || (targets != nil && len(choices) == 0) {
 		refusals = append(refusals,
-			step.Name+" must aim at one node: a leader, a follower, a controller, or a node by its name.")
+			step.Name+" must aim at one node or one rack: a leader, a follower, a controller, or a node by its name.")
 	}
 	return refusals
 }
 
-func (c *existingCluster) possibleTargets(step scenario.Step) (nodes []history.Node) {
+// possibleHits lists each set of nodes that the step could hit at once: a single node, or the brokers of a rack.
+func (c *existingCluster) possibleHits(step scenario.Step) (hits [][]history.Node) {
 	for _, target := range nemesis.TargetsOf(step.Fault) {
-		role, _, _ := strings.Cut(target, ":")
+		role, rack, _ := strings.Cut(target, ":")
+		if trait.DrillRoles[role].WholeRack {
+			isAnother := func(brokers []history.Node) bool { return rack != "" && brokers[0].Rack != rack }
+			hits = append(hits, slices.DeleteFunc(brokersByRack(c.nodes()), isAnother)...)
+			continue
+		}
 		for _, n := range c.nodes() {
 			if n.Name == target || trait.DrillRoles[role].Fits(n, c.spec.ZooKeeper) {
-				nodes = append(nodes, n)
+				hits = append(hits, []history.Node{n})
 			}
 		}
 	}
-	return nodes
+	return hits
+}
+
+func (c *existingCluster) possibleTargets(step scenario.Step) []history.Node {
+	return slices.Concat(c.possibleHits(step)...)
 }
 
 // checkInventory compares the inventory with the cluster's own list of its nodes.
@@ -173,9 +183,9 @@ func (c *existingCluster) checkStep(ctx context.Context, step scenario.Step, tar
 	if err != nil {
 		return []string{fmt.Sprintf("The cluster's state could not be read before %s: %v.", step.Name, err)}
 	}
-	refusals := slices.Concat(state.problems(), state.unreadable)
+	var hit []history.Node
 	for _, n := range targets {
-		refusals = append(refusals, state.risks(step, n.Node, c.AllowBlackout)...)
+		hit = append(hit, n.Node)
 	}
-	return refusals
+	return slices.Concat(state.problems(), state.unreadable, state.risks(step, hit, c.AllowBlackout))
 }

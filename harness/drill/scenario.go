@@ -40,6 +40,7 @@ func (d Drill) loadScenario(existing *existingCluster) (*scenario.Scenario, *his
 	if err := d.selectSteps(s, record, existing); err != nil {
 		return nil, nil, err
 	}
+	spreadOverRacks(s)
 	if existing != nil && !existing.AllowHeavyLoad {
 		if err := checkLoadIsLight(d.Scenario, s); err != nil {
 			return nil, nil, err

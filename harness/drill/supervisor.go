@@ -17,9 +17,9 @@ import (
 // supervisor takes each fault from a healthy cluster back to a healthy one. It gives the run its steps, and does its
 // own work in the hook before each. A fault that is held becomes three steps:
 //
-//   - the injection, before which it checks that the fault is safe;
-//   - the heal, before which it holds the fault and watches the rest of the cluster;
-//   - an empty step, before which it waits for the cluster to recover.
+//   - the injection, before which it checks that the fault is safe, and begins to watch the rest of the cluster;
+//   - the heal, before which it holds the fault;
+//   - an empty step, before which it stops watching, and waits for the cluster to recover.
 type supervisor struct {
 	steps []scenario.Step
 	// hooks has an entry for each step that the run has yet to reach. It is nil for a step that needs none.
@@ -35,8 +35,8 @@ type supervisedFault struct {
 	// nodes has the names of the nodes that the fault hit.
 	nodes []string
 	held  time.Duration
-	// damage says what else broke while the fault was held.
-	damage []string
+	// monitor is nil in a lab.
+	monitor *monitor
 }
 
 func newSupervisor(r *drillRun) *supervisor {
@@ -91,16 +91,28 @@ func (f *supervisedFault) prepare(ctx context.Context, run hook.Run, step *scena
 	if refusals := f.existing.checkStep(ctx, *step, targets); len(refusals) > 0 {
 		return f.refuse(ctx, refusals)
 	}
-	switch {
-	case f.existing.Manual:
+	if f.existing.Manual { // Which node the operator hits is known only afterwards, so watching begins with the hold.
 		instruct := func(what string) { f.progress.Doing("waiting for you: now "+what, nil) }
 		step.Fault = nemesis.ByHand(step.Kind.Name, step.Fault, instruct)
-	case step.Kind.Traits.Drill.StopsKafka():
-		for _, n := range targets {
+		return nil
+	}
+	for _, n := range targets {
+		f.nodes = append(f.nodes, n.Name)
+		if step.Kind.Traits.Drill.StopsKafka() {
 			f.existing.hosts.withID(n.ID).stoppedByDrill = true
 		}
 	}
+	if !step.Kind.Instant {
+		f.startWatching(ctx, run)
+	}
 	return nil
+}
+
+// startWatching tells the operator of damage at once, since a stop or start command that runs cannot be taken back.
+func (f *supervisedFault) startWatching(ctx context.Context, run hook.Run) {
+	f.monitor = startMonitor(ctx, run.Cluster(), f.nodes, f.existing.Manual, func(damage []string) {
+		f.progress.Note("DAMAGE: " + strings.Join(damage, " "))
+	})
 }
 
 func (f *supervisedFault) askOperator(ctx context.Context) error {
@@ -137,13 +149,20 @@ func (f *supervisedFault) hold(ctx context.Context, run hook.Run, _ *scenario.St
 	}
 	run.Doing("holding it for " + f.step.For.String())
 	started := time.Now()
-	ctx, cancel := context.WithTimeout(ctx, f.step.For)
+	holding, cancel := context.WithTimeout(ctx, f.step.For)
 	defer cancel()
-	f.nodes = run.Fault(ctx, f.step.Name).Nodes
-	if f.existing == nil {
-		<-ctx.Done()
-	} else {
-		f.damage = newMonitor(run.Cluster(), f.nodes, f.existing.Manual).watch(ctx)
+	f.nodes = run.Fault(holding, f.step.Name).Nodes
+	if f.existing != nil && f.existing.Manual {
+		f.startWatching(ctx, run)
+	}
+	var endedEarly chan struct{}
+	if f.monitor != nil {
+		f.monitor.heldSince.Store(&started)
+		endedEarly = f.monitor.ended
+	}
+	select {
+	case <-holding.Done():
+	case <-endedEarly:
 	}
 	f.held = time.Since(started)
 	return nil
@@ -155,16 +174,17 @@ func (f *supervisedFault) awaitRecovery(ctx context.Context, run hook.Run, _ *sc
 		return hook.ErrSkip
 	}
 	held := f.held.Round(time.Second)
-	if len(f.damage) > 0 {
+	notBack := f.awaitNodes(ctx, run)
+	if f.monitor != nil && len(f.monitor.stop()) > 0 {
 		ended := fmt.Sprintf("%s was ended after %s, on damage that was not planned.", f.step.Name, held)
-		return f.refuse(ctx, append([]string{ended}, f.damage...))
+		return f.refuse(ctx, append([]string{ended}, f.monitor.damage...))
 	}
 	if f.undoneTooSoon() {
 		what := f.step.Name + " was undone too soon to be judged"
 		run.Doubt(reason.FaultUndoneTooSoon, what, fmt.Errorf("it lasted %s", held))
 	}
-	if err := f.awaitNodes(ctx, run); err != nil {
-		return err
+	if notBack != nil {
+		return notBack
 	}
 	if err := f.awaitFullISR(ctx, run); err != nil {
 		return err

@@ -148,6 +148,28 @@ func TestUnplannedDamageEndsTheFaultAndTheDrill(t *testing.T) {
 	}
 }
 
+func TestTheClusterIsWatchedWhileAStopOrStartCommandRuns(t *testing.T) {
+	for command, held := range map[string]string{"stop broker-3": "0s", "up broker-3": "5s"} {
+		onExisting(t, func(f *fixture) {
+			f.useSteps(stopThird, stopLeader)
+			f.bed.OnAction = func(action string) {
+				if action != command {
+					return
+				}
+				f.bed.Cluster().SetSilent(9, true)
+				time.Sleep(time.Minute)
+				f.bed.Cluster().SetSilent(9, false)
+				f.mu.Lock()
+				defer f.mu.Unlock()
+				wantText(f.T, f.progress, "DAMAGE: controller-9 has stopped answering too")
+			}
+			got := f.run(checker.Refused, reason.Refused)
+			wantText(f.T, got.Reasons, "second was ended after "+held)
+			f.wantFaults("stop broker-3", "up broker-3")
+		})
+	}
+}
+
 func TestDamageThatShowsOnlyOnceIsIgnored(t *testing.T) {
 	onExisting(t, func(f *fixture) {
 		f.useSteps(stopThird)

@@ -66,12 +66,14 @@ const (
 	BlackedOut
 )
 
-// Role is a target that names one node by what it does. A drill must know beforehand which nodes it could fall on.
+// Role is a target that names nodes by what they do. A drill must know beforehand which nodes it could fall on.
 type Role struct {
 	// OnBrokers and OnVoters say which nodes can have the role.
 	OnBrokers, OnVoters bool
 	// ActiveController is set if the role is that of the cluster's controller. With ZooKeeper, a broker has it.
 	ActiveController bool
+	// WholeRack is set if the role is that of all the brokers in one rack. Any other role is one node's.
+	WholeRack bool
 	// Words name the node in a plan, where the role's own name would not do. They may hold {topic}.
 	Words string
 }
@@ -82,6 +84,8 @@ var DrillRoles = map[string]Role{
 	"follower":           {OnBrokers: true},
 	"controller":         {OnVoters: true, ActiveController: true, Words: "the active controller"},
 	"standby-controller": {OnVoters: true},
+	"leader-rack":        {OnBrokers: true, WholeRack: true, Words: "every broker in the rack of the leader of {topic}-0"},
+	"rack":               {OnBrokers: true, WholeRack: true},
 }
 
 // Fits says whether a node can have the role.

@@ -12,6 +12,7 @@ import (
 )
 
 // BeforeStep is called before each step of a run. It may wait, and it may change the step.
+// Its ctx lasts until the steps end, so work that it starts may go on beside later steps.
 // Any error but ErrSkip and ErrStop ends the steps, and keeps the run from passing.
 type BeforeStep func(ctx context.Context, run Run, step *scenario.Step) error
 

@@ -32,3 +32,5 @@ steps:
   - {name: hard-kill, fault: kill, target: leader, for: 20s}
   - wait: {healthy: true, acked: 300}
   - {name: isolation, fault: isolate, target: leader, for: 25s}
+  - wait: {healthy: true, acked: 300}
+  - {name: zone-loss, fault: kill, target: leader-rack, for: 20s} # This runs only when --steps names it.
