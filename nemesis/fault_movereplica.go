@@ -74,7 +74,10 @@ func (f *moveReplica) move(ctx context.Context, lab backend.Lab, n *broker.Node,
 			if dirs, err := lab.LogDirs(ctx, n.ID); err != nil || logDirOf(dirs, p) != to {
 				return errors.Join(errors.New("the move has not finished"), err)
 			}
-			return nil
+			// A broker lists the new directory before it has given up the old one, and cannot start again if it dies
+			// then. It holds the partition's lock meanwhile, so its answer to this shows that the move is over.
+			_, err := n.Offsets(ctx, p)
+			return err
 		})
 		if err != nil {
 			return "", err
