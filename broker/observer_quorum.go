@@ -2,6 +2,7 @@ package broker
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -14,9 +15,7 @@ import (
 // A broker can be stuck for 30 s on a controller that is cut off, so a newer election is also read from the
 // controllers' own quorum-state files.
 func (o *observer) watchQuorumThroughBrokers() error {
-	const enough = 3
-	brokers := o.cluster.brokers()
-	for _, n := range brokers[:min(enough, len(brokers))] {
+	for _, n := range fewInSeveralRacks(o.cluster.brokers()) {
 		err := o.pollAddress(n.endpoint, func(ctx context.Context, via kmsg.Requestor) {
 			quorum, err := AskQuorum(ctx, via)
 			o.sawQuorum(n, quorum, err == nil)
@@ -37,6 +36,16 @@ func (o *observer) watchQuorumThroughBrokers() error {
 		})
 	}
 	return nil
+}
+
+// fewInSeveralRacks picks three brokers and, if those share a rack, one outside it. No fault of a drill takes them all.
+func fewInSeveralRacks(brokers []*kafkaNode) []*kafkaNode {
+	few := slices.Clone(brokers[:min(3, len(brokers))])
+	elsewhere := slices.IndexFunc(brokers, func(n *kafkaNode) bool { return n.Rack != brokers[0].Rack })
+	if elsewhere >= len(few) {
+		few = append(few, brokers[elsewhere])
+	}
+	return few
 }
 
 // sawQuorum takes a broker's report of who leads the quorum, and of which dedicated controllers keep up with it.

@@ -126,6 +126,10 @@ func (c *runningCase) notWarmedUp() error {
 	if c.Workload.Consumers > 0 && len(counts.PolledTo) == 0 {
 		return fmt.Errorf("no consumer of %s has read anything", c.slot.Name)
 	}
+	timesConsumers := c.description.Drill != nil && c.Workload.Consumers > 0 && c.application == nil
+	if timesConsumers && len(counts.PolledTo) < len(counts.AckedTo) {
+		return fmt.Errorf("only %d partitions of %s have been read", len(counts.PolledTo), c.slot.Name)
+	}
 	// An outage is timed from a partition's last acknowledgement, so each partition needs one before the fault.
 	// A user's command or application is exempt, because it may leave some partitions empty.
 	writesToAll := c.Workload.Acks != "0" && c.Workload.Kind != workloads.Command && c.application == nil

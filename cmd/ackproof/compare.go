@@ -20,7 +20,7 @@ func (c *cli) compareCommand() *cobra.Command {
 		Short: "Run two versions, images or configs under the same schedules, and decide GO or NO-GO",
 		Long: `The second side is the first side with the changes that the --to flags ask for.
 Both sides keep Kafka's own timers and JVM flags. If the files differ in something that
-a lab cannot try, such as TLS, ACLs or paths, the decision is inconclusive.
+a lab cannot try, such as a certificate or a path, the decision is inconclusive.
 
 Exit codes: 0 GO, 1 NO-GO, 4 INCONCLUSIVE.`,
 		Example: `  ackproof compare --kafka 3.9.2 --to 4.4.0 --config server.properties

@@ -73,7 +73,8 @@ Exit codes: 0 pass, 1 data lost or duplicated, 3 over a budget, 4 inconclusive,
 	flags.BoolVar(&f.heal, "heal", false, "undo whatever a drill left")
 	flags.BoolVar(&f.pause, "pause", false, "ask before each step")
 	flags.StringSliceVar(&f.drill.Steps, "steps", nil,
-		"run only these `steps`, or all; on an existing cluster, kills and isolation run only if named")
+		"run only these `steps`, or all; on an existing cluster, kills and isolation run only if named, "+
+			"and all leaves out zone-loss")
 	flags.StringSliceVar(&f.drill.Holds, "hold", nil,
 		"how long the longest step lasts, or another, as `[STEP=]TIME` (repeatable)")
 	flags.StringSliceVar(&f.drill.Budgets, "budget", nil,

@@ -162,7 +162,7 @@ func (c Choices) whySkipped(step scenario.Step, nodes []history.Node, existing *
 	switch {
 	case c.Steps != nil && !named:
 		return "--steps leaves it out"
-	case aimsAtRack(step):
+	case step.AimsAtLeadersRack(), existing != nil && aimsAtRack(step):
 		return c.whyRackStepIsSkipped(step, nodes, existing)
 	case existing == nil:
 		return ""
@@ -177,11 +177,8 @@ func (c Choices) whySkipped(step scenario.Step, nodes []history.Node, existing *
 
 // whyRackStepIsSkipped asks for more consent than any other step needs: on an existing cluster, "all" is not enough.
 func (c Choices) whyRackStepIsSkipped(step scenario.Step, nodes []history.Node, existing *existingCluster) string {
-	namesItsRack := strings.HasPrefix(nemesis.TargetsOf(step.Fault)[0], "rack:")
-	wantedInLab := existing == nil && (namesItsRack || slices.Contains(c.Steps, allSteps))
+	wantedInLab := existing == nil && slices.Contains(c.Steps, allSteps)
 	switch {
-	case wantedInLab && namesItsRack:
-		return ""
 	case brokersByRack(nodes) == nil:
 		return "it needs brokers that are each in one of several racks; a lab takes broker.rack from --config"
 	case existing != nil && existing.Manual:

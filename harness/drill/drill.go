@@ -101,6 +101,8 @@ type drillRun struct {
 	scenario *scenario.Scenario
 	record   *history.Drill
 	cleanup  history.Cleanup
+	// monitor is that of the latest fault that was held. It is nil in a lab.
+	monitor *monitor
 }
 
 func (r *drillRun) runInLab(ctx context.Context) error {
@@ -156,6 +158,9 @@ func (r *drillRun) slots() []harness.Slot { return []harness.Slot{{Name: r.scena
 
 func (r *drillRun) recordCleanup(_ string, cleanup history.Cleanup) {
 	r.cleanup = cleanup
+	if r.monitor != nil && r.record.Refused == nil { // The steps may have ended before they could report the damage.
+		r.record.Refused = r.monitor.stop()
+	}
 	switch {
 	case r.existing != nil:
 		r.record.CleanupProof = r.existing.cleanupProof

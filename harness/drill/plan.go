@@ -78,7 +78,7 @@ func (d Drill) plan(ctx context.Context, existing *existingCluster, state cluste
 	}
 	plan.Setting = slices.Concat([]string{existing.describe()}, load, existing.describeAgents())
 	plan.Rights = neededRights(s.Steps, existing.Manual)
-	plan.Refusals = existing.checkCluster(ctx, s.Steps, state)
+	plan.Refusals = existing.checkCluster(ctx, s, state)
 	return plan, nil
 }
 

@@ -32,7 +32,7 @@ func (c *existingCluster) preflight(
 		}
 		return nil, fmt.Errorf("the cluster's state could not be read, so nothing was touched: %w", err)
 	}
-	if refusals := c.checkCluster(ctx, s.Steps, state); len(refusals) > 0 {
+	if refusals := c.checkCluster(ctx, s, state); len(refusals) > 0 {
 		return refusals, nil
 	}
 	c.endpoints = c.advertisedEndpoints()
@@ -47,7 +47,7 @@ func (c *existingCluster) preflight(
 }
 
 // checkCluster returns every refusal that can be found without asking the hosts.
-func (c *existingCluster) checkCluster(ctx context.Context, steps []scenario.Step, state clusterState) []string {
+func (c *existingCluster) checkCluster(ctx context.Context, s *scenario.Scenario, state clusterState) []string {
 	refusals := slices.Concat(c.checkInventory(), state.problems(), state.unreadable, c.checkTopicRights(ctx))
 	if state.hasDrillTopic() {
 		refusals = append(refusals, anotherDrillRuns)
@@ -55,12 +55,13 @@ func (c *existingCluster) checkCluster(ctx context.Context, steps []scenario.Ste
 	if len(refusals) > 0 {
 		return refusals
 	}
-	for _, step := range steps {
+	for _, step := range s.Steps {
 		if step.Kind.Traits.Drill.Means == trait.AdminRequest && !c.mayAlterCluster(ctx) {
 			refusals = append(refusals,
 				step.Name+" needs Alter on the cluster; grant it, or leave the step out with --steps.")
 		}
 		refusals = append(refusals, c.checkPossibleTargets(step, state)...)
+		refusals = append(refusals, c.checkOwnTopicSurvives(step, s.Cases[0].Topic)...)
 	}
 	return refusals
 }

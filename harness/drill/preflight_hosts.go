@@ -35,6 +35,7 @@ func (c *existingCluster) checkHosts(ctx context.Context, steps []scenario.Step)
 		if len(refusals) > 0 {
 			break
 		}
+		refusals = c.checkHostsAreApart(step)
 		for _, n := range c.possibleTargets(step) {
 			if obstacle := c.obstacle(step.Kind.Traits.Drill, c.hosts.withID(n.ID)); obstacle != "" {
 				refusals = append(refusals, fmt.Sprintf("%s cannot run on %s: %s.", step.Name, n.Name, obstacle))
@@ -106,9 +107,8 @@ func (c *existingCluster) obstacle(fault trait.Drill, h *host) string {
 }
 
 func (c *existingCluster) stopObstacle(h *host) string {
-	sharesCommands := slices.ContainsFunc(c.hosts.sharingNetworkWith(h), func(other *host) bool {
-		sameMachine := slices.Contains(h.view.Servers, other.kafkaProcess())
-		return sameMachine && (other.Stop == h.Stop || other.Start == h.Start)
+	sharesCommands := slices.ContainsFunc(c.hosts, func(other *host) bool {
+		return h.sharesMachineWith(other) && (other.Stop == h.Stop || other.Start == h.Start)
 	})
 	// Without a flag, Kafka's own script stops every Kafka process on the machine.
 	stopsAll := strings.Contains(h.Stop, "kafka-server-stop") && !strings.Contains(h.Stop, "--")
@@ -142,6 +142,10 @@ func (c *existingCluster) firewallObstacle(fault trait.Drill, h *host) string {
 	default:
 		return ""
 	}
+}
+
+func (h *host) sharesMachineWith(other *host) bool {
+	return other != h && other.view.Network == h.view.Network && slices.Contains(h.view.Servers, other.kafkaProcess())
 }
 
 // sharingNetworkWith lists the other hosts whose agents are in the same network namespace.

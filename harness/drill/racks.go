@@ -1,6 +1,7 @@
 package drill
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -37,10 +38,32 @@ func brokersByRack(nodes []history.Node) [][]history.Node {
 	return racks
 }
 
-// spreadOverRacks lets Kafka place the drill's topic if a rack is to be lost. A lab's usual placement ignores racks,
-// and could put too many replicas in one.
-func spreadOverRacks(s *scenario.Scenario) {
-	if topic := &s.Cases[0].Topic; topic.Replicas == nil && slices.ContainsFunc(s.Steps, aimsAtRack) {
-		topic.Placement = "rack-aware"
+// checkOwnTopicSurvives refuses a rack's loss that the drill's own topic, which does not exist yet, could not take.
+func (c *existingCluster) checkOwnTopicSurvives(step scenario.Step, topic scenario.Topic) []string {
+	racks := len(brokersByRack(c.nodes()))
+	if !aimsAtRack(step) || racks == 0 {
+		return nil
 	}
+	if mostInOne := (topic.Replication + racks - 1) / racks; topic.Replication-mostInOne < topic.MinISR {
+		const refusal = "%s would take %s below min ISR, because one of the %d racks must hold %d of its %d replicas."
+		return []string{fmt.Sprintf(refusal, step.Name, drillTopic, racks, mostInOne, topic.Replication)}
+	}
+	return nil
+}
+
+// checkHostsAreApart refuses to hit two brokers of one host at once. Each agent would take the other's kill for
+// damage that its own had done.
+func (c *existingCluster) checkHostsAreApart(step scenario.Step) (refusals []string) {
+	for _, hit := range c.possibleHits(step) {
+		for i, n := range hit {
+			own := c.hosts.withID(n.ID)
+			for _, other := range hit[:i] {
+				if own.sharesMachineWith(c.hosts.withID(other.ID)) {
+					refusals = append(refusals,
+						fmt.Sprintf("%s cannot run: %s and %s share a host.", step.Name, other.Name, n.Name))
+				}
+			}
+		}
+	}
+	return refusals
 }

@@ -55,3 +55,16 @@ func TestARackIsLostOnlyByName(t *testing.T) {
 		}
 	}
 }
+
+func TestTwoRacksCannotKeepTwoOfThreeReplicas(t *testing.T) {
+	s, err := scenario.Load("drill", scenario.Overrides{})
+	must(t, err)
+	step, _ := findFault(s, "zone-loss")
+	for racks, refusal := range map[string]string{"aab": "must hold 2 of its 3 replicas", "abc": ""} {
+		c := &existingCluster{}
+		for _, rack := range racks {
+			c.spec.Existing = append(c.spec.Existing, history.Node{Broker: true, Rack: string(rack)})
+		}
+		wantOnly(t, racks, c.checkOwnTopicSurvives(*step, s.Cases[0].Topic), refusal)
+	}
+}

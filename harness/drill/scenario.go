@@ -40,7 +40,6 @@ func (d Drill) loadScenario(existing *existingCluster) (*scenario.Scenario, *his
 	if err := d.selectSteps(s, record, existing); err != nil {
 		return nil, nil, err
 	}
-	spreadOverRacks(s)
 	if existing != nil && !existing.AllowHeavyLoad {
 		if err := checkLoadIsLight(d.Scenario, s); err != nil {
 			return nil, nil, err
@@ -95,7 +94,7 @@ func stepProblem(step scenario.Step, onExisting bool) string {
 	switch {
 	case onExisting && !step.Kind.Traits.Drill.Allowed():
 		return fmt.Sprintf("%s is only for a lab; an existing cluster takes %s", step.Kind.Name, allowedFaults())
-	case step.Optional || neverEnds:
+	case step.Optional && !step.AimsAtLeadersRack(), neverEnds:
 		return "a drill has one fault at a time; give this one a time, as in `for: 20s`, and no `optional`"
 	default:
 		return ""

@@ -35,8 +35,6 @@ type supervisedFault struct {
 	// nodes has the names of the nodes that the fault hit.
 	nodes []string
 	held  time.Duration
-	// monitor is nil in a lab.
-	monitor *monitor
 }
 
 func newSupervisor(r *drillRun) *supervisor {
@@ -47,7 +45,8 @@ func newSupervisor(r *drillRun) *supervisor {
 			continue
 		}
 		fault := &supervisedFault{drillRun: r, step: step}
-		step.For = 0 // The hook before the heal holds the fault.
+		step.For = 0          // The hook before the heal holds the fault.
+		step.Optional = false // It has been chosen, so it must happen.
 		s.add(step, fault.prepare)
 		if !step.Kind.Instant {
 			s.add(scenario.Step{Line: step.Line, Heal: step.Name}, fault.hold)

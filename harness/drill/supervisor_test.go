@@ -170,6 +170,21 @@ func TestTheClusterIsWatchedWhileAStopOrStartCommandRuns(t *testing.T) {
 	}
 }
 
+func TestDamageIsRecordedEvenIfTheStopCommandThenFails(t *testing.T) {
+	onExisting(t, func(f *fixture) {
+		f.useSteps(stopThird)
+		f.bed.Errors = map[string]error{"stop broker-3": errors.New("it timed out")}
+		f.bed.OnAction = func(action string) {
+			if action == "stop broker-3" {
+				f.bed.Cluster().SetSilent(9, true)
+				time.Sleep(time.Minute)
+				f.bed.Cluster().SetSilent(9, false)
+			}
+		}
+		wantText(f.T, f.run(checker.Refused).Drill.Refused, "controller-9 has stopped answering too")
+	})
+}
+
 func TestDamageThatShowsOnlyOnceIsIgnored(t *testing.T) {
 	onExisting(t, func(f *fixture) {
 		f.useSteps(stopThird)

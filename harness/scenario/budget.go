@@ -46,15 +46,21 @@ func (s *Scenario) Drill() *history.Drill {
 		return nil
 	}
 	drill := &history.Drill{Mode: history.OnLab, ObserveEvery: broker.ObserveEvery}
-	hasConsumers := !slices.ContainsFunc(s.Cases, func(c Case) bool { return c.Workload.Consumers == 0 })
+	// A group or an application has consumers of its own, whose stall ackproof's plain consumers would hide.
+	timesConsumers := !slices.ContainsFunc(s.Cases, func(c Case) bool {
+		return c.Workload.Consumers == 0 || c.Workload.Grouped() || c.Workload.Application != nil
+	})
 	for _, step := range s.Steps {
 		if step.Fault == nil {
 			continue
 		}
 		budget := step.Budget.Or(s.Budget).Or(DefaultBudget())
-		var consumerRecovery time.Duration
-		if hasConsumers {
-			consumerRecovery = cmp.Or(budget.ConsumerRecovery, budget.Unavailable+consumersAllowance)
+		if timesConsumers {
+			budget = budget.Or(Budget{ConsumerRecovery: budget.Unavailable + consumersAllowance})
+		}
+		var skipped string
+		if step.Optional && step.AimsAtLeadersRack() && !s.hasRacks() {
+			skipped = "the brokers have no racks"
 		}
 		drill.Steps = append(drill.Steps, history.DrillStep{
 			Name:             step.Name,
@@ -62,7 +68,8 @@ func (s *Scenario) Drill() *history.Drill {
 			Hold:             step.For,
 			Unavailable:      budget.Unavailable,
 			ControllerSwitch: budget.ControllerSwitch,
-			ConsumerRecovery: consumerRecovery,
+			ConsumerRecovery: budget.ConsumerRecovery,
+			Skipped:          skipped,
 			AtController:     slices.ContainsFunc(nemesis.TargetsOf(step.Fault), isActiveController),
 		})
 	}

@@ -31,3 +31,16 @@ func TestShareGroupsThatAreOffSkipTheScenario(t *testing.T) {
 		}
 	}
 }
+
+func TestTheZoneStepIsSkippedWithoutRacksAndSpreadsTheTopicWithThem(t *testing.T) {
+	if steps := mustLoad(t, "drill", Overrides{}).Drill().Steps; steps[len(steps)-1].Skipped == "" {
+		t.Errorf("the last step is %+v", steps[len(steps)-1])
+	}
+	for topic, placement := range map[string]string{"{}": "rack-aware", "{placement: in-order}": "in-order"} {
+		file := "cluster: {racks: [a, b, c]}\nsteps: [{fault: kill, target: leader-rack}]\ntopic: " + topic
+		s, err := Parse("x.yaml", []byte(file), Overrides{})
+		if err != nil || s.Cases[0].Topic.Placement != placement {
+			t.Errorf("with the topic %s, got %+v and %v", topic, s, err)
+		}
+	}
+}

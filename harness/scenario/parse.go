@@ -75,6 +75,7 @@ func Parse(fileName string, text []byte, overrides Overrides) (*Scenario, error)
 	if err := d.checkUpgrade(s); err != nil {
 		return nil, err
 	}
+	s.spreadOverRacks(root)
 	s.addNotesToDescription()
 	s.Cluster.Disks = slices.Contains(s.Facilities(), nemesis.Disks)
 	s.Cluster.Loopback = slices.ContainsFunc(s.Cases, func(c Case) bool { return c.Workload.Kind == workloads.Command })

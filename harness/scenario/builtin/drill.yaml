@@ -33,4 +33,5 @@ steps:
   - wait: {healthy: true, acked: 300}
   - {name: isolation, fault: isolate, target: leader, for: 25s}
   - wait: {healthy: true, acked: 300}
-  - {name: zone-loss, fault: kill, target: leader-rack, for: 20s} # This runs only when --steps names it.
+  # This needs racks, and `ackproof drill` takes it only when --steps names it.
+  - {name: zone-loss, fault: kill, target: leader-rack, for: 20s, optional: true}

@@ -13,9 +13,14 @@ import (
 	"github.com/ackproof/ackproof/internal/text"
 )
 
-// readTimes has, for each partition, the times at which the consumers got further than any of them had been.
-// If writes went on after the last of those, the time of the last write ends the list, so that the wait counts.
-type readTimes map[history.Partition][]time.Duration
+// readTimes has the progress of the consumers in each partition that was written to.
+type readTimes map[history.Partition]progress
+
+type progress struct {
+	// reads are the times at which a consumer got further than any had been.
+	reads     []time.Duration
+	lastWrite time.Duration
+}
 
 func findReadTimes(ctx context.Context, h *history.History) (readTimes, error) {
 	if !slices.ContainsFunc(h.Run.Drill.Steps, func(step history.DrillStep) bool { return step.ConsumerRecovery > 0 }) {
@@ -42,35 +47,34 @@ func findReadTimes(ctx context.Context, h *history.History) (readTimes, error) {
 	times := readTimes{}
 	for p, written := range lastWrite {
 		slices.SortFunc(reads[p], func(a, b read) int { return cmp.Compare(a.at, b.at) })
-		furthest := read{offset: history.None}
+		own, furthest := progress{lastWrite: written}, int64(history.None)
 		for _, r := range reads[p] {
-			if r.offset > furthest.offset {
-				furthest = r
-				times[p] = append(times[p], r.at)
+			if r.offset > furthest {
+				own.reads, furthest = append(own.reads, r.at), r.offset
 			}
 		}
-		if written > furthest.at {
-			times[p] = append(times[p], written)
-		}
+		times[p] = own
 	}
 	return times, err
 }
 
-// longestWait is the longest part of a window in which a partition gave the consumers nothing new.
-// It is not known unless they read from every partition before the fault, and writes went on after its start.
-func (r readTimes) longestWait(w Window) (longest time.Duration, partition history.Partition, known bool) {
-	for _, p := range slices.SortedFunc(maps.Keys(r), history.Partition.Compare) {
-		times := r[p]
-		if times[0] > w.Start || times[len(times)-1] < w.Start {
-			return 0, p, false
-		}
-		for i := 1; i < len(times); i++ {
-			if wait := min(times[i], w.Until) - max(times[i-1], w.Start); wait > longest {
-				longest, partition = wait, p
-			}
-		}
+// longestWait is the longest time from a window's start on in which the consumers got nothing new. They count as
+// stalled after a wait of usual. A stall counts in full even if the next fault began meanwhile, and isOver is false if
+// it never ended, or if they had read nothing before the fault.
+func (p progress) longestWait(w Window, usual time.Duration) (longest time.Duration, isOver bool) {
+	if len(p.reads) == 0 || p.reads[0] > w.Start {
+		return 0, false
 	}
-	return longest, partition, len(r) > 0
+	times := append(slices.Clone(p.reads), p.lastWrite)
+	for i, from := range p.reads {
+		to := times[i+1]
+		if w.Until-from <= usual {
+			to = min(to, w.Until)
+		}
+		longest = max(longest, to-max(from, w.Start))
+	}
+	lastRead := p.reads[len(p.reads)-1]
+	return longest, lastRead > w.Start && (lastRead > w.Until || p.lastWrite-lastRead <= usual)
 }
 
 // consumerRecovery is a step's consumer-recovery checkpoint. Consumers can read only what was written, so it depends
@@ -82,15 +86,21 @@ func (d drill) consumerRecovery(step history.DrillStep, producers Checkpoint) Ch
 	if producers.Verdict == checker.NotMeasured {
 		return c.unmeasured("The producers' recovery was not measured, and consumers can read only what was written.")
 	}
-	var perFault []Checkpoint
+	var all []Checkpoint
 	for _, w := range d.windowsOf(step) {
-		wait, partition, known := d.reads.longestWait(w)
-		if !known {
-			return c.unmeasured("The consumers did not read every partition both before and after the fault.")
+		for _, partition := range slices.SortedFunc(maps.Keys(d.reads), history.Partition.Compare) {
+			wait, isOver := d.reads[partition].longestWait(w, time.Second+d.writeInterval())
+			judged := explainWait(c.timed(wait), partition, producers)
+			if !isOver && judged.Verdict == checker.Pass {
+				judged = c.unmeasured(fmt.Sprintf("%s was not read both before and after the fault.", partition))
+			}
+			all = append(all, judged)
 		}
-		perFault = append(perFault, explainWait(c.timed(wait), partition, producers))
 	}
-	c = worstOf(perFault)
+	if all == nil {
+		return c.unmeasured("No write was acknowledged.")
+	}
+	c = worstOf(all)
 	if producers.UntilHealed && c.Verdict == checker.Pass {
 		return c.leftOut("Writes resumed only when the fault was undone. Hold it for longer than this budget.")
 	}
@@ -106,7 +116,6 @@ func explainWait(c Checkpoint, partition history.Partition, producers Checkpoint
 	if later := *c.Seconds - *producers.Seconds; later > sameOutage {
 		c.Cause = fmt.Sprintf("The consumers got nothing new from %s for %s longer than writes were held up.",
 			partition, text.Seconds(later))
-		c.Fix = "A consumer notices a silent leader only when its fetch times out. Check its request.timeout.ms."
 	} else {
 		c.Cause = "There was nothing new to read until writes resumed; see " + producers.Title() + "."
 	}

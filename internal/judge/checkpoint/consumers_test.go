@@ -42,7 +42,7 @@ func readEverySecond(t *testing.T, step history.DrillStep, offsetAt func(second 
 
 func TestConsumerRecovery(t *testing.T) {
 	step := history.DrillStep{Name: "kill", ConsumerRecovery: 15 * time.Second}
-	window := Window{Fault: history.Fault{Step: "kill", Start: 10 * time.Second}, Until: 90 * time.Second}
+	window := Window{Fault: history.Fault{Step: "kill", Start: 10 * time.Second}, Until: 20 * time.Second}
 	recovered := Checkpoint{Verdict: checker.Pass, Seconds: new(2.0)}
 	unmeasured := Checkpoint{Verdict: checker.NotMeasured}
 	untilHealed := Checkpoint{Verdict: checker.OverBudget, Seconds: new(12.0), UntilHealed: true}
@@ -64,13 +64,22 @@ func TestConsumerRecovery(t *testing.T) {
 		"long after the producers":  {between(10, 40, -1), recovered, checker.OverBudget, "30.00 s"},
 		"reading old records again": {between(10, 40, 3), recovered, checker.OverBudget, "30.00 s"},
 		"never back":                {between(11, 99, -1), recovered, checker.OverBudget, "48.00 s"},
+		"stalled by the next fault": {between(19, 50, -1), recovered, checker.Pass, "1.00 s"},
 		"no read before the fault":  {between(-1, 12, -1), recovered, checker.NotMeasured, ""},
 		"owed to a short fault":     {between(10, 22, -1), untilHealed, checker.NotMeasured, ""},
 		"producers not measured":    {between(10, 14, -1), unmeasured, checker.NotMeasured, ""},
 	} {
-		d := drill{windows: []Window{window}, reads: readEverySecond(t, step, test.offsetAt)}
+		d := drill{History: &history.History{}, windows: []Window{window}, reads: readEverySecond(t, step, test.offsetAt)}
 		if got := d.consumerRecovery(step, test.producers); got.Verdict != test.verdict || got.Figure() != test.figure {
 			t.Errorf("%s: got %s with %q, want %s with %q", name, got.Verdict, got.Figure(), test.verdict, test.figure)
 		}
+	}
+}
+
+func TestAStallThatNeverEndedDoesNotPass(t *testing.T) {
+	stalled := progress{reads: []time.Duration{time.Second, 11 * time.Second}, lastWrite: 14 * time.Second}
+	window := Window{Fault: history.Fault{Start: 10 * time.Second}, Until: 15 * time.Second}
+	if wait, isOver := stalled.longestWait(window, time.Second); isOver || wait != 3*time.Second {
+		t.Errorf("got a wait of %s, which is over: %t", wait, isOver)
 	}
 }
