@@ -27,7 +27,10 @@ func TestLongApplicationsGetTheirVerdicts(t *testing.T) {
 		built.worker("after"),
 		built.streams("at_least_once", "duplicate"),
 		built.streams("exactly_once_v2"),
-		{"sarama 1.41.0", []string{"preferred-election"}, application(built.path("sarama")), []string{"reorder"}},
+		{
+			"sarama 1.41.0", []string{"preferred-election"},
+			application(built.path("sarama")), []string{"reorder", "duplicate"},
+		},
 	} {
 		t.Run(j.name, func(t *testing.T) { j.check(t, anyRuntime(t)) })
 	}
@@ -38,6 +41,7 @@ func TestLongOurCountIsTheApplicationsOwn(t *testing.T) {
 	// With more partitions, KafkaJS 2.2.4 reports writes as sent that it never retried after a failover.
 	onePartition := writeFile(t, "one-partition.yaml", `
 topic: {partitions: 1, replication: 3, min-isr: 2}
+allow: [duplicate] # Two of these clients are not idempotent.
 steps:
   - {fault: kill, target: leader}
   - wait: {acked: 100}
@@ -49,8 +53,8 @@ steps:
 		"kafka-go": application(built.path("kafkago")),
 	} {
 		t.Run(name, func(t *testing.T) {
-			e, out := judgement{name: name, args: []string{onePartition}, application: command}.check(t, anyRuntime(t))
-			wantOwnCount(t, e, out)
+			r, out := run(t, 0, anyRuntime(t), append([]string{onePartition}, command...)...)
+			wantOwnCount(t, r.Scenarios[0], out)
 		})
 	}
 }

@@ -17,7 +17,8 @@ func TestARunRecordsAProofOfEachFeature(t *testing.T) {
 		got := f.run(everyFeature)
 		f.wantVerdict(got, checker.Pass)
 		for _, wanted := range []string{"turned strangers away", "2 log directories", "only the remote store"} {
-			if !slices.ContainsFunc(got.events, func(e history.Event) bool { return strings.Contains(e.Proof, wanted) }) {
+			proves := func(e history.Event) bool { return strings.Contains(e.Proof, wanted) }
+			if !slices.ContainsFunc(got.events, proves) {
 				f.Errorf("no proof says %q", wanted)
 			}
 		}

@@ -75,7 +75,9 @@ func (s clusterState) risks(step scenario.Step, nodes []history.Node, allowBlack
 			subject, votersLeft, len(s.voters)))
 	}
 	if blackout && !allowBlackout {
-		ledByHit := func(p history.PartitionState) bool { return slices.Contains(hit, p.Leader) && p.Topic != drillTopic }
+		ledByHit := func(p history.PartitionState) bool {
+			return slices.Contains(hit, p.Leader) && p.Topic != drillTopic
+		}
 		needsConsent := subject + " needs --allow-blackout, because it would black out"
 		risks = append(risks, s.report(needsConsent, "of other topics", ledByHit)...)
 	}

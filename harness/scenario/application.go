@@ -24,7 +24,8 @@ func (s *Scenario) replaceWorkload(c *Case) {
 	if weakClients && fixesClients && len(c.Expect) > 0 {
 		c.Expect, c.Allow = nil, nil
 		if c.Name == s.Name {
-			s.Notes = append(s.Notes, "The application runs with its own settings, so no anomaly is expected or allowed.")
+			s.Notes = append(s.Notes,
+				"The application runs with its own settings, so no anomaly is expected or allowed.")
 		}
 	}
 	c.Workload = workloads.DefaultSpec()

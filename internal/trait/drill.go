@@ -84,8 +84,10 @@ var DrillRoles = map[string]Role{
 	"follower":           {OnBrokers: true},
 	"controller":         {OnVoters: true, ActiveController: true, Words: "the active controller"},
 	"standby-controller": {OnVoters: true},
-	"leader-rack":        {OnBrokers: true, WholeRack: true, Words: "every broker in the rack of the leader of {topic}-0"},
-	"rack":               {OnBrokers: true, WholeRack: true},
+	"leader-rack": {
+		OnBrokers: true, WholeRack: true, Words: "every broker in the rack of the leader of {topic}-0",
+	},
+	"rack": {OnBrokers: true, WholeRack: true},
 }
 
 // Fits says whether a node can have the role.

@@ -34,7 +34,8 @@ func applyStoreGate(spec wire.RemoteStore) (*storeGate, error) {
 	if status.Attributes&unix.STATX_ATTR_MOUNT_ROOT == 0 {
 		return nil, errors.New("the remote store is not a mount of its own")
 	}
-	fd, err := unix.FanotifyInit(unix.FAN_CLASS_CONTENT|unix.FAN_CLOEXEC|unix.FAN_NONBLOCK, unix.O_RDONLY|unix.O_CLOEXEC)
+	const flags = unix.FAN_CLASS_CONTENT | unix.FAN_CLOEXEC | unix.FAN_NONBLOCK
+	fd, err := unix.FanotifyInit(flags, unix.O_RDONLY|unix.O_CLOEXEC)
 	if err != nil {
 		return nil, fmt.Errorf("the kernel needs CONFIG_FANOTIFY_ACCESS_PERMISSIONS: %w", err)
 	}
