@@ -167,7 +167,8 @@ func (m migration) await(ctx context.Context, check func() error) error {
 
 // rollTo restarts nodes in a phase, one at a time.
 func (m migration) rollTo(ctx context.Context, nodes []*broker.Node, phase backend.Phase) error {
-	_, err := m.roll(ctx, nodes, broker.Terminate, func(n *broker.Node) error { return m.lab.SetPhase(ctx, n.ID, phase) })
+	setPhase := func(n *broker.Node) error { return m.lab.SetPhase(ctx, n.ID, phase) }
+	_, err := m.roll(ctx, nodes, broker.Terminate, setPhase)
 	return err
 }
 

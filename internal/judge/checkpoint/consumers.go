@@ -81,7 +81,8 @@ func (p progress) longestWait(w Window, usual time.Duration) (longest time.Durat
 // on the step's checkpoint for the producers.
 func (d drill) consumerRecovery(step history.DrillStep, producers Checkpoint) Checkpoint {
 	c := Checkpoint{
-		Name: ConsumerRecovery, Step: step.Name, Budget: Seconds(step.ConsumerRecovery), Resolution: producers.Resolution,
+		Name: ConsumerRecovery, Step: step.Name,
+		Budget: Seconds(step.ConsumerRecovery), Resolution: producers.Resolution,
 	}
 	if producers.Verdict == checker.NotMeasured {
 		return c.unmeasured("The producers' recovery was not measured, and consumers can read only what was written.")

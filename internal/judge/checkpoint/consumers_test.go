@@ -69,7 +69,8 @@ func TestConsumerRecovery(t *testing.T) {
 		"owed to a short fault":     {between(10, 22, -1), untilHealed, checker.NotMeasured, ""},
 		"producers not measured":    {between(10, 14, -1), unmeasured, checker.NotMeasured, ""},
 	} {
-		d := drill{History: &history.History{}, windows: []Window{window}, reads: readEverySecond(t, step, test.offsetAt)}
+		reads := readEverySecond(t, step, test.offsetAt)
+		d := drill{History: &history.History{}, windows: []Window{window}, reads: reads}
 		if got := d.consumerRecovery(step, test.producers); got.Verdict != test.verdict || got.Figure() != test.figure {
 			t.Errorf("%s: got %s with %q, want %s with %q", name, got.Verdict, got.Figure(), test.verdict, test.figure)
 		}
