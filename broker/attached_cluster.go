@@ -179,8 +179,8 @@ func (n *attachedNode) Threads(context.Context) (wire.ProcessState, error) {
 	return wire.ProcessState{}, backend.ErrLabOnly
 }
 
-func (n *attachedNode) MayCrash() (done func())                 { return func() {} }
-func (n *attachedNode) Upgraded() bool                          { return false }
-func (n *attachedNode) SetUpgraded(context.Context, bool) error { return backend.ErrLabOnly }
-func (n *attachedNode) Version() (string, error)                { return "", backend.ErrLabOnly }
-func (n *attachedNode) ReplaceDisk(context.Context, int) error  { return backend.ErrLabOnly }
+func (n *attachedNode) MayCrash() (done func())                  { return func() {} }
+func (n *attachedNode) Upgraded() bool                           { return false }
+func (n *attachedNode) SetUpgraded(context.Context, bool) error  { return backend.ErrLabOnly }
+func (n *attachedNode) Version() (string, error)                 { return "", backend.ErrLabOnly }
+func (n *attachedNode) ReplaceLogDir(context.Context, int) error { return backend.ErrLabOnly }

@@ -43,3 +43,8 @@ func (c *Cluster) WhileSound(ctx context.Context) (context.Context, context.Canc
 func (c *Cluster) Ask(ctx context.Context, fn func(via *Node) error) error {
 	return askAny(ctx, c.Brokers(), fn)
 }
+
+// ReplaceDisk makes every log directory of the node look newly formatted.
+//
+// Deprecated: Use ReplaceLogDir.
+func (n *Node) ReplaceDisk(ctx context.Context) error { return n.ReplaceLogDir(ctx, 0) }

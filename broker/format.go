@@ -116,7 +116,7 @@ func (n *labNode) newIdentities(logDir int) []wire.File {
 	return files
 }
 
-func (n *labNode) ReplaceDisk(ctx context.Context, logDir int) error {
+func (n *labNode) ReplaceLogDir(ctx context.Context, logDir int) error {
 	if n.mode() != kraft { // With ZooKeeper, a log directory has no ID that the controller knows.
 		return nil
 	}

@@ -57,7 +57,7 @@ func (f *wipe) deleteData(ctx context.Context, n *broker.Node) (string, error) {
 	}
 	after, err := n.Disk(ctx, f.request(wire.Wipe))
 	if err == nil && f.NewDisk {
-		err = n.ReplaceDisk(ctx, f.LogDir)
+		err = n.ReplaceLogDir(ctx, f.LogDir)
 	}
 	if err != nil {
 		return "", err

@@ -72,9 +72,9 @@ type Machine interface {
 	Probe(ctx context.Context, to netip.AddrPort) (wire.Echo, error)
 	// Disk acts on one or all of the node's disks, and reports their state afterwards.
 	Disk(ctx context.Context, request wire.DiskRequest) (wire.DiskReport, error)
-	// ReplaceDisk makes a log directory, or with zero each, look newly formatted, as after swapping its disk.
+	// ReplaceLogDir makes a log directory, or with zero each, look newly formatted, as after swapping its disk.
 	// Kafka must be down.
-	ReplaceDisk(ctx context.Context, logDir int) error
+	ReplaceLogDir(ctx context.Context, logDir int) error
 }
 
 // Ports are the TCP ports of a node's Kafka traffic.

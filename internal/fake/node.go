@@ -276,4 +276,4 @@ func (n *node) Disk(_ context.Context, request wire.DiskRequest) (wire.DiskRepor
 	return report, err
 }
 
-func (n *node) ReplaceDisk(context.Context, int) error { return n.cluster.do("replace-disk", n.Name) }
+func (n *node) ReplaceLogDir(context.Context, int) error { return n.cluster.do("replace-disk", n.Name) }
