@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -125,21 +126,36 @@ func TestTheClusterIsCheckedAgainBeforeEachFault(t *testing.T) {
 }
 
 func TestUnplannedDamageEndsTheFaultAndTheDrill(t *testing.T) {
-	for damage, cause := range map[string]func(f *fixture){
-		"controller-9 has stopped answering too": func(f *fixture) {
-			f.bed.Cluster().SetSilent(9, true)
-			time.AfterFunc(5*time.Second, func() { f.bed.Cluster().SetSilent(9, false) })
+	// The cluster is already watched when the hold begins, so the fakes are changed beforehand, and wait for holding.
+	for damage, prepare := range map[string]func(f *fixture, holding *atomic.Bool){
+		"controller-9 has stopped answering too": func(f *fixture, _ *atomic.Bool) {
+			f.when("holding it for", func() {
+				f.bed.Cluster().SetSilent(9, true)
+				time.AfterFunc(5*time.Second, func() { f.bed.Cluster().SetSilent(9, false) })
+			})
 		},
-		"short of another replica": func(f *fixture) {
-			f.existing.editOrders = func(p *history.PartitionState) { p.ISR = []int32{p.Leader} }
+		"short of another replica": func(f *fixture, holding *atomic.Bool) {
+			f.existing.editOrders = func(p *history.PartitionState) {
+				if holding.Load() {
+					p.ISR = []int32{p.Leader}
+				}
+			}
 		},
-		"can no longer be watched": func(f *fixture) {
-			f.bed.OnRequest = func(int32, kmsg.Request) (kmsg.Response, error) { return nil, errors.New("reset") }
+		"can no longer be watched": func(f *fixture, holding *atomic.Bool) {
+			answer := f.bed.OnRequest
+			f.bed.OnRequest = func(node int32, request kmsg.Request) (kmsg.Response, error) {
+				if holding.Load() {
+					return nil, errors.New("reset")
+				}
+				return answer(node, request)
+			}
 		},
 	} {
 		onExisting(t, func(f *fixture) {
 			f.useSteps(stopLeader, stopThird)
-			f.when("holding it", func() { cause(f) })
+			var holding atomic.Bool
+			prepare(f, &holding)
+			f.when("holding it", func() { holding.Store(true) })
 			got := f.run(checker.Refused, reason.Refused)
 			wantText(f.T, got.Reasons, "first was ended after 2s", damage)
 			f.wantFaults("stop broker-1", "up broker-1")
@@ -188,13 +204,16 @@ func TestDamageIsRecordedEvenIfTheStopCommandThenFails(t *testing.T) {
 func TestDamageThatShowsOnlyOnceIsIgnored(t *testing.T) {
 	onExisting(t, func(f *fixture) {
 		f.useSteps(stopThird)
-		until := time.Now()
+		var shrunk atomic.Bool
 		f.existing.editOrders = func(p *history.PartitionState) {
-			if time.Now().Before(until) {
+			if shrunk.Load() {
 				p.ISR = []int32{p.Leader}
 			}
 		}
-		f.when("holding it", func() { until = time.Now().Add(pollInterval * 3 / 2) })
+		f.when("holding it", func() {
+			shrunk.Store(true)
+			time.AfterFunc(pollInterval*3/2, func() { shrunk.Store(false) })
+		})
 		f.run(checker.Pass)
 	})
 }
