@@ -23,7 +23,8 @@ steps:
   - {name: graceful-stop, fault: stop, target: leader, for: 5s}
   - wait: {healthy: true, acked: 300}
   - {name: port-drop, fault: drop, target: leader, port: 9092, for: 5m}
-  - wait: {healthy: true, acked: 300}
+  # Up to 1,000 writes were held up, and the producers waited for them. This lets new writes reach every partition.
+  - wait: {healthy: true, acked: 1300}
   - {name: controller-stop, fault: stop, target: controller, for: 5s}
   - wait: {healthy: true, acked: 300}
   # Each of these lasts longer than a broker's session, so that Kafka has to recover without the node.
