@@ -158,7 +158,6 @@ func (c Choices) selectSteps(s *scenario.Scenario, record *history.Drill, existi
 // whySkipped is empty for a fault that is to run.
 func (c Choices) whySkipped(step scenario.Step, nodes []history.Node, existing *existingCluster) string {
 	named := slices.Contains(c.Steps, step.Name) || slices.Contains(c.Steps, allSteps)
-	isController := func(target string) bool { return trait.DrillRoles[target].ActiveController }
 	switch {
 	case c.Steps != nil && !named:
 		return "--steps leaves it out"
@@ -168,7 +167,7 @@ func (c Choices) whySkipped(step scenario.Step, nodes []history.Node, existing *
 		return ""
 	case !named && step.Kind.Traits.Drill.OptIn:
 		return "on an existing cluster it runs only when --steps names it"
-	case existing.quorumErr != nil && slices.ContainsFunc(nemesis.TargetsOf(step.Fault), isController):
+	case existing.quorumErr != nil && slices.ContainsFunc(nemesis.TargetsOf(step.Fault), trait.IsActiveController):
 		return "the cluster does not say which controller is active"
 	default:
 		return ""

@@ -70,13 +70,11 @@ func (s *Scenario) Drill() *history.Drill {
 			ControllerSwitch: budget.ControllerSwitch,
 			ConsumerRecovery: budget.ConsumerRecovery,
 			Skipped:          skipped,
-			AtController:     slices.ContainsFunc(nemesis.TargetsOf(step.Fault), isActiveController),
+			AtController:     slices.ContainsFunc(nemesis.TargetsOf(step.Fault), trait.IsActiveController),
 		})
 	}
 	return drill
 }
-
-func isActiveController(target string) bool { return trait.DrillRoles[target].ActiveController }
 
 // CheckStepNames refuses faults that a drill's checkpoints could not tell apart: two of one name, or two at once.
 func (s *Scenario) CheckStepNames(file string) error {

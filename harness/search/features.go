@@ -20,7 +20,7 @@ func (s *space) hasFollowerRack() bool {
 // hasShareGroups says whether the cluster is sure to have share groups, and enough brokers for their state topic.
 func (s *space) hasShareGroups() bool {
 	const since = "4.2"
-	if s.kafka.Image != "" || s.kafka.Home != "" { // The version of an image or a folder is not known yet.
+	if !s.versionIsKnown() {
 		return false
 	}
 	level, isSet := s.cluster.Features["share.version"]
@@ -43,8 +43,7 @@ func (s *space) offloads(workload string) bool {
 func (s *space) canMigrate() bool {
 	migrating := s.cluster
 	migrating.Migrates = true
-	versionIsKnown := s.kafka.Image == "" && s.kafka.Home == ""
-	return s.cluster.ZooKeeper && versionIsKnown && migrating.Lacks(s.kafka.Release()) == ""
+	return s.cluster.ZooKeeper && s.versionIsKnown() && migrating.Lacks(s.kafka.Release()) == ""
 }
 
 // addFeatureSettings adds what the file's workload needs of the topic and the brokers.

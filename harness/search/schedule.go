@@ -91,7 +91,7 @@ func (s *space) workloadOf(plan schedule) workloadKeys {
 
 // hasConsumerProtocol says whether the cluster is sure to have the group protocol of KIP-848.
 func (s *space) hasConsumerProtocol() bool {
-	if s.kafka.Image != "" || s.kafka.Home != "" { // The version of an image or a folder is not known yet.
+	if !s.versionIsKnown() {
 		return false
 	}
 	level, isSet := s.cluster.Features["group.version"]

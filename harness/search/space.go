@@ -137,6 +137,9 @@ func (s *space) openersOf(kind nemesis.Kind, setup trait.Setup) []trait.Opener {
 	return kind.Traits.Search.Openers(setup)
 }
 
+// versionIsKnown is false for an image or a folder, which has not been opened yet.
+func (s *space) versionIsKnown() bool { return s.kafka.Image == "" && s.kafka.Home == "" }
+
 // setting is the value that a numeric server setting will have in the lab.
 func (s *space) setting(key string, kafkaDefault int) int {
 	value := cmp.Or(s.cluster.Files.Broker[key], s.cluster.Files.Controller[key], s.cluster.Config[key])

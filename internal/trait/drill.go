@@ -90,6 +90,9 @@ var DrillRoles = map[string]Role{
 	"rack": {OnBrokers: true, WholeRack: true},
 }
 
+// IsActiveController says whether a target names the active controller.
+func IsActiveController(target string) bool { return DrillRoles[target].ActiveController }
+
 // Fits says whether a node can have the role.
 func (r Role) Fits(n history.Node, zooKeeper bool) bool {
 	onBrokers := r.OnBrokers || r.ActiveController && zooKeeper
