@@ -151,6 +151,7 @@ linters:
             - github.com/ackproof/ackproof/internal/app
             - github.com/ackproof/ackproof/internal/feature
             - github.com/ackproof/ackproof/internal/kafkaconf
+            - github.com/ackproof/ackproof/internal/site
             - github.com/ackproof/ackproof/internal/text
             - github.com/ackproof/ackproof/internal/trait
             - github.com/ackproof/ackproof/nemesis

@@ -64,7 +64,11 @@ func (e *environment) addMachine(name string, ownDisk bool) *machine {
 }
 
 // start creates the network and the machines. The janitor comes first, so that nothing exists without it.
+// It does nothing if that has been done for another of the environment's clusters.
 func (e *environment) start(ctx context.Context) error {
+	if e.janitor != nil {
+		return nil
+	}
 	var err error
 	if e.janitor, err = startJanitor(ctx, e.runtime.Name(), e.id); err != nil {
 		return err

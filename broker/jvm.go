@@ -34,6 +34,8 @@ appender.out.layout.type=PatternLayout
 appender.out.layout.pattern=%p %m (%c)%n
 logger.config.name=org.apache.kafka.common.config
 logger.config.level=WARN
+logger.admin.name=org.apache.kafka.clients.admin
+logger.admin.level=WARN
 `
 )
 

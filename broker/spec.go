@@ -65,6 +65,8 @@ type Spec struct {
 	Loopback  bool `yaml:"-"`
 	FirstPort int  `yaml:"-"`
 
+	// Site is the name of a cluster that is one of two in its lab. Its nodes' names end in it.
+	Site string `yaml:"-"`
 	// Existing lists the nodes of an attached cluster, brokers first. It is nil for a lab.
 	Existing []history.Node `yaml:"-"`
 }
@@ -80,6 +82,17 @@ func (s Spec) Nodes() []history.Node {
 	if s.Existing != nil {
 		return slices.Clone(s.Existing)
 	}
+	nodes := s.labNodes()
+	for i := range nodes {
+		if s.Site != "" {
+			nodes[i].Name += "-" + s.Site
+			nodes[i].Cluster = s.Site
+		}
+	}
+	return nodes
+}
+
+func (s Spec) labNodes() []history.Node {
 	var nodes []history.Node
 	for i := range s.Brokers {
 		node := history.Node{ID: int32(i + 1), Name: fmt.Sprintf("broker-%d", i+1), Broker: true}

@@ -24,13 +24,8 @@ func (l *Lab) AddNext(ctx context.Context, version string, progress func(string)
 		return err
 	}
 	l.next = installed{Kafka: next}
-	l.next.Jars = nil
-	for _, jar := range next.Jars {
-		shared, err := l.runtime.Share(ctx, jar)
-		if err != nil {
-			return err
-		}
-		l.next.Jars = append(l.next.Jars, shared)
+	if l.next.Jars, err = l.share(ctx, next.Jars); err != nil {
+		return err
 	}
 	// An archive fits only the paths that it was recorded with. Without one, nodes only start more slowly.
 	cache, _ := host.CacheDir()
@@ -39,6 +34,18 @@ func (l *Lab) AddNext(ctx context.Context, version string, progress func(string)
 		l.next.archive = archive
 	}
 	return nil
+}
+
+// share makes files of this machine available to later nodes, and returns their paths there.
+func (l *Lab) share(ctx context.Context, files []string) (paths []string, err error) {
+	for _, file := range files {
+		path, err := l.runtime.Share(ctx, file)
+		if err != nil {
+			return nil, err
+		}
+		paths = append(paths, path)
+	}
+	return paths, nil
 }
 
 func (n *labNode) installed() installed {

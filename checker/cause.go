@@ -76,8 +76,9 @@ func (x *index) assignCauses(anomalies []Anomaly) {
 		a := &anomalies[i]
 		for _, e := range a.Evidence {
 			for _, e.actor = range x.actorsOf(e) {
-				if cause := cluster.cause(a.Kind, e); cause.moreSevereThan(a.Cause) {
-					a.Cause = cause
+				cause := cmp.Or(x.mirrorCause(a.Kind, e), new(cluster.cause(a.Kind, e)))
+				if cause.moreSevereThan(a.Cause) {
+					a.Cause = *cause
 				}
 			}
 		}

@@ -59,14 +59,14 @@ func (c *check) findAnomalies(ctx context.Context) error {
 	c.collectDisplaced()
 	c.summarizeKeys()
 	c.excuseAbsences()
-	for _, scan := range []func(context.Context) error{c.checkProcessing, c.checkAccepted} {
+	for _, scan := range []func(context.Context) error{c.checkProcessing, c.checkAccepted, c.checkResumes} {
 		if err := scan(ctx); err != nil {
 			return err
 		}
 	}
 	for _, property := range []func(){
 		c.checkLoss, c.checkDuplicates, c.checkConflicts, c.checkOrder, c.checkReads, c.checkCorruption,
-		c.checkAtomicity, c.checkHanging, c.checkCommits, c.checkReplicas, c.checkStaleKeys,
+		c.checkAtomicity, c.checkHanging, c.checkCommits, c.checkReplicas, c.checkStaleKeys, c.checkMirrors,
 	} {
 		if err := ctx.Err(); err != nil {
 			return err

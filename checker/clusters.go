@@ -10,7 +10,7 @@ import (
 )
 
 // Each cluster's partitions are logs of their own, and are judged as such. What a mirror does between the clusters
-// is not judged, so a history of several clusters cannot pass.
+// is judged only for a topic that names its source. With no such topic, a history of several clusters cannot pass.
 
 func (x *index) severalClusters() bool { return len(x.clusters) > 1 }
 
@@ -25,6 +25,9 @@ func (x *index) findPartialClusters() {
 
 // mayBeMirrored says that a value which nobody sent to a partition was, or may have been, sent to another cluster.
 func (x *index) mayBeMirrored(log *partitionLog, value int64) bool {
+	if x.anyMirror {
+		return log.source != nil
+	}
 	if id := x.writes.find(value); id != noWrite {
 		return x.originOf(x.writes.at(id)).log.id.Cluster != log.id.Cluster
 	}
@@ -36,7 +39,7 @@ func (x *index) mayBeMirrored(log *partitionLog, value int64) bool {
 }
 
 func (c *check) doubtMirroring() {
-	if !c.severalClusters() {
+	if !c.severalClusters() || c.anyMirror {
 		return
 	}
 	var names []string
@@ -48,6 +51,6 @@ func (c *check) doubtMirroring() {
 		c.notChecked("lost-commit and unprocessed: a group may have moved between the clusters.")
 	}
 	c.doubt(reason.MirroringNotJudged,
-		"The history has the clusters %s, and ackproof cannot judge what is mirrored between clusters.",
+		"The history has the clusters %s, and does not say which topics are mirrored between them.",
 		text.Listed(names))
 }

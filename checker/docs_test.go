@@ -30,7 +30,7 @@ func TestExamplesOfAnomaliesInTheDocs(t *testing.T) {
 				want[f[2]], _ = strconv.ParseInt(f[1], 10, 64)
 			}
 			first := header
-			if kind == StaleKey {
+			if kind == StaleKey || kind == MirrorGap {
 				first = `{"type":"header","version":2}` + "\n"
 			}
 			r := checkText(t, first+lines)

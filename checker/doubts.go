@@ -86,7 +86,7 @@ func (c *check) doubtFinalReads() {
 func (c *check) doubtGroups() {
 	var unasked []string
 	for _, g := range c.sortedGroups() {
-		if !g.askedAtEnd() && !c.commitsNothing(g) {
+		if !g.askedAtEnd() && !c.commitsNothing(g) && g.log.source == nil {
 			unasked = append(unasked, fmt.Sprintf("group %s in %s", g.name, g.log.id))
 		}
 	}

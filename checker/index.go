@@ -31,6 +31,8 @@ type index struct {
 	groups       map[groupKey]*groupLog
 	// anyProcessed and anyAccepted say that the history has Processed and Accepted operations.
 	anyProcessed, anyAccepted bool
+	// anyMirror says that a topic names its source.
+	anyMirror bool
 	// partial says that operations may be missing: the recording was cut short, or a request was not decoded.
 	partial bool
 
@@ -64,6 +66,7 @@ func newIndex(h *history.History) *index {
 			x.log(history.Partition{Cluster: topic.Cluster, Topic: topic.Name, Index: int32(i)})
 		}
 	}
+	x.linkMirrors()
 	for _, e := range h.Events {
 		if e.Compaction != nil {
 			log := x.log(e.Compaction.Partition)

@@ -22,6 +22,7 @@ const (
 	LostCommit         = "lost-commit"
 	Unprocessed        = "unprocessed"
 	ReplicaDivergence  = "replica-divergence"
+	MirrorGap          = "mirror-gap"
 	WeakenedConfig     = "weakened-config"
 )
 
@@ -48,6 +49,7 @@ var kinds = []kind{
 	{LostCommit, "commit", "acknowledged and then undone"},
 	{Unprocessed, "value", "committed past but never processed"},
 	{ReplicaDivergence, "partition", "with replicas that differ"},
+	{MirrorGap, "value", "acknowledged and not mirrored, although a later one was"},
 	{WeakenedConfig, "setting", "weaker in effect than the files ask"},
 }
 

@@ -20,6 +20,10 @@ type partitionLog struct {
 	// config holds the topic's effective settings, if they are known.
 	config settings
 
+	// source is the partition that a mirror copies to this one, or nil. mirroredOnce says that it does so exactly once.
+	source       *partitionLog
+	mirroredOnce bool
+
 	// final is the final read, by offset and without repeated pairs.
 	final      []entry
 	finalCount int64

@@ -101,6 +101,15 @@ var plants = map[string]func(s *script, end int64){
 		s.commit(s.end(p0), history.Acked)
 	},
 	ReplicaDivergence: func(s *script, _ int64) { s.replicas[len(s.replicas)-1].Spans[0].Digest++ },
+	MirrorGap: func(s *script, _ int64) {
+		source, copied := history.Partition{Topic: "source"}, history.Partition{Cluster: "standby", Topic: "copy"}
+		s.run.Topics = append(s.run.Topics, history.Topic{
+			Name: copied.Topic, Cluster: copied.Cluster, Replicas: [][]int32{{1}},
+			Source: &history.Source{TopicID: history.TopicID{Topic: source.Topic}},
+		})
+		s.kept(source, 2)
+		s.final(copied, 0, s.finals[source][1].Value)
+	},
 	WeakenedConfig: func(s *script, _ int64) {
 		s.run.Given = []history.Setting{{Key: minISRKey, Value: "2", Status: history.Applied, AtStart: "2", AtEnd: "1"}}
 	},

@@ -59,6 +59,9 @@ func (c *check) allows(a Anomaly) bool {
 	if run.Cell != nil && run.Cell.Acks == "all" && a.Cause.Class == BrokenPromise {
 		return false
 	}
+	if a.Kind == Duplicate && c.anyMirror && !c.doubledAtLeastOnce() {
+		return false
+	}
 	return slices.Contains(run.Expect, a.Kind) || slices.Contains(run.Allow, a.Kind)
 }
 

@@ -23,6 +23,7 @@ import (
 type checkpoint struct {
 	Name, Step, Verdict, Cause string
 	Seconds                    float64
+	Records                    int64
 }
 
 func wantCheckpoint(t testing.TB, r result, step, name string, verdicts ...string) checkpoint {

@@ -46,6 +46,8 @@ type existingCluster struct {
 	client      *kgo.Client
 	admin       *kadm.Client
 	clusterID   string
+	// number tells apart the clusters of one workstation.
+	number int
 }
 
 type sshHost struct {
@@ -119,9 +121,22 @@ func newExistingCluster(t *testing.T, version string, roles ...string) *existing
 	for _, program := range []string{"/usr/sbin/sshd", "ssh", "ssh-keygen", "ip", "nsenter", "nft"} {
 		needProgram(t, program)
 	}
-	kafka := localKafka(t, version)
-	e := &existingCluster{dir: t.TempDir(), workstation: isolated(t, "sleep 3600")}
+	e := &existingCluster{workstation: isolated(t, "sleep 3600")}
 	e.onWorkstation(t, "ip link add hub type bridge; ip addr add 10.77.0.1/24 dev hub; ip link set hub up")
+	e.start(t, version, roles)
+	return e
+}
+
+// addCluster starts another cluster on the same network.
+func (e *existingCluster) addCluster(t *testing.T, version string, roles ...string) *existingCluster {
+	other := &existingCluster{workstation: e.workstation, number: e.number + 1}
+	other.start(t, version, roles)
+	return other
+}
+
+func (e *existingCluster) start(t *testing.T, version string, roles []string) {
+	kafka := localKafka(t, version)
+	e.dir = t.TempDir()
 	shell(t, "cd "+e.dir+"; ssh-keygen -q -t ed25519 -N '' -f key; ssh-keygen -q -t ed25519 -N '' -f host-key")
 	e.write(t, "sshd_config", sshdConfig, e.dir)
 	e.write(t, "ssh_config", sshConfig, e.dir)
@@ -142,7 +157,6 @@ func newExistingCluster(t *testing.T, version string, roles ...string) *existing
 	}
 	e.connect(t)
 	e.grant(t)
-	return e
 }
 
 func (e *existingCluster) addHost(t testing.TB, roles string) {
@@ -150,12 +164,12 @@ func (e *existingCluster) addHost(t testing.TB, roles string) {
 	h := &sshHost{
 		id:      id,
 		roles:   roles,
-		address: fmt.Sprintf("10.77.0.%d", 10+id),
+		address: fmt.Sprintf("10.77.0.%d", 10+20*e.number+id),
 		dir:     filepath.Join(e.dir, strconv.Itoa(id)),
 		sshd:    isolated(t, "timeout 3600 /usr/sbin/sshd -D -f "+e.dir+"/sshd_config"),
 	}
 	const addLink = "ip link add port%d type veth peer name eth0 netns %d; ip link set port%[1]d master hub up"
-	e.onWorkstation(t, fmt.Sprintf(addLink, id, h.sshd))
+	e.onWorkstation(t, fmt.Sprintf(addLink, 20*e.number+id, h.sshd))
 	h.shell(t, "mkdir "+h.dir+"; ip addr add "+h.address+"/24 dev eth0; ip link set eth0 up")
 	e.hosts = append(e.hosts, h)
 }
@@ -258,6 +272,7 @@ func (e *existingCluster) kafkaConfig(h *sshHost) string {
 		listeners = append(listeners, "QUORUM://"+h.address+":9194")
 	}
 	config += "listeners=" + strings.Join(listeners, ",") + "\n"
+	config += fmt.Sprintf("offsets.topic.replication.factor=%d\n", min(3, len(e.addresses(0))))
 	if e.voters() == "" {
 		zooKeeper := e.hosts[len(e.hosts)-1]
 		return config + fmt.Sprintf(zooKeeperModeConfig, h.id, zooKeeper.address)
@@ -276,15 +291,15 @@ func (e *existingCluster) install(t testing.TB, h *sshHost, java string) {
 	const startScript = "cd %s\nsetsid %s %s server.properties >>log 2>&1 </dev/null &\necho $! >pid\n"
 	e.write(t, fmt.Sprint(h.id, "/start"), startScript, h.dir, java, class)
 	if e.voters() != "" {
-		h.formatStorage(t, java)
+		h.formatStorage(t, java, fmt.Sprintf("ExistingExisting0000%dw", e.number))
 	}
 }
 
 // formatStorage copies the first host's storage to the others, which saves starting a JVM on each.
-func (h *sshHost) formatStorage(t testing.TB, java string) {
+func (h *sshHost) formatStorage(t testing.TB, java, clusterID string) {
 	if h.id == 0 {
-		const format = "kafka.tools.StorageTool format --config server.properties --cluster-id ExistingExisting00000w"
-		h.shell(t, "cd "+h.dir+"; "+java+" "+format)
+		const format = "kafka.tools.StorageTool format --config server.properties --cluster-id "
+		h.shell(t, "cd "+h.dir+"; "+java+" "+format+clusterID)
 		return
 	}
 	const script = "cd %s; cp -r ../0/data .; sed -i '/^directory.id/d; s/^node.id=.*/node.id=%d/' data/meta.properties"
@@ -401,7 +416,7 @@ func (e *existingCluster) grant(t testing.TB) {
 		_, err := e.admin.CreateACLs(t.Context(), acls)
 		must(t, err)
 	}
-	e.createTopic(t, "orders", 3)
+	e.createTopic(t, "orders", int16(min(3, len(e.addresses(0)))))
 }
 
 func (e *existingCluster) createTopic(t testing.TB, name string, replicas int16) {
@@ -427,13 +442,18 @@ func (e *existingCluster) awaitTopic(t testing.TB, name string, exists bool) {
 	})
 }
 
+// command runs a program on the operator's workstation.
+func (e *existingCluster) command(args ...string) *exec.Cmd {
+	return exec.Command("nsenter", append([]string{"-t", strconv.Itoa(e.workstation), "-n"}, args...)...)
+}
+
 // drill starts ackproof on the operator's workstation.
 func (e *existingCluster) drill(t testing.TB, args ...string) *process {
 	flags := []string{
-		"-t", strconv.Itoa(e.workstation), "-n", binary, "drill",
+		binary, "drill",
 		"--bootstrap", strings.Join(e.addresses(9192), ","), "--command-config", e.dir + "/client.properties",
 	}
-	return start(t, exec.Command("nsenter", append(flags, args...)...))
+	return start(t, e.command(append(flags, args...)...))
 }
 
 // inventory is the draft that ackproof makes, with this cluster's commands.

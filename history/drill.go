@@ -9,6 +9,8 @@ type Drill struct {
 	Ticket    string      `json:"ticket,omitempty"`
 	ClusterID string      `json:"cluster_id,omitempty"`
 	Steps     []DrillStep `json:"steps"`
+	// Standby is set for a site drill, whose ClusterID is the primary's.
+	Standby *Standby `json:"standby,omitempty"`
 	// ObserveEvery is how often the observer looked, and so the resolution of a controller switch.
 	ObserveEvery time.Duration `json:"observe_every"`
 	// Refused lists why a safety check ended the drill. If that was before its first step, Run.Skipped is set too.
@@ -41,6 +43,8 @@ type DrillStep struct {
 	ConsumerRecovery time.Duration `json:"consumer_recovery_budget,omitempty"`
 	// AtController says that the step aims at the active controller.
 	AtController bool `json:"at_controller,omitempty"`
+	// Failover is set for each step of a site drill, in place of the budgets above.
+	Failover *Failover `json:"failover,omitempty"`
 	// Skipped is why it was left out on purpose. A step with neither this nor a fault was never reached.
 	Skipped string `json:"skipped,omitempty"`
 }

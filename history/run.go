@@ -90,6 +90,8 @@ type Topic struct {
 	Config   map[string]string `json:"config"`
 	// Cluster is empty in a run with one cluster.
 	Cluster string `json:"cluster,omitempty"`
+	// Source is nil unless a mirror copies another topic to this one.
+	Source *Source `json:"source,omitempty"`
 }
 
 // Workload is what the clients did, as far as judging and explaining need it.

@@ -21,10 +21,18 @@ type Drill struct {
 	Untouched    bool     `json:"untouched,omitempty"`
 	CleanupProof []string `json:"cleanup_proof,omitempty"`
 
+	// Standby is set for a drill across two clusters. Stranded then lists what each lost primary alone still had.
+	Standby  *history.Standby `json:"standby,omitempty"`
+	Stranded []Stranded       `json:"stranded,omitempty"`
+
+	lags []checkpoint.Lag
 	// nodes are kept without their settings.
 	nodes    []history.Node
 	workload history.Workload
 }
+
+// Stranded is the records from FirstOffset to LastOffset of a Partition, of which some were Acked, in one Step.
+type Stranded = checkpoint.Stranded
 
 // DrillStep is one step, with its Name, the Kind of its fault, its Hold, why it was Skipped, and when it Started
 // and Ended. docs/result-json.md describes the fields.
@@ -46,7 +54,7 @@ func (e *Entry) addDrill(h *history.History, outcome checkpoint.Outcome) {
 	e.Drill = &Drill{
 		Mode: saved.Mode, Operator: saved.Operator, Ticket: saved.Ticket, ClusterID: saved.ClusterID,
 		Steps: []DrillStep{}, Refused: saved.Refused, Untouched: h.Run.Skipped != "", CleanupProof: saved.CleanupProof,
-		workload: h.Run.Workload,
+		Standby: saved.Standby, Stranded: outcome.Stranded, lags: outcome.Lags, workload: h.Run.Workload,
 	}
 	for _, node := range h.Run.Nodes {
 		node.Config = nil
@@ -62,6 +70,11 @@ func newDrillStep(h *history.History, planned history.DrillStep) DrillStep {
 	step := DrillStep{
 		Name: planned.Name, Kind: planned.Kind, Hold: checkpoint.Seconds(planned.Hold), Skipped: planned.Skipped,
 	}
+	if moved := planned.Failover; moved != nil {
+		step.Started, step.Ended = dated(h, moved.Began), dated(h, moved.Ended)
+		step.Action = checkpoint.DescribeMove(*moved)
+		return step
+	}
 	for _, f := range h.Faults() {
 		if f.Step != step.Name {
 			continue
@@ -69,12 +82,17 @@ func newDrillStep(h *history.History, planned history.DrillStep) DrillStep {
 		if step.Started.IsZero() {
 			step.Started = h.Run.Started.Add(f.Start).UTC()
 		}
-		step.Ended = time.Time{}
-		if f.End != 0 {
-			step.Ended = h.Run.Started.Add(f.End).UTC()
-		}
+		step.Ended = dated(h, f.End)
 	}
 	return step
+}
+
+// dated is the zero time for a moment that was never reached.
+func dated(h *history.History, at time.Duration) time.Time {
+	if at == 0 {
+		return time.Time{}
+	}
+	return h.Run.Started.Add(at).UTC()
 }
 
 // checkpointsOf lists the checkpoints of every drill.

@@ -79,7 +79,12 @@ type DrillTrend struct {
 	Latest      Night             `json:"latest"`
 	Changes     []Change          `json:"changes,omitempty"`
 	Checkpoints []CheckpointTrend `json:"checkpoints"`
+	// Months has the RPO and the RTO of each month in which the cluster had a site drill, oldest first.
+	Months []Month `json:"months,omitempty"`
 }
+
+// Month holds the number of Drills in a Month, and their worst Verdict, RecoveryPoint and RecoveryTime.
+type Month = trend.Month
 
 // CheckpointTrend is one checkpoint in two drills. A side that did not have it is nil.
 type CheckpointTrend struct {

@@ -85,7 +85,7 @@ func (s Setback) internal() trend.Setback {
 func publicDrillTrend(d trend.Drill) DrillTrend {
 	return DrillTrend{
 		d.Mode, d.ClusterID, convertOptional(d.Previous, publicNight), publicNight(d.Latest),
-		convert(d.Changes, publicChange), convert(d.Checkpoints, publicCheckpointTrend),
+		convert(d.Changes, publicChange), convert(d.Checkpoints, publicCheckpointTrend), d.Months,
 	}
 }
 
@@ -96,6 +96,7 @@ func (d DrillTrend) internal() trend.Drill {
 		Latest:      d.Latest.internal(),
 		Changes:     convert(d.Changes, Change.internal),
 		Checkpoints: convert(d.Checkpoints, CheckpointTrend.internal),
+		Months:      d.Months,
 	}
 }
 

@@ -58,7 +58,7 @@ func (d *Drill) view() *view.Drill {
 		Mode: d.Mode, Operator: d.Operator, Ticket: d.Ticket, ClusterID: d.ClusterID,
 		Steps:   convert(d.Steps, func(s DrillStep) view.DrillStep { return view.DrillStep(s) }),
 		Refused: d.Refused, CleanupProof: d.CleanupProof, Untouched: d.Untouched,
-		Nodes: d.nodes, Workload: d.workload,
+		Nodes: d.nodes, Workload: d.workload, Standby: d.Standby, Stranded: d.Stranded, Lags: d.lags,
 	}
 }
 

@@ -67,15 +67,11 @@ func isTruncation(err error) bool {
 	return truncated
 }
 
-func partitionOf(fetched kgo.FetchTopicPartition) history.Partition {
-	return history.Partition{Topic: fetched.Topic, Index: fetched.Partition}
-}
-
 // recordPolls records one poll for each partition that gave records, and returns those polls.
 func (w *Workload) recordPolls(client int64, start time.Duration, fetches kgo.Fetches) (polls []history.Poll) {
 	end := w.now()
 	fetches.EachPartition(func(fetched kgo.FetchTopicPartition) {
-		p := partitionOf(fetched)
+		p := w.partition(fetched.Topic, fetched.Partition)
 		records, keys := w.decode(p, fetched.Records)
 		if len(records) == 0 {
 			return

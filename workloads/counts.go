@@ -18,6 +18,8 @@ type Counts struct {
 	Errors map[string]int64
 	// AckedTo and PolledTo are one past the highest offset that was acknowledged, and that a consumer saw.
 	AckedTo, PolledTo map[history.Partition]int64
+	// LastAcked has the value of the write with the highest acknowledged offset in each partition.
+	LastAcked []int64
 	// ServedBy counts the records that each broker gave the consumers. It is kept only if they have a rack.
 	ServedBy map[int32]int64
 	// Failure is why a client could not go on.
@@ -33,8 +35,8 @@ type counters struct {
 }
 
 type partitionEnd struct {
-	partition history.Partition
-	end       int64
+	partition  history.Partition
+	end, value int64
 }
 
 // Counts returns the counts so far.
@@ -49,6 +51,7 @@ func (w *Workload) Counts() Counts {
 	counts.AckedTo = map[history.Partition]int64{}
 	for _, acked := range c.ackedTo {
 		counts.AckedTo[acked.partition] = acked.end
+		counts.LastAcked = append(counts.LastAcked, acked.value)
 	}
 	return counts
 }
@@ -64,7 +67,7 @@ func (w *Workload) recordSend(send history.Send) {
 	case history.Unknown:
 		c.Unknown++
 	case history.Acked:
-		c.addAcked(1, send.End, partitionEnd{send.Partition, send.Offset + 1})
+		c.addAcked(1, send.End, partitionEnd{send.Partition, send.Offset + 1, send.Value})
 	}
 }
 
@@ -75,7 +78,7 @@ func (c *counters) addBatch(batch *capture.Produce) {
 	records := int64(len(batch.Digests))
 	switch {
 	case batch.Outcome == history.Acked:
-		c.addAcked(records, batch.End, partitionEnd{batch.Partition, batch.Offset + records})
+		c.addAcked(records, batch.End, partitionEnd{batch.Partition, batch.Offset + records, history.None})
 	case batch.Outcome == history.Refused:
 		c.Refused += records
 	case batch.Acks == "0":
@@ -91,7 +94,9 @@ func (c *counters) addAcked(writes int64, at time.Duration, to partitionEnd) {
 	c.Acked += writes
 	for i := range c.ackedTo {
 		if acked := &c.ackedTo[i]; acked.partition == to.partition {
-			acked.end = max(acked.end, to.end)
+			if to.end > acked.end {
+				*acked = to
+			}
 			return
 		}
 	}
@@ -99,7 +104,9 @@ func (c *counters) addAcked(writes int64, at time.Duration, to partitionEnd) {
 }
 
 func (w *Workload) recordFailedAttempt(broker int32, errorName string) {
-	w.env.Recorder.FailedAttempt(history.FailedAttempt{Time: w.now(), Broker: broker, Error: errorName})
+	w.env.Recorder.FailedAttempt(history.FailedAttempt{
+		Time: w.now(), Broker: broker, Error: errorName, Cluster: w.env.Cluster,
+	})
 	w.counters.mu.Lock()
 	defer w.counters.mu.Unlock()
 	if w.counters.Errors == nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -29,6 +30,11 @@ type Env struct {
 	) (Tool, error)
 	// CommandConfig says that those tools take --command-config, as they do from Kafka 4.2.
 	CommandConfig bool
+
+	// Cluster names the cluster in a history that has several. LastID then keeps the IDs of its workloads' clients apart:
+	// it is shared by them all.
+	Cluster string
+	LastID  *atomic.Int64
 
 	Topics   []history.Topic
 	Recorder *history.Recorder

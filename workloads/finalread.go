@@ -155,7 +155,7 @@ func (r finalReader) read(ctx context.Context, ends lastOffsets, mode readMode) 
 		fetches := consumer.PollFetches(ctx)
 		err := errors.Join(context.Cause(ctx), fetches.Err())
 		fetches.EachPartition(func(fetched kgo.FetchTopicPartition) {
-			read := reads[partitionOf(fetched)]
+			read := reads[r.partition(fetched.Topic, fetched.Partition)]
 			if err != nil || read == nil {
 				return
 			}

@@ -46,7 +46,7 @@ func (s *fetchSources) lookForFollower(ctx context.Context, client *kgo.Client, 
 		if len(fetched.Records) == 0 || s.w.followerServed.Load() {
 			return
 		}
-		p := partitionOf(fetched)
+		p := s.w.partition(fetched.Topic, fetched.Partition)
 		s.mu.Lock()
 		source, known := s.last[p]
 		s.mu.Unlock()

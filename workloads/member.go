@@ -104,7 +104,7 @@ func (m *member) recordSeeks(fetches kgo.Fetches) {
 	m.seeksMu.Lock()
 	defer m.seeksMu.Unlock()
 	fetches.EachPartition(func(fetched kgo.FetchTopicPartition) {
-		p := partitionOf(fetched)
+		p := m.partition(fetched.Topic, fetched.Partition)
 		if isTruncation(fetched.Err) {
 			m.seeks[p] = true
 		}

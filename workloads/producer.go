@@ -124,7 +124,7 @@ func (p *producer) finish(ended *write, err error) {
 	record := &ended.record
 	send := history.Send{
 		Client:    p.id,
-		Partition: history.Partition{Topic: p.topic, Index: max(0, record.Partition)},
+		Partition: p.w.partition(p.topic, max(0, record.Partition)),
 		Value:     ended.value,
 		Start:     ended.start,
 		End:       p.w.now(),

@@ -1,6 +1,7 @@
 package workloads
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -82,7 +83,11 @@ func (w *Workload) startClient(set *clientSet, name string, run func() error) {
 func (w *Workload) now() time.Duration { return time.Since(w.env.Started) }
 
 // nextID returns an ID that no other client or transaction of the workload has.
-func (w *Workload) nextID() int64 { return w.lastID.Add(1) }
+func (w *Workload) nextID() int64 { return cmp.Or(w.env.LastID, &w.lastID).Add(1) }
+
+func (w *Workload) partition(topic string, index int32) history.Partition {
+	return history.Partition{Cluster: w.env.Cluster, Topic: topic, Index: index}
+}
 
 // topic is the topic that the producers write to.
 func (w *Workload) topic() string { return w.env.Topics[0].Name }

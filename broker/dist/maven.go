@@ -16,16 +16,37 @@ import (
 func fromMaven(ctx context.Context, version string, progress func(string)) (string, error) {
 	return host.Cached(ctx, "kafka-"+version, func(dir string) error {
 		progress(fmt.Sprintf("fetching Kafka %s through Maven (once)", version))
-		if err := os.WriteFile(filepath.Join(dir, "pom.xml"), []byte(pom(version)), 0o644); err != nil {
-			return err
-		}
-		err := runMaven(ctx, dir, "Kafka "+version,
-			"dependency:copy-dependencies", "-DincludeScope=runtime", "-DoutputDirectory=libs")
+		err := fetchLibraries(ctx, dir, "Kafka", version, "kafka_2.13", "kafka-tools")
 		if err == nil {
 			_, err = jarsIn(dir)
 		}
 		return err
 	})
+}
+
+// MirrorMakerFor is the version of MirrorMaker that a lab runs beside that version of Kafka, unless it is given one.
+func MirrorMakerFor(kafka string) string {
+	if AtLeast(kafka, "4.0") {
+		return "4.3.1"
+	}
+	return LastZooKeeper
+}
+
+// MirrorMakerJars returns the class path of MirrorMaker 2, and fetches it the first time.
+func MirrorMakerJars(ctx context.Context, version string) ([]string, error) {
+	dir, err := host.Cached(ctx, "mirror-maker-"+version, func(dir string) error {
+		return fetchLibraries(ctx, dir, "MirrorMaker", version, "connect-mirror", "connect-runtime")
+	})
+	return filesEndingIn(filepath.Join(dir, "libs"), ".jar"), err
+}
+
+// fetchLibraries puts some of Kafka's modules, and all that they need, in dir's folder libs.
+func fetchLibraries(ctx context.Context, dir, program, version string, modules ...string) error {
+	if err := os.WriteFile(filepath.Join(dir, "pom.xml"), []byte(pom(version, modules)), 0o644); err != nil {
+		return err
+	}
+	return runMaven(ctx, dir, program+" "+version,
+		"dependency:copy-dependencies", "-DincludeScope=runtime", "-DoutputDirectory=libs")
 }
 
 // RemoteStoreJar returns the jar of a version's test code that holds LocalTieredStorage, and fetches it the first time.
@@ -59,8 +80,11 @@ func runMaven(ctx context.Context, dir, what string, args ...string) error {
 }
 
 // pom adds a logging back end, which Kafka's artefacts leave to the release.
-func pom(version string) string {
-	artefacts := []string{"org.apache.kafka:kafka_2.13:" + version, "org.apache.kafka:kafka-tools:" + version}
+func pom(version string, modules []string) string {
+	var artefacts []string
+	for _, module := range modules {
+		artefacts = append(artefacts, "org.apache.kafka:"+module+":"+version)
+	}
 	if AtLeast(version, "4.0") {
 		for _, name := range []string{"log4j-api", "log4j-core", "log4j-slf4j-impl"} {
 			artefacts = append(artefacts, "org.apache.logging.log4j:"+name+":2.25.5")

@@ -103,16 +103,16 @@ func (n *network) AddNode(ctx context.Context, name string, _ bool) (io.ReadWrit
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.lastAddress = n.lastAddress.Next()
-	if err := n.addVeth(name, pid); err != nil {
+	if err := n.addVeth(pid); err != nil {
 		return nil, netip.Prefix{}, errors.Join(fmt.Errorf("join the node to the bridge: %w", err), agent.Close())
 	}
 	return agent, netip.PrefixFrom(n.lastAddress, subnet.Bits()), nil
 }
 
 // addVeth joins the bridge to the network namespace of a process.
-func (n *network) addVeth(name string, pid int) error {
+func (n *network) addVeth(pid int) error {
 	attrs := netlink.NewLinkAttrs()
-	attrs.Name = name
+	attrs.Name = fmt.Sprint("node", pid) // A node's own name may be too long for a link.
 	attrs.MasterIndex = n.bridge.Index
 	veth := netlink.NewVeth(attrs)
 	veth.PeerName = "eth0"

@@ -8,7 +8,7 @@ import (
 
 // bootstrapAddresses demands a host and a port, because the client would guess either. It drops a PROTOCOL:// prefix,
 // as Java's client does.
-func bootstrapAddresses(list string) ([]string, error) {
+func bootstrapAddresses(flag, list string) ([]string, error) {
 	var addresses []string
 	for address := range strings.SplitSeq(list, ",") {
 		address = strings.TrimSpace(address)
@@ -18,7 +18,7 @@ func bootstrapAddresses(list string) ([]string, error) {
 		host, port, _ := net.SplitHostPort(address)
 		number, err := strconv.ParseUint(port, 10, 16)
 		if err != nil || number == 0 || host == "" || strings.ContainsAny(host, "/@ ") {
-			return nil, badUsage("--bootstrap takes HOST:PORT, or several with commas between")
+			return nil, badUsage("%s takes HOST:PORT, or several with commas between", flag)
 		}
 		addresses = append(addresses, address)
 	}

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ackproof/ackproof/harness"
+	"github.com/ackproof/ackproof/harness/drill"
 )
 
 // doctorReport is what `doctor --json` prints.
@@ -86,6 +88,11 @@ func (c *cli) printDiagnoses(found []harness.Diagnosis) {
 			}
 		}
 	}
+}
+
+// cleanAll removes what dead runs left in labs, and on the clusters of a site drill.
+func cleanAll(ctx context.Context, say func(string)) error {
+	return errors.Join(harness.Clean(ctx, say), drill.CleanSites(ctx, say))
 }
 
 func (c *cli) cleanCommand() *cobra.Command {

@@ -10,6 +10,7 @@ import (
 	"github.com/ackproof/ackproof/harness/drill"
 	"github.com/ackproof/ackproof/harness/scenario"
 	"github.com/ackproof/ackproof/internal/clientauth"
+	"github.com/ackproof/ackproof/internal/site"
 	"github.com/ackproof/ackproof/reports"
 )
 
@@ -20,7 +21,10 @@ type drillFlags struct {
 	drill                               drill.Drill
 	target                              drill.Target
 	bootstrap, commandConfig, inventory string
-	lab, plan, init, heal, pause        bool
+	standby, standbyConfig              string
+	// acrossSites says that the scenario is a drill across two clusters.
+	acrossSites                  bool
+	lab, plan, init, heal, pause bool
 }
 
 func (c *cli) drillCommand() *cobra.Command {
@@ -29,6 +33,7 @@ func (c *cli) drillCommand() *cobra.Command {
 		Use:   "drill [FILE] (--lab | --bootstrap HOST:PORT)",
 		Short: "Run the disaster-recovery drill, on a lab or on an existing cluster, and write its evidence",
 		Long: `The drill runs your own FILE, or else the scenario that "ackproof show drill" prints.
+"ackproof drill site-failover" moves clients between two mirrored clusters, and measures RPO and RTO.
 There is no default target.
 
 Exit codes: 0 pass, 1 data lost or duplicated, 3 over a budget, 4 inconclusive,
@@ -37,13 +42,16 @@ Exit codes: 0 pass, 1 data lost or duplicated, 3 over a budget, 4 inconclusive,
   ackproof drill --bootstrap kafka-1:9093 --command-config client.properties --init > inventory.yaml
   ackproof drill --bootstrap kafka-1:9093 --command-config client.properties --inventory inventory.yaml --plan
   ackproof drill --bootstrap kafka-1:9093 --manual --confirm-cluster-id ID
-  ackproof drill --heal --inventory inventory.yaml`,
+  ackproof drill --heal --inventory inventory.yaml
+  ackproof drill site-failover --lab --config mm2.properties
+  ackproof drill site-failover --bootstrap east-1:9092 --standby west-1:9092`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			f.drill.Scenario = "drill"
 			if len(args) > 0 {
 				f.drill.Scenario = cmp.Or(args[0], "drill")
 			}
+			f.acrossSites = scenario.IsSiteDrill(f.drill.Scenario)
 			if err := f.checkModes(cmd); err != nil {
 				return err
 			}
@@ -60,6 +68,10 @@ Exit codes: 0 pass, 1 data lost or duplicated, 3 over a budget, 4 inconclusive,
 	flags.StringVar(&f.bootstrap, "bootstrap", "", "drill the existing cluster at these `addresses` (HOST:PORT,...)")
 	flags.StringVar(&f.commandConfig, "command-config", "",
 		"the client.properties `file` with the cluster's TLS and SASL settings")
+	flags.StringVar(&f.standby, "standby", "", "the `addresses` of the cluster to which a site drill fails over")
+	flags.StringVar(&f.standbyConfig, "standby-command-config", "", "the client.properties `file` for the standby")
+	flags.DurationVar(&f.drill.MirrorTimeout, "mirror-timeout", 0,
+		"how long your mirror may take to notice the drill's topic and group (default 12m)")
 	flags.StringVar(&f.inventory, "inventory", "",
 		"the `file` with each node's command prefix, and its stop and start commands")
 	flags.BoolVar(&f.target.Manual, "manual", false, "you cause each fault, and ackproof sees it, measures and checks")
@@ -96,13 +108,25 @@ func (f *drillFlags) checkModes(cmd *cobra.Command) error {
 	}
 	forExisting := changed("bootstrap", "command-config", "inventory", "manual", "confirm-cluster-id", "init", "heal")
 	forLab := changed("runtime", "kafka", "kafka-home", "image", "zookeeper", "feature")
-	running := !f.init && !f.plan && !f.heal
+	forSites := changed("standby", "standby-command-config", "mirror-timeout")
+	forExisting = append(forExisting, forSites...)
+	// A site drill asks for consent itself, and only if one of its steps has a real fault.
+	running := !f.init && !f.plan && !f.heal && !f.acrossSites
 	switch {
 	case f.lab && forExisting != nil:
 		return badUsage("%s is for an existing cluster, so it cannot go with --lab", forExisting[0])
 	case !f.lab && f.bootstrap == "" && (!f.heal || f.inventory == ""):
 		return badUsage("a drill has no default target; " +
 			"give --lab for a rehearsal, or --bootstrap HOST:PORT for an existing cluster")
+	case forSites != nil && !f.acrossSites:
+		return badUsage("%s is for a drill across two clusters; write `ackproof drill site-failover`", forSites[0])
+	case f.acrossSites && f.heal:
+		return badUsage("after a site drill, `ackproof clean` removes its topics and groups, " +
+			"and `ackproof drill --heal --inventory FILE` undoes a fault")
+	case f.acrossSites && !f.lab && !f.init && f.standby == "":
+		return badUsage("a site drill on existing clusters needs --standby HOST:PORT beside --bootstrap")
+	case f.drill.MirrorTimeout < 0:
+		return badUsage("--mirror-timeout takes a time such as 2m")
 	case !f.lab && forLab != nil:
 		return badUsage("%s is only for --lab", forLab[0])
 	case len(changed("init", "plan", "heal")) > 1:
@@ -120,6 +144,11 @@ func (f *drillFlags) checkModes(cmd *cobra.Command) error {
 
 // readFiles reads every file before anything is touched.
 func (f *drillFlags) readFiles(cmd *cobra.Command) (err error) {
+	if lab := &f.job.lab; f.acrossSites {
+		if lab.overrides.MirrorFile, lab.config, err = site.ReadMirrorFile(lab.config); err != nil {
+			return err
+		}
+	}
 	if err := f.job.check(cmd); err != nil {
 		return err
 	}
@@ -140,7 +169,7 @@ func (f *drillFlags) readFiles(cmd *cobra.Command) (err error) {
 			"so on an existing cluster --config takes only a client's or a topic's file")
 	}
 	if f.bootstrap != "" {
-		f.target.Bootstrap, err = bootstrapAddresses(f.bootstrap)
+		f.target.Bootstrap, err = bootstrapAddresses("--bootstrap", f.bootstrap)
 		if err != nil {
 			return err
 		}
@@ -155,7 +184,23 @@ func (f *drillFlags) readFiles(cmd *cobra.Command) (err error) {
 	if err != nil {
 		return err
 	}
-	return d.Check()
+	return cmp.Or(f.readStandby(), d.Check())
+}
+
+// readStandby never lends the primary's login to the standby, so that no password goes where it was not meant to.
+func (f *drillFlags) readStandby() (err error) {
+	if f.standby == "" {
+		return nil
+	}
+	if f.drill.Overrides.MirrorFile != nil {
+		return badUsage("the drill does not change your mirror, so it takes an mm2.properties only with --lab")
+	}
+	f.drill.Standby = &drill.Target{}
+	if f.drill.Standby.Bootstrap, err = bootstrapAddresses("--standby", f.standby); err != nil {
+		return err
+	}
+	f.drill.Standby.Login, err = clientauth.Read(f.standbyConfig)
+	return err
 }
 
 func (f *drillFlags) dispatch(ctx context.Context) error {

@@ -25,7 +25,7 @@ Exit codes: 0 everything was read, 2 bad usage or input,
   ackproof run leader-kill --config prod`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			addresses, err := bootstrapAddresses(bootstrap)
+			addresses, err := bootstrapAddresses("--bootstrap", bootstrap)
 			if err != nil {
 				return err
 			}

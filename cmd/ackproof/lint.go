@@ -68,7 +68,7 @@ Exit codes: 0 no risk of loss, 1 a risk of loss, 2 bad usage or input,
 }
 
 func lintCluster(ctx context.Context, version lint.Version, bootstrap, commandConfig string) (*lint.Result, error) {
-	addresses, err := bootstrapAddresses(bootstrap)
+	addresses, err := bootstrapAddresses("--bootstrap", bootstrap)
 	if err != nil {
 		return nil, err
 	}

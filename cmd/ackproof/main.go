@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ackproof/ackproof/harness"
 	"github.com/ackproof/ackproof/internal/host"
 	"github.com/ackproof/ackproof/internal/testbed"
 )
@@ -25,7 +24,7 @@ func runProcess(bed testbed.Testbed) int {
 		stdout:       os.Stdout,
 		stderr:       os.Stderr,
 		testbed:      bed,
-		clean:        harness.Clean,
+		clean:        cleanAll,
 		catchSignals: func() { catchSignals(interrupt) },
 	}
 	return c.execute(ctx, os.Args[1:])

@@ -26,12 +26,12 @@ func (c *cli) listCommand() *cobra.Command {
 				return usageError{err}
 			}
 			if !cmd.Flags().Changed("suite") {
-				names = scenarioNames()
+				names = append(scenarioNames(), scenario.SiteDrills()...)
 			}
 			slices.Sort(names)
 			table := tabwriter.NewWriter(c.stdout, 0, 0, 2, ' ', 0)
 			for _, name := range names {
-				s, err := scenario.Load(name, scenario.Overrides{})
+				s, err := scenario.Load(name, scenario.Overrides{SiteDrill: true})
 				if err != nil {
 					return err
 				}
@@ -53,7 +53,7 @@ func (c *cli) showCommand() *cobra.Command {
 		Example:           "  ackproof show leader-kill > mine.yaml",
 		ValidArgsFunction: cobra.FixedCompletions(scenarioNames(), cobra.ShellCompDirectiveNoFileComp),
 		RunE: func(_ *cobra.Command, args []string) error {
-			s, err := scenario.Load(args[0], scenario.Overrides{})
+			s, err := scenario.Load(args[0], scenario.Overrides{SiteDrill: true})
 			if err != nil {
 				return err
 			}

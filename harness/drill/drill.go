@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"time"
 
 	"github.com/ackproof/ackproof/broker"
 	"github.com/ackproof/ackproof/checker"
@@ -38,8 +39,15 @@ type Drill struct {
 	Testbed testbed.Testbed
 	// Target is nil for a lab.
 	Target *Target
+	// Standby is the second cluster of a site drill on a Target. MirrorTimeout is how long its mirror may take to notice
+	// a new topic or group, or zero for the default.
+	Standby       *Target
+	MirrorTimeout time.Duration
 	// Pause, if set, is asked before each fault.
 	Pause func(ctx context.Context, question string) Answer
+
+	// planning is set while a plan is made, which needs no consent.
+	planning bool
 }
 
 // Answer is the operator's reply to Drill.Pause.
@@ -60,12 +68,19 @@ func (d Drill) Check() error {
 		_, err := scenario.Read(d.Scenario)
 		return err
 	}
+	if scenario.IsSiteDrill(d.Scenario) {
+		_, _, err := d.loadSiteScenario(nil)
+		return err
+	}
 	_, _, err := d.loadScenario(nil)
 	return err
 }
 
 // Run runs the drill, and judges it from its directory. A refusal by a safety check is a result, not an error.
 func (d Drill) Run(ctx context.Context, progress harness.Progress) (_ reports.Result, err error) {
+	if scenario.IsSiteDrill(d.Scenario) {
+		return d.runSites(ctx, progress)
+	}
 	r := &drillRun{Drill: d, progress: progress, dir: filepath.Join(d.Out, drillTopic)}
 	if d.Target != nil {
 		progress.Doing("looking at the cluster", nil)
@@ -122,7 +137,7 @@ func (r *drillRun) runOnExisting(ctx context.Context) error {
 		r.record.Refused = refusals
 		return runner.Skip(r.scenario, r.slots(), "a safety check refused the drill, and nothing was touched")
 	}
-	cluster, err := r.existing.attach()
+	cluster, err := r.existing.attach(drillTopic, r.existing.cleanUp)
 	if err != nil {
 		return errors.Join(err, cluster.Close())
 	}

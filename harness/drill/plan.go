@@ -40,6 +40,9 @@ type PlannedStep struct {
 
 // Plan says what the drill would do. It changes nothing, and runs nothing on any host.
 func (d Drill) Plan(ctx context.Context) (plan Plan, err error) {
+	if scenario.IsSiteDrill(d.Scenario) {
+		return d.planSites(ctx)
+	}
 	if d.Target == nil {
 		return d.plan(ctx, nil, clusterState{})
 	}

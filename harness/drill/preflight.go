@@ -22,8 +22,7 @@ func (c *existingCluster) preflight(
 	ctx context.Context, s *scenario.Scenario, progress harness.Progress,
 ) (refusals []string, err error) {
 	if c.Confirm != c.id {
-		return []string{fmt.Sprintf("The cluster at %s does not have the ID %s, which --confirm-cluster-id names.",
-			strings.Join(c.Bootstrap, ","), c.Confirm)}, nil
+		return []string{c.wrongClusterID()}, nil
 	}
 	state, err := c.inspect(ctx)
 	if err != nil {
@@ -35,20 +34,34 @@ func (c *existingCluster) preflight(
 	if refusals := c.checkCluster(ctx, s, state); len(refusals) > 0 {
 		return refusals, nil
 	}
+	if refusals := c.reachHosts(ctx, s.Steps, progress); len(refusals) > 0 {
+		return refusals, context.Cause(ctx)
+	}
+	return c.createTopic(ctx, s)
+}
+
+func (c *existingCluster) wrongClusterID() string {
+	return fmt.Sprintf("The cluster at %s does not have the ID %s, which --confirm-cluster-id names.",
+		strings.Join(c.Bootstrap, ","), c.Confirm)
+}
+
+// reachHosts finds out how to reach each node and, unless the drill is manual, whether its host can take the steps.
+func (c *existingCluster) reachHosts(ctx context.Context, steps []scenario.Step, progress harness.Progress) []string {
 	c.endpoints = c.advertisedEndpoints()
 	if !c.Manual {
 		progress.Doing("starting an agent on each host", nil)
-		if refusals := c.checkHosts(ctx, s.Steps); len(refusals) > 0 {
-			return refusals, context.Cause(ctx)
+		if refusals := c.checkHosts(ctx, steps); len(refusals) > 0 {
+			return refusals
 		}
 	}
 	c.sharePeerPorts()
-	return c.createTopic(ctx, s)
+	return nil
 }
 
 // checkCluster returns every refusal that can be found without asking the hosts.
 func (c *existingCluster) checkCluster(ctx context.Context, s *scenario.Scenario, state clusterState) []string {
-	refusals := slices.Concat(c.checkInventory(), state.problems(), state.unreadable, c.checkTopicRights(ctx))
+	refusals := slices.Concat(
+		c.checkInventory(), state.problems(), state.unreadable, c.checkTopicRights(ctx, drillTopic))
 	if state.hasDrillTopic() {
 		refusals = append(refusals, anotherDrillRuns)
 	}
@@ -131,11 +144,11 @@ func (c *existingCluster) checkInventory() (refusals []string) {
 
 // checkTopicRights asks before the topic exists, because without Delete the drill could not clean up.
 // A cluster that does not tell its rights is not refused.
-func (c *existingCluster) checkTopicRights(ctx context.Context) []string {
+func (c *existingCluster) checkTopicRights(ctx context.Context, topic string) []string {
 	ctx, cancel := context.WithTimeout(ctx, clusterTimeout)
 	defer cancel()
 	request := kmsg.MetadataRequest{
-		Topics:                           []kmsg.MetadataRequestTopic{{Topic: new(drillTopic)}},
+		Topics:                           []kmsg.MetadataRequestTopic{{Topic: &topic}},
 		IncludeTopicAuthorizedOperations: true,
 	}
 	reply, err := request.RequestWith(ctx, c.kafka)
@@ -158,7 +171,7 @@ func (c *existingCluster) checkTopicRights(ctx context.Context) []string {
 	}
 	slices.Sort(missing)
 	return []string{
-		fmt.Sprintf("The drill lacks rights on the topic %s; grant %s.", drillTopic, strings.Join(missing, " and ")),
+		fmt.Sprintf("The drill lacks rights on the topic %s; grant %s.", topic, strings.Join(missing, " and ")),
 	}
 }
 

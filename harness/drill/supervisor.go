@@ -2,6 +2,7 @@ package drill
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -76,7 +77,9 @@ func (f *supervisedFault) prepare(ctx context.Context, run hook.Run, step *scena
 	if f.existing == nil {
 		f.record.ClusterID = run.Cluster().ClusterID()
 	}
-	if err := f.askOperator(ctx); err != nil {
+	action, _ := describeStep(f.step, f.existing)
+	if err := f.askOperator(ctx, f.step.Name, action); err != nil {
+		f.skipped = errors.Is(err, hook.ErrSkip)
 		return err
 	}
 	f.progress.Note("== " + step.Name)
@@ -114,16 +117,16 @@ func (f *supervisedFault) startWatching(ctx context.Context, run hook.Run) {
 	})
 }
 
-func (f *supervisedFault) askOperator(ctx context.Context) error {
-	if f.Pause == nil {
+// askOperator returns hook.ErrSkip or hook.ErrStop, and records that, if the operator does not want the step.
+func (r *drillRun) askOperator(ctx context.Context, name, action string) error {
+	if r.Pause == nil {
 		return nil
 	}
-	index := slices.IndexFunc(f.record.Steps, func(step history.DrillStep) bool { return step.Name == f.step.Name })
-	remaining := f.record.Steps[index:]
-	action, _ := describeStep(f.step, f.existing)
-	switch f.Pause(ctx, fmt.Sprintf("Next is %s: %s.", f.step.Name, action)) {
+	index := slices.IndexFunc(r.record.Steps, func(step history.DrillStep) bool { return step.Name == name })
+	remaining := r.record.Steps[index:]
+
+	switch r.Pause(ctx, fmt.Sprintf("Next is %s: %s.", name, action)) {
 	case Skip:
-		f.skipped = true
 		remaining[0].Skipped = "the operator skipped it"
 		return hook.ErrSkip
 	case Quit:

@@ -91,6 +91,11 @@ type existingCluster struct {
 
 // connect learns what the cluster's nodes are, and changes nothing. Close the result.
 func (t Target) connect(ctx context.Context) (*existingCluster, error) {
+	return t.connectAs(ctx, "--bootstrap and --command-config")
+}
+
+// connectAs is connect for a cluster that those flags name.
+func (t Target) connectAs(ctx context.Context, flags string) (*existingCluster, error) {
 	ctx, cancel := context.WithTimeout(ctx, clusterTimeout)
 	defer cancel()
 	kafka, err := t.connector().openKafka(t)
@@ -101,7 +106,7 @@ func (t Target) connect(ctx context.Context) (*existingCluster, error) {
 	if err := c.discover(ctx); err != nil {
 		c.close()
 		return nil, fmt.Errorf("could not connect to %s over %s, so nothing was touched; "+
-			"check --bootstrap and --command-config: %w", strings.Join(t.Bootstrap, ","), t.Login.Summary, err)
+			"check %s: %w", strings.Join(t.Bootstrap, ","), t.Login.Summary, flags, err)
 	}
 	return c, nil
 }
@@ -190,14 +195,15 @@ func (c *existingCluster) brokerConfig(ctx context.Context, id int32) (map[strin
 	return config, err
 }
 
-// attach returns the cluster for the run. Closing that cleans up, so close it even if there is an error.
-func (c *existingCluster) attach() (*broker.Cluster, error) {
+// attach returns the cluster for the run, and watches one topic of it.
+// Closing the cluster calls leave, so close it even if there is an error.
+func (c *existingCluster) attach(topic string, leave func() error) (*broker.Cluster, error) {
 	return c.connector().attach(c.spec, broker.Existing{
 		Dial:          c.Login.Dial,
 		ClientOptions: c.Login.Login(),
-		Topic:         drillTopic,
+		Topic:         topic,
 		Hosts:         c.endpoints,
 		QuorumHidden:  c.quorumErr != nil,
-		Leave:         c.cleanUp,
+		Leave:         leave,
 	})
 }

@@ -42,6 +42,9 @@ func (s *Scenario) isDrill() bool {
 
 // Drill is the scenario as a drill on a lab, or nil if it has no budget.
 func (s *Scenario) Drill() *history.Drill {
+	if s.Site != nil {
+		return s.siteDrill()
+	}
 	if !s.isDrill() {
 		return nil
 	}

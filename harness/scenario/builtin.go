@@ -5,18 +5,25 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 )
 
-//go:embed builtin/*.yaml
+//go:embed builtin/*.yaml builtin/site/*.yaml
 var builtinFiles embed.FS
 
 // Builtins lists the names of the built-in scenarios.
-func Builtins() []string {
-	entries, _ := builtinFiles.ReadDir("builtin") // An embedded folder can always be read.
-	var names []string
+func Builtins() []string { return builtinsIn("builtin") }
+
+// SiteDrills lists the names of the built-in drills across two clusters, which only `ackproof drill` runs.
+func SiteDrills() []string { return builtinsIn("builtin/site") }
+
+func builtinsIn(folder string) (names []string) {
+	entries, _ := builtinFiles.ReadDir(folder) // An embedded folder can always be read.
 	for _, entry := range entries {
-		names = append(names, strings.TrimSuffix(entry.Name(), ".yaml"))
+		if name, isFile := strings.CutSuffix(entry.Name(), ".yaml"); isFile {
+			names = append(names, name)
+		}
 	}
 	return names
 }
@@ -26,11 +33,14 @@ func Read(name string) ([]byte, error) {
 	if text, err := readBuiltin(name); err == nil {
 		return text, nil
 	}
+	if slices.Contains(SiteDrills(), name) {
+		return builtinFiles.ReadFile("builtin/site/" + name + ".yaml")
+	}
 	text, err := readFile(name)
 	if errors.Is(err, fs.ErrNotExist) {
 		hint := "see `ackproof list`"
-		if closestMatch(name, Builtins()) != "" {
-			hint = Suggest(name, Builtins())
+		if names := append(Builtins(), SiteDrills()...); closestMatch(name, names) != "" {
+			hint = Suggest(name, names)
 		}
 		return nil, &Error{File: name, Problem: "no such scenario or file; " + hint}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/ackproof/ackproof/broker/dist"
 	"github.com/ackproof/ackproof/internal/app"
 	"github.com/ackproof/ackproof/internal/kafkaconf"
+	"github.com/ackproof/ackproof/internal/site"
 )
 
 // Overrides are what the command line says. A setting comes from the first of: a flag, what the scenario fixes,
@@ -39,6 +40,9 @@ type Overrides struct {
 	Existing *broker.Spec
 	// Application is the user's own application, which takes the place of the scenario's workload.
 	Application *app.Spec
+	// SiteDrill says that the caller can run a drill across two clusters, and MirrorFile is the user's file for one.
+	SiteDrill  bool
+	MirrorFile *site.MirrorFile
 }
 
 // Files are the user's configuration files, as read.
@@ -88,6 +92,9 @@ func (s *Scenario) Flags() []string {
 		argv = append(argv, "--tiered")
 	}
 	argv = append(argv, o.Config.asFlags("--config")...)
+	if o.MirrorFile != nil {
+		argv = append(argv, Files{Paths: []string{o.MirrorFile.Path}}.asFlags("--config")...)
+	}
 	argv = append(argv, o.NextConfig.asFlags("--to-config")...)
 	if o.ZooKeeper {
 		argv = append(argv, "--zookeeper")

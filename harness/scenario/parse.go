@@ -26,6 +26,7 @@ type topLevel struct {
 	Budget      Budget        `yaml:"budget"`
 	Cases       *yaml.Node    `yaml:"cases"`
 	Steps       *yaml.Node    `yaml:"steps"`
+	Site        *yaml.Node    `yaml:"site"`
 }
 
 // Parse reads a scenario and checks all that can be checked without a cluster. Its errors are *Error.
@@ -59,6 +60,13 @@ func Parse(fileName string, text []byte, overrides Overrides) (*Scenario, error)
 	}
 	if err := d.readCases(s, base, top.Cases); err != nil {
 		return nil, err
+	}
+	if top.Site != nil {
+		if top.Steps != nil {
+			return nil, d.errorOn("steps", "the steps of a site drill go below `site`; move or remove these")
+		}
+		s.addNotesToDescription()
+		return s, d.readSite(s, top)
 	}
 	if err := d.readSteps(s, top.Steps); err != nil {
 		return nil, err

@@ -12,6 +12,7 @@ import (
 	"github.com/ackproof/ackproof/broker/dist"
 	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/app"
+	"github.com/ackproof/ackproof/internal/site"
 	"github.com/ackproof/ackproof/nemesis"
 	"github.com/ackproof/ackproof/workloads"
 )
@@ -32,6 +33,9 @@ type Scenario struct {
 	Patience time.Duration
 	// Budget makes the scenario a drill, unless it is zero.
 	Budget Budget
+	// Site makes it a drill across two clusters, each like Cluster. It then has no Steps.
+	Site *site.Spec
+
 	// Text is the file as it was read, before the Overrides were applied.
 	Text      []byte
 	Overrides Overrides

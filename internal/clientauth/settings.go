@@ -4,6 +4,7 @@ package clientauth
 import (
 	"cmp"
 	"crypto/tls"
+	"path/filepath"
 	"strings"
 
 	"github.com/twmb/franz-go/pkg/sasl"
@@ -20,6 +21,8 @@ type Settings struct {
 	SASL sasl.Mechanism
 	// Summary names the protocol, mechanism and user, with no secret, as in "SASL_SSL, SCRAM-SHA-512 as drill".
 	Summary string
+	// File is the absolute path of the file that they were read from, or empty.
+	File string
 }
 
 // String returns the summary, so that printing Settings shows no secret.
@@ -41,6 +44,7 @@ func Read(path string) (Settings, error) {
 		return Settings{}, err
 	}
 	s := Settings{Summary: cmp.Or(protocol, "PLAINTEXT")}
+	s.File, _ = filepath.Abs(path) // It fails only if the current folder is gone.
 	// SASL comes first: no store is worth fixing for a mechanism that is not supported.
 	if strings.HasPrefix(protocol, "SASL") {
 		var user string

@@ -80,9 +80,7 @@ func (r *reader) readMirrorMaker(path string, settings []Setting) error {
 		app.topics = append(app.topics, workerTopics(MirrorMaker, path, worker)...)
 		for _, source := range aliases {
 			flow := under(settings, source+"->"+target+".")
-			// A plain enabled=true turns on every flow.
-			enabled, _ := Last(slices.Concat(settings, flow), "enabled")
-			if source != target && (enabled.Unresolved || strings.EqualFold(enabled.Value, "true")) {
+			if isEnabled(settings, source, target) {
 				app.add(flowOf(path, target, settings, flow))
 				continue
 			}

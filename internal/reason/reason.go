@@ -30,6 +30,7 @@ const (
 	RequestNotDecoded     Code = "request-not-decoded"
 	FeatureNotProven      Code = "feature-not-proven"
 	FollowerNotRead       Code = "follower-not-read"
+	NotMirrored           Code = "not-mirrored"
 	IDsNotMatched         Code = "ids-not-matched"
 	// Other is the code of a doubt that was recorded without one.
 	Other Code = "other"

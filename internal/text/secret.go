@@ -42,7 +42,7 @@ var harmlessKeys = sync.OnceValue(func() map[string]bool {
 
 // scope matches a prefix that says whom a setting is for and leaves its meaning alone. The forms that end in a space
 // are those of ackproof's own lists of effective settings.
-var scope = regexp.MustCompile(`^((topic|producer|feature) |` +
+var scope = regexp.MustCompile(`^((topic|producer|feature) |mirror ((config|offset|status)\.storage\.)?|` +
 	`listener\.name\.[^.]+\.((plain|gssapi|oauthbearer|scram-sha-256|scram-sha-512)\.)?|` +
 	`(producer|consumer|admin)\.(override\.)?|(main|restore|global)\.consumer\.|topic\.|` +
 	`(config|offset|status)\.storage\.)`)

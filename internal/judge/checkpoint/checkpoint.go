@@ -39,6 +39,9 @@ type Checkpoint struct {
 	Count      *int64          `json:"count,omitempty"`
 	Budget     float64         `json:"budget_seconds,omitempty"`
 	Resolution float64         `json:"resolution_seconds,omitempty"`
+	// Records is how many records the Seconds span, in a site drill. Skipped is how many the group passed over.
+	Records *int64 `json:"records,omitempty"`
+	Skipped *int64 `json:"skipped,omitempty"`
 	// Cause says why the figure is what it is, or why there is none. Fix says what would meet the target.
 	Cause string `json:"cause,omitempty"`
 	Fix   string `json:"fix,omitempty"`
@@ -65,11 +68,21 @@ func (c Checkpoint) Figure() string {
 	switch {
 	case c.Seconds != nil:
 		millis := math.Round(*c.Seconds * 1000)
-		return fmt.Sprintf("%.2f s", math.Floor(millis/10)/100)
+		return fmt.Sprintf("%.2f s", math.Floor(millis/10)/100) + c.recordCounts()
 	case c.Count != nil:
 		return text.Number(*c.Count)
 	}
 	return ""
+}
+
+func (c Checkpoint) recordCounts() string {
+	switch {
+	case c.Records == nil:
+		return ""
+	case c.Skipped == nil:
+		return " (" + text.Counted(*c.Records, "record") + ")"
+	}
+	return fmt.Sprintf(" (%s twice, %s skipped)", text.Number(*c.Records), text.Number(*c.Skipped))
 }
 
 // Finding gives the outcome in a sentence.
@@ -83,6 +96,10 @@ func (c Checkpoint) Finding() string {
 			c.Title(), NotUntilHealed, c.Budget)
 	case c.Verdict == checker.NotMeasured:
 		return c.Title() + " was not measured."
+	case c.Skipped != nil && *c.Skipped > 0:
+		return fmt.Sprintf("%s skipped %s, against a target of 0.", c.Title(), text.Counted(*c.Skipped, "record"))
+	case c.Records != nil:
+		return fmt.Sprintf("%s was %s, against a budget of %g s.", c.Title(), c.Figure(), c.Budget)
 	case c.Count != nil:
 		return fmt.Sprintf("%s counted %s, against a target of 0.", c.Title(), c.Figure())
 	}

@@ -23,6 +23,9 @@ type Record struct {
 	Untouched                   bool
 	Nodes                       []history.Node
 	Workload                    history.Workload
+	Standby                     *history.Standby
+	Stranded                    []Stranded
+	Lags                        []Lag
 }
 
 // Step is one step of a drill. Started is zero if it did not run, and Ended if its fault was never undone.
@@ -33,6 +36,8 @@ type Step struct {
 	Skipped string    `json:"skipped,omitempty"`
 	Started time.Time `json:"started,omitzero"`
 	Ended   time.Time `json:"ended,omitzero"`
+	// Action says how a step of a site drill moved the clients, if it did.
+	Action string `json:"action,omitempty"`
 }
 
 // Window is a fault and what was measured from its start until the next fault, or until the end of the run.
@@ -63,6 +68,9 @@ type Outcome struct {
 	Checkpoints []Checkpoint
 	Verdict     checker.Verdict
 	Why         []reason.Reason
+	// Only a site drill has these.
+	Stranded []Stranded
+	Lags     []Lag
 }
 
 // drill is a saved drill, with the checker's result and the window of each fault.
@@ -77,6 +85,9 @@ type drill struct {
 // Judge judges the drill that h holds.
 func Judge(ctx context.Context, h *history.History, checked checker.Result, windows []Window) (Outcome, error) {
 	checked.Why = reason.OrUncoded(checked.Why, checked.Reasons)
+	if h.Run.Drill.Standby != nil {
+		return drill{History: h, checked: checked}.judgeSites(ctx)
+	}
 	reads, err := findReadTimes(ctx, h)
 	if err != nil {
 		return Outcome{}, err

@@ -17,6 +17,7 @@ type Drill struct {
 	Latest      Night
 	Changes     []history.Change
 	Checkpoints []Checkpoint
+	Months      []Month
 }
 
 // Checkpoint is one checkpoint in two drills.
@@ -58,10 +59,12 @@ func drillsOf(nights []Night) []Drill {
 		if !found || unidentified {
 			indexOf[t] = len(drills)
 			drills = append(drills, Drill{Mode: t.mode, ClusterID: t.clusterID, Latest: n})
+			drills[len(drills)-1].addToMonths(n)
 			continue
 		}
 		drills[i].Previous = new(drills[i].Latest)
 		drills[i].Latest = n
+		drills[i].addToMonths(n)
 	}
 	for i := range drills {
 		drills[i].compare()

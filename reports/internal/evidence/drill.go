@@ -47,7 +47,12 @@ func utc(t time.Time) string {
 	return t.UTC().Format(time.DateTime)
 }
 
-func (d drill) Meaning() string { return verdictMeanings[d.Verdict] }
+func (d drill) Meaning() string {
+	if d.AcrossSites() && d.Verdict == checker.OverBudget {
+		return "A measurement missed its objective."
+	}
+	return verdictMeanings[d.Verdict]
+}
 
 func (d drill) StartedUTC() string { return utc(d.Started) }
 
@@ -55,22 +60,41 @@ func (d drill) Facts() []fact {
 	const notGiven, notKnown = "not given", "not known"
 	var ended time.Time
 	if !d.Started.IsZero() {
-		ended = d.Started.Add(time.Duration(d.Seconds * float64(time.Second)))
+		ended = d.Started.Add(secondsOf(d.Seconds))
 	}
-	return []fact{
+	facts := []fact{
 		{"Operator", cmp.Or(d.Drill.Operator, notGiven)},
 		{"Ticket", cmp.Or(d.Drill.Ticket, notGiven)},
 		{"Started (UTC)", utc(d.Started)},
 		{"Ended (UTC)", utc(ended)},
 		{"Cluster ID", cmp.Or(d.Drill.ClusterID, notKnown)},
-		{"Mode", cmp.Or(modeMeanings[d.Drill.Mode], string(d.Drill.Mode))},
+		{"Mode", d.mode()},
 		{"Kafka", cmp.Or(d.Versions(), notKnown)},
 		{"ackproof", cmp.Or(d.Tool, notKnown)},
 	}
+	if standby := d.Drill.Standby; standby != nil {
+		facts = append(facts,
+			fact{"Standby's ID", cmp.Or(standby.ClusterID, notKnown)},
+			fact{"Standby's Kafka", cmp.Or(standby.Kafka, notKnown)},
+			fact{"Mirror", cmp.Or(standby.Mirror, notKnown)})
+	}
+	return facts
 }
+
+func (d drill) mode() string {
+	if d.AcrossSites() && d.Drill.Mode != history.OnLab && len(d.Faults) == 0 {
+		return "existing clusters: only the drill's own clients moved, and no fault was caused"
+	}
+	return cmp.Or(modeMeanings[d.Drill.Mode], string(d.Drill.Mode))
+}
+
+func secondsOf(seconds float64) time.Duration { return time.Duration(seconds * float64(time.Second)) }
 
 // DataLost gives the recovery point (RPO) in words.
 func (d drill) DataLost() string {
+	if d.AcrossSites() {
+		return d.worstOf(checkpoint.RecoveryPoint, "the acknowledged records that the standby lacked")
+	}
 	i := slices.IndexFunc(d.Checkpoints, func(c checkpoint.Checkpoint) bool { return c.Name == checkpoint.NoLoss })
 	switch d.Checkpoints[i].Verdict {
 	case checker.Pass:
@@ -94,6 +118,9 @@ func (d drill) lossPeriod() string {
 
 // RecoveryTime gives the longest outage of any step (RTO) in words.
 func (d drill) RecoveryTime() string {
+	if d.AcrossSites() {
+		return d.worstOf(checkpoint.RecoveryTime, "the time until a write was acknowledged and read on the other cluster")
+	}
 	var longest checkpoint.Checkpoint
 	var caveat string
 	var unrecovered []string
@@ -128,7 +155,7 @@ func (d drill) RecoveryTime() string {
 // Explained returns the checkpoints that have more to say than their row.
 func (d drill) Explained() []checkpoint.Checkpoint {
 	return view.Filter(d.Checkpoints, func(c checkpoint.Checkpoint) bool {
-		return d.Ran && (c.Cause != "" || c.Notable())
+		return d.Ran && (c.Notable() || (c.Cause != "" && !d.AcrossSites()))
 	})
 }
 

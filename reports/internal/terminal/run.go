@@ -133,6 +133,10 @@ func (s Screen) storyBody(story explain.Story) {
 func (s Screen) checkpoints(r view.Run) {
 	s.Blank()
 	s.Table(r.CheckpointTable())
+	if stranded := r.StrandedTable(); len(stranded.Rows) > 0 {
+		s.Blank()
+		s.Table(stranded)
+	}
 	for _, c := range r.NotableCheckpoints() {
 		s.Blank()
 		s.Checkpoint(c)

@@ -141,6 +141,11 @@ func printDrill(screen terminal.Screen, d trend.Drill) {
 	}
 	latest := where + ", the drill of " + view.Minute(d.Latest.Started)
 	screen.Blank()
+	if len(d.Months) > 0 {
+		screen.Indented("", where+", the worst of each month:")
+		screen.Table(monthsTable(d.Months))
+		screen.Blank()
+	}
 	if d.Previous == nil {
 		screen.Indented("", latest+" has no earlier one to compare with.")
 		return
@@ -154,6 +159,21 @@ func printDrill(screen terminal.Screen, d trend.Drill) {
 	for _, note := range drillNotes(d) {
 		screen.Indented("", note)
 	}
+}
+
+func monthsTable(months []trend.Month) view.Table {
+	t := view.Table{Head: []string{"month", "drills", "verdict", "RPO", "in step", "RTO", "in step"}, Numeric: []int{1}}
+	cells := func(c *checkpoint.Checkpoint) []view.Cell {
+		if c == nil {
+			return []view.Cell{view.NotMeasured, view.NotMeasured}
+		}
+		return []view.Cell{view.ToneOf(c.Verdict).Cell(c.Figure()), view.Text(c.Step)}
+	}
+	for _, m := range months {
+		row := []view.Cell{view.Text(m.Month), view.Number(m.Drills), view.Verdict(m.Verdict)}
+		t.Add(slices.Concat(row, cells(m.RecoveryPoint), cells(m.RecoveryTime))...)
+	}
+	return t
 }
 
 func drillNotes(d trend.Drill) []string {

@@ -29,15 +29,19 @@ func Of(h *history.History) []string {
 		return nil
 	}
 	limits := drillLimits(h.Run.Drill)
+	acrossSites := h.Run.Drill != nil && h.Run.Drill.Standby != nil
+	if acrossSites {
+		limits = append(limits, siteLimits(h.Run.Drill)...)
+	}
 	if families := untriedFamilies(h.Faults()); len(families) > 0 {
 		limits = append(limits, "Other kinds of fault: "+text.Listed(families)+".")
 	}
-	switch h.Workload.Kind {
-	case "append", "java":
-		limits = append(limits, "Transactions and consumer groups: the workload used neither.")
-	case "group":
+	switch kind := h.Workload.Kind; {
+	case kind == "group" || acrossSites:
 		limits = append(limits, "Transactions: the workload used none.")
-	case "transaction":
+	case kind == "append" || kind == "java":
+		limits = append(limits, "Transactions and consumer groups: the workload used neither.")
+	case kind == "transaction":
 		limits = append(limits, "Consumer groups: the workload used none.")
 	}
 	if h.Workload.Application != nil {
@@ -78,6 +82,23 @@ func drillLimits(d *history.Drill) []string {
 	if d.Mode == history.ByHand {
 		limits = append(limits,
 			"How and when each fault was caused: the operator did that, and ackproof saw only its effects.")
+	}
+	return limits
+}
+
+func siteLimits(d *history.Drill) []string {
+	limits := []string{
+		"The decision to fail over, and changes to DNS or to applications: the drill's own clients moved by themselves.",
+		"The mirror's lag under your own load, and on other topics: the recovery point is that of a light load.",
+		"The worst moment for a group: it moved soon after its offsets were translated, " +
+			"and may otherwise read again as much more as the mirror's checkpoint and sync intervals hold.",
+		"ACLs, quotas, schemas and the settings of other topics on the standby.",
+	}
+	lost := func(step history.DrillStep) bool {
+		return step.Failover != nil && step.Failover.Loss == history.RealLoss
+	}
+	if !slices.ContainsFunc(d.Steps, lost) {
+		limits = append(limits, "A real loss of the primary: it kept running, and the mirror could still read it.")
 	}
 	return limits
 }

@@ -72,7 +72,7 @@ func (r Run) CheckpointTable() Table {
 
 func target(c checkpoint.Checkpoint) string {
 	switch {
-	case c.Name == checkpoint.NoLoss || c.Name == checkpoint.NoDuplicates:
+	case c.Name == checkpoint.NoLoss || c.Name == checkpoint.NoDuplicates || c.Name == checkpoint.NoMirrorGap:
 		return "0"
 	case c.Budget == 0:
 		return NotMeasured.Text

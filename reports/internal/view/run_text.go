@@ -23,6 +23,8 @@ func (r Run) Gist() string {
 		return "a safety check ended the drill"
 	case r.Verdict != checker.Pass && len(r.Why) > 0:
 		return strings.TrimSuffix(r.shownReasons()[0].Text, ".")
+	case r.AcrossSites():
+		return r.siteGist()
 	case r.KnownAllowed:
 		return r.describeKnownDefect()
 	case len(expected) > 0:

@@ -1,0 +1,110 @@
+package drill
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"slices"
+
+	"github.com/ackproof/ackproof/harness"
+	"github.com/ackproof/ackproof/harness/internal/hook"
+	"github.com/ackproof/ackproof/harness/scenario"
+	"github.com/ackproof/ackproof/harness/suite"
+	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/site"
+	"github.com/ackproof/ackproof/reports"
+)
+
+// runSites runs a drill across two clusters.
+func (d Drill) runSites(ctx context.Context, progress harness.Progress) (_ reports.Result, err error) {
+	r := &siteRun{drillRun: drillRun{Drill: d, progress: progress, dir: filepath.Join(d.Out, drillTopic)}}
+	if d.Target != nil {
+		progress.Doing("looking at both clusters", nil)
+		if r.sites, err = d.connectSites(ctx); err != nil {
+			return reports.Result{}, err
+		}
+		defer r.sites.close()
+	}
+	if r.scenario, r.record, err = d.loadSiteScenario(r.sites); err != nil {
+		return reports.Result{}, err
+	}
+	if err := suite.MakeRoom(d.Out, nil, []string{r.dir}, progress); err != nil {
+		return reports.Result{}, err
+	}
+
+	runner := &harness.Runner{
+		Runtime: d.Runtime, Seed: d.Seed, Progress: progress, Testbed: d.Testbed, Cleaned: r.recordCleanup,
+		Drill: hook.Drill{Record: r.record, ReplayFlags: d.flags(), MaxRate: rateLimit(r.scenario.Cases[0].Workload)},
+	}
+	if r.sites == nil {
+		err = runner.RunSites(ctx, r.scenario, r.slots()[0], nil, r.beforeStep)
+	} else {
+		err = r.runOnExistingSites(ctx, runner)
+	}
+	return judgeSavedDrill(context.WithoutCancel(ctx), r.dir, r.cleanup, err, progress)
+}
+
+// siteRun is a site drill that is under way.
+type siteRun struct {
+	drillRun
+	// sites is nil in a lab.
+	sites *existingSites
+}
+
+// beforeStep lets a step begin if the operator agrees and, for a real fault, if both clusters are still healthy.
+func (r *siteRun) beforeStep(ctx context.Context, step site.Step) error {
+	action, _ := describeSiteStep(step, r.sites)
+	if err := r.askOperator(ctx, step.Name, action); err != nil {
+		return err
+	}
+	if r.sites == nil || !step.Kind.LosesPrimary() {
+		return nil
+	}
+	if refusals := r.sites.checkHealth(ctx); len(refusals) > 0 {
+		return r.refuse(ctx, refusals)
+	}
+	return nil
+}
+
+// loadSiteScenario reads the scenario, and leaves in it only the steps that are to run. In a lab, sites is nil.
+func (d Drill) loadSiteScenario(sites *existingSites) (*scenario.Scenario, *history.Drill, error) {
+	d.Overrides.SiteDrill = true
+	if sites != nil {
+		d.Overrides.Existing = &sites.standby.spec
+		onStandby, err := scenario.Load(d.Scenario, d.Overrides)
+		if err != nil {
+			return nil, nil, err
+		}
+		sites.standbyTopic = onStandby.Cases[0].Topic
+		d.Overrides.Existing = &sites.primary.spec
+	}
+	s, err := scenario.Load(d.Scenario, d.Overrides)
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := checkScenario(d.Scenario, s, sites != nil); err != nil {
+		return nil, nil, err
+	}
+	if err := cmp.Or(d.setSiteHolds(s.Site), d.setSiteBudgets(s.Site)); err != nil {
+		return nil, nil, err
+	}
+
+	record := s.Drill()
+	record.Operator, record.Ticket = d.Operator, d.Ticket
+	if err := d.selectSiteSteps(s.Site, record, sites != nil); err != nil {
+		return nil, nil, err
+	}
+	if sites == nil {
+		return s, record, nil
+	}
+	record.Mode, record.ClusterID = sites.primary.mode(), sites.primary.id
+	*record.Standby = history.Standby{ClusterID: sites.standby.id, Kafka: sites.standby.version, Mirror: "your own"}
+	if !d.Target.AllowHeavyLoad {
+		err = checkLoadIsLight(d.Scenario, s)
+	}
+	return s, record, cmp.Or(err, d.checkConsent(s.Site))
+}
+
+func losesPrimary(spec *site.Spec) bool {
+	return slices.ContainsFunc(spec.Steps, func(step site.Step) bool { return step.Kind.LosesPrimary() })
+}
