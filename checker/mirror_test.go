@@ -97,12 +97,25 @@ func TestATranslatedOffsetMaySkipNothing(t *testing.T) {
 		const member = 7
 		s.clients = append(s.clients, history.Client{ID: member, Group: "g"})
 		s.poll(member, p0, 0, s.finals[p0][0].Value, 1, s.finals[p0][1].Value)
-		s.answers = append(s.answers, history.Committed{Group: "g", Partition: standby, Offset: offset})
+		s.answers = append(s.answers, history.Committed{
+			Group: "g", Partition: standby, Offset: offset, Start: s.tick(), End: s.tick(),
+		})
 		return s
 	}
 	resumedAt(1).wantResult(t, counts{})
 	resumedAt(2).wantResult(t, counts{})
 	resumedAt(4).wantResult(t, counts{Unprocessed: 2}, reason.Anomaly)
+
+	failedBack := resumedAt(3)
+	failedBack.poll(7, p0, 2, failedBack.finals[p0][2].Value)
+	failedBack.wantResult(t, counts{Unprocessed: 1}, reason.Anomaly)
+
+	// Under the identity policy, the copy takes new writes too.
+	beyondTheCopy := resumedAt(2)
+	beyondTheCopy.finals[standby] = beyondTheCopy.finals[standby][:2]
+	beyondTheCopy.kept(standby, 2)
+	beyondTheCopy.answers[0].Offset = 3
+	beyondTheCopy.wantResult(t, counts{Unprocessed: 1}, reason.Anomaly)
 
 	// The offset is right, but the consumer was reset to a later one.
 	reset := resumedAt(2)

@@ -56,8 +56,9 @@ func (f siteLoss) awaitOperator(ctx context.Context, brokers []*broker.Node) (in
 		},
 		healed: answering(brokers),
 	}
-	for _, n := range brokers {
-		fault.age = max(fault.age, n.Silence())
+	fault.age = operatorTimeout
+	for _, n := range brokers { // The site is lost when its last broker is.
+		fault.age = min(fault.age, n.Silence())
 	}
 	return fault, err
 }

@@ -81,6 +81,11 @@ func loadAtRate(s *scenario.Scenario, rate int) Load {
 			l.Seconds += float64(step.Wait.Acked) / float64(rate)
 		}
 	}
+	if s.Site != nil { // Each step has a topic of its own, which a group and the watcher of the mirror read.
+		l.Partitions *= len(s.Site.Steps)
+		l.Consumers = 2
+		l.Seconds = float64(len(s.Site.Steps)) * s.Site.MoveAfter.Seconds()
+	}
 	l.ConsumedPerSecond = l.BytesPerSecond * int64(l.Consumers)
 	l.TotalBytes = int64(float64(l.BytesPerSecond) * l.Seconds)
 	l.StoredBytes = l.TotalBytes * int64(l.Replicas)

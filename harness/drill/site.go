@@ -3,6 +3,7 @@ package drill
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"path/filepath"
 	"slices"
 
@@ -51,17 +52,36 @@ type siteRun struct {
 	sites *existingSites
 }
 
-// beforeStep lets a step begin if the operator agrees and, for a real fault, if both clusters are still healthy.
+// beforeStep lets a step begin if the operator agrees. For a real loss, the question waits until that is next.
 func (r *siteRun) beforeStep(ctx context.Context, step site.Step) error {
-	action, _ := describeSiteStep(step, r.sites)
-	if err := r.askOperator(ctx, step.Name, action); err != nil {
-		return err
-	}
-	if r.sites == nil || !step.Kind.LosesPrimary() {
+	if r.sites != nil && step.Kind.LosesPrimary() {
 		return nil
+	}
+	return r.askAbout(ctx, step)
+}
+
+func (r *siteRun) askAbout(ctx context.Context, step site.Step) error {
+	action, _ := describeSiteStep(step, r.sites)
+	return r.askOperator(ctx, step.Name, action)
+}
+
+// BeforeLoss lets the primary be lost if the operator agrees, and both clusters are still healthy.
+func (r *siteRun) BeforeLoss(ctx context.Context, step site.Step) error {
+	if err := r.askAbout(ctx, step); err != nil {
+		return err
 	}
 	if refusals := r.sites.checkHealth(ctx); len(refusals) > 0 {
 		return r.refuse(ctx, refusals)
+	}
+	return nil
+}
+
+// AfterLoss ends the drill unless all of the primary's topics recover.
+func (r *siteRun) AfterLoss(ctx context.Context) error {
+	waiting, cancel := withTimeout(ctx, r.scenario.Patience)
+	defer cancel()
+	if err := r.sites.primary.awaitHealthy(waiting); err != nil {
+		return r.refuse(ctx, []string{fmt.Sprintf("The primary did not return to a full ISR: %v.", err)})
 	}
 	return nil
 }

@@ -130,7 +130,7 @@ func (r *siteRun) attachPrimary(sites *failover.Sites) (err error) {
 	if primary.Manual {
 		ask = func(what string) { r.progress.Note("NOW: " + what) }
 	}
-	sites.Loss = nemesis.LoseSite(ask)
+	sites.Loss, sites.Guard = nemesis.LoseSite(ask), r
 	watched := failover.TopicOf(sites.ID, 0, r.scenario.Site.Steps[0])
 	sites.Nodes, err = primary.attach(watched, func() error { return nil })
 	return err
@@ -151,6 +151,11 @@ func (r *siteRun) cleanUpSites(sites failover.Sites, note siteNote) error {
 	if err != nil {
 		removed = fmt.Sprintf("The drill's topics and groups were NOT seen to go: %v. Run `ackproof clean` here, "+
 			"or delete on both clusters those whose names hold %s.", err, sites.ID)
+	}
+	sawCopy := func(step history.DrillStep) bool { return step.Failover.Mirrored.Topic != "" }
+	if !slices.ContainsFunc(r.record.Steps, sawCopy) {
+		removed += " No copy was ever seen on the standby. If ACLs hide those from this user, they are still there, " +
+			"and their names hold " + sites.ID + "."
 	}
 
 	r.cleanup = history.CleanupVerified

@@ -34,7 +34,7 @@ func (d Drill) planSites(ctx context.Context) (_ Plan, err error) {
 	}
 	load := fmt.Sprintf("For each step, create a topic with %s and a group, whose names start with %s, "+
 		"and write %s of %s a second. Undo: delete them and their copies, on both clusters.",
-		text.Counted(plan.Load.Partitions, "partition"), failover.Prefix,
+		text.Counted(s.Cases[0].Topic.Partitions, "partition"), failover.Prefix,
 		text.Counted(plan.Load.WritesPerSecond, "record"), formatBytes(int64(plan.Load.RecordBytes)))
 	if sites == nil {
 		lab := fmt.Sprintf("Start a lab of two clusters, each with %s, and MirrorMaker 2. Undo: remove it.",

@@ -55,6 +55,11 @@ func (c *clients) failure() error {
 	return err
 }
 
+func (c *clients) close() {
+	c.producers.Close()
+	c.group.Close()
+}
+
 func (c *clients) stopWatchingMirror() {
 	if c.mirror != nil {
 		c.mirror.Close()

@@ -52,10 +52,20 @@ type Sites struct {
 	// Nodes are the primary's, and Loss is the fault that takes them away. Both are nil if no step has a fault.
 	Nodes *broker.Cluster
 	Loss  nemesis.Fault
+	// Guard is nil in a lab. Otherwise it keeps a real loss to a primary that can take it.
+	Guard Guard
 	// Mirror is nil unless it is a lab's.
 	Mirror backend.Mirror
 	// MirrorTimeout is how long the mirror may take to notice a topic or a group.
 	MirrorTimeout time.Duration
+}
+
+// Guard has the safety checks around the loss of an existing primary. Each may return hook.ErrStop.
+type Guard interface {
+	// BeforeLoss comes after the wait for the mirror, which may have taken many minutes. It may return hook.ErrSkip too.
+	BeforeLoss(ctx context.Context, step site.Step) error
+	// AfterLoss returns once every topic of the primary has recovered.
+	AfterLoss(ctx context.Context) error
 }
 
 // BeforeStep is called before each step, and may return hook.ErrSkip or hook.ErrStop.
@@ -103,14 +113,22 @@ func Take(ctx context.Context, s *scenario.Scenario, sites Sites, run Run, befor
 	defer d.standby.close()
 
 	err = d.takeSteps(ctx, before)
+	if errors.Is(err, hook.ErrStop) {
+		err = nil
+	}
+	if err != nil && d.Guard != nil && d.nemesis.InForce() {
+		// The user's primary must not wait for reads that are likely to fail, and afterwards the mirror makes up for
+		// whatever the standby lacked. So the step's topics stay unread.
+		d.unread = nil
+		d.clients.close()
+	}
 	finishErr := d.finishStep(ctx)
-	healing, cancel := d.withPatience(ctx)
-	defer cancel()
-	healErr := d.nemesis.Close(healing)
-	if err == nil {
+	if err == nil && !errors.Is(finishErr, hook.ErrStop) {
 		err = finishErr
 	}
-	return errors.Join(err, healErr)
+	healing, cancel := d.withPatience(ctx)
+	defer cancel()
+	return errors.Join(err, d.nemesis.Close(healing))
 }
 
 func (d *drill) takeSteps(ctx context.Context, before BeforeStep) error {
@@ -123,17 +141,13 @@ func (d *drill) takeSteps(ctx context.Context, before BeforeStep) error {
 				return err
 			}
 		}
-		switch err := before(ctx, step); {
-		case errors.Is(err, hook.ErrSkip):
-			continue
-		case errors.Is(err, hook.ErrStop):
-			return nil
-		case err != nil:
-			return err
+		err := before(ctx, step)
+		if err == nil {
+			d.Note("== " + step.Name)
+			d.Recorder.Event(history.Event{Time: d.now(), Phase: step.Name})
+			err = d.takeStep(ctx, step, TopicOf(d.ID, i, step))
 		}
-		d.Note("== " + step.Name)
-		d.Recorder.Event(history.Event{Time: d.now(), Phase: step.Name})
-		if err := d.takeStep(ctx, step, TopicOf(d.ID, i, step)); err != nil {
+		if err != nil && !errors.Is(err, hook.ErrSkip) {
 			return fmt.Errorf("%s: %w", step.Name, err)
 		}
 	}

@@ -56,7 +56,10 @@ func (d *drill) heal(ctx context.Context) error {
 	if err := d.nemesis.Heal(ctx, ""); err != nil {
 		return err
 	}
-	return d.await(ctx, "the primary to be back", d.Nodes.Unhealthy)
+	if err := d.await(ctx, "the primary to be back", d.Nodes.Unhealthy); err != nil || d.Guard == nil {
+		return err
+	}
+	return d.Guard.AfterLoss(ctx)
 }
 
 func (d *drill) readTopics(ctx context.Context, on *cluster) error {

@@ -1,6 +1,7 @@
 package failover
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -50,7 +51,7 @@ func Remove(ctx context.Context, id string, clusters ...Cluster) (proof string, 
 			}
 		}
 		if !clock.Sleep(ctx, time.Second/2) || lacksRight(trouble) {
-			return "", trouble
+			return "", cmp.Or(trouble, context.Cause(ctx))
 		}
 	}
 	slices.Sort(removed)

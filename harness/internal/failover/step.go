@@ -51,12 +51,28 @@ func (d *drill) takeStep(ctx context.Context, step site.Step, topic string) erro
 	return nil
 }
 
+// startOnPrimary starts the load only when the mirror has noticed the topic, or it would begin with a long backlog.
 func (m *move) startOnPrimary(ctx context.Context) error {
+	if err := m.awaitCopy(ctx); err != nil {
+		return err
+	}
 	if err := m.addTopic(ctx, m.from, m.topic, nil); err != nil {
 		return err
 	}
 	m.clients = m.startClients(m.from, m.topic, m.topic)
 	return nil
+}
+
+// targetHasTopic says that the cluster which the clients go to has kept their topic, beside the copy.
+func (m *move) targetHasTopic() bool {
+	return m.step.Kind == site.Failback && !m.clients.mirroredInPlace
+}
+
+func (m *move) awaitCopy(ctx context.Context) error {
+	return m.awaitNoticed(ctx, "the topic", "topics", func(ctx context.Context) (err error) {
+		m.mirrored, err = m.to.findCopy(ctx, m.topic, m.targetHasTopic())
+		return err
+	})
 }
 
 // turnMirrorRound brings the primary back, and mirrors the standby to it. The clients go on using the standby.
@@ -85,25 +101,20 @@ func (m *move) turnMirrorRound(ctx context.Context) error {
 		}
 		m.primary.Name = rebuiltPrimary
 	}
-	return m.startMirror(ctx, site.Standby, m.topic)
+	if err := m.startMirror(ctx, site.Standby, m.topic); err != nil {
+		return err
+	}
+	return m.awaitCopy(ctx)
 }
 
 // awaitMirror returns when the mirror keeps up with the load, and has translated the group's offsets.
-func (m *move) awaitMirror(ctx context.Context) (err error) {
-	hasTopicAlready := m.step.Kind == site.Failback && !m.clients.mirroredInPlace
-	err = m.awaitNoticed(ctx, "the topic", "topics", func(ctx context.Context) (err error) {
-		m.mirrored, err = m.to.findCopy(ctx, m.topic, hasTopicAlready)
-		return err
-	})
-	if err != nil {
-		return err
-	}
+func (m *move) awaitMirror(ctx context.Context) error {
 	source := &history.Source{TopicID: m.from.topicID(m.topic)}
 	source.ExactlyOnce = m.scenario.Site.Mirror.CopiesExactlyOnce()
 	if err := m.addTopic(ctx, m.to, m.mirrored, source); err != nil {
 		return err
 	}
-	if m.mirrored != m.topic && !hasTopicAlready {
+	if m.mirrored != m.topic && !m.targetHasTopic() {
 		if err := m.createTopic(ctx); err != nil {
 			return err
 		}
@@ -112,7 +123,7 @@ func (m *move) awaitMirror(ctx context.Context) (err error) {
 	m.record.Group = m.topic
 	m.clients.mirror = m.startReader(m.to, "", m.mirrored)
 
-	err = m.awaitNoticed(ctx, "the offsets of the group", "groups", func(ctx context.Context) error {
+	err := m.awaitNoticed(ctx, "the offsets of the group", "groups", func(ctx context.Context) error {
 		_, err := m.to.translatedOffsets(ctx, m.topic, m.mirrored)
 		return err
 	})
@@ -121,6 +132,11 @@ func (m *move) awaitMirror(ctx context.Context) (err error) {
 	}
 	if err := m.awaitRead(ctx, "the mirror to catch up", m.clients.mirror, m.clients.group); err != nil {
 		return err
+	}
+	if m.Guard != nil && m.step.Kind.LosesPrimary() {
+		if err := m.Guard.BeforeLoss(ctx, m.step); err != nil {
+			return err
+		}
 	}
 	m.record.Began = m.now()
 	return m.sleep(ctx, "letting the load run", steadyLoad)

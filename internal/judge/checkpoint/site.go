@@ -137,8 +137,12 @@ func (d drill) consumerResume(m move) Checkpoint {
 
 	var again ackSpan
 	for _, r := range m.records {
-		if r.readBefore && r.readAfter {
+		switch {
+		case !r.readBefore || !r.readAfter:
+		case r.leftBehind:
 			again.add(r.acked)
+		default: // It is from before the last move, and a span back to it would hold all of the time between the two.
+			again.count++
 		}
 	}
 	c = c.timed(again.length())

@@ -76,7 +76,7 @@ func (f failover) judge(t *testing.T) (Outcome, map[string]Checkpoint) {
 			poll(newMember, mirrored, record, 24*time.Second)
 		}
 	}
-	recorder.Committed(history.Committed{Group: "g", Partition: mirrored, Offset: f.resumeAt})
+	recorder.Committed(history.Committed{Group: "g", Partition: mirrored, Offset: f.resumeAt, Start: 22 * time.Second})
 	write(to, history.Record{Value: 200}, 23*time.Second)
 	if !f.neverServed {
 		poll(newMember, to, history.Record{Value: 200}, 25*time.Second)
