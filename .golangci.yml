@@ -105,6 +105,7 @@ linters:
             - github.com/ackproof/ackproof/internal/host
             - github.com/ackproof/ackproof/internal/kafkawire
             - github.com/ackproof/ackproof/internal/proc
+            - github.com/ackproof/ackproof/internal/rootfs
             - github.com/ackproof/ackproof/internal/security
             - github.com/ackproof/ackproof/internal/text
             - github.com/ackproof/ackproof/internal/wire

@@ -20,7 +20,7 @@ CONCURRENT := ./broker/... ./cmd/... ./harness ./harness/drill ./harness/suite .
 	./internal/app ./internal/capture ./internal/forward ./internal/kafkawire ./internal/security ./internal/wire \
 	./nemesis/... ./workloads
 
-.PHONY: run build test test-race test-cluster test-long lint bench nightly install dist
+.PHONY: run build test test-race test-cluster test-long lint bench nightly install dist image
 
 run: build
 	@bin/ackproof run $(ARGS)
@@ -75,3 +75,9 @@ dist:
 	done
 	rm -rf dist/*/
 	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) *.tar.gz > SHA256SUMS
+
+# The image for deploy/kubernetes. It is made of this machine's Java, kubectl and busybox, and needs no registry.
+IMAGE ?= dist/ackproof-image.tar
+image: build
+	mkdir -p '$(dir $(IMAGE))'
+	go run ./internal/rootfs/mkimage bin/ackproof '$(IMAGE)'

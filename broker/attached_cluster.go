@@ -38,6 +38,8 @@ type Host struct {
 	// Agent is nil where the operator causes the faults. Alive ends when the agent is lost.
 	Agent *wire.Client
 	Alive context.Context
+	// Container takes the place of Agent for a node that runs in one.
+	Container backend.Container
 	// ClientPort is the port behind Endpoint.
 	ClientPort uint16
 	// Ports are those of all the node's listeners, and PeerPorts are those that it connects to.
@@ -73,10 +75,17 @@ func Attach(spec Spec, existing Existing) (*Cluster, error) {
 	return public, c.startObserver()
 }
 
-func (c *attachedCluster) attachNode(shared *kafkaNode, host *Host) *attachedNode {
+func (c *attachedCluster) attachNode(shared *kafkaNode, host *Host) backend.Node {
 	n := &attachedNode{kafkaNode: shared, host: host}
 	n.endpoint, n.agent, n.running = host.Endpoint, host.Agent, n.Running
+	if host.Container != nil {
+		n.readElection = host.Container.Election
+		return &containerNode{attachedNode: n, container: host.Container}
+	}
 	if host.Agent != nil {
+		n.readElection = func(ctx context.Context) (wire.Election, error) {
+			return wire.QuorumState.Call(ctx, host.Agent, wire.Nothing{})
+		}
 		context.AfterFunc(host.Alive, func() {
 			cause := context.Cause(host.Alive)
 			c.fail(fmt.Errorf("%s's agent is lost, and its watchdog undoes any fault: %w", n.Name, cause))

@@ -49,6 +49,8 @@ type kafkaNode struct {
 	agent    *wire.Client
 	client   *kgo.Client
 	running  func() bool
+	// readElection reads an attached controller's quorum-state file. It is nil if that is out of reach.
+	readElection func(context.Context) (wire.Election, error)
 }
 
 // newKafkaCluster makes a cluster that closes when open ends, and fails when failed does.

@@ -25,12 +25,12 @@ func (o *observer) watchQuorumThroughBrokers() error {
 		}
 	}
 	for _, n := range o.cluster.controllers() {
-		if n.agent == nil {
+		if n.readElection == nil {
 			continue
 		}
 		o.cluster.background.Go(func() {
 			o.poll(func(ctx context.Context) {
-				vote, err := wire.QuorumState.Call(ctx, n.agent, wire.Nothing{})
+				vote, err := n.readElection(ctx)
 				o.sawQuorumStateFile(n, vote, err == nil)
 			})
 		})

@@ -38,11 +38,7 @@ func (f *isolate) inject(ctx context.Context, env *Env) (injected, error) {
 	}
 	faults := nodeFaults{}
 	for _, n := range nodes {
-		// On an attached host these are Kafka's ports alone, since its other work and the agent connection must go on.
-		faults[n] = wire.Fault{Rules: []wire.Rule{
-			{Action: wire.Drop, Ports: n.Ports().Listening},
-			{Action: wire.Drop, Ports: n.Ports().Peers, Outbound: true},
-		}}
+		faults[n] = wire.Fault{Rules: n.Ports().Isolation()}
 	}
 	summary := "isolate " + joinNames(nodes) + " from nodes and clients"
 	fault := injected{nodes: nodes, summary: summary, effects: isolateEffects}

@@ -101,7 +101,7 @@ func endProcess(ctx context.Context, n *broker.Node, how broker.Ending) (string,
 	case code == history.None:
 		return "", broker.ErrNotRunning
 	case code == broker.ExitUnseen:
-		return "had no process left", nil
+		return n.StopProof(), nil
 	case code == killedCode && how == broker.Terminate:
 		return "did not stop in time, and was killed", nil
 	case code == killedCode:

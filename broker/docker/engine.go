@@ -19,6 +19,7 @@ import (
 	"github.com/testcontainers/testcontainers-go/log"
 
 	"github.com/ackproof/ackproof/broker"
+	"github.com/ackproof/ackproof/internal/rootfs"
 )
 
 type engine struct {
@@ -28,7 +29,7 @@ type engine struct {
 	// baseImage is the ID of the image that has Java and Kafka.
 	baseImage string
 	// extras are the files that nodes need on top of it.
-	extras []file
+	extras []rootfs.File
 	// nodeImage is the name of the base image with the extras, once that is built.
 	nodeImage string
 	// agentCommand starts the agent in a node.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/ackproof/ackproof/broker/dist"
 	"github.com/ackproof/ackproof/internal/host"
+	"github.com/ackproof/ackproof/internal/rootfs"
 )
 
 const (
@@ -84,19 +85,19 @@ func (e *engine) useLocal(ctx context.Context, local dist.Kafka, progress func(s
 			return local, err
 		}
 	}
-	inImage := dist.Kafka{Version: local.Version, Java: javaInImage + "/bin/java", Key: host.Key(name)}
+	inImage := dist.Kafka{Version: local.Version, Java: rootfs.JavaHome + "/bin/java", Key: host.Key(name)}
 	for _, jar := range local.Jars {
-		inImage.Jars = append(inImage.Jars, path.Join(libsInImage, filepath.Base(jar)))
+		inImage.Jars = append(inImage.Jars, path.Join(rootfs.KafkaLibs, filepath.Base(jar)))
 	}
 	return inImage, nil
 }
 
 func (e *engine) importBaseImage(ctx context.Context, local dist.Kafka, name string) error {
-	files, err := rootFiles(ctx, local)
+	files, err := rootfs.OfKafka(ctx, local)
 	if err != nil {
 		return err
 	}
-	archive := tarOf(files)
+	archive := rootfs.Tar(files)
 	defer archive.Close()
 	source := client.ImageImportSource{Source: archive, SourceName: "-"}
 	response, err := e.api.ImageImport(ctx, source, name, client.ImageImportOptions{})

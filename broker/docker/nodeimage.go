@@ -11,6 +11,7 @@ import (
 	"github.com/moby/moby/client"
 
 	"github.com/ackproof/ackproof/internal/host"
+	"github.com/ackproof/ackproof/internal/rootfs"
 )
 
 const (
@@ -28,7 +29,7 @@ func (e *engine) addAgent(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	e.extras = []file{{agent, agentInNode}}
+	e.extras = []rootfs.File{{From: agent, To: agentInNode}}
 	e.agentCommand = []string{agentInNode}
 	e.nodeImage = ""
 	loader, err := host.Loader(agent)
@@ -38,27 +39,27 @@ func (e *engine) addAgent(ctx context.Context) error {
 	libraries, err := host.Libraries(ctx, agent)
 	const libs = homeInNode + "/lib"
 	for _, library := range append(libraries, loader) {
-		e.extras = append(e.extras, file{library, path.Join(libs, filepath.Base(library))})
+		e.extras = append(e.extras, rootfs.File{From: library, To: path.Join(libs, filepath.Base(library))})
 	}
 	e.agentCommand = []string{path.Join(libs, filepath.Base(loader)), "--library-path", libs, agentInNode}
 	return err
 }
 
 func (e *engine) Share(_ context.Context, source string) (string, error) {
-	shared := file{source, path.Join(homeInNode, host.Key(filepath.Dir(source)), filepath.Base(source))}
+	shared := rootfs.File{From: source, To: path.Join(homeInNode, host.Key(filepath.Dir(source)), filepath.Base(source))}
 	e.extras = append(e.extras, shared)
 	e.nodeImage = ""
-	return shared.to, nil
+	return shared.To, nil
 }
 
 // nodeImageName changes when the base image or any of the extras does.
 func (e *engine) nodeImageName() (string, error) {
 	keys := []string{e.baseImage}
 	for _, extra := range e.extras {
-		key := host.FileKey(extra.from)
+		key := host.FileKey(extra.From)
 		// The agent is known by its content, because go build touches the file even when it changes nothing.
-		if extra.to == agentInNode {
-			content, err := os.ReadFile(extra.from)
+		if extra.To == agentInNode {
+			content, err := os.ReadFile(extra.From)
 			if err != nil {
 				return "", err
 			}
@@ -90,7 +91,7 @@ func (e *engine) buildNodeImage(ctx context.Context, lab string) error {
 		return err
 	}
 	defer e.removeContainer(context.WithoutCancel(ctx), scratch.ID) //nolint:errcheck // The janitor tries again.
-	archive := tarOf(e.extras)
+	archive := rootfs.Tar(e.extras)
 	defer archive.Close()
 	extras := client.CopyToContainerOptions{DestinationPath: "/", Content: archive}
 	if _, err := e.api.CopyToContainer(ctx, scratch.ID, extras); err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/ackproof/ackproof/harness/drill"
 	"github.com/ackproof/ackproof/harness/scenario"
 	"github.com/ackproof/ackproof/internal/clientauth"
+	"github.com/ackproof/ackproof/internal/containers"
 	"github.com/ackproof/ackproof/internal/site"
 	"github.com/ackproof/ackproof/reports"
 )
@@ -21,6 +22,8 @@ type drillFlags struct {
 	drill                               drill.Drill
 	target                              drill.Target
 	bootstrap, commandConfig, inventory string
+	kubernetes                          containers.Kubernetes
+	compose                             containers.Compose
 	standby, standbyConfig              string
 	// acrossSites says that the scenario is a drill across two clusters.
 	acrossSites                  bool
@@ -30,7 +33,7 @@ type drillFlags struct {
 func (c *cli) drillCommand() *cobra.Command {
 	f := drillFlags{cli: c, job: jobFlags{cli: c}}
 	cmd := &cobra.Command{
-		Use:   "drill [FILE] (--lab | --bootstrap HOST:PORT)",
+		Use:   "drill [FILE] (--lab | --bootstrap HOST:PORT | --kube-context CONTEXT ...)",
 		Short: "Run the disaster-recovery drill, on a lab or on an existing cluster, and write its evidence",
 		Long: `The drill runs your own FILE, or else the scenario that "ackproof show drill" prints.
 "ackproof drill site-failover" moves clients between two mirrored clusters, and measures RPO and RTO.
@@ -43,6 +46,7 @@ Exit codes: 0 pass, 1 data lost or duplicated, 3 over a budget, 4 inconclusive,
   ackproof drill --bootstrap kafka-1:9093 --command-config client.properties --inventory inventory.yaml --plan
   ackproof drill --bootstrap kafka-1:9093 --manual --confirm-cluster-id ID
   ackproof drill --heal --inventory inventory.yaml
+  ackproof drill --kube-context prod --namespace kafka --selector app=kafka --plan
   ackproof drill site-failover --lab --config mm2.properties
   ackproof drill site-failover --bootstrap east-1:9092 --standby west-1:9092`,
 		Args: cobra.MaximumNArgs(1),
@@ -52,7 +56,7 @@ Exit codes: 0 pass, 1 data lost or duplicated, 3 over a budget, 4 inconclusive,
 				f.drill.Scenario = cmp.Or(args[0], "drill")
 			}
 			f.acrossSites = scenario.IsSiteDrill(f.drill.Scenario)
-			if err := f.checkModes(cmd); err != nil {
+			if err := cmp.Or(f.choosePlatform(cmd), f.checkModes(cmd)); err != nil {
 				return err
 			}
 			if err := f.readFiles(cmd); err != nil {
@@ -74,6 +78,7 @@ Exit codes: 0 pass, 1 data lost or duplicated, 3 over a budget, 4 inconclusive,
 		"how long your mirror may take to notice the drill's topic and group (default 12m)")
 	flags.StringVar(&f.inventory, "inventory", "",
 		"the `file` with each node's command prefix, and its stop and start commands")
+	f.addPlatformFlags(cmd)
 	flags.BoolVar(&f.target.Manual, "manual", false, "you cause each fault, and ackproof sees it, measures and checks")
 	flags.StringVar(&f.target.Confirm, "confirm-cluster-id", "", "the `ID` of the cluster that you mean to drill")
 	flags.BoolVar(&f.target.AllowBlackout, "allow-blackout", false,
@@ -96,16 +101,19 @@ Exit codes: 0 pass, 1 data lost or duplicated, 3 over a budget, 4 inconclusive,
 	return cmd
 }
 
+// changedFlags lists those of the flags that the command line has.
+func changedFlags(cmd *cobra.Command, names ...string) (found []string) {
+	for _, name := range names {
+		if cmd.Flags().Changed(name) {
+			found = append(found, "--"+name)
+		}
+	}
+	return found
+}
+
 // checkModes refuses flags that cannot go together, and a drill that lacks a flag which it needs.
 func (f *drillFlags) checkModes(cmd *cobra.Command) error {
-	changed := func(names ...string) (found []string) {
-		for _, name := range names {
-			if cmd.Flags().Changed(name) {
-				found = append(found, "--"+name)
-			}
-		}
-		return found
-	}
+	changed := func(names ...string) []string { return changedFlags(cmd, names...) }
 	forExisting := changed("bootstrap", "command-config", "inventory", "manual", "confirm-cluster-id", "init", "heal")
 	forLab := changed("runtime", "kafka", "kafka-home", "image", "zookeeper", "feature")
 	forSites := changed("standby", "standby-command-config", "mirror-timeout")
@@ -115,7 +123,7 @@ func (f *drillFlags) checkModes(cmd *cobra.Command) error {
 	switch {
 	case f.lab && forExisting != nil:
 		return badUsage("%s is for an existing cluster, so it cannot go with --lab", forExisting[0])
-	case !f.lab && f.bootstrap == "" && (!f.heal || f.inventory == ""):
+	case !f.lab && f.target.Containers == nil && f.bootstrap == "" && (!f.heal || f.inventory == ""):
 		return badUsage("a drill has no default target; " +
 			"give --lab for a rehearsal, or --bootstrap HOST:PORT for an existing cluster")
 	case forSites != nil && !f.acrossSites:
@@ -136,8 +144,9 @@ func (f *drillFlags) checkModes(cmd *cobra.Command) error {
 	case !f.lab && running && f.target.Confirm == "":
 		return badUsage("a drill on an existing cluster needs --confirm-cluster-id; " +
 			"--plan shows the ID, and what the drill would do")
-	case !f.lab && running && !f.target.Manual && f.inventory == "":
-		return badUsage("give --inventory, which --init drafts, or --manual to cause the faults yourself")
+	case !f.lab && running && !f.target.Manual && f.inventory == "" && f.target.Containers == nil:
+		return badUsage("give --inventory, which --init drafts, or --manual to cause the faults yourself; " +
+			"for containers, give --kube-context or --compose-project")
 	}
 	return nil
 }

@@ -53,7 +53,11 @@ func (f *drillFlags) printPlan(ctx context.Context) error {
 			fmt.Fprintln(f.stdout, "  "+strings.Join(text.Wrap(text.Plain(line), 96), "\n    "))
 		}
 	}
-	fmt.Fprintln(f.stdout, "This is a plan. Nothing has been changed, and nothing was run on any host.")
+	if f.target.Containers == nil {
+		fmt.Fprintln(f.stdout, "This is a plan. Nothing has been changed, and nothing was run on any host.")
+	} else {
+		fmt.Fprintln(f.stdout, "This is a plan. Nothing has been changed. A shell in each container read which node it runs.")
+	}
 	section("First", plan.Setting...)
 	for _, step := range plan.Steps {
 		if step.Skipped != "" {
@@ -64,6 +68,9 @@ func (f *drillFlags) printPlan(ctx context.Context) error {
 		}
 	}
 	section("Rights needed", plan.Rights...)
+	if plan.Role != "" {
+		fmt.Fprintf(f.stdout, "\nThe smallest Role that has those on Kubernetes\n\n%s", plan.Role)
+	}
 	section("The drill would be REFUSED now", plan.Refusals...)
 	if plan.ClusterID != "" && plan.Refusals == nil {
 		section("To run it", "Replace --plan with --confirm-cluster-id="+text.Shell(plan.ClusterID))

@@ -24,6 +24,8 @@ type Plan struct {
 	Load    Load          `json:"load"`
 	Steps   []PlannedStep `json:"steps"`
 	Rights  []string      `json:"rights,omitempty"`
+	// Role is the smallest Kubernetes Role that allows the steps, as YAML.
+	Role string `json:"role,omitempty"`
 	// Refusals are why the drill would be refused now. The hosts are not asked, so there may be more.
 	Refusals []string `json:"refusals,omitempty"`
 }
@@ -80,7 +82,11 @@ func (d Drill) plan(ctx context.Context, existing *existingCluster, state cluste
 		return plan, nil
 	}
 	plan.Setting = slices.Concat([]string{existing.describe()}, load, existing.describeAgents())
-	plan.Rights = neededRights(s.Steps, existing.Manual)
+	plan.Rights = neededRights(s.Steps, !existing.Manual && existing.Containers == nil)
+	if existing.Containers != nil {
+		rights, role := existing.Containers.Rights(existing.needs(s.Steps))
+		plan.Rights, plan.Role = append(plan.Rights, rights...), role
+	}
 	plan.Refusals = existing.checkCluster(ctx, s, state)
 	return plan, nil
 }
@@ -101,6 +107,9 @@ func (c *existingCluster) describe() string {
 
 func (c *existingCluster) describeAgents() (sentences []string) {
 	for _, n := range c.nodes() {
+		if c.container(n.ID) != nil {
+			sentences = append(sentences, fmt.Sprintf("Node %d, a %s, runs in %s.", n.ID, describeRoles(n), n.Name))
+		}
 		if entry, listed := c.inventoryEntry(n.ID); listed {
 			sentences = append(sentences, fmt.Sprintf(
 				"Run an agent on %s through `%s`, with its files in %s. Undo: it exits, and removes them.",
@@ -148,6 +157,9 @@ func (c *existingCluster) addMeans(step scenario.Step, action, undo string) (str
 	switch {
 	case c.Manual:
 		return "ask you to " + action, "ask you to " + undo
+	case c.Containers != nil:
+		how, undo := c.Containers.Words(means, c.containersOf(c.possibleTargets(step)))
+		return action + ", " + how, undo
 	case means == trait.Firewall:
 		return action + ", on Kafka's ports only, in an nftables table of ackproof's own", "delete that table"
 	case means == trait.KillSignal:
@@ -204,7 +216,7 @@ func (s clusterState) describeImpact(fault trait.Drill, nodes []history.Node) (s
 	return sentences
 }
 
-func neededRights(steps []scenario.Step, manual bool) []string {
+func neededRights(steps []scenario.Step, onHosts bool) []string {
 	uses := func(means trait.Means) bool {
 		return slices.ContainsFunc(steps, func(step scenario.Step) bool {
 			return step.Kind.Traits.Drill.Means == means
@@ -220,7 +232,7 @@ func neededRights(steps []scenario.Step, manual bool) []string {
 		"On the cluster: " + onCluster + ".",
 	}
 	switch {
-	case manual:
+	case !onHosts:
 		return rights
 	case uses(trait.Firewall):
 		return append(rights, "On each host: root without a password, and nftables in the kernel.")

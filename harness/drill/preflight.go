@@ -48,20 +48,23 @@ func (c *existingCluster) wrongClusterID() string {
 // reachHosts finds out how to reach each node and, unless the drill is manual, whether its host can take the steps.
 func (c *existingCluster) reachHosts(ctx context.Context, steps []scenario.Step, progress harness.Progress) []string {
 	c.endpoints = c.advertisedEndpoints()
-	if !c.Manual {
+	var refusals []string
+	switch {
+	case c.Containers != nil:
+		refusals = c.useContainers(ctx)
+	case !c.Manual:
 		progress.Doing("starting an agent on each host", nil)
-		if refusals := c.checkHosts(ctx, steps); len(refusals) > 0 {
-			return refusals
-		}
+		refusals = c.checkHosts(ctx, steps)
 	}
 	c.sharePeerPorts()
-	return nil
+	return refusals
 }
 
 // checkCluster returns every refusal that can be found without asking the hosts.
 func (c *existingCluster) checkCluster(ctx context.Context, s *scenario.Scenario, state clusterState) []string {
 	refusals := slices.Concat(
-		c.checkInventory(), state.problems(), state.unreadable, c.checkTopicRights(ctx, drillTopic))
+		c.checkInventory(), c.checkContainers(ctx, s.Steps), state.problems(), state.unreadable,
+		c.checkTopicRights(ctx, drillTopic))
 	if state.hasDrillTopic() {
 		refusals = append(refusals, anotherDrillRuns)
 	}
@@ -193,6 +196,9 @@ func grants(authorized int32, operation kmsg.ACLOperation) bool {
 
 // checkStep inspects every topic again just before a step, when its targets are known.
 func (c *existingCluster) checkStep(ctx context.Context, step scenario.Step, targets []*broker.Node) []string {
+	if refusals := c.prepareContainers(ctx, step, targets); len(refusals) > 0 {
+		return refusals
+	}
 	state, err := c.inspect(ctx)
 	if err != nil {
 		return []string{fmt.Sprintf("The cluster's state could not be read before %s: %v.", step.Name, err)}

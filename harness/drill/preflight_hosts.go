@@ -19,7 +19,7 @@ func (c *existingCluster) checkHosts(ctx context.Context, steps []scenario.Step)
 	if failures := c.hosts.startAgents(ctx, c.Inventory.File); len(failures) > 0 {
 		return failures
 	}
-	var refusals []string
+	var refusals, versions []string
 	for _, n := range c.nodes() {
 		h, endpoint := c.hosts.withID(n.ID), c.endpoints[n.ID]
 		endpoint.Agent, endpoint.Alive = h.agent.client()
@@ -29,8 +29,9 @@ func (c *existingCluster) checkHosts(ctx context.Context, steps []scenario.Step)
 			}
 		}
 		refusals = append(refusals, h.checkIdentity(n)...)
+		versions = append(versions, h.kafkaProcess().Version)
 	}
-	c.useVersionsOfHosts()
+	c.useVersions(versions)
 	for _, step := range steps {
 		if len(refusals) > 0 {
 			break
@@ -59,15 +60,9 @@ func (c *existingCluster) checkBrokerConfig(ctx context.Context, n history.Node)
 	return ""
 }
 
-// useVersionsOfHosts replaces the version that was guessed from Kafka's protocol, if the agents saw the real ones.
-func (c *existingCluster) useVersionsOfHosts() {
-	var versions []string
-	for _, n := range c.nodes() {
-		version := c.hosts.withID(n.ID).kafkaProcess().Version
-		if version != "" && !slices.Contains(versions, version) {
-			versions = append(versions, version)
-		}
-	}
+// useVersions replaces the version that was guessed from Kafka's protocol with those that were seen on the nodes.
+func (c *existingCluster) useVersions(seen []string) {
+	versions := slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(seen))), func(v string) bool { return v == "" })
 	if len(versions) > 0 {
 		c.version = strings.Join(versions, " and ")
 	}

@@ -100,7 +100,7 @@ func (f *supervisedFault) prepare(ctx context.Context, run hook.Run, step *scena
 	}
 	for _, n := range targets {
 		f.nodes = append(f.nodes, n.Name)
-		if step.Kind.Traits.Drill.StopsKafka() {
+		if step.Kind.Traits.Drill.StopsKafka() && f.existing.Inventory != nil {
 			f.existing.hosts.withID(n.ID).stoppedByDrill = true
 		}
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/ackproof/ackproof/harness/scenario"
 	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/clientauth"
+	"github.com/ackproof/ackproof/internal/containers"
 )
 
 // Target is a cluster that ackproof did not start.
@@ -25,6 +26,8 @@ type Target struct {
 	Login     clientauth.Settings
 	// Inventory is nil if the drill is Manual. A plan can do without one too.
 	Inventory *scenario.Inventory
+	// Containers takes the place of the Inventory for nodes that run in pods, or under Docker Compose.
+	Containers containers.Platform
 	// Manual has the operator cause the faults, in place of an agent on each host.
 	Manual bool
 	// Confirm is the ID that the operator expects the cluster to have.
@@ -65,8 +68,11 @@ func (t Target) inventoryEntry(id int32) (scenario.Host, bool) {
 	return scenario.Host{}, false
 }
 
-func (t Target) nodeName(id int32, role string) string {
-	entry, _ := t.inventoryEntry(id)
+func (c *existingCluster) nodeName(id int32, role string) string {
+	if container := c.container(id); container != nil {
+		return container.Name
+	}
+	entry, _ := c.inventoryEntry(id)
 	return cmp.Or(entry.Name, fmt.Sprintf("%s-%d", role, id))
 }
 
@@ -82,8 +88,9 @@ type existingCluster struct {
 	// quorumErr says why a KRaft cluster's quorum cannot be seen.
 	quorumErr error
 
-	// hosts is empty in a manual drill.
+	// hosts is empty unless there is an inventory, and found unless the nodes run in containers.
 	hosts hosts
+	found foundContainers
 	// endpoints tells the run how to reach each node, and which ports are its own.
 	endpoints    map[int32]*broker.Host
 	cleanupProof []string
@@ -96,13 +103,17 @@ func (t Target) connect(ctx context.Context) (*existingCluster, error) {
 
 // connectAs is connect for a cluster that those flags name.
 func (t Target) connectAs(ctx context.Context, flags string) (*existingCluster, error) {
+	found, err := t.findContainers(ctx)
+	if err != nil {
+		return nil, err
+	}
 	ctx, cancel := context.WithTimeout(ctx, clusterTimeout)
 	defer cancel()
 	kafka, err := t.connector().openKafka(t)
 	if err != nil {
 		return nil, err
 	}
-	c := &existingCluster{Target: t, kafka: kafka, addresses: map[int32]string{}}
+	c := &existingCluster{Target: t, kafka: kafka, found: found, addresses: map[int32]string{}}
 	if err := c.discover(ctx); err != nil {
 		c.close()
 		return nil, fmt.Errorf("could not connect to %s over %s, so nothing was touched; "+
@@ -113,6 +124,9 @@ func (t Target) connectAs(ctx context.Context, flags string) (*existingCluster, 
 
 func (c *existingCluster) close() {
 	c.hosts.close()
+	for _, n := range c.found.nodes {
+		n.Close()
+	}
 	c.kafka.Close()
 }
 
@@ -199,7 +213,7 @@ func (c *existingCluster) brokerConfig(ctx context.Context, id int32) (map[strin
 // Closing the cluster calls leave, so close it even if there is an error.
 func (c *existingCluster) attach(topic string, leave func() error) (*broker.Cluster, error) {
 	return c.connector().attach(c.spec, broker.Existing{
-		Dial:          c.Login.Dial,
+		Dial:          c.dial,
 		ClientOptions: c.Login.Login(),
 		Topic:         topic,
 		Hosts:         c.endpoints,

@@ -86,6 +86,12 @@ type Ports struct {
 	Listening, Peers []uint16
 }
 
+// Isolation returns the rules that cut a node off from all other nodes and from its clients. On an attached host they
+// name Kafka's ports alone, since its other work and the agent connection must go on.
+func (p Ports) Isolation() []wire.Rule {
+	return []wire.Rule{{Action: wire.Drop, Ports: p.Listening}, {Action: wire.Drop, Ports: p.Peers, Outbound: true}}
+}
+
 // Offsets are the bounds of one replica's log.
 type Offsets struct {
 	LogStart, HighWatermark, LogEnd int64

@@ -1,4 +1,5 @@
-package docker
+// Package rootfs gathers files of this machine for a container image, so that no registry is needed.
+package rootfs
 
 import (
 	"archive/tar"
@@ -17,25 +18,27 @@ import (
 	"github.com/ackproof/ackproof/internal/host"
 )
 
+// These are the places of Java and of Kafka's jars in an image.
 const (
-	javaInImage = "/opt/java"
-	libsInImage = "/opt/kafka/libs"
+	JavaHome  = "/opt/java"
+	KafkaLibs = "/opt/kafka/libs"
 )
 
-// file is a file of this machine and its place in an image.
-type file struct{ from, to string }
+// File is a file of this machine and its place in an image. With no From, it is a symbolic link if it has LinkTo,
+// and otherwise a folder that anyone may write to.
+type File struct{ From, To, LinkTo string }
 
-// rootFiles are the least that runs Kafka: a Java runtime, the system libraries that it needs, and the jars.
-func rootFiles(ctx context.Context, kafka dist.Kafka) ([]file, error) {
+// OfKafka returns the least that runs Kafka: a Java runtime, the system libraries that it needs, and the jars.
+func OfKafka(ctx context.Context, kafka dist.Kafka) ([]File, error) {
 	home := filepath.Join(kafka.Java, "../..")
-	files := []file{{kafka.Java, javaInImage + "/bin/java"}}
+	files := []File{{From: kafka.Java, To: JavaHome + "/bin/java"}}
 	for _, part := range []string{"lib", "conf", "release", "jre"} { // Only a JDK 8 has a jre folder.
-		files = append(files, filesUnder(filepath.Join(home, part), path.Join(javaInImage, part))...)
+		files = append(files, filesUnder(filepath.Join(home, part), path.Join(JavaHome, part))...)
 	}
 	linked := []string{kafka.Java}
 	for _, f := range files {
-		if strings.HasSuffix(f.from, ".so") {
-			linked = append(linked, f.from)
+		if strings.HasSuffix(f.From, ".so") {
+			linked = append(linked, f.From)
 		}
 	}
 	libraries, err := host.Libraries(ctx, linked...)
@@ -43,7 +46,7 @@ func rootFiles(ctx context.Context, kafka dist.Kafka) ([]file, error) {
 		if strings.HasPrefix(library, home+"/") {
 			continue
 		}
-		files = append(files, file{library, library})
+		files = append(files, File{From: library, To: library})
 		if filepath.Base(library) == "libc.so.6" {
 			// The compression codecs' own libraries still ask for these, which ldd cannot see.
 			for _, name := range []string{"libdl.so.2", "libpthread.so.0", "librt.so.1"} {
@@ -53,13 +56,13 @@ func rootFiles(ctx context.Context, kafka dist.Kafka) ([]file, error) {
 		}
 	}
 	for _, jar := range kafka.Jars {
-		files = append(files, file{jar, path.Join(libsInImage, filepath.Base(jar))})
+		files = append(files, File{From: jar, To: path.Join(KafkaLibs, filepath.Base(jar))})
 	}
 	return files, err
 }
 
 // filesUnder follows links, because distributions link a Java's settings into /etc. It skips links that dangle.
-func filesUnder(from, to string) (files []file) {
+func filesUnder(from, to string) (files []File) {
 	info, err := os.Stat(from)
 	switch {
 	case err != nil || filepath.Base(from) == "src.zip":
@@ -70,16 +73,16 @@ func filesUnder(from, to string) (files []file) {
 			files = append(files, filesUnder(filepath.Join(from, entry.Name()), path.Join(to, entry.Name()))...)
 		}
 	case info.Mode().IsRegular() && unix.Access(from, unix.R_OK) == nil: // Only root may read the JMX passwords.
-		files = append(files, file{from, to})
+		files = append(files, File{From: from, To: to})
 	}
 	return files
 }
 
-// tarOf streams the files, each once, with the times that the JVM checks its class archive against.
-func tarOf(files []file) io.ReadCloser {
+// Tar streams the files, each once, with the times that the JVM checks its class archive against.
+func Tar(files []File) io.ReadCloser {
 	files = slices.Clone(files)
-	slices.SortFunc(files, func(a, b file) int { return strings.Compare(a.to, b.to) })
-	files = slices.CompactFunc(files, func(a, b file) bool { return a.to == b.to })
+	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.To, b.To) })
+	files = slices.CompactFunc(files, func(a, b File) bool { return a.To == b.To })
 	reader, writer := io.Pipe()
 	go func() {
 		archive := tar.NewWriter(writer)
@@ -88,7 +91,7 @@ func tarOf(files []file) io.ReadCloser {
 	return reader
 }
 
-func addFiles(archive *tar.Writer, files []file) error {
+func addFiles(archive *tar.Writer, files []File) error {
 	for _, f := range files {
 		if err := addFile(archive, f); err != nil {
 			return err
@@ -97,8 +100,16 @@ func addFiles(archive *tar.Writer, files []file) error {
 	return nil
 }
 
-func addFile(archive *tar.Writer, f file) error {
-	source, err := os.Open(f.from)
+func addFile(archive *tar.Writer, f File) error {
+	name := strings.TrimPrefix(f.To, "/")
+	switch {
+	case f.LinkTo != "":
+		return archive.WriteHeader(&tar.Header{Typeflag: tar.TypeSymlink, Name: name, Linkname: f.LinkTo})
+	case f.From == "":
+		return archive.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: name, Mode: 0o1777})
+	}
+
+	source, err := os.Open(f.From)
 	if err != nil {
 		return err
 	}
@@ -107,7 +118,7 @@ func addFile(archive *tar.Writer, f file) error {
 	if err != nil {
 		return err
 	}
-	header := &tar.Header{Name: strings.TrimPrefix(f.to, "/"), Mode: 0o755, Size: info.Size(), ModTime: info.ModTime()}
+	header := &tar.Header{Name: name, Mode: 0o755, Size: info.Size(), ModTime: info.ModTime()}
 	if err := archive.WriteHeader(header); err != nil {
 		return err
 	}

@@ -1,0 +1,182 @@
+package drill
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ackproof/ackproof/broker"
+	"github.com/ackproof/ackproof/harness/scenario"
+	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/clock"
+	"github.com/ackproof/ackproof/internal/containers"
+)
+
+// usualClientPort is where a drill looks for the brokers in containers, if it is given no bootstrap address.
+const usualClientPort = "9092"
+
+// foundContainers are the containers of a Target that run Kafka.
+type foundContainers struct {
+	nodes []*containers.Node
+	// unfit has a sentence on each that could not be identified, or that would not come back whole.
+	unfit []string
+}
+
+// findContainers also gives the target its bootstrap addresses, if it has none.
+func (t *Target) findContainers(ctx context.Context) (found foundContainers, err error) {
+	if t.Containers == nil {
+		return found, nil
+	}
+	if found.nodes, found.unfit, err = t.Containers.Find(ctx); err != nil {
+		return found, err
+	}
+	if len(found.nodes) == 0 && (t.Bootstrap == nil || found.unfit == nil) {
+		problem := fmt.Sprintf("none was seen to run Kafka, so nothing was touched. %s", strings.Join(found.unfit, " "))
+		return found, &scenario.Error{File: t.Containers.String(), Problem: strings.TrimSuffix(problem, ". ")}
+	}
+	if t.Bootstrap == nil {
+		for _, n := range found.nodes {
+			t.Bootstrap = append(t.Bootstrap, net.JoinHostPort(n.FirstAddress, usualClientPort))
+		}
+	}
+	return found, nil
+}
+
+// container returns the container that runs a node of this cluster, or nil.
+func (c *existingCluster) container(id int32) *containers.Node {
+	for _, n := range c.found.nodes {
+		if n.ClusterID == c.id && n.ID == id {
+			return n
+		}
+	}
+	return nil
+}
+
+// dial follows a container that came back with a new IP address, which matters where brokers advertise those.
+func (c *existingCluster) dial(ctx context.Context, network, address string) (net.Conn, error) {
+	ip, port, _ := net.SplitHostPort(address)
+	inUse := slices.ContainsFunc(c.found.nodes, func(n *containers.Node) bool { return n.Address() == ip })
+	for _, n := range c.found.nodes {
+		if n.FirstAddress == ip && !inUse && n.Address() != "" {
+			address = net.JoinHostPort(n.Address(), port)
+		}
+	}
+	return c.Login.Dial(ctx, network, address)
+}
+
+// checkContainers compares the containers with the cluster's own list of its nodes, and tries each step as a dry run.
+func (c *existingCluster) checkContainers(ctx context.Context, steps []scenario.Step) []string {
+	if c.Containers == nil {
+		return nil
+	}
+	refusals := slices.Clone(c.found.unfit)
+	for _, n := range c.found.nodes {
+		_, isMember := c.addresses[n.ID]
+		switch {
+		case n.ClusterID != c.id:
+			refusals = append(refusals, fmt.Sprintf("%s runs a node of another cluster, %s; name only those of %s.",
+				n.Name, n.ClusterID, c.id))
+		case !isMember || c.container(n.ID) != n:
+			refusals = append(refusals, fmt.Sprintf("%s runs node %d, which is not in the cluster.", n.Name, n.ID))
+		}
+	}
+	for _, n := range c.nodes() {
+		if c.container(n.ID) == nil {
+			refusals = append(refusals, fmt.Sprintf("Node %d was not found among %s.", n.ID, c.Containers))
+		}
+	}
+	if refusals == nil {
+		refusals = c.Containers.Unsettled(ctx)
+	}
+	if refusals == nil {
+		refusals = c.Containers.Check(ctx, c.needs(steps))
+	}
+	return refusals
+}
+
+// needs lists what the steps may do to which containers.
+func (c *existingCluster) needs(steps []scenario.Step) (needs []containers.Need) {
+	for _, step := range steps {
+		for _, n := range c.containersOf(c.possibleTargets(step)) {
+			needs = append(needs, containers.Need{Means: step.Kind.Traits.Drill.Means, Node: n})
+		}
+	}
+	return needs
+}
+
+func (c *existingCluster) containersOf(nodes []history.Node) (found []*containers.Node) {
+	for _, n := range nodes {
+		if container := c.container(n.ID); container != nil {
+			found = append(found, container)
+		}
+	}
+	return found
+}
+
+// useContainers has the run act on the nodes through their containers.
+func (c *existingCluster) useContainers(ctx context.Context) (refusals []string) {
+	var versions []string
+	for _, n := range c.nodes() {
+		c.endpoints[n.ID].Container = c.container(n.ID)
+		versions = append(versions, c.container(n.ID).Version)
+		if !n.Broker {
+			continue
+		}
+		if refusal := c.checkBrokerConfig(ctx, n); refusal != "" {
+			return []string{refusal}
+		}
+	}
+	c.useVersions(versions)
+	return nil
+}
+
+// prepareContainers says why a step may not hit its targets now. Otherwise it gets them ready, and harms nothing.
+func (c *existingCluster) prepareContainers(ctx context.Context, step scenario.Step, targets []*broker.Node) []string {
+	if c.Containers == nil {
+		return nil
+	}
+	// Kubernetes takes a while to see that a pod is ready again, and for a disruption budget to allow the next eviction.
+	const settleTime = time.Minute
+	var needs []containers.Need
+	for _, n := range targets {
+		needs = append(needs, containers.Need{Means: step.Kind.Traits.Drill.Means, Node: c.container(n.ID)})
+	}
+	for started := time.Now(); ; {
+		refusals := c.Containers.Unsettled(ctx)
+		if refusals == nil {
+			refusals = c.Containers.Check(ctx, needs)
+		}
+		if refusals == nil {
+			break
+		}
+		if time.Since(started) > settleTime || !clock.Sleep(ctx, pollInterval) {
+			return refusals
+		}
+	}
+
+	for _, need := range needs {
+		if err := need.Node.Prepare(ctx, need.Means); err != nil {
+			return []string{fmt.Sprintf("%s cannot run on %s: %v.", step.Name, need.Node.Name, err)}
+		}
+	}
+	return nil
+}
+
+// verifyContainers returns a sentence on what was seen in each container, once the drill has left it.
+func (f foundContainers) verifyContainers(ctx context.Context) (proof []string, clean bool) {
+	ctx, cancel := withTimeout(ctx, time.Minute)
+	defer cancel()
+	proof = make([]string, len(f.nodes))
+	errs := make([]error, len(f.nodes))
+	inParallel(f.nodes, func(i int, n *containers.Node) {
+		if proof[i], errs[i] = n.VerifyClean(ctx); errs[i] != nil {
+			proof[i] = fmt.Sprintf("%s was NOT seen to be clean: %v. Restarting its container, or deleting its pod, "+
+				"removes any rule.", n.Name, errs[i])
+		}
+	})
+	return proof, errors.Join(errs...) == nil
+}
