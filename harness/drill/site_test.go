@@ -17,6 +17,7 @@ import (
 
 	"github.com/ackproof/ackproof/checker"
 	"github.com/ackproof/ackproof/harness/internal/failover"
+	"github.com/ackproof/ackproof/internal/clock"
 	"github.com/ackproof/ackproof/internal/reason"
 	"github.com/ackproof/ackproof/reports"
 )
@@ -76,12 +77,19 @@ func newSites(t *testing.T) sitesFixture {
 func (f sitesFixture) mirror(t *testing.T, passOver int64) {
 	ctx, stop := context.WithCancel(t.Context())
 	var running sync.WaitGroup
+	running.Go(func() { // MirrorMaker creates a topic's copy before any record is written.
+		for clock.Sleep(ctx, 20*time.Millisecond) {
+			if topics, _ := f.primary.admin.ListTopics(ctx); len(topics) > 0 {
+				_, _ = f.standby.admin.CreateTopic(ctx, 1, 1, nil, "east."+topics.Names()[0])
+				return
+			}
+		}
+	})
 	running.Go(func() {
 		for ctx.Err() == nil {
 			f.primary.client.PollFetches(ctx).EachRecord(func(record *kgo.Record) {
 				name := "east." + record.Topic
 				if record.Offset == 0 {
-					_, _ = f.standby.admin.CreateTopic(ctx, 1, 1, nil, name)
 					var offsets kadm.Offsets
 					offsets.AddOffset(name, 0, 1, -1)
 					_ = f.standby.admin.CommitAllOffsets(ctx, record.Topic, offsets)

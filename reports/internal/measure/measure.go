@@ -69,7 +69,10 @@ func Take(ctx context.Context, h *history.History) (Figures, error) {
 			figures.Windows = append(figures.Windows, w)
 		}
 	}
-	tally.acks.measure(h, &figures, windows)
+	// The partitions of a site drill are idle outside their own step, so their gaps are no outages.
+	if h.Run.Drill == nil || h.Run.Drill.Standby == nil {
+		tally.acks.measure(h, &figures, windows)
+	}
 	return figures, nil
 }
 
