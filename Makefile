@@ -47,7 +47,7 @@ test-cluster: build
 test-long: build
 	GOOS=darwin GOARCH=arm64 go build ./...
 	CGO_ENABLED=1 go test -race $(UNIT)
-	go test -tags nightly -count=1 -v -timeout 150m ./e2e
+	go test -tags nightly -count=1 -v -timeout 240m ./e2e
 
 lint:
 	$(GOLANGCI_LINT) run

@@ -18,7 +18,13 @@ type containerNode struct {
 // Down is never cut short, or the Up could overtake it.
 func (n *containerNode) Down(ctx context.Context, how backend.Ending) (_ int, err error) {
 	n.stopped.Store(true)
-	if n.stopProof, err = n.container.Stop(context.WithoutCancel(ctx), how, n.Ports().Isolation()); err != nil {
+	ctx = context.WithoutCancel(ctx)
+	if how == backend.Kill {
+		n.stopProof, err = n.container.Kill(ctx, backend.KillDetails{Isolation: n.Ports().Isolation(), Rest: n.host.Rest})
+	} else {
+		n.stopProof, err = n.container.Stop(ctx)
+	}
+	if err != nil {
 		return history.None, err
 	}
 	n.record(history.Exited)

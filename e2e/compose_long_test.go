@@ -3,14 +3,14 @@
 package e2e
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
-	"regexp"
+	"os/exec"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
-
-	"github.com/ackproof/ackproof/internal/text"
 )
 
 const composeKafka = `cat >server.properties <<END
@@ -41,19 +41,23 @@ func TestLongDrillUnderCompose(t *testing.T) {
 	t.Cleanup(func() { shell(t, "docker network rm "+project+"; docker rmi "+image) })
 	for id := range 3 {
 		name := fmt.Sprintf("%s-kafka-%d", project, id)
-		shell(t, text.Shell("docker", "run", "--detach", "--pull=never", "--name", name, "--network", project,
+		start(t, exec.Command("docker", "run", "--detach", "--pull=never", "--name", name, "--network", project,
 			"--network-alias", fmt.Sprint("kafka-", id), "--label", "com.docker.compose.project="+project,
-			"--entrypoint", "sh", image, "-ec", composeKafka, fmt.Sprint(id)))
+			"--entrypoint", "sh", image, "-ec", composeKafka, fmt.Sprint(id))).wantExit(0)
 		t.Cleanup(func() { shell(t, "docker rm --force "+name) })
 	}
 	drill := func(args ...string) *process {
 		return start(t, ackproof(append([]string{"drill", "--compose-project", project, "--json"}, args...)...))
 	}
 	awaitHealthy := func() {
-		awaitThat(t, 2*time.Minute, "the plan has no refusal", func() bool {
+		eventually(t, time.Minute, func() error {
 			p := drill("--plan", "--allow-blackout")
 			<-p.exited
-			return p.ProcessState.Success() && !regexp.MustCompile(`"refusals"`).MatchString(p.stdout.String())
+			var plan struct{ Refusals []string }
+			if json.Unmarshal([]byte(p.stdout.String()), &plan) != nil || len(plan.Refusals) > 0 {
+				return fmt.Errorf("%s\n%s", p.output(), shell(t, "docker logs --tail 9 "+project+"-kafka-0 2>&1"))
+			}
+			return nil
 		})
 	}
 	consent := []string{"--confirm-cluster-id", "ComposeAAAAAAAAAAAAAAA", "--allow-blackout", "--out", t.TempDir()}
@@ -66,4 +70,9 @@ func TestLongDrillUnderCompose(t *testing.T) {
 	must(t, p.Process.Signal(syscall.SIGKILL))
 	t.Log(drill("--heal").wantExit(0).output())
 	awaitHealthy()
+
+	shell(t, "docker kill "+project+"-kafka-1")
+	if said := drill("--heal").wantExit(6).output(); !strings.Contains(said, "docker start "+project+"-kafka-1") {
+		t.Errorf("a stopped broker is not named: %s", said)
+	}
 }

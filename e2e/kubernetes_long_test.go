@@ -24,6 +24,7 @@ func TestLongDrillOnKubernetes(t *testing.T) {
 		wantFaults(t, s.run(t, everyStep...), 8)
 	})
 	t.Run("killed in a fault", s.testKilledInAFault)
+	t.Run("with its helper killed", s.testHelperKilled)
 	t.Run("from the CronJob", s.testCronJob)
 }
 
@@ -98,23 +99,42 @@ func (s statefulSet) testRefusals(t *testing.T) {
 		asAdmin(s, "--selector", "statefulset.kubernetes.io/pod-name in (kafka-0,kafka-1)"))
 }
 
-func (s statefulSet) testKilledInAFault(t *testing.T) {
+// startPortDrop returns while the port is blocked. Its function tries to connect to that port.
+func (s statefulSet) startPortDrop(t *testing.T, args ...string) (p *process, pod string, connect func() error) {
 	s.grant(t, "--steps", "port-drop")
-	p := s.run(t, "--steps", "port-drop")
+	p = s.run(t, append(args, "--steps", "port-drop")...)
 	p.awaitOutput("holding it for")
-	pod := regexp.MustCompile(`on (kafka-\d)`).FindStringSubmatch(p.output())[1]
-	connect := func() error {
+	pod = regexp.MustCompile(`on (kafka-\d)`).FindStringSubmatch(p.output())[1]
+	connect = func() error {
 		return s.k.command("busybox", "nc", "-w1", pod+".kafka.default.svc.cluster.local", "9092", "-e", "true").Run()
 	}
 	if connect() == nil {
 		t.Fatal("the port is open during its drop")
 	}
+	return p, pod, connect
+}
 
+func (s statefulSet) testKilledInAFault(t *testing.T) {
+	p, _, connect := s.startPortDrop(t)
 	killed := time.Now()
 	must(t, p.Process.Signal(syscall.SIGKILL))
 	eventually(t, 20*time.Second, connect)
 	t.Logf("traffic was back after %s", time.Since(killed))
 	t.Log(s.drill(t, "drill", "--heal").wantExit(0).output())
+}
+
+// The agent and its watchdog die with their container, as they would if it ran out of memory.
+func (s statefulSet) testHelperKilled(t *testing.T) {
+	p, pod, connect := s.startPortDrop(t, "--hold", "8s")
+	helper := s.k.kubectl(t, "get", "pod", pod, "--output=jsonpath={.spec.ephemeralContainers[-1:].name}")
+	const killOwnContainer = `for p in /proc/[0-9]*; do
+[ "$(readlink $p/ns/mnt)" = "$(readlink /proc/self/ns/mnt)" ] && all="$all ${p#/proc/}"; done; kill -9 $all`
+	_ = s.k.command("kubectl", "--context=admin", "exec", pod, "-c", helper, "--", "sh", "-c", killOwnContainer).Run()
+	eventually(t, 30*time.Second, connect)
+	<-p.exited
+	if r := p.result(); r.Cleanup != "verified" {
+		t.Errorf("got %+v", r)
+	}
 }
 
 // addVolume gives a claim a folder of the node, and returns that folder's path outside the node.
@@ -164,9 +184,9 @@ func TestLongShardsOnKubernetes(t *testing.T) {
 	runJob := func(t *testing.T, args string, oldAndNew ...string) (outcome string, merged result) {
 		shell(t, "rm -rf "+results+"/*")
 		k.kubectl(t, "delete", "job/ackproof-shards", "--ignore-not-found", "--cascade=foreground")
-		// One pod at a time is all that two cores can carry.
+		// One shard at a time is all that two cores can carry.
 		k.apply(t, manifest(t, "shards-job.yaml", append(oldAndNew,
-			"[run, --suite, nightly]", args, "parallelism: 3", "parallelism: 1", `cpu: "2"`, `cpu: "1"`)...))
+			"[run, --suite, nightly]", args, "parallelism: 3", "parallelism: 2", `cpu: "2"`, `cpu: 500m`)...))
 		return k.awaitJob(t, "ackproof-shards"), readResult(t, results+"/*/merged/result.json")
 	}
 
@@ -177,8 +197,7 @@ func TestLongShardsOnKubernetes(t *testing.T) {
 		}
 	})
 	t.Run("a missing shard", func(t *testing.T) {
-		outcome, r := runJob(t, twoRuns, `mkdir -p "$results"`, `mkdir -p "$results"; [ $shard != 2 ] || exit 137`,
-			`"7200"`, `"1"`)
+		outcome, r := runJob(t, twoRuns, "completions: 3", "completions: 2", `"7200"`, `"60"`)
 		if outcome != "Failed" || r.Verdict != "inconclusive" {
 			t.Errorf("the Job is %s, with %+v", outcome, r)
 		}

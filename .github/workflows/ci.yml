@@ -16,4 +16,5 @@ jobs:
       - uses: actions/setup-go@v5
         with:
           go-version-file: go.mod
+      - uses: mamba-org/setup-micromamba@v2
       - run: sudo --preserve-env env "PATH=$PATH" .ci/run

@@ -39,7 +39,7 @@ jobs:
 
   long-tests:
     runs-on: ubuntu-24.04
-    timeout-minutes: 180
+    timeout-minutes: 270
     steps:
       - uses: actions/checkout@v4
         with:
@@ -47,6 +47,7 @@ jobs:
       - uses: actions/setup-go@v5
         with:
           go-version-file: go.mod
+      - uses: mamba-org/setup-micromamba@v2
       - run: sudo --preserve-env env "PATH=$PATH" .ci/run test-long
 
   report:

@@ -91,7 +91,8 @@ func (s shell) execAgent(program, dir string) error {
 // agent starts would inherit it.
 const uploadScript = `(umask 077 && mkdir -p %[1]s && : >%[2]s && echo %[3]s && head -c %[4]d >%[2]s` +
 	` && chmod 700 %[2]s && %[2]s version >/dev/null </dev/null)` +
-	` && echo %[3]s && exec %[2]s agent --attached --uploaded --dir %[1]s; rm -f %[2]s; exit 1` + "\n"
+	` && echo %[3]s && exec %[2]s agent --attached --uploaded --dir %[1]s; rm -f %[2]s` +
+	`; rmdir %[1]s 2>/dev/null; exit 1` + "\n"
 
 func (s shell) uploadAgent(ctx context.Context, arch, dir string) error {
 	local, err := host.Agent(ctx, arch)

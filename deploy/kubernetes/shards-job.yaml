@@ -1,4 +1,4 @@
-# Runs the shards of a suite or of a search, each in a pod with a lab of its own. One more pod, with the last index,
+# Runs the shards of a suite or of a search, each in a pod with a lab of its own. One more pod, with index 0,
 # merges their reports. The Job is complete only if that verdict is a pass. docs/kubernetes.md says what to change.
 apiVersion: v1
 kind: PersistentVolumeClaim
@@ -16,7 +16,7 @@ metadata:
 spec:
   completionMode: Indexed
   completions: 3 # This is SHARDS plus one.
-  parallelism: 3
+  parallelism: 3 # This must be at least 2, since the first pod only waits.
   backoffLimitPerIndex: 0 # A verdict is never retried, and one shard's end does not stop the others.
   template:
     spec:
@@ -36,16 +36,16 @@ spec:
             - -c
             - |
               results=/results/$JOB
-              shard=$$((JOB_COMPLETION_INDEX + 1))
+              shard=$JOB_COMPLETION_INDEX
               mkdir -p "$results"
-              if [ "$shard" -le "$SHARDS" ]; then
+              if [ "$shard" != 0 ]; then
                 ackproof "$@" --shard "$shard/$SHARDS" --runtime namespace --kafka-home /opt/kafka \
                   --out "$results/shard-$shard"
                 touch "$results/ended-$shard"
                 exit 0
               fi
               waited=0
-              until [ "$$(ls "$results" | grep -c ^ended-)" -eq "$SHARDS" ] || [ $waited -ge "$MERGE_AFTER_SECONDS" ]; do
+              until [ "$$(ls "$results" | grep -c ^ended-)" -ge "$SHARDS" ] || [ $waited -ge "$MERGE_AFTER_SECONDS" ]; do
                 sleep 1
                 waited=$$((waited + 1))
               done

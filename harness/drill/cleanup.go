@@ -14,7 +14,7 @@ func (c *existingCluster) cleanUp() error {
 	ctx := context.Background()
 	proof, clean := c.hosts.heal(ctx)
 	if c.Containers != nil {
-		proof, clean = c.found.verifyContainers(ctx)
+		proof, clean = c.found.heal(ctx)
 	}
 	if err := c.deleteTopic(ctx); err != nil {
 		clean = false
@@ -37,13 +37,13 @@ func (c *existingCluster) cleanUp() error {
 // Heal undoes whatever any drill left on the inventory's hosts and, given a bootstrap address, in the cluster.
 // No safety check can refuse it, and it needs nothing from the machine that ran the drill.
 func (t Target) Heal(ctx context.Context) (done []string, err error) {
-	found, err := t.findContainers(ctx)
+	found, err := t.awaitContainers(ctx)
 	if err != nil {
 		return nil, err
 	}
 	done, clean := t.healHosts(ctx)
-	if t.Containers != nil { // Their faults end by themselves, so there is only that to wait for.
-		done, clean = found.verifyContainers(ctx)
+	if t.Containers != nil {
+		done, clean = found.heal(ctx)
 	}
 	outcome, err := t.deleteAbandonedTopic(ctx)
 	if err != nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/clock"
 	"github.com/ackproof/ackproof/internal/containers"
+	"github.com/ackproof/ackproof/internal/trait"
 )
 
 // usualClientPort is where a drill looks for the brokers in containers, if it is given no bootstrap address.
@@ -22,8 +23,8 @@ const usualClientPort = "9092"
 // foundContainers are the containers of a Target that run Kafka.
 type foundContainers struct {
 	nodes []*containers.Node
-	// unfit has a sentence on each that could not be identified, or that would not come back whole.
-	unfit []string
+	// unread has a sentence on each further container that could not be identified.
+	unread []string
 }
 
 // findContainers also gives the target its bootstrap addresses, if it has none.
@@ -31,11 +32,11 @@ func (t *Target) findContainers(ctx context.Context) (found foundContainers, err
 	if t.Containers == nil {
 		return found, nil
 	}
-	if found.nodes, found.unfit, err = t.Containers.Find(ctx); err != nil {
+	if found.nodes, found.unread, err = t.Containers.Find(ctx); err != nil {
 		return found, err
 	}
-	if len(found.nodes) == 0 && (t.Bootstrap == nil || found.unfit == nil) {
-		problem := fmt.Sprintf("none was seen to run Kafka, so nothing was touched. %s", strings.Join(found.unfit, " "))
+	if len(found.nodes) == 0 && (t.Bootstrap == nil || found.unread == nil) {
+		problem := fmt.Sprintf("none was seen to run Kafka, so nothing was touched. %s", strings.Join(found.unread, " "))
 		return found, &scenario.Error{File: t.Containers.String(), Problem: strings.TrimSuffix(problem, ". ")}
 	}
 	if t.Bootstrap == nil {
@@ -73,10 +74,12 @@ func (c *existingCluster) checkContainers(ctx context.Context, steps []scenario.
 	if c.Containers == nil {
 		return nil
 	}
-	refusals := slices.Clone(c.found.unfit)
+	refusals := slices.Clone(c.found.unread)
 	for _, n := range c.found.nodes {
 		_, isMember := c.addresses[n.ID]
 		switch {
+		case n.ClusterID == c.id && n.Unfit != "":
+			refusals = append(refusals, n.Unfit)
 		case n.ClusterID != c.id:
 			refusals = append(refusals, fmt.Sprintf("%s runs a node of another cluster, %s; name only those of %s.",
 				n.Name, n.ClusterID, c.id))
@@ -118,7 +121,7 @@ func (c *existingCluster) containersOf(nodes []history.Node) (found []*container
 }
 
 // useContainers has the run act on the nodes through their containers.
-func (c *existingCluster) useContainers(ctx context.Context) (refusals []string) {
+func (c *existingCluster) useContainers(ctx context.Context, steps []scenario.Step) (refusals []string) {
 	var versions []string
 	for _, n := range c.nodes() {
 		c.endpoints[n.ID].Container = c.container(n.ID)
@@ -131,6 +134,17 @@ func (c *existingCluster) useContainers(ctx context.Context) (refusals []string)
 		}
 	}
 	c.useVersions(versions)
+
+	// An agent is tried once, so that its failure does not end the drill after other faults.
+	for _, need := range c.needs(steps) {
+		if need.Means == trait.Firewall {
+			defer need.Node.Close()
+			if err := need.Node.Prepare(ctx, need.Means); err != nil {
+				return []string{fmt.Sprintf("%s cannot take firewall rules: %v.", need.Node.Name, err)}
+			}
+			break
+		}
+	}
 	return nil
 }
 
@@ -158,6 +172,11 @@ func (c *existingCluster) prepareContainers(ctx context.Context, step scenario.S
 		}
 	}
 
+	// Images and tutorials give many clusters one ID, so that alone does not show that these are the cluster's nodes.
+	if !slices.ContainsFunc(c.found.nodes, func(n *containers.Node) bool { return n.HoldsTopic(ctx, drillTopic) }) {
+		return []string{fmt.Sprintf("None of %s holds the topic %s, so --bootstrap leads to another cluster with the same ID.",
+			c.Containers, drillTopic)}
+	}
 	for _, need := range needs {
 		if err := need.Node.Prepare(ctx, need.Means); err != nil {
 			return []string{fmt.Sprintf("%s cannot run on %s: %v.", step.Name, need.Node.Name, err)}
@@ -166,17 +185,30 @@ func (c *existingCluster) prepareContainers(ctx context.Context, step scenario.S
 	return nil
 }
 
-// verifyContainers returns a sentence on what was seen in each container, once the drill has left it.
-func (f foundContainers) verifyContainers(ctx context.Context) (proof []string, clean bool) {
-	ctx, cancel := withTimeout(ctx, time.Minute)
+// containerHealTime covers an agent's lease, and a container that is starting again.
+const containerHealTime = time.Minute
+
+// awaitContainers finds the containers, and gives any that a dead drill has stopped the time to come back.
+func (t *Target) awaitContainers(ctx context.Context) (foundContainers, error) {
+	for started := time.Now(); ; {
+		found, err := t.findContainers(ctx)
+		if err != nil || found.unread == nil || time.Since(started) > containerHealTime || !clock.Sleep(ctx, time.Second) {
+			return found, err
+		}
+	}
+}
+
+// heal returns a sentence on what was seen in each container, once the drill has left it.
+func (f foundContainers) heal(ctx context.Context) (proof []string, clean bool) {
+	ctx, cancel := withTimeout(ctx, containerHealTime)
 	defer cancel()
 	proof = make([]string, len(f.nodes))
 	errs := make([]error, len(f.nodes))
 	inParallel(f.nodes, func(i int, n *containers.Node) {
-		if proof[i], errs[i] = n.VerifyClean(ctx); errs[i] != nil {
+		if proof[i], errs[i] = n.Heal(ctx); errs[i] != nil {
 			proof[i] = fmt.Sprintf("%s was NOT seen to be clean: %v. Restarting its container, or deleting its pod, "+
 				"removes any rule.", n.Name, errs[i])
 		}
 	})
-	return proof, errors.Join(errs...) == nil
+	return append(proof, f.unread...), errors.Join(errs...) == nil && f.unread == nil
 }

@@ -17,6 +17,8 @@ type clusterState struct {
 	minISR     map[string]int
 	// voters are the members of a KRaft quorum, and caughtUp are those of them that keep up with its leader.
 	voters, caughtUp []int32
+	// probed are the nodes that their platform may restart if their port is blocked.
+	probed []int32
 	// unreachable has a sentence on each broker that did not answer.
 	unreachable []string
 	// unreadable has a sentence on each part of the state that could not be read.
@@ -70,7 +72,8 @@ func (s clusterState) risks(step scenario.Step, nodes []history.Node, allowBlack
 
 	blackout := isBlackout(step.Kind.Traits.Drill)
 	votersLeft := len(without(s.caughtUp, hit))
-	if !blackout && overlap(s.caughtUp, hit) && votersLeft <= len(s.voters)/2 {
+	keepsItsVote := blackout && !overlap(s.probed, hit)
+	if !keepsItsVote && overlap(s.caughtUp, hit) && votersLeft <= len(s.voters)/2 {
 		risks = append(risks, fmt.Sprintf("%s would lose the controller quorum: %d of %d voters would be left.",
 			subject, votersLeft, len(s.voters)))
 	}

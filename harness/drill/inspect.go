@@ -68,6 +68,11 @@ func (c *existingCluster) inspect(ctx context.Context) (clusterState, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, clusterTimeout)
 	defer cancel()
+	for _, n := range c.found.nodes {
+		if n.Probed {
+			state.probed = append(state.probed, n.ID)
+		}
+	}
 	if c.quorumErr != nil && !c.Manual {
 		state.unreadable = append(state.unreadable,
 			fmt.Sprintf("The controller quorum cannot be seen (%v); grant Describe on the cluster.", c.quorumErr))

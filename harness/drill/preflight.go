@@ -51,7 +51,7 @@ func (c *existingCluster) reachHosts(ctx context.Context, steps []scenario.Step,
 	var refusals []string
 	switch {
 	case c.Containers != nil:
-		refusals = c.useContainers(ctx)
+		refusals = c.useContainers(ctx, steps)
 	case !c.Manual:
 		progress.Doing("starting an agent on each host", nil)
 		refusals = c.checkHosts(ctx, steps)

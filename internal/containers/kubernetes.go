@@ -42,15 +42,15 @@ func (k *Kubernetes) listPods(ctx context.Context) ([]podObject, error) {
 	return list.Items, err
 }
 
-// Find passes over a pod that runs no Kafka, such as an exporter. It refuses one that it cannot look into.
-func (k *Kubernetes) Find(ctx context.Context) (nodes []*Node, refusals []string, err error) {
+// Find passes over a pod that runs no Kafka, such as an exporter.
+func (k *Kubernetes) Find(ctx context.Context) (nodes []*Node, unread []string, err error) {
 	objects, err := k.listPods(ctx)
 	if err != nil {
 		return nil, nil, fmt.Errorf("kubectl could not list %s, so nothing was touched; check --kube-context, "+
 			"and that you may list pods: %w", k, err)
 	}
 	var mu sync.Mutex
-	refusals = eachOf(objects, func(object podObject) string {
+	unread = eachOf(objects, func(object podObject) string {
 		n, err := k.findIn(ctx, object)
 		switch {
 		case errors.Is(err, errNoKafka):
@@ -62,7 +62,7 @@ func (k *Kubernetes) Find(ctx context.Context) (nodes []*Node, refusals []string
 		mu.Lock()
 		defer mu.Unlock()
 		nodes = append(nodes, n)
-		return object.whyUnfit(n)
+		return ""
 	})
 
 	slices.SortFunc(nodes, func(a, b *Node) int { return strings.Compare(a.Name, b.Name) })
@@ -73,7 +73,7 @@ func (k *Kubernetes) Find(ctx context.Context) (nodes []*Node, refusals []string
 	for _, n := range nodes {
 		k.pods = append(k.pods, n.container.(*pod))
 	}
-	return nodes, refusals, nil
+	return nodes, unread, nil
 }
 
 // findIn looks for Kafka in each container of a pod. A sidecar may have no shell, which matters only if none has Kafka.
@@ -84,7 +84,9 @@ func (k *Kubernetes) findIn(ctx context.Context, object podObject) (*Node, error
 		p.seen.Store(&object)
 		found, err := findProcess(ctx, p.shell())
 		if err == nil {
-			return &Node{Name: p.name, process: found, FirstAddress: p.address(), container: p}, nil
+			n := &Node{Name: p.name, process: found, FirstAddress: p.address(), container: p}
+			n.Unfit, n.Probed = object.whyUnfit(n), spec.LivenessProbe != nil
+			return n, nil
 		}
 		if !errors.Is(err, errNoKafka) {
 			problem = err

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 )
 
 // These types have the few fields of Kubernetes' objects that a drill reads.
@@ -58,8 +59,9 @@ type podObject struct {
 }
 
 type containerSpec struct {
-	Name, Image  string
-	VolumeMounts []struct{ Name, MountPath string }
+	Name, Image   string
+	VolumeMounts  []struct{ Name, MountPath string }
+	LivenessProbe *struct{}
 }
 
 type condition struct{ Type, Status string }
@@ -67,8 +69,12 @@ type condition struct{ Type, Status string }
 type containerStatus struct {
 	Name, ContainerID string
 	State             struct {
-		Running, Terminated *struct{}
-		Waiting             *struct{ Reason, Message string }
+		Running    *struct{}
+		Terminated *struct {
+			ExitCode   int
+			FinishedAt time.Time
+		}
+		Waiting *struct{ Reason, Message string }
 	}
 }
 
@@ -98,6 +104,18 @@ func (p podObject) helperRuns() bool {
 	return slices.ContainsFunc(p.Status.EphemeralContainerStatuses, func(status containerStatus) bool {
 		return strings.HasPrefix(status.Name, helperPrefix) && status.State.Running != nil
 	})
+}
+
+// lastHelperFailed says that a helper was killed before it could undo its fault, and that no later one has done so.
+func (p podObject) lastHelperFailed() (failed bool) {
+	var last time.Time
+	for _, status := range p.Status.EphemeralContainerStatuses {
+		end := status.State.Terminated
+		if strings.HasPrefix(status.Name, helperPrefix) && end != nil && end.FinishedAt.After(last) {
+			last, failed = end.FinishedAt, end.ExitCode != 0
+		}
+	}
+	return failed
 }
 
 // whyUnsettled completes a sentence that starts with the pod's name. It is empty for a pod that may be hit.

@@ -50,7 +50,7 @@ func (k *Kubernetes) rules(needs []Need) []rule {
 	}
 	onNodes("create", "pods/eviction", needing(needs, trait.StopCommand), "for a graceful stop")
 	onNodes("update", "pods/ephemeralcontainers", helped, "to start a container with NET_ADMIN for firewall rules")
-	onNodes("delete", "pods", deleted, "for a crash, since Kafka runs as PID 1")
+	onNodes("delete", "pods", deleted, "for a crash, since Kafka runs as PID 1 or under a script")
 	return rules
 }
 
@@ -102,14 +102,19 @@ func (k *Kubernetes) Check(ctx context.Context, needs []Need) []string {
 
 // Words implements Platform.
 func (k *Kubernetes) Words(means trait.Means, nodes []*Node) (action, undo string) {
-	const comesBack = "Kubernetes starts it again at once, so the fault may be over before its time"
+	const (
+		fromHelper = "on Kafka's ports only, from an ephemeral container with NET_ADMIN"
+		comesBack  = "Kubernetes starts it again at once, so the fault may be over before its time"
+	)
 	switch {
+	case means == trait.Firewall && slices.ContainsFunc(nodes, func(n *Node) bool { return n.Probed }):
+		return fromHelper + " (its liveness probe may fail, and Kubernetes would then restart it)", "delete the rules"
 	case means == trait.Firewall:
-		return "on Kafka's ports only, from an ephemeral container with NET_ADMIN", "delete the rules"
+		return fromHelper, "delete the rules"
 	case means == trait.StopCommand:
 		return "by evicting its pod, which respects disruption budgets", comesBack
 	case slices.ContainsFunc(nodes, func(n *Node) bool { return !signalsWork(n) }):
-		return "by cutting its pod off and deleting it by force, where Kafka runs as PID 1 and ignores signals", comesBack
+		return "by cutting its pod off and deleting it by force, where Kafka runs as PID 1 or under a script", comesBack
 	}
 	return "with SIGKILL, inside its container", comesBack
 }

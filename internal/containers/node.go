@@ -6,9 +6,11 @@
 package containers
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -25,8 +27,8 @@ type Platform interface {
 	// String names the containers that are meant, as in "the Compose project kafka".
 	String() string
 	// Find looks into every container that is meant, and changes nothing. It returns those that run Kafka.
-	// The refusals are sentences on why no fault may be caused.
-	Find(ctx context.Context) (nodes []*Node, refusals []string, err error)
+	// The unread are sentences on those that may be Kafka's, but that could not be identified.
+	Find(ctx context.Context) (nodes []*Node, unread []string, err error)
 	// Unsettled says why no fault may be caused just now, as during a roll-out.
 	Unsettled(ctx context.Context) (refusals []string)
 	// Check says why the faults could not be caused or undone. It changes nothing.
@@ -51,14 +53,16 @@ type container interface {
 	startHelper(ctx context.Context) ([]string, error)
 	// helperRuns says whether any drill's helper still runs beside the container.
 	helperRuns(ctx context.Context) (bool, error)
+	// mayHaveRules is false if every helper is known to have undone its fault.
+	mayHaveRules() bool
 	// address is the container's present IP address.
 	address() string
 
 	// prepareKill does what is slow beforehand, so that the time of the kill is known.
 	prepareKill(ctx context.Context, n *Node) error
-	// stop and kill return what showed that Kafka has ended. The isolation is for a kill that has no other way.
+	// stop and kill return what showed that Kafka has ended.
 	stop(ctx context.Context) (proof string, err error)
-	kill(ctx context.Context, n *Node, isolation []wire.Rule) (proof string, err error)
+	kill(ctx context.Context, n *Node, details backend.KillDetails) (proof string, err error)
 	// start returns once the container runs again.
 	start(ctx context.Context) error
 }
@@ -69,6 +73,10 @@ type Node struct {
 	process
 	// FirstAddress is the IP address that the container had when it was found.
 	FirstAddress string
+	// Unfit is a sentence on why the node would not come back whole, or empty.
+	Unfit string
+	// Probed says that a liveness probe may restart the node if its port is blocked.
+	Probed bool
 
 	container
 	// agent runs in a helper container. It is nil unless a network fault has been prepared.
@@ -84,8 +92,8 @@ const (
 	// helperDir holds the agent and its journal. It is gone once the agent has exited and its fault is undone.
 	helperDir = "/tmp/ackproof"
 	// helperScript outlives the agent and its watchdog, because its end would kill both and leave their rules in force.
-	// It gives the agent three minutes to arrive.
-	helperScript = `i=0; until [ -d ` + helperDir + ` ] || [ $i -ge 900 ]; do sleep 0.2; i=$((i+1)); done
+	// It gives the agent 40 s to arrive.
+	helperScript = `i=0; until [ -d ` + helperDir + ` ] || [ $i -ge 200 ]; do sleep 0.2; i=$((i+1)); done
 while [ -d ` + helperDir + ` ]; do sleep 1; done`
 )
 
@@ -101,7 +109,7 @@ func (n *Node) Prepare(ctx context.Context, means trait.Means) error {
 	case found.ClusterID != n.ClusterID || found.ID != n.ID:
 		return fmt.Errorf("it no longer runs node %d", n.ID)
 	}
-	n.pid = found.pid
+	n.pid, n.endsContainer = found.pid, found.endsContainer
 
 	switch means {
 	case trait.Firewall:
@@ -113,7 +121,7 @@ func (n *Node) Prepare(ctx context.Context, means trait.Means) error {
 	}
 }
 
-func (n *Node) startAgent(ctx context.Context) error {
+func (n *Node) openAgent(ctx context.Context) error {
 	n.closeAgent()
 	shell, err := n.startHelper(ctx)
 	if err != nil {
@@ -121,6 +129,15 @@ func (n *Node) startAgent(ctx context.Context) error {
 	}
 	route := attached.Route{Prefix: text.Shell(shell...), Dir: helperDir}
 	if n.agent, err = attached.Open(ctx, route, wire.Service{ClusterID: n.ClusterID, NodeID: n.ID}); err != nil {
+		// No fault is in force yet, so the helper may end. If this fails too, Heal says so.
+		_, _ = output(context.WithoutCancel(ctx), nil, append(shell, "rm", "-rf", helperDir)...)
+	}
+	return err
+}
+
+// startAgent opens an agent that is able to apply rules.
+func (n *Node) startAgent(ctx context.Context) error {
+	if err := n.openAgent(ctx); err != nil {
 		return err
 	}
 	view, err := wire.Look.Call(ctx, n.agent.Client, wire.Nothing{})
@@ -130,7 +147,7 @@ func (n *Node) startAgent(ctx context.Context) error {
 	case view.NoFirewall != "":
 		return fmt.Errorf("the agent cannot change the firewall (%s); the kernel needs nftables", view.NoFirewall)
 	case len(view.Left) > 0:
-		return fmt.Errorf("it still has %s, of another drill; restart it", strings.Join(view.Left, " and "))
+		return fmt.Errorf("it still has %s; run `ackproof drill --heal`", strings.Join(view.Left, " and "))
 	}
 	return nil
 }
@@ -167,10 +184,15 @@ func (n *Node) UndoFault(ctx context.Context, id int) error {
 		return errNotPrepared
 	}
 	defer n.closeAgent()
-	_, err := wire.Undo.Call(ctx, n.agent.Client, id)
-	if err != nil {
+	if _, err := wire.Undo.Call(ctx, n.agent.Client, id); err != nil {
+		// The helper may have been killed, and its watchdog with it.
+		_, err = n.removeRules(ctx)
 		return err
 	}
+	return n.verifyNoRules(ctx)
+}
+
+func (n *Node) verifyNoRules(ctx context.Context) error {
 	view, err := wire.Look.Call(ctx, n.agent.Client, wire.Nothing{})
 	if err == nil && len(view.Left) > 0 {
 		return fmt.Errorf("it still has %s", strings.Join(view.Left, " and "))
@@ -178,12 +200,12 @@ func (n *Node) UndoFault(ctx context.Context, id int) error {
 	return err
 }
 
-// Stop ends Kafka, and says what showed that.
-func (n *Node) Stop(ctx context.Context, how backend.Ending, isolation []wire.Rule) (string, error) {
-	if how == backend.Kill {
-		return n.kill(ctx, n, isolation)
-	}
-	return n.stop(ctx)
+// Stop ends Kafka gracefully, and says what showed that.
+func (n *Node) Stop(ctx context.Context) (string, error) { return n.stop(ctx) }
+
+// Kill ends Kafka at once, and says what showed that.
+func (n *Node) Kill(ctx context.Context, details backend.KillDetails) (string, error) {
+	return n.kill(ctx, n, details)
 }
 
 // Start returns once the container runs again.
@@ -198,21 +220,47 @@ func (n *Node) Close() {
 	n.votes = nil
 }
 
-// VerifyClean waits until no helper runs beside the container and Kafka runs in it, and says so.
-func (n *Node) VerifyClean(ctx context.Context) (string, error) {
+// Heal removes the rules of a helper that was killed, and waits until Kafka runs and no helper does. It says what it saw.
+func (n *Node) Heal(ctx context.Context) (string, error) {
 	n.Close()
-	var found process
-	err := await(ctx, func() (err error) {
+	err := n.awaitAlone(ctx)
+	var done []string
+	if err == nil && n.mayHaveRules() {
+		done, err = n.removeRules(ctx)
+	}
+	done = append(done, "no helper container of a drill runs", fmt.Sprintf("Kafka runs as process %d", n.pid))
+	return fmt.Sprintf("%s: %s.", n.Name, strings.Join(done, "; ")), err
+}
+
+func (n *Node) awaitAlone(ctx context.Context) error {
+	return await(ctx, func() error {
 		helperRuns, err := n.helperRuns(ctx)
-		if err == nil && helperRuns {
-			return errors.New("a helper container still runs beside it")
+		if err != nil || helperRuns {
+			return cmp.Or(err, errors.New("a helper container still runs beside it"))
 		}
-		if err == nil {
-			found, err = findProcess(ctx, n.shell())
-		}
+		found, err := findProcess(ctx, n.shell())
+		n.pid = found.pid
 		return err
 	})
-	return fmt.Sprintf("%s: no helper container of a drill runs; Kafka runs as process %d.", n.Name, found.pid), err
+}
+
+func (n *Node) removeRules(ctx context.Context) (done []string, err error) {
+	if err := n.openAgent(ctx); err != nil {
+		return nil, err
+	}
+	if done, err = wire.Heal.Call(ctx, n.agent.Client, wire.Nothing{}); err == nil {
+		err = n.verifyNoRules(ctx)
+	}
+	n.closeAgent()
+	return done, cmp.Or(err, n.awaitAlone(ctx))
+}
+
+// HoldsTopic says whether the node has the first partition of a topic on its disk.
+func (n *Node) HoldsTopic(ctx context.Context, topic string) bool {
+	return slices.ContainsFunc(n.dirs, func(dir string) bool {
+		_, err := output(ctx, nil, append(n.shell(), "ls", "-d", path.Join(dir, topic+"-0"))...)
+		return err == nil
+	})
 }
 
 // needing lists each node on which a step may use one of those means, once.

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/ackproof/ackproof/internal/backend"
 	"github.com/ackproof/ackproof/internal/wire"
 )
 
@@ -114,6 +115,8 @@ func (p *pod) helperRuns(ctx context.Context) (bool, error) {
 	return object.helperRuns(), err
 }
 
+func (p *pod) mayHaveRules() bool { return p.seen.Load().lastHelperFailed() }
+
 // end causes the end of Kafka's container, and returns when Kubernetes reports that.
 func (p *pod) end(ctx context.Context, cause func() error) error {
 	before := p.status(*p.seen.Load()).ContainerID
@@ -140,8 +143,8 @@ func (p *pod) stop(ctx context.Context) (string, error) {
 	return "was evicted, and its container ended; Kubernetes starts the pod again at once", err
 }
 
-// signalsWork is false if Kafka is the first process of its container, which no signal from inside can kill.
-func signalsWork(n *Node) bool { return n.pid != 1 }
+// signalsWork is false if Kafka is PID 1, which no signal from inside can kill, or if nothing might start it again.
+func signalsWork(n *Node) bool { return n.pid != 1 && n.endsContainer }
 
 func (p *pod) prepareKill(ctx context.Context, n *Node) (err error) {
 	if !signalsWork(n) {
@@ -157,9 +160,9 @@ func (p *pod) prepareKill(ctx context.Context, n *Node) (err error) {
 	return err
 }
 
-func (p *pod) kill(ctx context.Context, n *Node, isolation []wire.Rule) (string, error) {
+func (p *pod) kill(ctx context.Context, n *Node, details backend.KillDetails) (string, error) {
 	if !signalsWork(n) {
-		return p.cutOffAndDelete(ctx, n, isolation)
+		return p.cutOffAndDelete(ctx, n, details.Isolation)
 	}
 	if p.killer == nil {
 		return "", errors.New("no shell is open in the container")
@@ -194,8 +197,7 @@ func (p *pod) cutOffAndDelete(ctx context.Context, n *Node, isolation []wire.Rul
 	defer n.closeAgent()
 	select {
 	case <-n.agent.Alive.Done():
-		return "ran Kafka as PID 1, so it was cut off and deleted by force, and its containers ended; " +
-			"Kubernetes starts the pod again at once", nil
+		return "was cut off and deleted by force, and its containers ended; Kubernetes starts the pod again at once", nil
 	case <-time.After(stopTimeout):
 		return "", errors.New("it was deleted, but its containers still run")
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -22,6 +23,8 @@ type process struct {
 	Version string
 
 	pid int
+	// endsContainer says that the container ends when Kafka does, which it need not under a script or a supervisor.
+	endsContainer bool
 	// dirs are its log directories, and quorumState is the path of its quorum-state file, if it has one.
 	dirs        []string
 	quorumState string
@@ -33,6 +36,8 @@ const findScript = `for p in /proc/[0-9]*; do
   tr '\0' '\n' <$p/cmdline 2>/dev/null | grep -qx -e kafka.Kafka -e io.confluent.support.metrics.SupportedKafka || continue
   [ "$(readlink $p/ns/mnt)" = "$(readlink /proc/self/ns/mnt)" ] || continue
   echo "pid=${p#/proc/}"
+  parent=$(sed -n 's/^PPid:[^0-9]*//p' $p/status)
+  echo "parent=$(cat /proc/$parent/comm 2>/dev/null)"
   ls -l $p/fd | sed -n -e 's|.* -> \(.*/kafka_2\..*\.jar\)$|jar=\1|p' -e 's|.* -> \(.*\)/\.lock$|dir=\1|p' \
     -e 's|.* -> \(.*\)/__cluster_metadata-0/.*\.log$|quorum=\1|p' | sort -u | while read -r line; do
     echo "$line"
@@ -67,6 +72,8 @@ func parseProcess(output string) (process, error) {
 				return process{}, errors.New("several Kafka processes run in it")
 			}
 			p.pid, _ = strconv.Atoi(value)
+		case "parent": // The first process of a container has none.
+			p.endsContainer = slices.Contains([]string{"", "tini", "dumb-init", "catatonit"}, value)
 		case "jar":
 			p.Version = dist.VersionOf([]string{value})
 		case "dir":
