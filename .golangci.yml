@@ -100,6 +100,7 @@ linters:
             - github.com/ackproof/ackproof/broker
             - github.com/ackproof/ackproof/history
             - github.com/ackproof/ackproof/internal/backend
+            - github.com/ackproof/ackproof/internal/failpoint
             - github.com/ackproof/ackproof/internal/clock
             - github.com/ackproof/ackproof/internal/forward
             - github.com/ackproof/ackproof/internal/host
@@ -118,6 +119,7 @@ linters:
             - github.com/ackproof/ackproof/history
             - github.com/ackproof/ackproof/internal/app
             - github.com/ackproof/ackproof/internal/backend
+            - github.com/ackproof/ackproof/internal/failpoint
             - github.com/ackproof/ackproof/internal/kafkawire
             - github.com/ackproof/ackproof/internal/security
             - github.com/ackproof/ackproof/internal/text
@@ -154,6 +156,7 @@ linters:
             - github.com/ackproof/ackproof/internal/kafkaconf
             - github.com/ackproof/ackproof/internal/site
             - github.com/ackproof/ackproof/internal/text
+            - github.com/ackproof/ackproof/internal/failpoint
             - github.com/ackproof/ackproof/internal/trait
             - github.com/ackproof/ackproof/nemesis
             - github.com/ackproof/ackproof/workloads

@@ -20,7 +20,8 @@ func (n *containerNode) Down(ctx context.Context, how backend.Ending) (_ int, er
 	n.stopped.Store(true)
 	ctx = context.WithoutCancel(ctx)
 	if how == backend.Kill {
-		n.stopProof, err = n.container.Kill(ctx, backend.KillDetails{Isolation: n.Ports().Isolation(), Rest: n.host.Rest})
+		details := backend.KillDetails{Isolation: n.Ports().Isolation(), Rest: n.host.Rest}
+		n.stopProof, err = n.container.Kill(ctx, details)
 	} else {
 		n.stopProof, err = n.container.Stop(ctx)
 	}

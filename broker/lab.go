@@ -20,6 +20,8 @@ type Lab struct {
 	kafka   installed
 	// next is the version that nodes can be upgraded to, if there is one.
 	next installed
+	// byteman is its jar as the nodes see it. It is empty until a cluster needs it.
+	byteman string
 }
 
 // installed is a version of Kafka, with its paths as the nodes see them.

@@ -35,6 +35,8 @@ type labCluster struct {
 	forClients backend.Connection
 	// migrated is set once a controller has copied ZooKeeper's metadata.
 	migrated atomic.Bool
+	// rulesArmed counts the failpoints so far.
+	rulesArmed atomic.Int64
 }
 
 // labNode is the backend of one node of a labCluster.
@@ -55,6 +57,7 @@ type labNode struct {
 	stopping      bool // This is set once the process has been told to exit.
 	killedAt      time.Time
 	loggedVersion string
+	rules         []*armedRule
 }
 
 // NewCluster returns a cluster whose nodes are created only when it is started. Close it even if Start fails.
@@ -144,6 +147,9 @@ func (c *labCluster) prepareFeatures(ctx context.Context) (err error) {
 	}
 	if err == nil && c.spec.Tiered {
 		err = c.lab.installRemoteStore(ctx)
+	}
+	if err == nil && c.spec.Failpoints {
+		err = c.lab.installByteman(ctx)
 	}
 	return err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/ackproof/ackproof/history"
@@ -23,7 +24,12 @@ func (n *labNode) startProcess(ctx context.Context) error {
 		class = zooKeeperClass
 	}
 	command := n.owner.javaCommand(n.machine, n.installed(), class, "server.properties")
-	p, err := n.machine.spawn(ctx, command, func(line string) {
+	flags, err := n.failpointFlags(ctx)
+	if err != nil {
+		return err
+	}
+	p, err := n.machine.spawn(ctx, slices.Insert(command, 1, flags...), func(line string) {
+		n.noteFailpoint(line)
 		n.noteVersion(line)
 		n.owner.noteMigration(line)
 		n.cluster.currentJournal().Log(n.Name, line)

@@ -19,7 +19,9 @@ type Sites struct {
 
 // NewSites installs that version of MirrorMaker, and returns clusters whose nodes are created only when they are
 // started. The specs must name their sites. Close the result even if Start fails.
-func (l *Lab) NewSites(ctx context.Context, primary, standby Spec, mirrorVersion string, journal Journal) (*Sites, error) {
+func (l *Lab) NewSites(
+	ctx context.Context, primary, standby Spec, mirrorVersion string, journal Journal,
+) (*Sites, error) {
 	if err := l.checkJava(mirrorVersion); err != nil {
 		return nil, err
 	}

@@ -61,6 +61,8 @@ type Spec struct {
 
 	// Disks gives each node a file system of its own, which disk faults need.
 	Disks bool `yaml:"-"`
+	// Failpoints runs Byteman in each broker and controller.
+	Failpoints bool `yaml:"-"`
 	// Loopback serves each broker on 127.0.0.1 too, for clients on this machine: from FirstPort, or on any free ports.
 	Loopback  bool `yaml:"-"`
 	FirstPort int  `yaml:"-"`

@@ -86,7 +86,7 @@ func (c *cluster) fencesEachTransaction() bool { return c.run.Features["transact
 
 func (c *cluster) requestsCanBeLate() bool {
 	return c.anyFault(history.DelaysRequest, history.DropsReply, history.SlowsNetwork, history.CutsClients,
-		history.CutsReplication, history.PausesProcess, history.StallsDisk)
+		history.CutsReplication, history.PausesProcess, history.StallsDisk, history.StallsThread)
 }
 
 // reprocessing explains values that a pipeline processed twice, and the doubled output of that.

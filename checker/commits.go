@@ -152,7 +152,7 @@ func mayBeStale(answer history.Committed, faults []history.Fault) bool {
 	// A healed broker needs this long to hear from the controller.
 	const catchUp = 5 * time.Second
 	return slices.ContainsFunc(faults, func(f history.Fault) bool {
-		return f.Has(history.CutsController, history.PausesProcess, history.StallsDisk) &&
+		return f.Has(history.CutsController, history.PausesProcess, history.StallsDisk, history.StallsThread) &&
 			f.Start <= answer.End && (f.End == 0 || answer.Start <= f.End+catchUp)
 	})
 }

@@ -35,7 +35,8 @@ func newKubernetes(t *testing.T) *kubernetes {
 	script, err := filepath.Abs("testdata/kubernetes/node.sh")
 	must(t, err)
 
-	cmd := exec.Command(k.tools+"/bin/catatonit", "--", script, k.tools, newCgroup(t), k.pauseImage(t), buildImage(t, k.tools))
+	cmd := exec.Command(k.tools+"/bin/catatonit", "--", script, k.tools,
+		newCgroup(t), k.pauseImage(t), buildImage(t, k.tools))
 	cmd.Dir = k.dir
 	cmd.SysProcAttr = &syscall.SysProcAttr{
 		Cloneflags:   syscall.CLONE_NEWNET | syscall.CLONE_NEWPID | syscall.CLONE_NEWUTS,

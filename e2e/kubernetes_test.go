@@ -75,7 +75,9 @@ func wantFaults(t testing.TB, p *process, faults int) result {
 func TestDrillOnKubernetes(t *testing.T) {
 	s := newKubernetes(t).startKafka(t, statefulSet{Name: "kafka", Nodes: 3})
 	s.addDrillLogin(t)
-	steps := []string{"--steps", "graceful-stop,port-drop", "--hold", "3s", "--budget", "port-drop:partition-unavailable=2s"}
+	steps := []string{
+		"--steps", "graceful-stop,port-drop", "--hold", "3s", "--budget", "port-drop:partition-unavailable=2s",
+	}
 	s.grant(t, steps...)
 	r := wantFaults(t, s.run(t, steps...), 2)
 	wantCheckpoint(t, r, "port-drop", "partition-unavailable", "over-budget")

@@ -102,7 +102,8 @@ func TestLongTheRecoveryPointIsWhatTheLogsShow(t *testing.T) {
 			Type, Outcome string
 			Value         int64
 		}
-		if json.Unmarshal([]byte(line), &op) == nil && op.Outcome == "acked" && onPrimary[op.Value] && !onStandby[op.Value] {
+		if json.Unmarshal([]byte(line), &op) == nil && op.Outcome == "acked" &&
+			onPrimary[op.Value] && !onStandby[op.Value] {
 			lacking++
 		}
 	}

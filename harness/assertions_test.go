@@ -140,6 +140,18 @@ func TestOptionalSteps(t *testing.T) {
 	})
 }
 
+// On the fake, leader-append always fires and isr-shrink never does.
+func TestAFailpointCountsOnlyIfItFires(t *testing.T) {
+	for steps, want := range map[string]checker.Verdict{
+		"{fault: failpoint, at: leader-append}, {wait: {fired: failpoint}}, {sleep: 1s}":       checker.Pass,
+		"{fault: failpoint, at: isr-shrink, for: 1s}":                                          checker.Inconclusive,
+		"{fault: failpoint, at: isr-shrink, for: 1s, optional: true}":                          checker.Inconclusive,
+		"{fault: failpoint, at: isr-shrink, for: 1s, optional: true}, {fault: pause, for: 1s}": checker.Pass,
+	} {
+		onFake(t, func(f *fixture) { f.wantVerdict(f.run("steps: ["+steps+"]"), want) })
+	}
+}
+
 func TestBackgroundFaultsOverlap(t *testing.T) {
 	onFake(t, func(f *fixture) {
 		got := f.run(`

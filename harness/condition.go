@@ -193,6 +193,9 @@ func (c *conditionCheck) checkCounts(running *runningCase, before workloads.Coun
 			c.expect(got >= want, fmt.Sprintf("%s had %d %s", running.slot.Name, got, what))
 		}
 	}
+	if answers := now.Errors[c.NoError]; c.NoError != "" {
+		c.expect(answers == 0, fmt.Sprintf("%s had %d answers of %s", running.slot.Name, answers, c.NoError))
+	}
 	acked, processed := c.Acked, c.Processed
 	minISR, _ := strconv.Atoi(running.description.Topics[0].Config["min.insync.replicas"])
 	if c.scope == possibleParts && minISR >= replicas {
@@ -230,6 +233,13 @@ func (c *conditionCheck) checkCluster(ctx context.Context) {
 			c.expect(true, n.Name+" answers")
 		} else {
 			c.expect(false, n.Name+" does not answer")
+		}
+	}
+	if c.Fired != "" {
+		if c.run.nemesis.Fired(c.Fired) {
+			c.expect(true, c.Fired+" has fired")
+		} else {
+			c.expect(false, c.Fired+" has not fired")
 		}
 	}
 	if c.Healthy != nil {

@@ -83,6 +83,9 @@ func tryFacilities(ctx context.Context, lab testbed.Lab, node *broker.Node) []Fa
 	var results []FaultTrial
 	var tried []*nemesis.Facility
 	for _, kind := range nemesis.Kinds() {
+		if kind.Needs == nemesis.Byteman { // Only a run with failpoints fetches it.
+			continue
+		}
 		if !slices.Contains(tried, kind.Needs) {
 			tried = append(tried, kind.Needs)
 			results = append(results, tryFacility(ctx, lab, node, kind.Needs))

@@ -56,8 +56,8 @@ type run struct {
 
 	// stopped is set when the hook has ended the steps early.
 	stopped bool
-	// optionalFaultsSkipped counts the optional faults whose target was missing or already under another fault.
-	optionalFaultsSkipped int
+	// hadOptionalFault is set once a step has tried a fault that may be passed over.
+	hadOptionalFault bool
 	// beforeFault and tail hold earlier states of the cluster, with which wait and assert steps compare it.
 	beforeFault snapshot
 	tail        unreplicatedTail

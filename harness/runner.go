@@ -80,6 +80,7 @@ func (r *Runner) Run(ctx context.Context, s *scenario.Scenario, slots []Slot) er
 	}
 	opened := r.openLab(ctx, key)
 	description := r.describe(s, opened.lab)
+	description.ReusedCluster = r.cluster != nil
 	// Opening a lab may start a short-lived cluster, to record a class archive.
 	if errors.Is(opened.err, broker.ErrLeftovers) {
 		description.Cleanup = history.CleanupUnverified
@@ -205,7 +206,9 @@ func (r *Runner) labCluster(
 // reuseCluster makes the last scenario's cluster ready for this one, and says whether it could.
 func (r *Runner) reuseCluster(ctx context.Context, s *scenario.Scenario, lab testbed.Lab) bool {
 	wanted := s.Cluster
-	wanted.Disks = wanted.Disks || r.cluster.Spec().Disks // A scenario that needs no disks can run with them.
+	// A scenario that needs no disks or failpoints can run with them.
+	wanted.Disks = wanted.Disks || r.cluster.Spec().Disks
+	wanted.Failpoints = wanted.Failpoints || r.cluster.Spec().Failpoints
 	changesForGood := s.To != "" || s.Cluster.Migrates
 	if lab != r.lab || changesForGood || !reflect.DeepEqual(r.cluster.Spec(), wanted) || r.cluster.Failure() != nil {
 		return false

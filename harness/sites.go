@@ -18,7 +18,7 @@ import (
 )
 
 // RunSites runs a drill across two clusters: the existing ones or, with nil, those of a lab, which it then removes.
-// It is for package drill. Whatever goes wrong is in the run directory, and an error means that it could not be written.
+// It is for package drill. Whatever goes wrong is in the run directory. An error means that it could not be written.
 func (r *Runner) RunSites(
 	ctx context.Context, s *scenario.Scenario, slot Slot, existing *failover.Sites, before failover.BeforeStep,
 ) error {
@@ -96,7 +96,8 @@ func (r siteRun) takeInLab(ctx context.Context, lab *broker.Lab) error {
 	}
 	defer r.removeLab(sites)
 
-	progress.Doing(fmt.Sprintf("starting two clusters of Kafka %s on the %s runtime", lab.Version(), lab.Runtime()), nil)
+	const starting = "starting two clusters of Kafka %s on the %s runtime"
+	progress.Doing(fmt.Sprintf(starting, lab.Version(), lab.Runtime()), nil)
 	if err := r.run.withTimeout(ctx, func(ctx context.Context) error { return r.startLab(ctx, sites) }); err != nil {
 		return err
 	}

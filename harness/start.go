@@ -30,7 +30,7 @@ func (r *run) startCluster(ctx context.Context) error {
 		return nil
 	}
 	for _, facility := range r.scenario.Facilities() {
-		if facility == nemesis.Disks { // The nodes mounted their disks when they started.
+		if !facility.OnNetwork() { // The nodes could not have started without it.
 			continue
 		}
 		if err := facility.Try(ctx, first); err != nil {
@@ -65,6 +65,8 @@ func startLabCluster(ctx context.Context, lab testbed.Lab, cluster *broker.Clust
 	switch {
 	case errors.Is(err, broker.ErrNoDisks) && ctx.Err() == nil:
 		return missingFacility(nemesis.Disks, err)
+	case errors.Is(err, broker.ErrNoByteman) && ctx.Err() == nil:
+		return missingFacility(nemesis.Byteman, err)
 	case err != nil:
 		return cmp.Or(cluster.Failure(), err)
 	case cluster.Connection().ViaAgent:

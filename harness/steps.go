@@ -47,7 +47,7 @@ func (r *run) takeSteps(ctx context.Context) error {
 			return err
 		}
 	}
-	if r.optionalFaultsSkipped > 0 && !r.journal.sawFault() {
+	if r.hadOptionalFault && !r.journal.sawFault() {
 		return errors.New("every fault was passed over, so nothing was tested")
 	}
 	return nil
@@ -82,13 +82,13 @@ func (r *run) inject(ctx context.Context, step scenario.Step) error {
 	}
 	var err error
 	if step.Optional {
+		r.hadOptionalFault = true
 		err = r.nemesis.InjectIfFree(ctx, step.Kind, step.Name, step.Fault)
 	} else {
 		err = r.nemesis.Inject(ctx, step.Kind.Name, step.Name, step.Fault)
 	}
 	switch {
 	case step.Optional && errors.Is(err, nemesis.ErrPassedOver):
-		r.optionalFaultsSkipped++
 		r.progress.Note(fmt.Sprintf("%s is %v", step.Kind.Name, err))
 		return nil
 	case err != nil || step.For == 0:

@@ -79,6 +79,7 @@ const (
 	CutsController   Effect = "cuts-controller"
 	SlowsNetwork     Effect = "slows-network"
 	StallsDisk       Effect = "stalls-disk"
+	StallsThread     Effect = "stalls-thread"
 	FailsDisk        Effect = "fails-disk"
 	LosesUnsynced    Effect = "loses-unsynced-data"
 	LosesDisk        Effect = "loses-all-data"

@@ -56,7 +56,20 @@ type Run struct {
 	Drill *Drill `json:"drill,omitempty"`
 
 	Cleanup Cleanup `json:"cleanup,omitempty"`
+	// ReusedCluster says that earlier runs had used the cluster.
+	ReusedCluster bool  `json:"reused_cluster,omitempty"`
+	Rerun         Rerun `json:"rerun,omitempty"`
 }
+
+// Rerun says what became of a failure on a reused cluster, when its scenario was run again on a new one.
+type Rerun string
+
+// These are the results of a rerun.
+const (
+	Reproduced        Rerun = "reproduced"
+	NotReproduced     Rerun = "not-reproduced"
+	RerunInconclusive Rerun = "inconclusive"
+)
 
 // Cleanup says whether the removal of the lab was verified. It is empty if the run died before it could check.
 type Cleanup string

@@ -50,11 +50,12 @@ func (n *Nemesis) Aim(ctx context.Context, fault Fault) (nodes []*broker.Node, e
 var ErrPassedOver = errors.New("passed over")
 
 // InjectIfFree is Inject for an optional fault. It returns ErrPassedOver if the fault could prove nothing, because
-// no node has its role or because another fault on its node would hide it.
+// no node has its role or because another fault on its node would hide it. An optional fault that must fire is
+// recorded only once it has.
 func (n *Nemesis) InjectIfFree(ctx context.Context, kind Kind, name string, fault Fault) error {
 	err := n.aimAtFreeNodes(ctx, kind, fault)
 	if err == nil {
-		return n.Inject(ctx, kind.Name, name, fault)
+		return n.track(ctx, &trackedFault{name: name, tentative: kind.Traits.Fires}, kind.Name, fault)
 	}
 	n.env.pinned = pinnedTargets{}
 	n.env.nodesOfFault[name] = nil
@@ -82,11 +83,10 @@ func (n *Nemesis) aimAtFreeNodes(ctx context.Context, kind Kind, fault Fault) er
 // checkFree returns an error if a fault of that kind would show no effect on the node.
 func (n *Nemesis) checkFree(node *broker.Node, kind Kind) error {
 	hiding := []history.Effect{history.StopsProcess, history.PausesProcess, history.StallsDisk}
-	onNetwork := kind.Needs != nil && kind.Needs != Disks
-	if onNetwork {
-		if !node.Answers() {
-			return errors.New(node.Name + " does not answer")
-		}
+	if (kind.Needs.OnNetwork() || kind.Traits.Fires) && !node.Answers() {
+		return errors.New(node.Name + " does not answer")
+	}
+	if kind.Needs.OnNetwork() {
 		hiding = append(hiding, history.CutsClients, history.SlowsNetwork)
 	}
 	hides := func(effect history.Effect) bool { return slices.Contains(hiding, effect) }

@@ -9,7 +9,7 @@ import (
 	"github.com/ackproof/ackproof/internal/wire"
 )
 
-// Facility is something that faults need of the nodes' kernel.
+// Facility is something that faults need of the nodes, mostly of their kernel.
 type Facility struct {
 	Name string
 	// Fix says how to get it.
@@ -41,7 +41,12 @@ var (
 		Fix:       "load the kernel modules loop and ext4 where the nodes run; a rootless engine cannot mount disks",
 		testFault: wire.Fault{Stall: &wire.Stall{}},
 	}
+	// Byteman is the facility that broker.Spec.Failpoints gives.
+	Byteman = &Facility{Name: "Byteman", Fix: "install Maven, through which Byteman is fetched"}
 )
+
+// OnNetwork says whether the facility acts on packets. Any other comes with the cluster, or not at all.
+func (f *Facility) OnNetwork() bool { return f != nil && f != Disks && f != Byteman }
 
 func onUnusedPort(action wire.Action) wire.Rule {
 	const discardPort = 9

@@ -83,6 +83,14 @@ func Conflict(fault Fault, cluster broker.Spec) (key string, err error) {
 	return "", nil
 }
 
+// Lacks says why a version of Kafka cannot have the fault on that cluster, or returns an empty string.
+func Lacks(fault Fault, version string, cluster broker.Spec) string {
+	if fault, ok := fault.(*atFailpoint); ok {
+		return fault.lacks(version, cluster)
+	}
+	return ""
+}
+
 // withTimeout is context.WithTimeout, with a cause that says how long it waited.
 func withTimeout(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
 	return context.WithTimeoutCause(ctx, timeout, fmt.Errorf("%s passed", timeout))

@@ -13,7 +13,7 @@ import (
 
 var reassignKind = Kind{
 	Name:    "reassign",
-	New:     func() Fault { return &reassign{} },
+	New:     func() Fault { return &reassign{Until: "in-sync"} },
 	Instant: true,
 	Traits:  trait.Set{Search: trait.Search{Openers: reassignOpeners}},
 }
@@ -36,6 +36,8 @@ type reassign struct {
 	Topic     string  `yaml:"topic" oneof:"__consumer_offsets __transaction_state"`
 	Partition int     `yaml:"partition" range:"0 1000"`
 	To        []int32 `yaml:"to"`
+	// Until is when the step ends. A move to a broker that is down can only be started.
+	Until string `yaml:"until" oneof:"in-sync started"`
 }
 
 func (f *reassign) conflict(cluster broker.Spec) (string, error) {
@@ -57,6 +59,10 @@ func (f *reassign) inject(ctx context.Context, env *Env) (injected, error) {
 	if moves.inEffect(env.Cluster) {
 		return fault.unneeded("the partition is already there, or does not exist"), nil
 	}
+	if f.Until == "started" {
+		fault.prove = fixedEvidence(fmt.Sprintf("the replicas include %v", f.To), nil)
+		return fault, moves.request(ctx, env.Cluster, moves.started)
+	}
 	fault.prove = fixedEvidence(fmt.Sprintf("the replicas are %v, all in sync", f.To), nil)
 	return fault, moves.apply(ctx, env.Cluster)
 }
@@ -75,10 +81,24 @@ func (a assignment) inEffect(cluster *broker.Cluster) bool {
 	return true
 }
 
+// started says whether each partition has its new replicas, beside any old ones.
+func (a assignment) started(cluster *broker.Cluster) bool {
+	for partition, replicas := range a {
+		if state, _ := cluster.Partition(partition); len(without(replicas, state.Replicas...)) > 0 {
+			return false
+		}
+	}
+	return true
+}
+
 func (a assignment) apply(ctx context.Context, cluster *broker.Cluster) error {
+	return a.request(ctx, cluster, a.inEffect)
+}
+
+func (a assignment) request(ctx context.Context, cluster *broker.Cluster, done func(*broker.Cluster) bool) error {
 	request := func(ctx context.Context) error { return cluster.Reassign(ctx, a) }
 	return administer(ctx, request, func() error {
-		if !a.inEffect(cluster) {
+		if !done(cluster) {
 			return errors.New("the move has not finished")
 		}
 		return nil

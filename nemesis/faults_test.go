@@ -69,10 +69,17 @@ func TestFaultsActInOrderAndProveIt(t *testing.T) {
 		{"power-loss", "cut the power of broker-1", "pause, power-off, kill, remount, up"},
 		{"wipe, new-disk: true", "kill broker-1 and wipe the data", "kill, try, wipe, replace-disk, up"},
 
+		{"failpoint, at: leader-append", "crash broker-1 at the failpoint leader-append", "arm, disarm"},
+		{"failpoint, at: follower-append, do: stall", "stall broker-2 at the failpoint follower-append, by 2s",
+			"arm, disarm"},
+		{"failpoint, at: segment-write, do: io-error, target: followers", "fail the I/O of broker-2, broker-3",
+			"arm, arm, disarm, disarm"},
+
 		{"rack-outage, rack: a", "lose rack a: kill broker-1, broker-3", "kill, kill, up, up"},
 		{"quorum-loss", "kill controller-1, controller-2, and with that the quorum", "kill, kill, up, up"},
 		{"elect, rotate: true", "prefer the next replica, and hold a preferred election", "reassign, elect"},
 		{"reassign, to: [3, 2]", "move partition 0 to brokers [3 2]", "reassign"},
+		{"reassign, to: [3, 2], until: started", "move partition 0 to brokers [3 2]", "reassign"},
 		{"add-partitions, count: 2", "add 2 partitions", "create-partitions"},
 
 		{"upgrade, brokers: 1", "upgrade controller-1, controller-2, controller-3, broker-1 in turn",

@@ -48,6 +48,7 @@ func Kinds() []Kind {
 		diskErrorKind,
 		powerLossKind,
 		wipeKind,
+		failpointKind,
 		moveReplicaKind,
 		remoteStallKind,
 		remoteErrorKind,

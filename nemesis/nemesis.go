@@ -44,6 +44,8 @@ type trackedFault struct {
 	injected
 	name  string
 	proof *poll
+	// tentative keeps the fault from being reported until it is proven.
+	tentative bool
 	// healProof is nil until the fault has been undone.
 	healProof *poll
 	// cancelTimer is set for a fault that heals in the background.
@@ -73,14 +75,18 @@ func (n *Nemesis) Resolve(ctx context.Context, targets Targets) ([]*broker.Node,
 
 // Inject puts a fault in force until it is healed by its name, which later faults can also aim at.
 func (n *Nemesis) Inject(ctx context.Context, kind, name string, fault Fault) error {
+	return n.track(ctx, &trackedFault{name: name}, kind, fault)
+}
+
+func (n *Nemesis) track(ctx context.Context, f *trackedFault, kind string, fault Fault) error {
 	n.changing.Lock()
 	defer n.changing.Unlock()
-	f := &trackedFault{name: name, record: history.Fault{ID: len(n.faults) + 1, Kind: kind, Step: name, Start: n.now()}}
+	f.record = history.Fault{ID: len(n.faults) + 1, Kind: kind, Step: f.name, Start: n.now()}
 	n.faults = append(n.faults, f)
 
 	var err error
 	f.injected, err = fault.inject(ctx, &n.env)
-	n.env.nodesOfFault[name] = f.nodes
+	n.env.nodesOfFault[f.name] = f.nodes
 	n.env.pinned = pinnedTargets{}
 	if err != nil {
 		f.prove = fixedEvidence("", fmt.Errorf("it could not be injected: %w", err))
@@ -112,7 +118,9 @@ func (n *Nemesis) update(f *trackedFault, change func(*history.Fault)) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	change(&f.record)
-	n.report(f.record)
+	if f.record.Proven || !f.tentative {
+		n.report(f.record)
+	}
 }
 
 // Heal undoes the fault of that name or, with none, every fault that is in force, the latest first.
@@ -148,6 +156,9 @@ func (n *Nemesis) heal(ctx context.Context, f *trackedFault) (err error) {
 	}
 	grace, cancel := context.WithTimeout(ctx, proofGrace)
 	defer cancel()
+	if f.tentative {
+		cancel()
+	}
 	undoing, cancel := context.WithTimeout(context.WithoutCancel(ctx), undoTimeout)
 	defer cancel()
 
@@ -161,6 +172,11 @@ func (n *Nemesis) heal(ctx context.Context, f *trackedFault) (err error) {
 	}
 	if f.undo != nil {
 		err = f.undo(undoing)
+	}
+	if f.tentative && finalProof == "" { // It may have fired at the last moment.
+		if text, err := f.prove(undoing); err == nil {
+			n.update(f, func(record *history.Fault) { record.Proof, record.Proven = text, true })
+		}
 	}
 	if err != nil {
 		err = fmt.Errorf("the %s fault could not be undone: %w", f.record.Kind, err)

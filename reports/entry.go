@@ -98,6 +98,9 @@ type Entry struct {
 	Cell     *history.Cell   `json:"cell,omitempty"`
 	RepeatOf string          `json:"repeat_of,omitempty"`
 	Cleanup  history.Cleanup `json:"cleanup,omitempty"`
+	// ReusedCluster says that earlier runs had used the cluster. A failure then has a Rerun on a new one.
+	ReusedCluster bool          `json:"reused_cluster,omitempty"`
+	Rerun         history.Rerun `json:"rerun,omitempty"`
 
 	plan    *history.Plan
 	details view.Details

@@ -51,6 +51,7 @@ func Judge(ctx context.Context, h *history.History) (Entry, error) {
 		if err := e.addRun(h, result); err != nil {
 			return Entry{}, err
 		}
+		e.addRerun(h.Run)
 	}
 	if h.Run != nil && h.Run.Drill != nil {
 		outcome, err := checkpoint.Judge(ctx, h, result, figures.Windows)
@@ -118,6 +119,28 @@ func (e *Entry) addFindings(h *history.History, result checker.Result) {
 			e.Proofs = append(e.Proofs, event.Proof)
 		}
 	}
+}
+
+// addRerun says whether a failure on a reused cluster came again on a new one. It never changes the verdict.
+func (e *Entry) addRerun(run *history.Run) {
+	e.ReusedCluster, e.Rerun = run.ReusedCluster, run.Rerun
+	if !run.ReusedCluster || e.Verdict != checker.Fail {
+		return
+	}
+	doubt := "Earlier runs had used this cluster, and "
+	switch run.Rerun {
+	case history.Reproduced:
+		e.Proofs = append(e.Proofs, "It failed in the same way when it was run again on a new cluster.")
+		return
+	case history.NotReproduced:
+		doubt += "the failure did not come again in one run on a new cluster."
+	case history.RerunInconclusive:
+		doubt += "a second run on a new cluster was inconclusive."
+	default:
+		doubt += "the failure was not tried on a new one."
+	}
+	e.Reasons = append(e.Reasons, doubt)
+	e.Why = append(e.Why, reason.Reason{Code: reason.NotReproduced, Text: doubt})
 }
 
 func (e *Entry) addFigures(h *history.History, figures measure.Figures) {

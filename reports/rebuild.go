@@ -78,6 +78,11 @@ func mergeSearch(schedules []Entry, shards []Exploration) Result {
 		whole.CutShort = cmp.Or(whole.CutShort, shard.CutShort)
 		whole.Covers = slices.Concat(whole.Covers, shard.Covers)
 		whole.States = max(whole.States, shard.States)
+		whole.FaultPairs = max(whole.FaultPairs, shard.FaultPairs)
+		whole.Moments = max(whole.Moments, shard.Moments)
+		if whole.Coverage == nil || shard.Coverage != nil && shard.Coverage.States > whole.Coverage.States {
+			whole.Coverage = shard.Coverage
+		}
 		whole.Seconds = max(whole.Seconds, shard.Seconds)
 	}
 	r := Merge(schedules)

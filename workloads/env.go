@@ -31,8 +31,8 @@ type Env struct {
 	// CommandConfig says that those tools take --command-config, as they do from Kafka 4.2.
 	CommandConfig bool
 
-	// Cluster names the cluster in a history that has several. LastID then keeps the IDs of its workloads' clients apart:
-	// it is shared by them all.
+	// Cluster names the cluster in a history that has several. LastID then keeps the IDs of its workloads' clients
+	// apart: it is shared by them all.
 	Cluster string
 	LastID  *atomic.Int64
 

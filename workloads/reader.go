@@ -65,7 +65,8 @@ func (r *Reader) consume(group string) error {
 // refusal is the first error that says that the consumer lacks a right.
 func refusal(fetches kgo.Fetches) error {
 	for _, failed := range fetches.Errors() {
-		if errors.Is(failed.Err, kerr.TopicAuthorizationFailed) || errors.Is(failed.Err, kerr.GroupAuthorizationFailed) {
+		if errors.Is(failed.Err, kerr.TopicAuthorizationFailed) ||
+			errors.Is(failed.Err, kerr.GroupAuthorizationFailed) {
 			return failed.Err
 		}
 	}

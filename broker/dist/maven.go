@@ -62,6 +62,16 @@ func RemoteStoreJar(ctx context.Context, version string) (string, error) {
 	return filepath.Join(dir, "kafka-storage-"+version+"-"+classifier+".jar"), err
 }
 
+// BytemanJar returns the Java agent that failpoints use, and fetches it the first time.
+func BytemanJar(ctx context.Context) (string, error) {
+	const version = "4.0.26"
+	dir, err := host.Cached(ctx, "byteman-"+version, func(dir string) error {
+		return runMaven(ctx, dir, "Byteman "+version, "dependency:copy", "-DoutputDirectory=.",
+			"-Dartifact=org.jboss.byteman:byteman:"+version)
+	})
+	return filepath.Join(dir, "byteman-"+version+".jar"), err
+}
+
 // runMaven fetches something into dir. what names it in an error.
 func runMaven(ctx context.Context, dir, what string, args ...string) error {
 	if _, err := exec.LookPath("mvn"); err != nil {

@@ -46,7 +46,8 @@ func (e *engine) addAgent(ctx context.Context) error {
 }
 
 func (e *engine) Share(_ context.Context, source string) (string, error) {
-	shared := rootfs.File{From: source, To: path.Join(homeInNode, host.Key(filepath.Dir(source)), filepath.Base(source))}
+	inNode := path.Join(homeInNode, host.Key(filepath.Dir(source)), filepath.Base(source))
+	shared := rootfs.File{From: source, To: inNode}
 	e.extras = append(e.extras, shared)
 	e.nodeImage = ""
 	return shared.To, nil

@@ -2,6 +2,7 @@ package main
 
 import (
 	"os/exec"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -20,11 +21,11 @@ func (f *drillFlags) addPlatformFlags(cmd *cobra.Command) {
 func (f *drillFlags) choosePlatform(cmd *cobra.Command) error {
 	forPods := changedFlags(cmd, "kube-context", "namespace", "selector")
 	forCompose := changedFlags(cmd, "compose-project")
-	given := append(forPods, forCompose...)
+	given := slices.Concat(forPods, forCompose)
 	others := changedFlags(cmd, "lab", "inventory", "manual", "init", "standby")
 	isBlank := func(value string) bool { return strings.TrimSpace(value) == "" }
 	switch k := f.kubernetes; {
-	case given == nil:
+	case len(given) == 0:
 		return nil
 	case forPods != nil && forCompose != nil:
 		return badUsage("%s cannot go with --compose-project", forPods[0])

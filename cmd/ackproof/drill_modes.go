@@ -56,7 +56,8 @@ func (f *drillFlags) printPlan(ctx context.Context) error {
 	if f.target.Containers == nil {
 		fmt.Fprintln(f.stdout, "This is a plan. Nothing has been changed, and nothing was run on any host.")
 	} else {
-		fmt.Fprintln(f.stdout, "This is a plan. Nothing has been changed. A shell in each container read which node it runs.")
+		fmt.Fprintln(f.stdout,
+			"This is a plan. Nothing has been changed. A shell in each container read which node it runs.")
 	}
 	section("First", plan.Setting...)
 	for _, step := range plan.Steps {

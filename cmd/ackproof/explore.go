@@ -36,6 +36,7 @@ func (c *cli) exploreCommand() *cobra.Command {
 			e.Runtime = job.Runtime
 			e.Overrides = job.lab.overrides
 			e.Seed = job.Seed
+			e.Parallel = job.Parallel
 			e.Shard, e.Shards = job.Shard, job.Shards
 			e.AllowKnown = job.AllowKnown
 			if err := e.Check(); err != nil {
@@ -51,11 +52,14 @@ func (c *cli) exploreCommand() *cobra.Command {
 	job.lab.addDurabilityTo(cmd)
 	job.lab.addApplicationTo(cmd)
 	job.addAllowKnown(cmd)
+	job.addParallel(cmd)
 	flags := cmd.Flags()
 	flags.DurationVar(&e.Budget, "budget", 30*time.Minute, "start new schedules for this `long`")
 	flags.IntVar(&e.Faults, "faults", 0, "give each schedule `N` faults (default 4 to 7)")
 	flags.BoolVar(&e.Beyond, "beyond-promise", false,
 		"also try faults that the brokers' settings do not promise to survive")
+	flags.StringVar(&e.Coverage, "coverage", "",
+		"steer away from what earlier searches saved in this `file`, and add to it")
 	flags.BoolVar(&e.FailFast, "fail-fast", false, "stop at the first failure")
 	return cmd
 }

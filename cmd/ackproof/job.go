@@ -32,6 +32,7 @@ func (f *jobFlags) addCommonTo(cmd *cobra.Command) {
 	f.lab.addTo(cmd)
 	f.output.addTo(cmd)
 	f.Repeat = 1
+	f.Parallel = 1
 	f.shard = "1/1"
 	cmd.Flags().Int64Var(&f.Seed, "seed", 0,
 		"fixes ackproof's own random choices, not Kafka's timing (default: random)")
@@ -54,6 +55,10 @@ func (f *jobFlags) addAllowKnown(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.AllowKnown, "allow-known", false, usage)
 }
 
+func (f *jobFlags) addParallel(cmd *cobra.Command) {
+	cmd.Flags().IntVar(&f.Parallel, "parallel", 1, "run `N` labs at once")
+}
+
 // check validates the flags, picks a seed if there is none, and reads the files that the flags name.
 func (f *jobFlags) check(cmd *cobra.Command) error {
 	shard, shards, _ := strings.Cut(f.shard, "/")
@@ -64,6 +69,12 @@ func (f *jobFlags) check(cmd *cobra.Command) error {
 	}
 	if f.Repeat < 1 || f.Repeat > 1000 {
 		return badUsage("--repeat takes 1 to 1000")
+	}
+	if f.Parallel < 1 || f.Parallel > 64 {
+		return badUsage("--parallel takes 1 to 64")
+	}
+	if f.Parallel > 1 && f.lab.application.Port != 0 {
+		return badUsage("only one lab can listen on --port %d; remove --parallel", f.lab.application.Port)
 	}
 	if !cmd.Flags().Changed("seed") {
 		f.Seed = rand.Int64N(1_000_000)

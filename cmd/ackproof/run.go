@@ -50,6 +50,7 @@ func runCommandWith(job *jobFlags) *cobra.Command {
 	job.lab.addDurabilityTo(cmd)
 	job.lab.addApplicationTo(cmd)
 	job.addAllowKnown(cmd)
+	job.addParallel(cmd)
 	cmd.Flags().StringVar(&job.Suite, "suite", "", "run a `suite`: "+strings.Join(suite.Names(), ", "))
 	cmd.Flags().StringVar(&overrides.To, "to", "", "the `version` that a scenario's upgrade goes to")
 	cmd.Flags().StringArrayVar(&job.lab.nextConfig, "to-config", nil,

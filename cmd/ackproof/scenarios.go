@@ -12,7 +12,9 @@ import (
 )
 
 // scenarioNames lists every name that stands for a built-in scenario.
-func scenarioNames() []string { return slices.Concat(scenario.Builtins(), scenario.Aliases()) }
+func scenarioNames() []string {
+	return slices.Concat(scenario.Builtins(), scenario.Aliases(), scenario.Failpoints(), scenario.Regressions())
+}
 
 func (c *cli) listCommand() *cobra.Command {
 	var only string

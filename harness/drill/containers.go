@@ -36,7 +36,7 @@ func (t *Target) findContainers(ctx context.Context) (found foundContainers, err
 		return found, err
 	}
 	if len(found.nodes) == 0 && (t.Bootstrap == nil || found.unread == nil) {
-		problem := fmt.Sprintf("none was seen to run Kafka, so nothing was touched. %s", strings.Join(found.unread, " "))
+		problem := "none was seen to run Kafka, so nothing was touched. " + strings.Join(found.unread, " ")
 		return found, &scenario.Error{File: t.Containers.String(), Problem: strings.TrimSuffix(problem, ". ")}
 	}
 	if t.Bootstrap == nil {
@@ -153,7 +153,7 @@ func (c *existingCluster) prepareContainers(ctx context.Context, step scenario.S
 	if c.Containers == nil {
 		return nil
 	}
-	// Kubernetes takes a while to see that a pod is ready again, and for a disruption budget to allow the next eviction.
+	// Kubernetes takes a while to see that a pod is ready again, and to allow the next eviction.
 	const settleTime = time.Minute
 	var needs []containers.Need
 	for _, n := range targets {
@@ -174,8 +174,8 @@ func (c *existingCluster) prepareContainers(ctx context.Context, step scenario.S
 
 	// Images and tutorials give many clusters one ID, so that alone does not show that these are the cluster's nodes.
 	if !slices.ContainsFunc(c.found.nodes, func(n *containers.Node) bool { return n.HoldsTopic(ctx, drillTopic) }) {
-		return []string{fmt.Sprintf("None of %s holds the topic %s, so --bootstrap leads to another cluster with the same ID.",
-			c.Containers, drillTopic)}
+		const refusal = "None of %s holds the topic %s, so --bootstrap leads to another cluster with the same ID."
+		return []string{fmt.Sprintf(refusal, c.Containers, drillTopic)}
 	}
 	for _, need := range needs {
 		if err := need.Node.Prepare(ctx, need.Means); err != nil {
@@ -192,7 +192,8 @@ const containerHealTime = time.Minute
 func (t *Target) awaitContainers(ctx context.Context) (foundContainers, error) {
 	for started := time.Now(); ; {
 		found, err := t.findContainers(ctx)
-		if err != nil || found.unread == nil || time.Since(started) > containerHealTime || !clock.Sleep(ctx, time.Second) {
+		late := time.Since(started) > containerHealTime
+		if err != nil || found.unread == nil || late || !clock.Sleep(ctx, time.Second) {
 			return found, err
 		}
 	}

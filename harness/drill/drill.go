@@ -39,8 +39,8 @@ type Drill struct {
 	Testbed testbed.Testbed
 	// Target is nil for a lab.
 	Target *Target
-	// Standby is the second cluster of a site drill on a Target. MirrorTimeout is how long its mirror may take to notice
-	// a new topic or group, or zero for the default.
+	// Standby is the second cluster of a site drill on a Target. MirrorTimeout is how long its mirror may take to
+	// notice a new topic or group, or zero for the default.
 	Standby       *Target
 	MirrorTimeout time.Duration
 	// Pause, if set, is asked before each fault.

@@ -62,7 +62,8 @@ func (c *existingCluster) checkBrokerConfig(ctx context.Context, n history.Node)
 
 // useVersions replaces the version that was guessed from Kafka's protocol with those that were seen on the nodes.
 func (c *existingCluster) useVersions(seen []string) {
-	versions := slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(seen))), func(v string) bool { return v == "" })
+	distinct := slices.Compact(slices.Sorted(slices.Values(seen)))
+	versions := slices.DeleteFunc(distinct, func(v string) bool { return v == "" })
 	if len(versions) > 0 {
 		c.version = strings.Join(versions, " and ")
 	}

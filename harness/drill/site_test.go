@@ -231,7 +231,8 @@ func TestCleanRemovesWhatADeadSiteDrillMade(t *testing.T) {
 	owner := strings.Split(note.Owner, "-")
 	owner[2] = "1"
 	rewrite := func(id, standbyID string) {
-		content := fmt.Sprintf(saved, strings.Join(owner, "-"), id, f.primary.Bootstrap[0], standbyID, f.standby.Bootstrap[0])
+		content := fmt.Sprintf(saved, strings.Join(owner, "-"), id,
+			f.primary.Bootstrap[0], standbyID, f.standby.Bootstrap[0])
 		must(t, os.WriteFile(note.path, []byte(content), 0o600))
 	}
 	rewrite(id, "another")

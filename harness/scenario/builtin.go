@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-//go:embed builtin/*.yaml builtin/site/*.yaml
+//go:embed builtin/*.yaml builtin/*/*.yaml
 var builtinFiles embed.FS
 
 // Builtins lists the names of the built-in scenarios.
@@ -17,6 +17,9 @@ func Builtins() []string { return builtinsIn("builtin") }
 
 // SiteDrills lists the names of the built-in drills across two clusters, which only `ackproof drill` runs.
 func SiteDrills() []string { return builtinsIn("builtin/site") }
+
+// Regressions lists the names of the built-in scenarios that each look for one published bug of Kafka.
+func Regressions() []string { return builtinsIn("builtin/regressions") }
 
 func builtinsIn(folder string) (names []string) {
 	entries, _ := builtinFiles.ReadDir(folder) // An embedded folder can always be read.
@@ -33,13 +36,18 @@ func Read(name string) ([]byte, error) {
 	if text, err := readBuiltin(name); err == nil {
 		return text, nil
 	}
-	if slices.Contains(SiteDrills(), name) {
-		return builtinFiles.ReadFile("builtin/site/" + name + ".yaml")
+	inFolder, _ := fs.Glob(builtinFiles, "builtin/*/"+name+".yaml") // A bad pattern matches nothing.
+	if len(inFolder) == 1 && plainWord.MatchString(name) {
+		return builtinFiles.ReadFile(inFolder[0])
+	}
+	if text := writeFailpointScenario(name); text != nil {
+		return text, nil
 	}
 	text, err := readFile(name)
 	if errors.Is(err, fs.ErrNotExist) {
 		hint := "see `ackproof list`"
-		if names := append(Builtins(), SiteDrills()...); closestMatch(name, names) != "" {
+		names := slices.Concat(Builtins(), SiteDrills(), Failpoints(), Regressions())
+		if closestMatch(name, names) != "" {
 			hint = Suggest(name, names)
 		}
 		return nil, &Error{File: name, Problem: "no such scenario or file; " + hint}

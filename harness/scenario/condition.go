@@ -30,12 +30,17 @@ type Condition struct {
 	Up            nemesis.Targets `yaml:"up"`
 	Healthy       *bool           `yaml:"healthy"`
 
+	// Fired names a failpoint's step.
+	Fired string `yaml:"fired"`
+
 	// These four count from the start of the step.
 	Acked     int64  `yaml:"acked" range:"1 1000000000"`
 	Refused   int64  `yaml:"refused" range:"1 1000000000"`
 	Processed int64  `yaml:"processed" range:"1 1000000000"`
 	Error     string `yaml:"error"`
 
+	// NoError is an error that no write of the whole run may have been answered with.
+	NoError string `yaml:"no-error"`
 	// ServedBy names brokers that must each have given the consumers a record since the step started.
 	ServedBy nemesis.Targets `yaml:"served-by"`
 	// CleanerRemoved is what the leader's log must have lost of a key that was written before the last fault, and
@@ -77,11 +82,15 @@ func (r *stepReader) finishCondition(c *Condition, node *yaml.Node) error {
 	if err := r.checkPartition(node.Line, int(c.Partition)); err != nil {
 		return err
 	}
+	for _, name := range []string{c.Error, c.NoError} {
+		if name != "" && !slices.Contains(kafkaErrorNames(), name) {
+			return r.errorAt(node.Line, "unknown error %q; %s", name, Suggest(name, kafkaErrorNames()))
+		}
+	}
 	first := r.scenario.Cases[0]
+	mayFire := func(step Step) bool { return step.Name == c.Fired && step.Kind.Traits.Fires }
 	compacted := workloads.Compacted(history.Topic{Config: first.Topic.Config})
 	switch {
-	case c.Error != "" && !slices.Contains(kafkaErrorNames(), c.Error):
-		return r.errorAt(node.Line, "unknown error %q; %s", c.Error, Suggest(c.Error, kafkaErrorNames()))
 	case c.Processed > 0 && !first.Workload.Processes():
 		const problem = "only a workload of the kind group, share or pipeline, or an application with --feed, " +
 			"processes records"
@@ -90,6 +99,8 @@ func (r *stepReader) finishCondition(c *Condition, node *yaml.Node) error {
 		return r.errorAt(node.Line, "served-by needs ackproof's own consumers, with workload.rack")
 	case c.CleanerRemoved != "" && (first.Workload.Kind != workloads.Keyed || !compacted):
 		return r.errorAt(node.Line, "cleaner-removed needs a workload of the kind keyed, on a compacted topic")
+	case c.Fired != "" && !slices.ContainsFunc(r.scenario.Steps, mayFire):
+		return r.errorAt(node.Line, "no earlier failpoint is named %q; give the name of its step", c.Fired)
 	case c.KeptTail != nil && !slices.ContainsFunc(r.scenario.Steps, countsAboveHighWatermark):
 		return r.errorAt(node.Line, "kept-tail needs an earlier step with above-high-watermark")
 	}

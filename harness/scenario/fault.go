@@ -39,6 +39,12 @@ func (r *stepReader) readFault(node *yaml.Node) (Step, error) {
 	if key, err := nemesis.Conflict(fault, r.scenario.Cluster); err != nil {
 		return Step{}, r.errorAt(r.lineOf(key, "fault"), "%v", err)
 	}
+	if kind.Traits.Fires && r.targets == nil { // Its default target may not suit the workload.
+		r.targets = []targetOnLine{{nemesis.TargetsOf(fault)[0], node.Line}}
+		if err := r.checkTargets(); err != nil {
+			return Step{}, err
+		}
+	}
 	// A fault without this key acts on partition 0. Any other value has already been decoded as a number.
 	partition, _ := strconv.Atoi(lowerTextOf(node, "partition"))
 	if err := r.checkPartition(r.lineOf("partition"), partition); err != nil {
@@ -165,7 +171,7 @@ func (s *Scenario) ParseFault(source string, pairs [][2]string) (Step, error) {
 	}
 	r := &stepReader{decoder: newDecoder(source, scenarioFormat), scenario: new(*s)}
 	parsed, err := r.readStep(step)
-	if err == nil && parsed.Kind.Traits.Migrates {
+	if err == nil && (parsed.Kind.Traits.Migrates || parsed.Kind.Traits.Fires) {
 		return Step{}, r.errorAt(0, "%s is only for scenario files", parsed.Kind.Name)
 	}
 	if err == nil && parsed.Kind.Traits.OnApplication && s.Overrides.Application == nil {

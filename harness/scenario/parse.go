@@ -86,6 +86,7 @@ func Parse(fileName string, text []byte, overrides Overrides) (*Scenario, error)
 	s.spreadOverRacks(root)
 	s.addNotesToDescription()
 	s.Cluster.Disks = slices.Contains(s.Facilities(), nemesis.Disks)
+	s.Cluster.Failpoints = slices.Contains(s.Facilities(), nemesis.Byteman)
 	s.Cluster.Loopback = slices.ContainsFunc(s.Cases, func(c Case) bool { return c.Workload.Kind == workloads.Command })
 	s.serveApplication()
 	return s, nil

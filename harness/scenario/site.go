@@ -83,7 +83,7 @@ func (d *decoder) checkSite(s *Scenario, section siteSection) error {
 	}
 	const maxSteps = 20
 	if len(section.Steps.Content) > maxSteps {
-		return d.errorOn("site.steps", "a site drill takes at most %d steps, since each has topics of its own", maxSteps)
+		return d.errorOn("site.steps", "a site drill takes at most %d steps, since each has its own topics", maxSteps)
 	}
 	return nil
 }

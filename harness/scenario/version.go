@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/ackproof/ackproof/broker/dist"
+	"github.com/ackproof/ackproof/nemesis"
 	"github.com/ackproof/ackproof/workloads"
 )
 
@@ -110,6 +111,11 @@ func (s *Scenario) TooOld(version string) string {
 	usesShareGroup := func(c Case) bool { return c.Workload.Kind == workloads.Share }
 	if slices.ContainsFunc(s.Cases, usesShareGroup) && s.shareGroupsAreOff() {
 		return "share groups are off at this cluster's feature levels; pass --feature share.version=1"
+	}
+	for _, step := range s.Steps {
+		if why := nemesis.Lacks(step.Fault, version, s.Cluster); why != "" {
+			return why
+		}
 	}
 	return s.Cluster.Lacks(version)
 }

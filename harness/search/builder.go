@@ -18,6 +18,8 @@ type builder struct {
 	steps    []step
 	// faults is how many of the steps are faults.
 	faults int
+	// combinations are those that the steps aim at.
+	combinations []combination
 }
 
 // episodeBuilder adds the steps of one episode.
@@ -28,8 +30,9 @@ type episodeBuilder struct {
 	focus int32
 	// nextTarget is a node that has just become interesting, or zero.
 	nextTarget target
-	hasFault   bool
-	inForce    []addedFault
+	// moment is what the last step has waited for, or empty.
+	moment           string
+	earlier, inForce []addedFault
 	// holdsOpener is set if the opener stays in force until the cluster has recovered from the other faults.
 	holdsOpener bool
 
@@ -39,9 +42,9 @@ type episodeBuilder struct {
 
 // addedFault is a fault that has its step.
 type addedFault struct {
-	name   string
-	traits trait.Search
-	target target
+	name, kind string
+	traits     trait.Set
+	target     target
 }
 
 func (b *builder) add(s step) { b.steps = append(b.steps, s) }
@@ -127,10 +130,17 @@ func (e *episodeBuilder) countHarm(choice trait.Choice) bool {
 
 func (e *episodeBuilder) addFault(kind nemesis.Kind, at target, settings trait.Settings) addedFault {
 	e.faults++
-	fault := addedFault{name: fmt.Sprintf("f%d", e.faults), traits: kind.Traits.Search, target: at}
+	fault := addedFault{name: fmt.Sprintf("f%d", e.faults), kind: kind.Name, traits: kind.Traits, target: at}
 	// Only an episode's first fault must be injected, because an earlier one may have taken a later one's target.
-	e.add(step{Fault: kind.Name, Name: fault.name, Target: at.String(), Settings: settings, Optional: e.hasFault})
-	e.hasFault = true
+	optional := len(e.earlier) > 0 || kind.Traits.Fires
+	e.add(step{Fault: kind.Name, Name: fault.name, Target: at.String(), Settings: settings, Optional: optional})
+	for _, earlier := range e.earlier {
+		e.combinations = append(e.combinations, combination{earlier: earlier, fault: fault})
+	}
+	if e.moment != "" {
+		e.combinations = append(e.combinations, combination{moment: e.moment, fault: fault})
+	}
+	e.earlier, e.moment = append(e.earlier, fault), ""
 	if !kind.Instant {
 		e.inForce = append(e.inForce, fault)
 	}
@@ -139,8 +149,12 @@ func (e *episodeBuilder) addFault(kind nemesis.Kind, at target, settings trait.S
 
 // awaitReaction times what comes next to fall into an election or an ISR change that the fault causes.
 func (e *episodeBuilder) awaitReaction(fault addedFault) {
+	if fault.traits.Fires { // If it does not fire soon, the next fault may make it do so.
+		e.await(scenario.Condition{Fired: fault.name}, 1500*time.Millisecond)
+		return
+	}
 	limit := e.space.sessionTimeout() + 2*time.Second
-	if !fault.traits.RemovesNode || e.random.IntN(4) == 0 {
+	if !fault.traits.Search.RemovesNode || e.random.IntN(4) == 0 {
 		e.sleepUpTo(limit)
 		return
 	}
@@ -148,13 +162,13 @@ func (e *episodeBuilder) awaitReaction(fault addedFault) {
 	switch at.name {
 	case leader:
 		e.await(scenario.Condition{Partition: at.partition, NewLeader: new(true)}, limit)
-		e.nextTarget = pick(e.random, at, at, target{})
+		e.nextTarget, e.moment = pick(e.random, at, at, target{}), afterElection
 	case follower:
 		e.await(scenario.Condition{Partition: at.partition, OutOfISR: nemesis.Targets{fault.name}}, limit)
 		e.nextTarget = pick(e.random, target{leader, at.partition}, target{})
 	case controller:
 		e.await(scenario.Condition{NewController: new(true)}, limit)
-		e.nextTarget = pick(e.random, at, target{})
+		e.nextTarget, e.moment = pick(e.random, at, target{}), afterElection
 	default:
 		e.sleepUpTo(limit)
 	}
@@ -167,7 +181,10 @@ func (e *episodeBuilder) awaitRecovery(healed addedFault) {
 	}
 	limit := e.space.sessionTimeout() + 3*time.Second
 	node := nemesis.Targets{healed.name}
-	if healed.traits.RecoversLogs && e.random.IntN(2) == 0 {
+	if healed.traits.Search.RecoversLogs {
+		e.moment = afterRestart
+	}
+	if healed.traits.Search.RecoversLogs && e.random.IntN(2) == 0 {
 		e.await(scenario.Condition{On: node, Logged: "Loading logs"}, limit)
 		e.nextTarget = target{name: healed.name}
 		return

@@ -8,15 +8,16 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/ackproof/ackproof/checker"
 	"github.com/ackproof/ackproof/harness"
+	"github.com/ackproof/ackproof/harness/internal/worker"
 	"github.com/ackproof/ackproof/harness/scenario"
 	"github.com/ackproof/ackproof/harness/suite"
 	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/reason"
-	"github.com/ackproof/ackproof/internal/rundir"
 	"github.com/ackproof/ackproof/internal/testbed"
 	"github.com/ackproof/ackproof/internal/text"
 	"github.com/ackproof/ackproof/reports"
@@ -39,6 +40,8 @@ type Exploration struct {
 	Seed   int64
 	// Shard counts from 1. Each has schedules of its own.
 	Shard, Shards int
+	// Parallel is how many labs run at once. Zero is one.
+	Parallel int
 	// Faults is how many each schedule has, or zero for a few.
 	Faults int
 	// Beyond lets the faults go beyond what the brokers' settings promise.
@@ -47,37 +50,47 @@ type Exploration struct {
 	FailFast bool
 	// AllowKnown keeps a failure from counting if recorded defects of Kafka wholly account for it.
 	AllowKnown bool
-	Out        string
+	// Coverage is a file that keeps what earlier searches covered, and that this one adds to. It may be empty.
+	Coverage string
+	Out      string
 	// Testbed is nil, except in ackproof's own tests.
 	Testbed testbed.Testbed
 }
 
 // Check refuses flags and files that no schedule can run with. It touches nothing.
 func (e Exploration) Check() error {
-	_, err := newSpace(e.Overrides, e.Beyond)
+	_, err := e.newExplorer(nil)
 	return err
 }
 
 // explorer is an Exploration that is under way.
 type explorer struct {
 	Exploration
+	pool    *worker.Pool
+	started time.Time
+
+	// mu guards all that follows, since several workers may run schedules at once.
+	mu        sync.Mutex
 	space     *space
 	generator *generator
-	runner    harness.Runner
-	started   time.Time
-
-	reached states
-	entries []reports.Entry
+	// reached is what this search has covered, and covered includes the earlier ones.
+	reached, covered *coverage
+	// statesBefore is how many states the earlier ones had reached.
+	statesBefore int
+	entries      []reports.Entry
 	// timesSeen counts the runs by their verdict and anomalies.
 	timesSeen map[string]int
-	// cleanups says, by a schedule's name, whether its cluster was seen to be gone.
-	cleanups map[string]history.Cleanup
+	// foundFailure is set once a schedule has failed.
+	foundFailure bool
 }
 
 // Run searches until the budget is spent or ctx ends. It leaves the reports to the caller.
 func (e Exploration) Run(ctx context.Context, progress harness.Progress) (reports.Result, error) {
 	x, err := e.newExplorer(progress)
 	if err != nil {
+		return reports.Result{}, err
+	}
+	if err := x.saveCoverage(); err != nil { // A file that cannot be written is found before the first cluster starts.
 		return reports.Result{}, err
 	}
 	if err := suite.MakeRoom(e.Out, []string{schedulesDir}, nil, progress); err != nil {
@@ -88,7 +101,9 @@ func (e Exploration) Run(ctx context.Context, progress harness.Progress) (report
 	}
 	const note = "exploring for %s with seed %d, which fixes the schedules and not Kafka's timing"
 	progress.Note(fmt.Sprintf(note, e.Budget, e.Seed))
-	err = x.explore(ctx)
+	x.pool.WarnIfOverloaded(x.space.cluster)
+	x.started = time.Now()
+	err = x.pool.Run(ctx, func(w *worker.Worker) (bool, error) { return x.runNext(ctx, w) })
 	return x.result(cmp.Or(err, context.Cause(ctx))), nil
 }
 
@@ -97,75 +112,111 @@ func (e Exploration) newExplorer(progress harness.Progress) (*explorer, error) {
 	if err != nil {
 		return nil, err
 	}
-	x := &explorer{
-		Exploration: e,
-		space:       s,
-		generator:   newGenerator(s, e.Seed, e.Shard, e.Faults),
-		reached:     states{},
-		timesSeen:   map[string]int{},
-		cleanups:    map[string]history.Cleanup{},
+	covered, err := readCoverage(e.Coverage)
+	if err != nil {
+		return nil, err
 	}
-	x.runner = harness.Runner{
+	x := &explorer{
+		Exploration:  e,
+		space:        s,
+		generator:    newGenerator(s, covered, e.Seed, e.Shard, e.Faults),
+		reached:      newCoverage(),
+		covered:      covered,
+		statesBefore: len(covered.States),
+		timesSeen:    map[string]int{},
+	}
+	x.pool = worker.NewPool(e.Parallel, harness.Runner{
 		Runtime:    e.Runtime,
 		Seed:       e.Seed,
 		Progress:   progress,
 		AllowKnown: e.AllowKnown,
 		Testbed:    e.Testbed,
-		Cleaned:    func(dir string, cleanup history.Cleanup) { x.cleanups[filepath.Base(dir)] = cleanup },
-	}
+	})
 	return x, nil
 }
 
-// explore runs at least one schedule, whatever the budget.
-func (x *explorer) explore(ctx context.Context) error {
-	defer x.runner.Close()
-	x.started = time.Now()
-	for number := x.Shard; ctx.Err() == nil; number += x.Shards {
-		verdict, err := x.runNext(ctx, fmt.Sprintf("schedule-%d", number))
-		if err != nil {
-			return err
-		}
-		if (x.FailFast && verdict == checker.Fail) || time.Since(x.started) >= x.Budget {
-			break
-		}
-	}
-	return nil
+// savedSchedule is a schedule that is ready to run.
+type savedSchedule struct {
+	plan     schedule
+	scenario *scenario.Scenario
+	file     string
+	slot     harness.Slot
 }
 
 // runNext saves, runs and judges the next schedule. An error ends the search.
-func (x *explorer) runNext(ctx context.Context, name string) (checker.Verdict, error) {
+func (x *explorer) runNext(ctx context.Context, w *worker.Worker) (more bool, err error) {
+	next, err := x.nextSchedule()
+	if next == nil {
+		return false, err
+	}
+	elapsed := time.Since(x.started).Round(time.Second)
+	w.Progress.Note(fmt.Sprintf("== %s: %s (%s of %s)", next.slot.Name, next.plan.workload, elapsed, x.Budget))
+	entries, runErr := w.RunAndJudge(ctx, next.scenario, []harness.Slot{next.slot})
+	if len(entries) == 0 {
+		return false, runErr
+	}
+	if len(entries[0].Anomalies) > 0 {
+		// Even an allowed anomaly may leave something behind, such as an open transaction.
+		w.Close()
+	}
+	return true, errors.Join(runErr, x.record(next, entries[0], w.Progress))
+}
+
+// nextSchedule returns nil when the search is over. There is at least one schedule, whatever the budget.
+func (x *explorer) nextSchedule() (*savedSchedule, error) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	spent := x.generator.generated > 0 && time.Since(x.started) >= x.Budget
+	if spent || x.FailFast && x.foundFailure {
+		return nil, nil
+	}
+	name := fmt.Sprintf("schedule-%d", x.Shard+x.generator.generated*x.Shards)
 	plan, varied := x.generator.next()
 	s, err := x.space.scenario(plan, name, describe(plan, varied), x.Seed)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	dir := filepath.Join(x.Out, name)
-	if err := suite.Vacant(dir); err != nil {
-		return "", err
+	slot := harness.Slot{Name: name, Dir: filepath.Join(x.Out, name)}
+	if err := suite.Vacant(slot.Dir); err != nil {
+		return nil, err
 	}
 	file := filepath.Join(x.Out, schedulesDir, name+".yaml")
 	if err := os.WriteFile(file, s.Text, 0o644); err != nil {
-		return "", err
+		return nil, err
 	}
+	return &savedSchedule{plan, s, file, slot}, nil
+}
 
-	elapsed := time.Since(x.started).Round(time.Second)
-	x.runner.Progress.Note(fmt.Sprintf("== %s: %s (%s of %s)", name, plan.workload, elapsed, x.Budget))
-	saveErr := x.runner.Run(ctx, s, []harness.Slot{{Name: name, Dir: dir}})
-	entry, run, err := x.judge(ctx, plan, dir, saveErr)
-	if err != nil {
-		return "", err
-	}
-	entry.Schedule = file
-	var removeErr error
-	if !x.worthKeeping(entry) {
-		entry.Forget()
-		removeErr = os.RemoveAll(dir)
-	}
+// record adds a judged run to the search, and credits its schedule with the new states that it reached.
+func (x *explorer) record(ran *savedSchedule, entry reports.Entry, progress harness.Progress) error {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	entry.Schedule = ran.file
+	x.foundFailure = x.foundFailure || entry.Verdict == checker.Fail
 	x.entries = append(x.entries, entry)
-	if saveErr != nil {
-		return "", saveErr
+	h, err := history.Open(ran.slot.Dir)
+	if err != nil {
+		return err
 	}
-	return entry.Verdict, errors.Join(removeErr, x.prepareForNext(s, run, entry))
+	planned := x.space.build(ran.plan).combinations
+	x.reached.add(h, planned)
+	newStates := x.covered.add(h, planned)
+	x.generator.credit(ran.plan, newStates)
+	counted := text.Counted(newStates, "new state")
+	progress.Note(fmt.Sprintf("%s; %s, %d in all", entry.Headline(), counted, len(x.covered.States)))
+	err = h.Close()
+	if !x.worthKeeping(entry) {
+		x.entries[len(x.entries)-1].Forget()
+		err = errors.Join(err, os.RemoveAll(ran.slot.Dir))
+	}
+	return errors.Join(err, x.saveCoverage(), x.prepareForNext(ran.scenario, h.Run, entry))
+}
+
+func (x *explorer) saveCoverage() error {
+	if x.Coverage == "" {
+		return nil
+	}
+	return errors.Join(os.MkdirAll(filepath.Dir(x.Coverage), 0o755), x.covered.save(x.Coverage))
 }
 
 func describe(plan schedule, varied bool) string {
@@ -173,25 +224,6 @@ func describe(plan schedule, varied bool) string {
 		return fmt.Sprintf("A variation on a schedule over the %s workload that reached new states.", plan.workload)
 	}
 	return fmt.Sprintf("A random schedule over the %s workload.", plan.workload)
-}
-
-// judge checks a run, and credits its schedule with the new states that it reached.
-func (x *explorer) judge(
-	ctx context.Context, plan schedule, dir string, saveErr error,
-) (reports.Entry, *history.Run, error) {
-	h, err := rundir.Open(dir, saveErr)
-	if err != nil {
-		return reports.Entry{}, nil, err
-	}
-	entry, judgeErr := reports.Judge(context.WithoutCancel(ctx), h)
-	newStates := x.reached.add(h)
-	if err := errors.Join(judgeErr, h.Close()); err != nil {
-		return reports.Entry{}, nil, err
-	}
-	x.generator.credit(plan, newStates)
-	counted := text.Counted(newStates, "new state")
-	x.runner.Progress.Note(fmt.Sprintf("%s; %s, %d in all", entry.Headline(), counted, len(x.reached)))
-	return entry, h.Run, nil
 }
 
 // worthKeeping is true of the first few runs that show each thing, and of no pass without an anomaly.
@@ -209,10 +241,6 @@ func anomaliesOf(entry reports.Entry) []string {
 
 // prepareForNext acts on what a run showed. It returns an error if later schedules would be of no use.
 func (x *explorer) prepareForNext(s *scenario.Scenario, run *history.Run, entry reports.Entry) error {
-	if len(entry.Anomalies) > 0 {
-		// What an anomaly left behind, such as an open transaction, must not be blamed on the next schedule.
-		x.runner.Close()
-	}
 	if entry.Verdict == checker.Skipped {
 		return x.doWithout(s, run)
 	}
@@ -227,7 +255,9 @@ func (x *explorer) prepareForNext(s *scenario.Scenario, run *history.Run, entry 
 func (x *explorer) doWithout(s *scenario.Scenario, skipped *history.Run) error {
 	for _, facility := range s.Facilities() {
 		if facility.Name == skipped.MissingFacility {
-			x.space.missingFacilities = append(x.space.missingFacilities, facility)
+			if !slices.Contains(x.space.missingFacilities, facility) {
+				x.space.missingFacilities = append(x.space.missingFacilities, facility)
+			}
 			return nil
 		}
 	}
@@ -235,23 +265,33 @@ func (x *explorer) doWithout(s *scenario.Scenario, skipped *history.Run) error {
 	if workload == x.space.workloads[0] || skipped.SkippedCode == reason.NoRuntime || skipped.Kafka == "" {
 		return errors.New("its schedules cannot run")
 	}
-	x.generator.dropWorkload(workload, skipped.Skipped)
+	if slices.Contains(x.space.workloads, workload) { // Another worker may have dropped it meanwhile.
+		x.generator.dropWorkload(workload, skipped.Skipped)
+	}
 	return nil
 }
 
 // result takes why the search ended before its budget did, or nil.
 func (x *explorer) result(cutShort error) reports.Result {
 	for i, entry := range x.entries {
-		x.entries[i].SetCleanup(x.cleanups[entry.Name])
+		x.entries[i].SetCleanup(x.pool.Cleanup(filepath.Join(x.Out, entry.Name)))
 	}
 	summary := reports.Exploration{
-		States:    len(x.reached),
-		Schedules: len(x.entries),
-		Seconds:   time.Since(x.started).Round(time.Second).Seconds(),
-		Seed:      x.Seed,
-		Covers:    []int{x.Shard},
-		Shards:    x.Shards,
-		Limits:    x.space.limits(),
+		States:     len(x.reached.States),
+		FaultPairs: len(x.reached.Pairs),
+		Moments:    len(x.reached.Moments),
+		Schedules:  len(x.entries),
+		Seconds:    time.Since(x.started).Round(time.Second).Seconds(),
+		Seed:       x.Seed,
+		Covers:     []int{x.Shard},
+		Shards:     x.Shards,
+		Limits:     x.space.limits(),
+	}
+	if x.Coverage != "" {
+		summary.Coverage = &reports.Coverage{
+			States: len(x.covered.States), NewStates: len(x.covered.States) - x.statesBefore,
+			FaultPairs: len(x.covered.Pairs), Moments: len(x.covered.Moments),
+		}
 	}
 	if cutShort != nil {
 		summary.CutShort = cutShort.Error()

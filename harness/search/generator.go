@@ -12,11 +12,15 @@ const (
 	freshFirst = 8
 	// maxEpisodeSeeds bounds how far variations may lengthen an episode.
 	maxEpisodeSeeds = 5
+	// candidates is how many episodes are drawn for each that is used. More would drown out the faults' weights.
+	candidates = 4
 )
 
-// generator makes schedules. Fresh ones depend on the seed alone. Variations also depend on what earlier ones reached.
+// generator makes schedules. Fresh ones depend on the seed and on what has been tried. Variations also depend on what
+// earlier ones reached.
 type generator struct {
-	space *space
+	space   *space
+	covered *coverage
 	// faultsEach is how many faults each schedule has, or zero for a few.
 	faultsEach     int
 	fresh, varying *rand.Rand
@@ -34,9 +38,10 @@ type parent struct {
 	weight int
 }
 
-func newGenerator(s *space, seed int64, shard, faultsEach int) *generator {
+func newGenerator(s *space, covered *coverage, seed int64, shard, faultsEach int) *generator {
 	return &generator{
 		space:         s,
+		covered:       covered,
 		faultsEach:    faultsEach,
 		fresh:         rand.New(rand.NewPCG(uint64(seed), uint64(2*shard))),
 		varying:       rand.New(rand.NewPCG(uint64(seed), uint64(2*shard+1))),
@@ -63,14 +68,26 @@ func (g *generator) next() (plan schedule, varied bool) {
 	return plan, false
 }
 
+// drawEpisode draws several, and keeps the one with the most that has not been tried.
 func (g *generator) drawEpisode(workload string, maxFaults int) episode {
 	var e episode
 	if maxFaults > 1 {
 		e.opener = g.drawOpener(workload)
 	}
 	size := min(maxFaults, 2+g.fresh.IntN(3))
-	for e.faults() < size {
-		e.seeds = append(e.seeds, g.fresh.Uint64())
+	var best []combination
+	for i := range candidates {
+		candidate := episode{opener: e.opener}
+		for candidate.faults() < size {
+			candidate.seeds = append(candidate.seeds, g.fresh.Uint64())
+		}
+		aimedAt := g.space.build(schedule{workload: workload, episodes: []episode{candidate}}).combinations
+		if i == 0 || g.covered.interest(aimedAt) > g.covered.interest(best) {
+			e, best = candidate, aimedAt
+		}
+	}
+	for _, combination := range best {
+		g.covered.Tried[combination.String()]++
 	}
 	return e
 }

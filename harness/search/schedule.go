@@ -43,7 +43,7 @@ func (e episode) faults() int {
 
 // scenario builds the schedule. The result's Text is a file that holds every flag which a file can hold.
 func (s *space) scenario(plan schedule, name, description string, seed int64) (*scenario.Scenario, error) {
-	draft, err := s.file(s.workloadOf(plan), s.stepsOf(plan)).parse(name, s.overrides)
+	draft, err := s.file(s.workloadOf(plan), s.build(plan).steps).parse(name, s.overrides)
 	if err != nil {
 		return nil, err
 	}
@@ -55,12 +55,12 @@ func (s *space) scenario(plan schedule, name, description string, seed int64) (*
 	return scenario.Parse(name, outline.Text(), s.overrides)
 }
 
-func (s *space) stepsOf(plan schedule) []step {
+func (s *space) build(plan schedule) *builder {
 	b := &builder{space: s, workload: plan.workload}
 	for _, e := range plan.episodes {
 		b.addEpisode(e)
 	}
-	return b.steps
+	return b
 }
 
 func (s *space) workloadOf(plan schedule) workloadKeys {

@@ -2,6 +2,7 @@ package search
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -133,6 +134,8 @@ func worstEpisode(t *testing.T, e Exploration) (worst int) {
 			died, lost = died+1, true
 		case step.Fault == "rack-outage" && targets == "rack:a":
 			died += 2
+		case step.Fault == "failpoint" && !strings.Contains(fmt.Sprint(step.Settings), " stall "):
+			died++
 		case slices.Contains([]string{"kill", "bounce", "disk-full", "disk-error", "rack-outage"}, step.Fault):
 			died++
 		}
@@ -149,7 +152,7 @@ func manySteps(t *testing.T, e Exploration) (steps []step) {
 	for range 300 {
 		plan, _ := g.next()
 		g.credit(plan, 1)
-		steps = append(steps, g.space.stepsOf(plan)...)
+		steps = append(steps, g.space.build(plan).steps...)
 	}
 	return steps
 }

@@ -265,6 +265,7 @@ func (k *shrinker) measure(ctx context.Context, best candidate, shrunk *reports.
 	var entries []reports.Entry
 	for shrunk.Runs < k.Repeat && ctx.Err() == nil {
 		shrunk.Runs++
+		k.runner.Close() // The rate must hold on a new cluster, which is what the scenario's reader will have.
 		k.runner.Progress.Note(fmt.Sprintf("== measuring the rate: run %d of %d", shrunk.Runs, k.Repeat))
 		judged, err := k.run(ctx, best, fmt.Sprintf("shrunk-%d", shrunk.Runs))
 		if err != nil {

@@ -96,7 +96,13 @@ func (s *space) file(workload workloadKeys, steps []step) scenarioFile {
 // setup describes the space to the faults' traits.
 func (s *space) setup(workload string, earlierFaults int) trait.Setup {
 	spec := workloads.Spec{Kind: workload}
+	var version string
+	if s.versionIsKnown() {
+		version = s.kafka.Release()
+	}
 	return trait.Setup{
+		Kafka:          version,
+		RollsSegments:  workload == workloads.Keyed,
 		Cluster:        s.cluster,
 		Replication:    s.topic.Replication,
 		Flushes:        s.flushesEveryWrite(),

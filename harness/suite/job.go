@@ -1,18 +1,14 @@
 package suite
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
+	"sync/atomic"
 
-	"github.com/ackproof/ackproof/broker"
 	"github.com/ackproof/ackproof/harness"
+	"github.com/ackproof/ackproof/harness/internal/worker"
 	"github.com/ackproof/ackproof/harness/scenario"
-	"github.com/ackproof/ackproof/history"
-	"github.com/ackproof/ackproof/internal/rundir"
 	"github.com/ackproof/ackproof/internal/testbed"
 	"github.com/ackproof/ackproof/reports"
 )
@@ -30,6 +26,8 @@ type Job struct {
 	Shard, Shards int
 	Repeat        int
 	Strict        bool
+	// Parallel is how many labs run at once. Zero is one.
+	Parallel int
 	// Seed is the seed of the first repeat. Each later repeat adds one to it.
 	Seed int64
 	Out  string
@@ -52,90 +50,64 @@ func (j Job) Run(ctx context.Context, progress harness.Progress) (reports.Result
 	if err := MakeRoom(j.Out, nil, dirs, progress); err != nil {
 		return reports.Result{}, err
 	}
-	cleanups := map[string]history.Cleanup{}
-	runner := &harness.Runner{
+	pool := worker.NewPool(min(j.Parallel, len(runs)), harness.Runner{
 		Runtime:    j.Runtime,
 		Progress:   progress,
 		AllowKnown: j.AllowKnown,
 		Operator:   j.Operator,
 		Testbed:    j.Testbed,
-		Cleaned:    func(dir string, cleanup history.Cleanup) { cleanups[dir] = cleanup },
+	})
+	for _, s := range j.Scenarios {
+		pool.WarnIfOverloaded(s.Cluster)
 	}
-	entries, err := j.runAll(ctx, runner, runs)
-	if err != nil {
-		if slices.Contains(slices.Collect(maps.Values(cleanups)), history.CleanupUnverified) {
-			err = errors.Join(err, broker.ErrLeftovers)
-		}
-		return reports.Result{}, err
+	entries, err := j.runAll(ctx, pool, runs)
+	switch {
+	case err != nil && entries == nil:
+		return reports.Result{}, errors.Join(err, pool.Leftovers())
+	case err != nil: // The reports list the other runs as missing.
+		progress.Note("the job cannot go on: " + err.Error())
 	}
 	for i, entry := range entries {
-		entries[i].SetCleanup(cleanups[entry.Dir])
+		entries[i].SetCleanup(pool.Cleanup(entry.Dir))
 	}
 	return reports.MergeShard(entries, names), nil
 }
 
-// runAll runs the scenarios in turn, and removes the last cluster. It returns an error only if it has no entry.
-// Otherwise it returns the entries so far, and the reports list the other runs as missing.
-func (j Job) runAll(ctx context.Context, runner *harness.Runner, runs []plannedRun) ([]reports.Entry, error) {
-	defer runner.Close()
-	var entries []reports.Entry
-	for i, run := range runs {
-		if ctx.Err() != nil {
-			break
+// runAll gives each run to the next free worker. It returns the entries in the order of the plan, even with an error.
+func (j Job) runAll(ctx context.Context, pool *worker.Pool, runs []plannedRun) ([]reports.Entry, error) {
+	judged := make([][]reports.Entry, len(runs))
+	var taken atomic.Int64
+	err := pool.Run(ctx, func(w *worker.Worker) (more bool, err error) {
+		i := int(taken.Add(1)) - 1
+		if i >= len(runs) {
+			return false, nil
 		}
 		if len(runs) > 1 {
-			runner.Progress.Note(fmt.Sprintf("== %s (%d of %d)", run.scenario.Name, i+1, len(runs)))
+			w.Progress.Note(fmt.Sprintf("== %s (%d of %d)", runs[i].scenario.Name, i+1, len(runs)))
 		}
-		judged, err := j.runOne(ctx, runner, run)
-		entries = append(entries, judged...)
+		judged[i], err = j.runOne(ctx, w, runs[i])
 		if len(runs) > 1 {
-			for _, entry := range judged {
-				runner.Progress.Note(entry.Headline())
+			for _, entry := range judged[i] {
+				w.Progress.Note(entry.Headline())
 			}
 		}
-		if err != nil && entries == nil {
-			return nil, err
-		}
-		if err != nil {
-			runner.Progress.Note("the job cannot go on: " + err.Error())
-			break
-		}
+		return true, err
+	})
+	var entries []reports.Entry
+	for _, ofOneRun := range judged {
+		entries = append(entries, ofOneRun...)
 	}
-	return entries, nil
+	return entries, err
 }
 
 // runOne returns an entry for each case that could be judged, even with an error.
-func (j Job) runOne(ctx context.Context, runner *harness.Runner, run plannedRun) ([]reports.Entry, error) {
+func (j Job) runOne(ctx context.Context, w *worker.Worker, run plannedRun) ([]reports.Entry, error) {
 	if run.needsNewCluster {
-		runner.Close()
+		w.Close()
 	}
-	runner.Seed = j.Seed + int64(run.repeat)
-	var saveErr error
+	w.Seed = j.Seed + int64(run.repeat)
 	if why := j.Unfit[run.scenario]; why != "" {
-		saveErr = runner.Skip(run.scenario, run.slots, why)
-	} else {
-		saveErr = runner.Run(ctx, run.scenario, run.slots)
+		return w.Judge(ctx, run.slots, w.Skip(run.scenario, run.slots, why))
 	}
-	runner.Progress.Doing("checking the history", nil)
-	return judgeSlots(context.WithoutCancel(ctx), run.slots, saveErr)
-}
-
-// judgeSlots judges the run directory of each case. It goes on past one that does not open, since another may
-// show a loss.
-func judgeSlots(ctx context.Context, slots []harness.Slot, saveErr error) ([]reports.Entry, error) {
-	var entries []reports.Entry
-	firstErr := saveErr
-	for _, slot := range slots {
-		h, err := rundir.Open(slot.Dir, saveErr)
-		if err != nil {
-			firstErr = cmp.Or(firstErr, err)
-			continue
-		}
-		entry, err := reports.Judge(ctx, h)
-		if err == nil {
-			entries = append(entries, entry)
-		}
-		firstErr = cmp.Or(firstErr, err, h.Close())
-	}
-	return entries, firstErr
+	return w.RunAndJudge(ctx, run.scenario, run.slots)
 }

@@ -30,7 +30,9 @@ var (
 )
 
 // Names lists the suites.
-func Names() []string { return []string{"core", "controls", "nightly", "all"} }
+func Names() []string {
+	return []string{"core", "controls", "nightly", "all", "failpoints", "regressions"}
+}
 
 // MatrixFaults are the scenarios whose steps the matrix takes by default.
 func MatrixFaults() []string {
@@ -53,6 +55,10 @@ func Members(suite string) ([]string, error) {
 		return controlsAndTwins, nil
 	case "nightly":
 		return slices.Clone(nightly), nil
+	case "failpoints":
+		return scenario.Failpoints(), nil
+	case "regressions":
+		return scenario.Regressions(), nil
 	case "all":
 		var all []string
 		for _, name := range slices.Concat(nightly, controlsAndTwins, scenario.Builtins()) {
@@ -69,7 +75,7 @@ func Members(suite string) ([]string, error) {
 // WithApplication is Members for a job whose workload is the user's own application.
 func WithApplication(suite string) ([]string, error) {
 	members, err := Members(suite)
-	if suite == "controls" || err != nil {
+	if slices.Contains([]string{"controls", "failpoints", "regressions"}, suite) || err != nil {
 		return members, err
 	}
 	return slices.Concat(members, onApplication), nil

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/failpoint"
 )
 
 // Lab is what only a lab's cluster can do. A method that returns a sentence says what it saw.
@@ -28,6 +29,9 @@ type Lab interface {
 	// Offloaded returns the offsets of a partition that its leader has only in the remote store: from start, below end.
 	Offloaded(ctx context.Context, p history.Partition) (start, end int64, err error)
 
+	// Arm puts a rule in force on a node, running or not, and gives it its ID. Disarm it even if there is an error.
+	Arm(ctx context.Context, node int32, rule failpoint.Rule) (Failpoint, error)
+
 	// Phase is how far a node has come in a migration from ZooKeeper.
 	Phase(node int32) Phase
 	// SetPhase chooses what a node starts as next, or that it does not run. Kafka must be down.
@@ -40,6 +44,13 @@ type Lab interface {
 	AddMetadata(ctx context.Context, name string) error
 	// Metadata lists the dynamic settings, quotas, SCRAM users and ACLs that a broker knows, one on each line.
 	Metadata(ctx context.Context, broker int32) ([]string, error)
+}
+
+// Failpoint is a rule that is armed on one node.
+type Failpoint interface {
+	Fired() bool
+	// Disarm also starts Kafka again, if the rule has ended it.
+	Disarm(ctx context.Context) error
 }
 
 // LogDir is one log directory of a broker.

@@ -95,7 +95,7 @@ func (o engineObject) doubts(findErr error) []string {
 	case o.State.Running && !errors.Is(findErr, errNoKafka):
 		return []string{fmt.Sprintf("The container %s cannot be identified: %v.", o.name(), findErr)}
 	case !o.State.Running && o.State.ExitCode >= firstSignalCode:
-		return []string{fmt.Sprintf("The container %[1]s is stopped; run `docker start %[1]s`, or remove it.", o.name())}
+		return []string{fmt.Sprintf("The container %[1]s is stopped; run `docker start %[1]s` or remove it.", o.name())}
 	}
 	return nil
 }

@@ -28,7 +28,8 @@ func TestParseProcess(t *testing.T) {
 	}
 
 	for start, works := range map[string]bool{
-		"pid=7\nparent=tini\n": true, "pid=7\nparent=\n": true, "pid=1\nparent=\n": false, "pid=7\nparent=supervisord\n": false,
+		"pid=7\nparent=tini\n": true, "pid=7\nparent=\n": true,
+		"pid=1\nparent=\n": false, "pid=7\nparent=supervisord\n": false,
 	} {
 		if found, err := parseProcess(start + files); err != nil || signalsWork(&Node{process: found}) != works {
 			t.Errorf("%q: got %+v, %v", start, found, err)
@@ -51,7 +52,8 @@ func TestOnlyTheInnermostMountDecidesWhetherDataPersists(t *testing.T) {
 			{"name": "sidecar", "volumeMounts": [{"name": "disk", "mountPath": "/logs"}]}],
 		"volumes": [{"name": "disk", "persistentVolumeClaim": {}}, {"name": "scratch", "emptyDir": {}}]}}`)
 	for dir, want := range map[string]bool{
-		"/data": true, "/data/kafka": true, "/data/tmp2": true, "/data/tmp/kafka": false, "/data2": false, "/logs": false,
+		"/data": true, "/data/kafka": true, "/data/tmp2": true,
+		"/data/tmp/kafka": false, "/data2": false, "/logs": false,
 	} {
 		if p.persists("kafka", dir) != want {
 			t.Errorf("%s: want %t", dir, want)

@@ -56,7 +56,8 @@ func (k *Kubernetes) Find(ctx context.Context) (nodes []*Node, unread []string, 
 		case errors.Is(err, errNoKafka):
 			return ""
 		case err != nil:
-			return fmt.Sprintf("The pod %s cannot be identified: %v. The drill needs get on pods and create on pods/exec; "+
+			return fmt.Sprintf("The pod %s cannot be identified: %v. "+
+				"The drill needs get on pods and create on pods/exec; "+
 				"if it runs no Kafka, leave it out of --selector.", object.Metadata.Name, err)
 		}
 		mu.Lock()

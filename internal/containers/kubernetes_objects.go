@@ -138,7 +138,8 @@ func (p podObject) whyUnfit(n *Node) string {
 	}
 	for _, dir := range n.dirs {
 		if !p.persists(n.container.(*pod).container, dir) {
-			return fmt.Sprintf("The pod %s keeps %s on no persistent volume, so a restart would lose its data.", n.Name, dir)
+			return fmt.Sprintf("The pod %s keeps %s on no persistent volume, so a restart would lose its data.",
+				n.Name, dir)
 		}
 	}
 	return ""

@@ -49,7 +49,7 @@ type Need struct {
 type container interface {
 	// shell is a command that runs its further arguments in the container, with their standard input.
 	shell() []string
-	// startHelper starts helperScript as root, with NET_ADMIN, in the container's network. It returns the helper's shell.
+	// startHelper starts helperScript as root, with NET_ADMIN, in the container's network. It returns its shell.
 	startHelper(ctx context.Context) ([]string, error)
 	// helperRuns says whether any drill's helper still runs beside the container.
 	helperRuns(ctx context.Context) (bool, error)
@@ -220,7 +220,8 @@ func (n *Node) Close() {
 	n.votes = nil
 }
 
-// Heal removes the rules of a helper that was killed, and waits until Kafka runs and no helper does. It says what it saw.
+// Heal removes the rules of a helper that was killed, and waits until Kafka runs and no helper does.
+// It says what it saw.
 func (n *Node) Heal(ctx context.Context) (string, error) {
 	n.Close()
 	err := n.awaitAlone(ctx)

@@ -178,8 +178,8 @@ func (p *pod) kill(ctx context.Context, n *Node, details backend.KillDetails) (s
 	return "got SIGKILL, and its container ended; Kubernetes starts that again by itself", err
 }
 
-// cutOffAndDelete isolates the pod first, because even a forced delete sends SIGTERM, and Kafka would then hand over its
-// partitions in good order. The rules go with the pod.
+// cutOffAndDelete isolates the pod first, because even a forced delete sends SIGTERM, and Kafka would then hand over
+// its partitions in good order. The rules go with the pod.
 func (p *pod) cutOffAndDelete(ctx context.Context, n *Node, isolation []wire.Rule) (string, error) {
 	if err := n.ApplyFault(ctx, wire.Fault{Rules: isolation}); err != nil {
 		return "", err
@@ -197,7 +197,7 @@ func (p *pod) cutOffAndDelete(ctx context.Context, n *Node, isolation []wire.Rul
 	defer n.closeAgent()
 	select {
 	case <-n.agent.Alive.Done():
-		return "was cut off and deleted by force, and its containers ended; Kubernetes starts the pod again at once", nil
+		return "was cut off and deleted by force, and its containers ended; Kubernetes starts it again at once", nil
 	case <-time.After(stopTimeout):
 		return "", errors.New("it was deleted, but its containers still run")
 	}

@@ -33,7 +33,8 @@ type process struct {
 // findScript needs only a POSIX shell and the tools that Kafka's own start script uses. With a shared PID namespace,
 // it passes over the processes of other containers.
 const findScript = `for p in /proc/[0-9]*; do
-  tr '\0' '\n' <$p/cmdline 2>/dev/null | grep -qx -e kafka.Kafka -e io.confluent.support.metrics.SupportedKafka || continue
+  tr '\0' '\n' <$p/cmdline 2>/dev/null |
+    grep -qx -e kafka.Kafka -e io.confluent.support.metrics.SupportedKafka || continue
   [ "$(readlink $p/ns/mnt)" = "$(readlink /proc/self/ns/mnt)" ] || continue
   echo "pid=${p#/proc/}"
   parent=$(sed -n 's/^PPid:[^0-9]*//p' $p/status)

@@ -25,7 +25,7 @@ type service struct {
 	id string
 	// seen is the container as it was last read.
 	seen atomic.Pointer[engineObject]
-	// restarter has stopped the container, and starts it again when release is closed. It is nil while the container runs.
+	// restarter has stopped the container, and starts it again when release is closed. Otherwise it is nil.
 	restarter *exec.Cmd
 	release   io.Closer
 	stderr    *wire.Stderr
@@ -79,8 +79,8 @@ func (s *service) kill(ctx context.Context, _ *Node, details backend.KillDetails
 	return s.end(ctx, details.Rest, "kill")
 }
 
-// restarterScript takes the container, the seconds for which it must stay down, and the arguments with which docker ends
-// it. It starts the container again when its input closes, which it also does if the drill dies.
+// restarterScript takes the container, the seconds for which it must stay down, and the arguments with which docker
+// ends it. It starts the container again when its input closes, which it also does if the drill dies.
 const restarterScript = `trap '' PIPE; rest=$1; shift
 docker "$@" "$0" >/dev/null && docker wait "$0" >/dev/null; echo
 sleep "$rest"; read -r _; exec docker start "$0" >/dev/null`

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/backend"
+	"github.com/ackproof/ackproof/internal/failpoint"
 )
 
 // features is the fake's backend.Lab. Each action is logged under the name that its method's comment gives.
@@ -82,6 +83,23 @@ func (f *features) Offloaded(_ context.Context, p history.Partition) (start, end
 	}
 	return 0, int64(len(f.partitions[p].records) / 2), nil
 }
+
+// Arm logs "arm". The rule fires at once if every write reaches its point, and otherwise never.
+func (f *features) Arm(_ context.Context, node int32, rule failpoint.Rule) (backend.Failpoint, error) {
+	name := f.node(node).Name
+	return armedRule{f.Cluster, name, rule}, f.do("arm", name, rule.Point.Name, string(rule.Action))
+}
+
+type armedRule struct {
+	cluster *Cluster
+	node    string
+	rule    failpoint.Rule
+}
+
+func (r armedRule) Fired() bool { return r.rule.Point.Cause == failpoint.Writes }
+
+// Disarm logs "disarm".
+func (r armedRule) Disarm(context.Context) error { return r.cluster.do("disarm", r.node) }
 
 func (f *features) Phase(node int32) backend.Phase {
 	f.mu.Lock()

@@ -74,6 +74,7 @@ const (
 	Refused        Code = "refused"
 	NotMeasured    Code = "not-measured"
 	ChangeNotTried Code = "change-not-tried"
+	NotReproduced  Code = "not-reproduced"
 
 	CleanupUnverified Code = "cleanup-unverified"
 	SearchCutShort    Code = "search-cut-short"

@@ -22,10 +22,14 @@ type Search struct {
 // Setup is what a schedule will run on.
 type Setup struct {
 	Cluster broker.Spec
+	// Kafka is the version, or empty if that is not yet known.
+	Kafka string
 	// Replication is the replication factor of the workload's topic.
 	Replication int
 	// Flushes is set if every write is on disk when it is acknowledged.
 	Flushes bool
+	// RollsSegments is set if the workload's topic starts a new segment every few seconds.
+	RollsSegments bool
 	// HasGroup is set if the workload has a consumer group, and CommitsOffsets if that sends OffsetCommit requests.
 	HasGroup, CommitsOffsets bool
 	// Commits and Aborts say how the workload ends its transactions when nothing has gone wrong.

@@ -12,6 +12,8 @@ type Set struct {
 	Migrates bool
 	// ChangesPassword is set if the workload must log in with a new password afterwards.
 	ChangesPassword bool
+	// Fires is set if the fault takes hold only when Kafka reaches some point, which it may never do.
+	Fires bool
 	// OnApplication is set if the fault acts on the user's own application, and so needs one.
 	OnApplication bool
 	Drill         Drill

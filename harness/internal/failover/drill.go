@@ -62,7 +62,7 @@ type Sites struct {
 
 // Guard has the safety checks around the loss of an existing primary. Each may return hook.ErrStop.
 type Guard interface {
-	// BeforeLoss comes after the wait for the mirror, which may have taken many minutes. It may return hook.ErrSkip too.
+	// BeforeLoss comes after the wait for the mirror, which may take many minutes. It may return hook.ErrSkip too.
 	BeforeLoss(ctx context.Context, step site.Step) error
 	// AfterLoss returns once every topic of the primary has recovered.
 	AfterLoss(ctx context.Context) error

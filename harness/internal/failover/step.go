@@ -166,7 +166,8 @@ func (m *move) awaitNoticed(ctx context.Context, what, setting string, check fun
 				"there (%w)", what, m.topic, m.to.Name, m.MirrorTimeout, ErrNotMirrored, advice, err)
 		case waited > adviseAfter && !advised:
 			advised = true
-			m.Note("MirrorMaker looks for new " + setting + " every ten minutes by default. If none comes, " + advice + ".")
+			m.Note("MirrorMaker looks for new " + setting + " every ten minutes by default. " +
+				"If none comes, " + advice + ".")
 		}
 		if !clock.Sleep(ctx, askEvery) {
 			return context.Cause(ctx)

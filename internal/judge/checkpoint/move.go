@@ -168,7 +168,7 @@ func (m move) stranded() (ranges []Stranded) {
 type Lag struct {
 	Step     string
 	From, To float64
-	// Seconds has, for each of equal parts of that time, the greatest age of an acknowledged record that the copy lacked.
+	// Seconds has, for equal parts of that time, the greatest age of an acknowledged record that the copy lacked.
 	Seconds []float64
 }
 

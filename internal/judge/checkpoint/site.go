@@ -100,7 +100,8 @@ func (d drill) recoveryPoint(m move) Checkpoint {
 			m.Mirrored.Cluster, text.Counted(lacking.count, "record"), m.From.Cluster)
 	}
 	if c.Verdict == checker.OverBudget {
-		c.Fix = "Alert on the mirror's lag, and keep it below the objective. A mirror copies after the acknowledgement, " +
+		c.Fix = "Alert on the mirror's lag, and keep it below the objective. " +
+			"A mirror copies after the acknowledgement, " +
 			"so only a cluster that is stretched over both sites can promise zero."
 	}
 	return c
@@ -120,7 +121,8 @@ func (d drill) recoveryTime(m move) Checkpoint {
 		last = max(last, at)
 	}
 	c = c.timed(last - m.Stopped)
-	c.Cause = fmt.Sprintf("The clients moved after %s, and %s later the group had read a new write from every partition.",
+	c.Cause = fmt.Sprintf(
+		"The clients moved after %s, and %s later the group had read a new write from every partition.",
 		text.Seconds(Seconds(m.Moved-m.Stopped)), text.Seconds(Seconds(last-m.Moved)))
 	return c
 }

@@ -119,7 +119,8 @@ func (d drill) lossPeriod() string {
 // RecoveryTime gives the longest outage of any step (RTO) in words.
 func (d drill) RecoveryTime() string {
 	if d.AcrossSites() {
-		return d.worstOf(checkpoint.RecoveryTime, "the time until a write was acknowledged and read on the other cluster")
+		return d.worstOf(checkpoint.RecoveryTime,
+			"the time until a write was acknowledged and read on the other cluster")
 	}
 	var longest checkpoint.Checkpoint
 	var caveat string

@@ -88,7 +88,7 @@ func drillLimits(d *history.Drill) []string {
 
 func siteLimits(d *history.Drill) []string {
 	limits := []string{
-		"The decision to fail over, and changes to DNS or to applications: the drill's own clients moved by themselves.",
+		"The decision to fail over, and changes to DNS or applications: the drill's own clients moved by themselves.",
 		"The mirror's lag under your own load, and on other topics: the recovery point is that of a light load.",
 		"The worst moment for a group: it moved soon after its offsets were translated, " +
 			"and may otherwise read again as much more as the mirror's checkpoint and sync intervals hold.",

@@ -1,4 +1,4 @@
-package suite
+package worker
 
 import (
 	"errors"
@@ -31,14 +31,15 @@ func savedRun(t *testing.T, run history.Run, read ...history.Record) harness.Slo
 }
 
 func TestARunThatWasNotSavedWholeShowsItsLossAndCannotPass(t *testing.T) {
+	w := &Worker{Runner: harness.Runner{Progress: &notes{}}}
 	whole := savedRun(t, history.Run{}, history.Record{Value: 7})
-	entries, err := judgeSlots(t.Context(), []harness.Slot{whole}, nil)
+	entries, err := w.Judge(t.Context(), []harness.Slot{whole}, nil)
 	if err != nil || entries[0].Verdict != checker.Pass {
 		t.Fatalf("with space on the disk, got %+v, %v", entries, err)
 	}
 	absent := harness.Slot{Dir: filepath.Join(t.TempDir(), "absent")}
 	slots := []harness.Slot{absent, savedRun(t, history.Run{Skipped: "no Java"}), savedRun(t, history.Run{}), whole}
-	entries, err = judgeSlots(t.Context(), slots, syscall.ENOSPC)
+	entries, err = w.Judge(t.Context(), slots, syscall.ENOSPC)
 	if !errors.Is(err, syscall.ENOSPC) || len(entries) != 2 {
 		t.Fatalf("got %d entries, %v", len(entries), err)
 	}

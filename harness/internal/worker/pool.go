@@ -1,0 +1,93 @@
+package worker
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/ackproof/ackproof/broker"
+	"github.com/ackproof/ackproof/harness"
+	"github.com/ackproof/ackproof/harness/scenario"
+	"github.com/ackproof/ackproof/history"
+)
+
+// Pool is the workers of one job.
+type Pool struct {
+	workers  []*Worker
+	progress harness.Progress
+	warned   bool
+	// machine is shared by the runs, except that a timed run holds it alone.
+	machine sync.RWMutex
+
+	mu sync.Mutex
+	// cleanups says, by run directory, whether its cluster was seen to be gone.
+	cleanups map[string]history.Cleanup
+}
+
+// NewPool returns that many workers, and at least one. Each has a copy of the runner, which must not have been used.
+func NewPool(size int, runner harness.Runner) *Pool {
+	p := &Pool{progress: runner.Progress, cleanups: map[string]history.Cleanup{}}
+	runner.Cleaned = func(dir string, cleanup history.Cleanup) {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.cleanups[dir] = cleanup
+	}
+	for i := range max(size, 1) {
+		if size > 1 {
+			runner.Progress = labProgress{p.progress, fmt.Sprintf("lab %d: ", i+1)}
+		}
+		p.workers = append(p.workers, &Worker{runner, p})
+	}
+	return p
+}
+
+// Run has each worker call next until that returns false, ctx ends, or any call returns an error. A run that is under
+// way is finished first. Every cluster has been removed when Run returns.
+func (p *Pool) Run(ctx context.Context, next func(*Worker) (more bool, err error)) error {
+	group, ended := errgroup.WithContext(ctx)
+	for _, w := range p.workers {
+		group.Go(func() (err error) {
+			defer w.Close()
+			for more := true; more && err == nil && ended.Err() == nil; {
+				more, err = next(w)
+			}
+			return err
+		})
+	}
+	return group.Wait()
+}
+
+// takeTurn keeps other runs from distorting a scenario that measures speed, which is one with Kafka's own JVM flags.
+func (p *Pool) takeTurn(s *scenario.Scenario) (done func()) {
+	if s.Cluster.JVM != "quick" {
+		p.machine.Lock()
+		return p.machine.Unlock
+	}
+	p.machine.RLock()
+	return p.machine.RUnlock
+}
+
+// Cleanup says how the cluster of a run directory was removed. Call it after Run.
+func (p *Pool) Cleanup(dir string) history.Cleanup { return p.cleanups[dir] }
+
+// Leftovers returns broker.ErrLeftovers if the removal of any cluster was not verified. Call it after Run.
+func (p *Pool) Leftovers() error {
+	if slices.Contains(slices.Collect(maps.Values(p.cleanups)), history.CleanupUnverified) {
+		return broker.ErrLeftovers
+	}
+	return nil
+}
+
+// labProgress names the lab on each line, since the lines of all labs are mixed.
+type labProgress struct {
+	job    harness.Progress
+	prefix string
+}
+
+func (p labProgress) Doing(what string, status func() string) { p.job.Doing(p.prefix+what, status) }
+
+func (p labProgress) Note(line string) { p.job.Note(p.prefix + line) }
