@@ -66,7 +66,7 @@ func (x *index) describe(client history.Client) actor {
 // harnessActor is one of ackproof's own clients in a run with an application.
 func harnessActor() actor { return workloadActor(history.Workload{Acks: "all", Idempotence: true}) }
 
-func (x *index) writerOf(w *write) actor {
+func (x *index) writerOf(w write) actor {
 	if w.is(sentinel) && x.application() != nil {
 		return harnessActor()
 	}
@@ -77,7 +77,7 @@ func (x *index) writerOf(w *write) actor {
 }
 
 // actorBehind returns the client whose settings can explain a finding about a write.
-func (x *index) actorBehind(key findingKey, w *write, other history.Record) actor {
+func (x *index) actorBehind(key findingKey, w write, other history.Record) actor {
 	if key.group != "" || key.kind == Unprocessed {
 		return x.memberOf(key.group)
 	}

@@ -40,13 +40,13 @@ func (x *index) steps(log *partitionLog) iter.Seq[step] {
 		complete := log.complete()
 		number := -1
 		var position int64
-		for e, final := range merge(log.final, log.displaced) {
+		for e, final := range merge(&log.final, log.displaced) {
 			w := x.writes.at(e.write)
 			s := step{appendOp: operation(w, e.offset)}
 			sendMayBeElsewhere := w.is(mirrored) || (w.is(unsent) && x.partial)
 			s.read = final && complete && !sendMayBeElsewhere
-			s.appended = e.offset == w.offset && (final || w.is(ackedOffset)) &&
-				!w.is(unsent) && w.outcome != history.Refused && x.originOf(w).txn.committed()
+			s.appended = e.offset == w.offset() && (final || w.is(ackedOffset)) &&
+				!w.is(unsent) && !w.refused() && x.originOf(w).txn.committed()
 			if s.appended && (number < 0 || e.offset != position) {
 				number++
 				position = e.offset
@@ -68,15 +68,15 @@ func (x *index) steps(log *partitionLog) iter.Seq[step] {
 	}
 }
 
-func operation(w *write, position int64) appendOp {
+func operation(w write, position int64) appendOp {
 	op := appendOp{
-		Record:  history.Record{Offset: position, Value: w.value},
-		call:    min(int64(w.start), never),
+		Record:  history.Record{Offset: position, Value: w.value()},
+		call:    min(int64(w.start()), never),
 		ret:     never,
 		excused: w.is(excused),
 	}
 	if w.acked() {
-		op.ret = min(int64(w.end), never)
+		op.ret = min(int64(w.end()), never)
 	}
 	return op
 }

@@ -58,7 +58,7 @@ func (c *check) doubtUncommittedWork(tables map[string]workTable) {
 			continue
 		}
 		pending := 0
-		for _, e := range g.log.final {
+		for _, e := range g.log.final.all() {
 			if c.processed(tables[g.name], e.write) {
 				passedOver += pending
 				pending = 0

@@ -198,3 +198,44 @@ func TestCutExportNeverFails(t *testing.T) {
 		}
 	})
 }
+
+// Smaller histories never fill a page of the packed lists.
+func TestALossIsFoundInAHistoryThatIsPacked(t *testing.T) {
+	const sends = 140_000
+	dir := t.TempDir()
+	r, err := history.Create(dir, newScript().run)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var kept []history.Record
+	for i := range int64(sends) {
+		at := time.Duration(i) * time.Millisecond
+		value := i%3<<40 | i
+		r.Send(history.Send{
+			Client: i % 3, Partition: p0, Value: value, Start: at, End: at + 1, Outcome: history.Acked, Offset: i,
+			Txn: history.None,
+		})
+		if i != 70_000 {
+			kept = append(kept, history.Record{Offset: i, Value: value})
+		}
+	}
+	// The later half comes first, so that the packed read has to be sorted.
+	r.Final(history.Final{Partition: p0, Records: slices.Concat(kept[sends/2:], kept[:sends/2])})
+	r.FinalEnd(history.FinalEnd{Partition: p0, Count: sends - 1})
+	if err := r.Close(); err != nil {
+		t.Fatal(err)
+	}
+	h, err := history.Open(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer h.Close() //nolint:errcheck // It is only read.
+	got, err := Check(t.Context(), h)
+	if err != nil || len(got.Anomalies) != 1 || got.Count(LostWrite) != 1 || got.Linearizability.Checked != sends {
+		t.Fatalf("got %+v, %v", got, err)
+	}
+	lost := got.Anomalies[0].Evidence[0].Ranges[0]
+	if lost.FirstOffset != 70_000 || lost.FirstValue != 1<<40|70_000 || lost.FirstAck != 70*time.Second+1 {
+		t.Errorf("got %+v", lost)
+	}
+}

@@ -28,7 +28,7 @@ func (x *index) readsUncommitted(client int64) bool {
 }
 
 // knownCommitted says that a read-committed consumer may receive the write. It needs the final reads to be loaded.
-func (x *index) knownCommitted(w *write) bool { return w.is(inFinal) || x.originOf(w).txn.committed() }
+func (x *index) knownCommitted(w write) bool { return w.is(inFinal) || x.originOf(w).txn.committed() }
 
 // clientsMatchWorkload says that the workload's settings hold for its clients, so that they can explain anomalies.
 // A client that wrote only sentinels is the harness's own, and has its own settings.

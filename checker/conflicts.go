@@ -12,7 +12,7 @@ func (c *check) checkConflicts() {
 		}
 		holder := entry{write: noWrite}
 		reported := false
-		for e := range merge(log.final, others) {
+		for e := range merge(&log.final, others) {
 			if holder.write == noWrite || e.offset != holder.offset {
 				holder = e
 				reported = false

@@ -90,7 +90,7 @@ func (x *index) whyDropIsNotKnown(writes []writeID) string {
 		from := x.originOf(w)
 		log := from.log
 		switch {
-		case w.outcome == history.Refused || from.txn.aborted():
+		case w.refused() || from.txn.aborted():
 			// No reader can ever have this write.
 		case log.hang != nil || blocked(log.bounds):
 			return "an open transaction may hide a write whose outcome is unknown"

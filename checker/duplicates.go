@@ -15,7 +15,7 @@ func (c *check) checkDuplicates() {
 		reported := map[writeID]bool{}
 		for _, second := range c.sortedCopies(log) {
 			w := c.writes.at(second.write)
-			record := c.resends.firstValue(w.value)
+			record := c.resends.firstValue(w.value())
 			if reported[second.write] || counted[record] {
 				continue
 			}
@@ -23,7 +23,7 @@ func (c *check) checkDuplicates() {
 			if c.resends.writes[record] != nil {
 				counted[record] = true
 			}
-			c.report(findingKey{kind: Duplicate, log: log}, entry{w.offset, second.write}, c.record(second))
+			c.report(findingKey{kind: Duplicate, log: log}, entry{w.offset(), second.write}, c.record(second))
 		}
 	}
 }
@@ -41,14 +41,14 @@ func (c *check) findResentDuplicates() map[int64]bool {
 		counted[record] = true
 		first, second := c.writes.at(stored[0]), c.writes.at(stored[1])
 		log := c.originOf(first).log
-		other := history.Record{Offset: second.offset, Value: second.value}
+		other := history.Record{Offset: second.offset(), Value: second.value()}
 		if c.originOf(second).log != log {
 			other.Offset = history.None // It would be taken for an offset of this partition.
 		}
 		writer := c.writerOf(second)
 		writer.resent = true
 		key := findingKey{kind: Duplicate, log: log}
-		c.found.add(key, c.rangeOf(entry{first.offset, stored[0]}, other)).note(first.value, writer)
+		c.found.add(key, c.rangeOf(entry{first.offset(), stored[0]}, other)).note(first.value(), writer)
 	}
 	return counted
 }

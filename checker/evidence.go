@@ -31,7 +31,7 @@ func (c *check) report(key findingKey, e entry, other history.Record) *Evidence 
 	evidence := c.found.add(key, c.rangeOf(e, other))
 	if c.application() != nil {
 		w := c.writes.at(e.write)
-		evidence.note(w.value, c.actorBehind(key, w, other))
+		evidence.note(w.value(), c.actorBehind(key, w, other))
 	}
 	return evidence
 }
@@ -41,11 +41,11 @@ func (x *index) rangeOf(e entry, other history.Record) Range {
 	w := x.writes.at(e.write)
 	from := x.originOf(w)
 	r := rangeAt(e.offset, other)
-	r.FirstValue, r.LastValue = w.value, w.value
+	r.FirstValue, r.LastValue = w.value(), w.value()
 	if w.acked() {
 		r.Acked = true
 		r.Broker = from.broker
-		r.FirstAck, r.LastAck = w.end, w.end
+		r.FirstAck, r.LastAck = w.end(), w.end()
 	}
 	if from.txn != nil {
 		r.Txn = from.txn.id

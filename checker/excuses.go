@@ -44,7 +44,7 @@ func (c *check) excuseAbsences() {
 	}
 	for id, w := range c.writes.all() {
 		log := c.originOf(w).log
-		if ids, excusable := unplaced[log]; excusable && w.offset == history.None && !w.is(excused) {
+		if ids, excusable := unplaced[log]; excusable && w.offset() == history.None && !w.is(excused) {
 			unplaced[log] = append(ids, id)
 		}
 	}
@@ -59,7 +59,7 @@ func (c *check) excuseAbsences() {
 }
 
 // mustBePresent says that the write's absence would be an anomaly.
-func (x *index) mustBePresent(w *write) bool {
+func (x *index) mustBePresent(w write) bool {
 	return w.is(polled) || (w.acked() && x.originOf(w).txn.committed())
 }
 
@@ -74,12 +74,12 @@ func (c *check) newExcuser(log *partitionLog) *excuser {
 	}
 	x.deleted = x.logStart
 	x.gaps = max(0, log.lastOffset()-x.logStart) - log.probes
-	for i, e := range log.final {
-		if i == 0 || e.offset != log.final[i-1].offset {
+	for i, e := range log.final.all() {
+		if i == 0 || e.offset != log.final.offset(i-1) {
 			x.occupy(e.offset)
 		}
-		if w := c.writes.at(e.write); w.is(ackedOffset) && w.offset >= x.logStart {
-			x.firstKeptAck = min(x.firstKeptAck, w.end)
+		if w := c.writes.at(e.write); w.is(ackedOffset) && w.offset() >= x.logStart {
+			x.firstKeptAck = min(x.firstKeptAck, w.end())
 		}
 	}
 	for offset := range log.corrupt {
@@ -128,22 +128,22 @@ func (x *excuser) excuseByOffset() {
 			x.excuse(holder, &x.byCorruption)
 		case offset < x.logStart && x.expiredBy(holder, x.now) != "":
 			x.excuse(holder, &x.byRetention)
-			holder.marks |= expired
+			holder.mark(expired)
 		case offset < x.log.lastOffset() && x.compactable(id):
 			x.excuse(holder, &x.byCompaction)
-			holder.marks |= cleaned
+			holder.mark(cleaned)
 		}
 	}
 }
 
 // likelierHolder chooses between two writes that were given one offset. A write that needs an excuse gets the benefit
 // of the doubt. Of two that do, the later one overwrote the earlier.
-func (x *excuser) likelierHolder(w, other *write) bool {
-	needsExcuse := func(w *write) bool { return x.mustBePresent(w) && !w.is(inFinal) }
+func (x *excuser) likelierHolder(w, other write) bool {
+	needsExcuse := func(w write) bool { return x.mustBePresent(w) && !w.is(inFinal) }
 	if needsExcuse(w) != needsExcuse(other) {
 		return needsExcuse(w)
 	}
-	return w.end > other.end
+	return w.end() > other.end()
 }
 
 // excuseByCount shares the offsets that are left among the writes whose offset is not known.
@@ -151,11 +151,11 @@ func (x *excuser) likelierHolder(w, other *write) bool {
 func (x *excuser) excuseByCount(ids []writeID) {
 	slices.SortFunc(ids, func(first, second writeID) int {
 		a, b := x.writes.at(first), x.writes.at(second)
-		return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(a.value, b.value))
+		return cmp.Or(cmp.Compare(a.start(), b.start()), cmp.Compare(a.value(), b.value()))
 	})
 	for _, required := range []bool{true, false} {
 		for _, id := range ids {
-			if w := x.writes.at(id); x.mustBePresent(w) == required && w.outcome != history.Refused {
+			if w := x.writes.at(id); x.mustBePresent(w) == required && !w.refused() {
 				x.excuseUnplaced(id)
 			}
 		}
@@ -164,20 +164,20 @@ func (x *excuser) excuseByCount(ids []writeID) {
 
 func (x *excuser) excuseUnplaced(id writeID) {
 	w := x.writes.at(id)
-	mayBeDeleted := x.deleted > 0 && w.start <= x.firstKeptAck
+	mayBeDeleted := x.deleted > 0 && w.start() <= x.firstKeptAck
 	switch {
 	case mayBeDeleted && x.expiredBy(w, x.now) != "":
 		x.deleted--
 		x.excuse(w, &x.byRetention)
-		w.marks |= expired
+		w.mark(expired)
 	case mayBeDeleted && x.compactable(id):
 		x.deleted--
 		x.excuse(w, &x.byCompaction)
-		w.marks |= cleaned
+		w.mark(cleaned)
 	case x.gaps > 0 && x.compactable(id):
 		x.gaps--
 		x.excuse(w, &x.byCompaction)
-		w.marks |= cleaned
+		w.mark(cleaned)
 	case x.unreadable > 0 && x.mustBePresent(w):
 		x.unreadable--
 		x.excuse(w, &x.byCorruption)
@@ -185,8 +185,8 @@ func (x *excuser) excuseUnplaced(id writeID) {
 }
 
 // excuse counts a write only if its absence would have been an anomaly.
-func (x *excuser) excuse(w *write, count *int64) {
-	w.marks |= excused
+func (x *excuser) excuse(w write, count *int64) {
+	w.mark(excused)
 	if x.mustBePresent(w) {
 		*count++
 	}
@@ -202,7 +202,7 @@ func (x *excuser) compactable(id writeID) bool {
 
 // expiredBy returns the retention setting that allowed the write's deletion by a time, or "".
 // The write's partition must have bounds.
-func (x *index) expiredBy(w *write, at time.Duration) (setting string) {
+func (x *index) expiredBy(w write, at time.Duration) (setting string) {
 	log := x.originOf(w).log
 	if !log.config.deletes() {
 		return ""
@@ -229,8 +229,8 @@ func (x *index) mayBeOversize(log *partitionLog) bool {
 }
 
 // olderThan rounds up, since a record's time stamp is cut to whole milliseconds.
-func (w *write) olderThan(milliseconds int64, at time.Duration) bool {
-	return at.Milliseconds()-w.start.Milliseconds()+1 >= milliseconds
+func (w write) olderThan(milliseconds int64, at time.Duration) bool {
+	return at.Milliseconds()-w.start().Milliseconds()+1 >= milliseconds
 }
 
 func (c *check) reportExcuses(x *excuser) {

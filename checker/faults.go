@@ -118,11 +118,11 @@ func (c *check) newTraffic(faults []history.Fault, leavesOut mark) traffic {
 		if w.is(leavesOut) {
 			continue
 		}
-		if w.acked() || (anySent && w.outcome == history.Unknown) {
-			t.done[t.slot(w.end)]++
+		if w.acked() || (anySent && !w.refused()) {
+			t.done[t.slot(w.end())]++
 		}
-		i := t.slot(w.start)
-		t.lastEnd[i] = max(t.lastEnd[i], w.end)
+		i := t.slot(w.start())
+		t.lastEnd[i] = max(t.lastEnd[i], w.end())
 	}
 	for i := 1; i < len(t.times); i++ {
 		t.done[i] += t.done[i-1]

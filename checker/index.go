@@ -87,7 +87,7 @@ func (x *index) log(id history.Partition) *partitionLog {
 	return log
 }
 
-func (x *index) originOf(w *write) *origin { return &x.origins[w.origin] }
+func (x *index) originOf(w write) *origin { return &x.origins[x.writes.origins.At(int(w.id))] }
 
 // intern returns the number under which an origin is stored.
 func (x *index) intern(o origin) int32 {
@@ -123,24 +123,24 @@ func (x *index) resolve(log *partitionLog, value int64) writeID {
 	id := x.lookup(log, value)
 	if id == noWrite {
 		origin := x.intern(origin{log: log, broker: history.None})
-		w := write{value: value, offset: history.None, origin: origin, marks: unsent}
+		marks := unsent
 		if x.mayBeMirrored(log, value) {
-			w.marks |= mirrored
+			marks |= mirrored
 		}
-		id = x.writes.add(w)
+		id = x.writes.add(&history.Send{Value: value}, origin, marks)
 		put(&log.unsent, value, id)
 	}
 	return id
 }
 
 // noteRead notes that a write was read at an offset.
-func (x *index) noteRead(log *partitionLog, e entry, how mark) *write {
+func (x *index) noteRead(log *partitionLog, e entry, how mark) write {
 	w := x.writes.at(e.write)
-	w.marks |= how
-	if w.offset == history.None {
-		w.offset = e.offset
-	} else if w.offset != e.offset {
-		w.marks |= duplicated
+	w.mark(how)
+	if offset := w.offset(); offset == history.None {
+		w.setOffset(e.offset)
+	} else if offset != e.offset {
+		w.mark(duplicated)
 		put(&log.copies, e, struct{}{})
 	}
 	return w
@@ -150,7 +150,7 @@ func (x *index) noteRead(log *partitionLog, e entry, how mark) *write {
 func (x *index) collectDisplaced() {
 	// Counting first matters when there is no final read, and so every write is displaced.
 	counts := map[*partitionLog]int{}
-	isDisplaced := func(w *write) bool { return !w.is(placed) && w.offset != history.None }
+	isDisplaced := func(w write) bool { return !w.is(placed) && w.offset() != history.None }
 	for _, w := range x.writes.all() {
 		if isDisplaced(w) {
 			counts[x.originOf(w).log]++
@@ -162,7 +162,7 @@ func (x *index) collectDisplaced() {
 	for id, w := range x.writes.all() {
 		if isDisplaced(w) {
 			log := x.originOf(w).log
-			log.displaced = append(log.displaced, entry{w.offset, id})
+			log.displaced = append(log.displaced, entry{w.offset(), id})
 		}
 	}
 	for log := range counts {
@@ -176,12 +176,12 @@ func (x *index) sort(entries []entry) {
 		if a.offset != b.offset {
 			return cmp.Compare(a.offset, b.offset)
 		}
-		return cmp.Compare(x.writes.at(a.write).value, x.writes.at(b.write).value)
+		return cmp.Compare(x.writes.at(a.write).value(), x.writes.at(b.write).value())
 	})
 }
 
 func (x *index) record(e entry) history.Record {
-	return history.Record{Offset: e.offset, Value: x.writes.at(e.write).value}
+	return history.Record{Offset: e.offset, Value: x.writes.at(e.write).value()}
 }
 
 // put adds to a map that is made on first use. Most partitions never need theirs.

@@ -88,7 +88,7 @@ func (x *index) summarizeKeys() {
 		if !x.compactsKeys(log) {
 			continue
 		}
-		for _, e := range log.final {
+		for _, e := range log.final.all() {
 			if key, hasKey := x.sentKeys[e.write]; hasKey {
 				k := log.keys[key.ID]
 				k.last = e
@@ -101,16 +101,16 @@ func (x *index) summarizeKeys() {
 		w := x.writes.at(id)
 		k := x.originOf(w).log.keys[key.ID]
 		if x.mustBePresent(w) {
-			k.highest = max(k.highest, w.offset)
-			k.lastStart = max(k.lastStart, w.start)
-			if w.offset == history.None {
-				k.lastUnplacedStart = max(k.lastUnplacedStart, w.start)
+			k.highest = max(k.highest, w.offset())
+			k.lastStart = max(k.lastStart, w.start())
+			if w.offset() == history.None {
+				k.lastUnplacedStart = max(k.lastUnplacedStart, w.start())
 			}
 		}
 		if key.Tombstone && x.mayHaveExpired(w) {
-			k.highest = max(k.highest, w.offset)
+			k.highest = max(k.highest, w.offset())
 			k.appendedBy = max(k.appendedBy, w.appendedBy())
-			if w.offset == history.None {
+			if w.offset() == history.None {
 				k.unplacedTombstoneBy = max(k.unplacedTombstoneBy, w.appendedBy())
 			}
 		}
@@ -118,9 +118,9 @@ func (x *index) summarizeKeys() {
 }
 
 // appendedBy is the latest time at which the write can have been appended. An unknown write can arrive at any time.
-func (w *write) appendedBy() time.Duration {
+func (w write) appendedBy() time.Duration {
 	if w.acked() {
-		return w.end
+		return w.end()
 	}
 	return math.MaxInt64
 }
@@ -134,9 +134,9 @@ func (l *partitionLog) tombstoneRetention() (milliseconds int64, known bool) {
 // mayHaveExpired says that a tombstone may have been in the log, and that the cleaner was free to remove it.
 // Kafka counts delete.retention.ms from the first time that it cleans the tombstone, which is after its send began.
 // The last bounds are from after the final read, so this covers a tombstone that expired during that read.
-func (x *index) mayHaveExpired(tombstone *write) bool {
+func (x *index) mayHaveExpired(tombstone write) bool {
 	from := x.originOf(tombstone)
-	if tombstone.is(inFinal) || tombstone.outcome == history.Refused || from.txn.aborted() {
+	if tombstone.is(inFinal) || tombstone.refused() || from.txn.aborted() {
 		return false
 	}
 	retention, known := from.log.tombstoneRetention()
@@ -155,9 +155,9 @@ func (x *index) cleanerMayRemove(id writeID) bool {
 	switch {
 	case key.Tombstone && x.mayHaveExpired(w):
 		return true
-	case w.offset == history.None:
-		return k.appendedBy >= w.start || k.lastStart > w.appendedBy()
+	case w.offset() == history.None:
+		return k.appendedBy >= w.start() || k.lastStart > w.appendedBy()
 	default:
-		return k.highest > w.offset || k.unplacedTombstoneBy >= w.start || k.lastUnplacedStart > w.appendedBy()
+		return k.highest > w.offset() || k.unplacedTombstoneBy >= w.start() || k.lastUnplacedStart > w.appendedBy()
 	}
 }

@@ -1,6 +1,7 @@
 package checker
 
 import (
+	"cmp"
 	"context"
 	"runtime"
 	"slices"
@@ -42,11 +43,19 @@ const (
 )
 
 func (c *check) checkLinearizability(ctx context.Context) error {
+	legal := make([]bool, len(c.logs))
+	var linearPass sync.WaitGroup
+	linearPass.Go(func() {
+		for i := 0; i < len(c.logs) && ctx.Err() == nil; i++ {
+			legal[i] = linearizable(c.steps(c.logs[i]), c.logs[i].complete())
+		}
+	})
 	searched, err := c.search(ctx, windowSize)
-	if err != nil {
+	linearPass.Wait()
+	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return err
 	}
-	c.compareWithLinearPass(searched)
+	c.compareWithLinearPass(searched, legal)
 	return nil
 }
 
@@ -112,13 +121,13 @@ func (x *index) search(ctx context.Context, size int) ([]search, error) {
 }
 
 // compareWithLinearPass believes an answer only if Porcupine and the linear pass both give it.
-func (c *check) compareWithLinearPass(searches []search) {
+func (c *check) compareWithLinearPass(searches []search, passed []bool) {
 	result := &c.result.Linearizability
 	var timedOut, disputed, unconfirmed []string
 	for i, log := range c.logs {
 		s := &searches[i]
 		result.Checked += s.appends
-		legal := linearizable(c.steps(log), log.complete())
+		legal := passed[i]
 		porcupineLegal := s.illegal == nil
 		switch {
 		case porcupineLegal && s.timedOut:

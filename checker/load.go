@@ -83,7 +83,7 @@ func (x *index) loadSends(ctx context.Context) error {
 	if again := x.writes.indexByValue(); again != noWrite {
 		return &history.InputError{
 			File:    x.history.Name,
-			Problem: fmt.Sprintf("value %d has a second send", x.writes.at(again).value),
+			Problem: fmt.Sprintf("value %d has a second send", x.writes.at(again).value()),
 			Fix:     "give each write its own value",
 		}
 	}
@@ -93,18 +93,22 @@ func (x *index) loadSends(ctx context.Context) error {
 
 func (x *index) addSend(s *history.Send, origin int32) {
 	from := &x.origins[origin]
-	w := write{value: s.Value, start: s.Start, end: s.End, offset: history.None, origin: origin, outcome: s.Outcome}
+	var marks mark
 	if s.Sentinel {
-		w.marks |= sentinel
-	} else if w.acked() && from.acksZero {
+		marks |= sentinel
+	}
+	switch {
+	case s.Outcome == history.Refused:
+		marks |= refusal
+	case s.Outcome != history.Acked:
+	case from.acksZero && !s.Sentinel:
 		// Clients report success with acks=0, and some make up an offset. Neither comes from a broker.
-		w.outcome = history.Unknown
+	case s.Offset >= 0:
+		marks |= acknowledged | ackedOffset
+	default:
+		marks |= acknowledged
 	}
-	if w.acked() && s.Offset >= 0 {
-		w.offset = s.Offset
-		w.marks |= ackedOffset
-	}
-	id := x.writes.add(w)
+	id := x.writes.add(s, origin, marks)
 	if s.Key.ID != 0 {
 		x.addKey(from.log, id, s.Key)
 	} else if !s.Sentinel && s.Outcome != history.Refused {
@@ -132,29 +136,41 @@ func (x *index) addBounds(b history.Bounds) {
 func (x *index) loadFinalReads(ctx context.Context) error {
 	err := x.history.Scan(ctx, history.Visitor{Final: func(f history.Final) {
 		log := x.log(f.Partition)
-		if log.final == nil {
-			log.final = make([]entry, 0, log.finalCount)
-		}
 		for i, r := range f.Records {
 			id := x.resolve(log, r.Value)
 			if f.Keys != nil {
 				x.compareKey(log, id, f.Keys[i])
 			}
 			if w := x.writes.at(id); x.behindHangingTxn(w, r.Offset) {
-				w.marks |= excused
+				w.mark(excused)
 			} else {
-				log.final = append(log.final, entry{r.Offset, id})
+				log.final.add(entry{r.Offset, id})
 			}
 		}
 	}})
 	for _, log := range x.logs {
-		x.sort(log.final)
-		log.final = slices.Compact(log.final)
-		for _, e := range log.final {
-			if w := x.noteRead(log, e, inFinal); w.offset == e.offset {
-				w.marks |= placed
+		x.sortFinalRead(log)
+		for _, e := range log.final.all() {
+			if w := x.noteRead(log, e, inFinal); w.offset() == e.offset {
+				w.mark(placed)
 			}
 		}
 	}
 	return err
+}
+
+// sortFinalRead has nothing to do for a read from a real log, whose offsets rise.
+func (x *index) sortFinalRead(log *partitionLog) {
+	if !log.final.unsorted {
+		return
+	}
+	unpacked := make([]entry, 0, log.final.len())
+	for _, e := range log.final.all() {
+		unpacked = append(unpacked, e)
+	}
+	x.sort(unpacked)
+	log.final = entries{}
+	for _, e := range slices.Compact(unpacked) {
+		log.final.add(e)
+	}
 }

@@ -1,51 +1,49 @@
 package checker
 
-import "github.com/ackproof/ackproof/history"
-
 // checkLoss finds the writes that were acknowledged or read, and are gone. It also counts the writes.
 func (c *check) checkLoss() {
 	counts := &c.result.Writes
 	for id, w := range c.writes.all() {
-		from := c.originOf(w)
 		missing := c.missing(w)
 		if !w.is(sentinel | unsent) {
-			counts.add(w.outcome, missing && from.txn.committed())
+			counts.add(w, missing && c.originOf(w).txn.committed())
 		}
 		if !missing {
 			continue
 		}
+		from := c.originOf(w)
 		log := from.log
 		replacement := noRecord
-		if i, taken := log.search(w.offset); taken {
-			replacement = c.record(log.final[i])
+		if i, taken := log.search(w.offset()); taken {
+			replacement = c.record(log.final.at(i))
 		}
 		if w.acked() && from.txn.committed() {
-			c.report(findingKey{kind: LostWrite, log: log}, entry{w.offset, id}, replacement)
+			c.report(findingKey{kind: LostWrite, log: log}, entry{w.offset(), id}, replacement)
 			if !w.is(ackedOffset) {
 				log.lostWithoutOffset = append(log.lostWithoutOffset, id)
 			}
 		}
 		if w.is(polled) {
-			c.report(findingKey{kind: VanishedRead, log: log}, entry{w.offset, id}, replacement)
+			c.report(findingKey{kind: VanishedRead, log: log}, entry{w.offset(), id}, replacement)
 		}
 	}
 }
 
 // missing says that a write is certainly not in the log, and that nothing excuses it.
-func (x *index) missing(w *write) bool {
+func (x *index) missing(w write) bool {
 	return !w.is(inFinal|excused) && x.originOf(w).log.complete()
 }
 
-func (w *Writes) add(outcome history.Outcome, missing bool) {
-	switch outcome {
-	case history.Acked:
-		w.Acked++
-	case history.Refused:
-		w.Refused++
-	case history.Unknown:
-		w.Unknown++
+func (counts *Writes) add(w write, missing bool) {
+	switch {
+	case w.acked():
+		counts.Acked++
+	case w.refused():
+		counts.Refused++
+	default:
+		counts.Unknown++
 		if missing {
-			w.UnknownMissing++
+			counts.UnknownMissing++
 		}
 	}
 }

@@ -39,14 +39,14 @@ func (c *check) checkCopies(log *partitionLog) (copied map[writeID]bool, highest
 	copied = map[writeID]bool{}
 	highest = history.None
 	var latest entry
-	for _, e := range log.final {
+	for _, e := range log.final.all() {
 		w := c.writes.at(e.write)
 		if !w.is(mirrored) {
 			continue
 		}
-		id := c.lookup(log.source, w.value)
+		id := c.lookup(log.source, w.value())
 		if id == noWrite {
-			if !c.partial && e.offset == w.offset {
+			if !c.partial && e.offset == w.offset() {
 				c.report(findingKey{kind: Phantom, log: log}, e, noRecord)
 			}
 			continue
@@ -57,21 +57,21 @@ func (c *check) checkCopies(log *partitionLog) (copied map[writeID]bool, highest
 		copied[id] = true
 		original := c.writes.at(id)
 		switch {
-		case original.outcome == history.Refused || c.originOf(original).txn.aborted():
+		case original.refused() || c.originOf(original).txn.aborted():
 			c.report(findingKey{kind: AbortedRead, log: log}, e, noRecord)
 		case !c.hasSureOffset(original):
-		case original.offset < highest:
+		case original.offset() < highest:
 			c.report(findingKey{kind: Reorder, log: log}, latest, c.record(e))
 		default:
-			highest, latest = original.offset, e
+			highest, latest = original.offset(), e
 		}
 	}
 	return copied, highest
 }
 
 // hasSureOffset is false for a write that its own log lost or stored twice, since its place there is then unclear.
-func (x *index) hasSureOffset(w *write) bool {
-	return w.offset != history.None && !x.missing(w) && !w.is(duplicated)
+func (x *index) hasSureOffset(w write) bool {
+	return w.offset() != history.None && !x.missing(w) && !w.is(duplicated)
 }
 
 func (c *check) findMirrorGaps(log *partitionLog, copied map[writeID]bool, highest int64) {
@@ -84,10 +84,10 @@ func (c *check) findMirrorGaps(log *partitionLog, copied map[writeID]bool, highe
 	if !log.complete() {
 		return
 	}
-	for e := range merge(log.source.final, log.source.displaced) {
+	for e := range merge(&log.source.final, log.source.displaced) {
 		w := c.writes.at(e.write)
 		promised := w.is(mirrored) || (w.acked() && c.originOf(w).txn.committed())
-		if promised && !copied[e.write] && e.offset == w.offset && w.offset < highest && c.hasSureOffset(w) {
+		if promised && !copied[e.write] && e.offset == w.offset() && w.offset() < highest && c.hasSureOffset(w) {
 			// The finding is the copy's, and its offsets are the source's.
 			c.report(findingKey{kind: MirrorGap, log: log}, e, noRecord)
 		}
@@ -143,11 +143,11 @@ func (c *check) checkResumes(ctx context.Context) error {
 		}
 		resumed := g.answers[0]
 		position := max(resumed.Offset, reads.highest[g.groupKey])
-		for _, e := range g.log.final {
+		for _, e := range g.log.final.all() {
 			w := c.writes.at(e.write)
-			at, read := reads.first[groupValue{g.name, w.value}]
-			read = (read && at <= resumed.Start) || reads.inCopy[g.groupKey][w.value]
-			if e.offset < position && e.offset == w.offset && !read && !w.is(sentinel) {
+			at, read := reads.first[groupValue{g.name, w.value()}]
+			read = (read && at <= resumed.Start) || reads.inCopy[g.groupKey][w.value()]
+			if e.offset < position && e.offset == w.offset() && !read && !w.is(sentinel) {
 				other := history.Record{Offset: position, Value: history.None}
 				c.report(findingKey{kind: Unprocessed, log: g.log, group: g.name}, e, other)
 			}

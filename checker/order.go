@@ -1,5 +1,11 @@
 package checker
 
+import (
+	"math"
+	"slices"
+	"time"
+)
+
 // checkOrder finds the values that lie before an acknowledged one that should precede them.
 // It walks each final read backwards, keeping the earliest start and the earliest end of what lies later.
 func (c *check) checkOrder() {
@@ -14,49 +20,60 @@ func (c *check) checkOrder() {
 
 func (c *check) checkOrderOf(log *partitionLog) {
 	lowest := c.lowestOffsets(log)
-	isOrdered := func(e entry, w *write) bool {
+	isOrdered := func(e entry, w write) bool {
 		return !w.is(unsent) && (!w.is(duplicated) || lowest[e.write] == e.offset)
 	}
 	type laterWrite struct {
-		at entry
-		*write
+		at   entry
+		time time.Duration
 	}
 	// These hold the later write that ended first, and for each client the later write that started first.
-	var firstEnded laterWrite
-	firstStartedOf := map[int64]laterWrite{}
+	firstEnded := laterWrite{time: math.MaxInt64}
+	firstStartedOf := map[int64]*laterWrite{}
 
 	// Values at one offset are in no order, so they are all judged before any counts as a later write.
-	for end := len(log.final); end > 0; {
-		start := end - 1
-		for start > 0 && log.final[start-1].offset == log.final[start].offset {
-			start--
-		}
-		for _, e := range log.final[start:end] {
-			w := c.writes.at(e.write)
-			if !isOrdered(e, w) {
-				continue
-			}
-			if later, ok := firstStartedOf[c.originOf(w).client]; ok && later.start < w.start {
-				c.report(findingKey{kind: Reorder, log: log}, e, c.record(later.at))
-			}
-			if firstEnded.write != nil && firstEnded.end < w.start {
-				c.report(findingKey{kind: RealtimeOrder, log: log}, e, c.record(firstEnded.at))
-			}
-		}
-		for _, e := range log.final[start:end] {
-			w := c.writes.at(e.write)
-			if !isOrdered(e, w) || !w.acked() {
-				continue
-			}
+	type orderedWrite struct {
+		entry
+		start        time.Duration
+		firstStarted *laterWrite
+	}
+	var atOffset []orderedWrite
+	for i := log.final.len() - 1; i >= 0; i-- {
+		e := log.final.at(i)
+		if w := c.writes.at(e.write); isOrdered(e, w) {
 			client := c.originOf(w).client
-			if later, ok := firstStartedOf[client]; !ok || w.start < later.start {
-				firstStartedOf[client] = laterWrite{e, w}
+			firstStarted := firstStartedOf[client]
+			if firstStarted == nil {
+				firstStarted = &laterWrite{time: math.MaxInt64}
+				firstStartedOf[client] = firstStarted
 			}
-			if firstEnded.write == nil || w.end < firstEnded.end {
-				firstEnded = laterWrite{e, w}
+			atOffset = append(atOffset, orderedWrite{e, w.start(), firstStarted})
+		}
+		if i > 0 && log.final.offset(i-1) == e.offset {
+			continue
+		}
+		slices.Reverse(atOffset)
+		for _, o := range atOffset {
+			if o.firstStarted.time < o.start {
+				c.report(findingKey{kind: Reorder, log: log}, o.entry, c.record(o.firstStarted.at))
+			}
+			if firstEnded.time < o.start {
+				c.report(findingKey{kind: RealtimeOrder, log: log}, o.entry, c.record(firstEnded.at))
 			}
 		}
-		end = start
+		for _, o := range atOffset {
+			w := c.writes.at(o.write)
+			if !w.acked() {
+				continue
+			}
+			if o.start < o.firstStarted.time {
+				*o.firstStarted = laterWrite{o.entry, o.start}
+			}
+			if end := w.end(); end < firstEnded.time {
+				firstEnded = laterWrite{o.entry, end}
+			}
+		}
+		atOffset = atOffset[:0]
 	}
 }
 
@@ -66,7 +83,7 @@ func (x *index) lowestOffsets(log *partitionLog) map[writeID]int64 {
 		return nil
 	}
 	lowest := map[writeID]int64{}
-	for _, e := range log.final {
+	for _, e := range log.final.all() {
 		if x.writes.at(e.write).is(duplicated) {
 			if _, seen := lowest[e.write]; !seen {
 				lowest[e.write] = e.offset

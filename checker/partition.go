@@ -2,17 +2,10 @@ package checker
 
 import (
 	"cmp"
-	"iter"
-	"slices"
+	"sort"
 
 	"github.com/ackproof/ackproof/history"
 )
-
-// entry says that a write was acknowledged or read at an offset.
-type entry struct {
-	offset int64
-	write  writeID
-}
 
 // partitionLog is all that is known of one partition.
 type partitionLog struct {
@@ -25,7 +18,7 @@ type partitionLog struct {
 	mirroredOnce bool
 
 	// final is the final read, by offset and without repeated pairs.
-	final      []entry
+	final      entries
 	finalCount int64
 	finalEnd   *history.FinalEnd
 	// displaced are the writes that the final read does not have at their offset, by offset.
@@ -65,39 +58,18 @@ func (l *partitionLog) complete() bool { return l.finalEnd != nil && l.finalEnd.
 
 // lastOffset is that of the final read's last record, or None.
 func (l *partitionLog) lastOffset() int64 {
-	if len(l.final) == 0 {
+	if l.final.len() == 0 {
 		return history.None
 	}
-	return l.final[len(l.final)-1].offset
+	return l.final.offset(l.final.len() - 1)
 }
 
 // search returns the index of the final read's first entry at or above offset, and whether it is at offset.
 func (l *partitionLog) search(offset int64) (int, bool) {
-	return slices.BinarySearchFunc(l.final, offset, func(e entry, offset int64) int {
-		return cmp.Compare(e.offset, offset)
-	})
+	return sort.Find(l.final.len(), func(i int) int { return cmp.Compare(offset, l.final.offset(i)) })
 }
 
 func (l *partitionLog) isCorrupt(offset int64) bool {
 	_, corrupt := l.corrupt[offset]
 	return corrupt
-}
-
-// merge yields the entries of two sorted lists by offset, and whether each is from the first, which wins ties.
-func merge(first, second []entry) iter.Seq2[entry, bool] {
-	return func(yield func(entry, bool) bool) {
-		for i, j := 0, 0; i < len(first) || j < len(second); {
-			if j == len(second) || (i < len(first) && first[i].offset <= second[j].offset) {
-				if !yield(first[i], true) {
-					return
-				}
-				i++
-			} else {
-				if !yield(second[j], false) {
-					return
-				}
-				j++
-			}
-		}
-	}
 }

@@ -50,7 +50,7 @@ func (c *check) checkStep(client int64, log *partitionLog, from, to entry) {
 	report := func(kind string) {
 		evidence := c.found.add(findingKey{kind: kind, log: log}, c.rangeOf(to, c.record(from)))
 		if c.application() != nil {
-			evidence.note(c.writes.at(to.write).value, c.actorOf(client))
+			evidence.note(c.writes.at(to.write).value(), c.actorOf(client))
 		}
 	}
 	switch {
@@ -70,8 +70,8 @@ func (x *index) hasRecordBetween(l *partitionLog, low, high int64) bool {
 	if !hasLow || !hasHigh {
 		return false
 	}
-	for i := last - 1; i > first && l.final[i].offset > low; i-- {
-		if !l.isCorrupt(l.final[i].offset) && !x.mayBeCleanedElsewhere(l, l.final[i].write) {
+	for i := last - 1; i > first && l.final.offset(i) > low; i-- {
+		if e := l.final.at(i); !l.isCorrupt(e.offset) && !x.mayBeCleanedElsewhere(l, e.write) {
 			return true
 		}
 	}

@@ -105,7 +105,7 @@ func (x *index) processed(table workTable, id writeID) bool {
 	if table.at(id).done {
 		return true
 	}
-	linked := x.resends.writes[x.resends.firstValue(x.writes.at(id).value)]
+	linked := x.resends.writes[x.resends.firstValue(x.writes.at(id).value())]
 	return slices.ContainsFunc(linked, func(other writeID) bool { return table.at(other).done })
 }
 
@@ -143,7 +143,8 @@ func (c *check) highestCommitted(g *groupLog) int64 {
 func (c *check) findUnprocessed(g *groupLog, table workTable) {
 	committed := c.highestCommitted(g)
 	below, _ := g.log.search(committed)
-	for _, e := range g.log.final[:below] {
+	for i := range below {
+		e := g.log.final.at(i)
 		if c.mayBeCleanedElsewhere(g.log, e.write) {
 			continue
 		}
@@ -171,7 +172,7 @@ func (c *check) findExpiredUnprocessed(tables map[string]workTable) {
 			continue
 		}
 		log := c.originOf(w).log
-		offset := w.offset
+		offset := w.offset()
 		if offset == history.None {
 			offset = log.bounds.LogStart - 1 // It can have been no higher.
 		}
@@ -180,7 +181,7 @@ func (c *check) findExpiredUnprocessed(tables map[string]workTable) {
 				continue
 			}
 			committed := history.Record{Offset: g.committed, Value: history.None}
-			evidence := c.report(findingKey{Unprocessed, log, g.name}, entry{w.offset, id}, committed)
+			evidence := c.report(findingKey{Unprocessed, log, g.name}, entry{w.offset(), id}, committed)
 			// Retention is not to blame for a record that it took only after the group had passed it.
 			if setting := c.expiredBy(w, g.passedAt(offset)); setting != "" {
 				evidence.expired++

@@ -4,7 +4,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/text"
 )
 
@@ -29,9 +28,9 @@ func (c *check) checkReads() {
 		from := c.originOf(w)
 		switch {
 		case w.is(unsent) && !c.mayBePartial(from.log):
-			c.report(findingKey{kind: Phantom, log: from.log}, entry{w.offset, id}, noRecord)
-		case w.outcome == history.Refused || from.txn.aborted():
-			c.report(findingKey{kind: AbortedRead, log: from.log}, entry{w.offset, id}, noRecord)
+			c.report(findingKey{kind: Phantom, log: from.log}, entry{w.offset(), id}, noRecord)
+		case w.refused() || from.txn.aborted():
+			c.report(findingKey{kind: AbortedRead, log: from.log}, entry{w.offset(), id}, noRecord)
 		}
 	}
 }

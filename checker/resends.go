@@ -53,7 +53,7 @@ func (x *index) collectResends() {
 		add(first, first)
 		slices.SortFunc(r.writes[first], func(i, j writeID) int {
 			a, b := x.writes.at(i), x.writes.at(j)
-			return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(a.value, b.value))
+			return cmp.Or(cmp.Compare(a.start(), b.start()), cmp.Compare(a.value(), b.value()))
 		})
 	}
 }

@@ -25,7 +25,7 @@ func (c *check) checkShareDeliveries(g *groupLog, table workTable) {
 	start := c.highestCommitted(g)
 	spare := c.deliveriesLeftByFaults()
 	var waiting, givenUp int64
-	for _, e := range g.log.final {
+	for _, e := range g.log.final.all() {
 		w := c.writes.at(e.write)
 		switch {
 		case c.processed(table, e.write) || w.is(sentinel) || g.log.isCorrupt(e.offset):

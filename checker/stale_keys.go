@@ -20,7 +20,7 @@ func (c *check) checkStaleKeys() {
 		k := log.keys[key.ID]
 		if _, known := log.tombstoneRetention(); !known && key.Tombstone && c.mayHaveExpired(w) {
 			// A later record of the key explains the tombstone's absence whatever its age.
-			replaced := w.offset != history.None && k.last.offset > w.offset
+			replaced := w.offset() != history.None && k.last.offset > w.offset()
 			log.tombstoneAgeUnknown = log.tombstoneAgeUnknown || !replaced
 		}
 		// Retention and corruption remove a record whatever its key, and are judged by themselves.
@@ -33,7 +33,7 @@ func (c *check) checkStaleKeys() {
 		}
 	}
 	for _, log := range c.logs {
-		for _, e := range log.final {
+		for _, e := range log.final.all() {
 			k := log.keys[c.sentKeys[e.write].ID]
 			if id, found := newest[k]; found && k.last == e {
 				c.judgeOldRecord(log, e, id)
@@ -44,22 +44,22 @@ func (c *check) checkStaleKeys() {
 
 // comesAfter says that a write is certainly newer than a record of the final read. After a truncation, the record
 // can be the newer of the two although its offset is lower.
-func (x *index) comesAfter(w *write, record entry) bool {
+func (x *index) comesAfter(w write, record entry) bool {
 	if record.write == noWrite {
 		return false
 	}
 	kept := x.writes.at(record.write)
-	if w.offset == history.None {
-		return kept.appendedBy() < w.start
+	if w.offset() == history.None {
+		return kept.appendedBy() < w.start()
 	}
-	return record.offset < w.offset && kept.start <= w.appendedBy()
+	return record.offset < w.offset() && kept.start() <= w.appendedBy()
 }
 
-func isNewer(w, other *write) bool {
-	if w.offset != other.offset {
-		return w.offset > other.offset
+func isNewer(w, other write) bool {
+	if w.offset() != other.offset() {
+		return w.offset() > other.offset()
 	}
-	return w.start > other.start || (w.start == other.start && w.value > other.value)
+	return w.start() > other.start() || (w.start() == other.start() && w.value() > other.value())
 }
 
 // judgeOldRecord judges a key's last record, given the newest write of that key that the final read lacks.
@@ -73,7 +73,7 @@ func (c *check) judgeOldRecord(log *partitionLog, old entry, newest writeID) {
 	case tombstoneExpired && !log.readBeforeTombstonesExpire():
 		log.readTooSlow = true
 	default:
-		evidence := c.report(findingKey{kind: StaleKey, log: log}, entry{w.offset, newest}, c.record(old))
+		evidence := c.report(findingKey{kind: StaleKey, log: log}, entry{w.offset(), newest}, c.record(old))
 		if tombstoneExpired {
 			evidence.expired++
 		}

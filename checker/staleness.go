@@ -18,13 +18,13 @@ type Staleness struct {
 // measureStaleness looks at the record after a consumer's position. One in a transaction may still have been hidden.
 func (c *check) measureStaleness(log *partitionLog, position int64, poll history.Poll) {
 	i, found := log.search(position)
-	if !found || i+1 == len(log.final) {
+	if !found || i+1 == log.final.len() {
 		return
 	}
-	next := c.writes.at(log.final[i+1].write)
-	if next.acked() && c.originOf(next).txn == nil && next.end < poll.Start {
+	next := c.writes.at(log.final.at(i + 1).write)
+	if next.acked() && c.originOf(next).txn == nil && next.end() < poll.Start {
 		s := &c.result.Staleness
 		s.Polls++
-		s.Worst = max(s.Worst, poll.Start-next.end)
+		s.Worst = max(s.Worst, poll.Start-next.end())
 	}
 }

@@ -71,8 +71,8 @@ func (c *check) checkAtomicity() {
 	for t, id := range absent {
 		if survivor, torn := present[t]; torn {
 			w := c.writes.at(id)
-			kept := c.record(entry{c.writes.at(survivor).offset, survivor})
-			c.report(findingKey{kind: TornTransaction, log: c.originOf(w).log}, entry{w.offset, id}, kept)
+			kept := c.record(entry{c.writes.at(survivor).offset(), survivor})
+			c.report(findingKey{kind: TornTransaction, log: c.originOf(w).log}, entry{w.offset(), id}, kept)
 		}
 	}
 }
@@ -81,8 +81,8 @@ func (x *index) comparePositions(first, second writeID) int {
 	a, b := x.writes.at(first), x.writes.at(second)
 	return cmp.Or(
 		x.originOf(a).log.id.Compare(x.originOf(b).log.id),
-		cmp.Compare(a.offset, b.offset),
-		cmp.Compare(a.value, b.value),
+		cmp.Compare(a.offset(), b.offset()),
+		cmp.Compare(a.value(), b.value()),
 	)
 }
 
@@ -108,7 +108,7 @@ func blocked(b *history.Bounds) bool {
 
 // behindHangingTxn says that the final read found a write behind a hanging transaction, where no consumer can read it.
 // Unless its own transaction is known to have committed, that shows only that the write is not lost.
-func (x *index) behindHangingTxn(w *write, offset int64) bool {
+func (x *index) behindHangingTxn(w write, offset int64) bool {
 	from := x.originOf(w)
 	return from.log.hang != nil && offset >= from.log.hang.LastStable && !from.txn.committed()
 }

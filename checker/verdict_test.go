@@ -182,7 +182,7 @@ func TestSearchThatDisagreesOrTimesOutPreventsAPass(t *testing.T) {
 		s := newScript()
 		s.kept(p0, 3)
 		c := indexed(t, s.save(t, t.TempDir()))
-		c.compareWithLinearPass(found)
+		c.compareWithLinearPass(found, []bool{true})
 		c.judge()
 		if r := c.result; r.Verdict != Inconclusive || r.Linearizability.Verdict != Undecided {
 			t.Errorf("%s: %s, %s", reason, r.Verdict, r.Linearizability.Verdict)

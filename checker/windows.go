@@ -7,9 +7,9 @@ import (
 	"github.com/ackproof/ackproof/history"
 )
 
-// windowSize is small because Porcupine's cost for each append grows with it. With its first and last
-// operation a window then has 64, which fill Porcupine's bit sets and slices exactly.
-const windowSize = 62
+// windowSize is small because Porcupine's cost for each append grows with it. With its first and last operation a
+// window then has 56, which is the most that Porcupine's maps hold in 64 slots.
+const windowSize = 54
 
 // window is a range of a partition's positions, which Porcupine can check on its own.
 type window struct {

@@ -1,11 +1,7 @@
 package checker
 
 import (
-	"iter"
-	"math/bits"
 	"time"
-
-	"github.com/ackproof/ackproof/history"
 )
 
 // maxWrites keeps a writeID within 31 bits.
@@ -15,17 +11,32 @@ type writeID int32
 
 const noWrite writeID = -1
 
-// write is all that is known of one value in one partition. It takes 40 bytes and holds no pointer,
-// so that ten million fit in memory and cost the collector nothing.
+// write is all that is known of one value in one partition. It is a row of a writeTable.
 type write struct {
-	value      int64
-	start, end time.Duration
-	// offset is the acknowledged one, else the lowest in the final read, else the first polled, else None.
-	offset  int64
-	origin  int32
-	marks   mark
-	outcome history.Outcome
+	table *writeTable
+	id    writeID
 }
+
+func (w write) value() int64         { return w.table.values.At(int(w.id)) }
+func (w write) start() time.Duration { return time.Duration(w.table.starts.At(int(w.id))) }
+func (w write) end() time.Duration   { return time.Duration(w.table.ends.At(int(w.id))) }
+func (w write) is(m mark) bool       { return *w.marks()&m != 0 }
+func (w write) acked() bool          { return w.is(acknowledged) }
+func (w write) refused() bool        { return w.is(refusal) }
+func (w write) mark(m mark)          { *w.marks() |= m }
+func (w write) marks() *mark         { return &w.table.marks[uint32(w.id)/chunkSize][uint32(w.id)%chunkSize] }
+
+// offset is the acknowledged one, else the lowest in the final read, else the first polled, else None.
+func (w write) offset() int64 {
+	stored := w.table.offsets.At(int(w.id))
+	if w.is(ackedOffset) {
+		return stored
+	}
+	return w.table.readOffsets[stored]
+}
+
+// setOffset is for a write that was not acknowledged with one.
+func (w write) setOffset(offset int64) { w.table.readOffsets[w.table.offsets.At(int(w.id))] = offset }
 
 // mark is a set of facts about a write.
 type mark uint16
@@ -33,6 +44,9 @@ type mark uint16
 const (
 	// sentinel marks the last write to a partition, at which the final read stops.
 	sentinel mark = 1 << iota
+	// acknowledged and refusal mark the outcome. With neither, it is unknown.
+	acknowledged
+	refusal
 	// unsent marks a value that was only read: no send names this value and partition.
 	unsent
 	// mirrored marks an unsent value that may have been copied from another cluster.
@@ -55,9 +69,6 @@ const (
 	cleaned
 )
 
-func (w *write) is(m mark) bool { return w.marks&m != 0 }
-func (w *write) acked() bool    { return w.outcome == history.Acked }
-
 // origin holds the fields that many writes share, so that each is stored once.
 type origin struct {
 	client int64
@@ -67,67 +78,4 @@ type origin struct {
 	broker int32
 	// acksZero says that the client does not wait for any broker to acknowledge.
 	acksZero bool
-}
-
-// writeTable grows by chunks, so it never holds two copies of itself.
-type writeTable struct {
-	chunks [][]write
-	count  writeID
-	// slots is an open-addressing index by value, in a tenth of a map's memory. Each holds an ID plus one.
-	slots []writeID
-}
-
-const chunkBits = 14
-
-func (t *writeTable) at(id writeID) *write { return &t.chunks[id>>chunkBits][id&(1<<chunkBits-1)] }
-
-func (t *writeTable) add(w write) writeID {
-	chunk := int(t.count >> chunkBits)
-	if chunk == len(t.chunks) {
-		// The first chunk grows as a slice does, which keeps a small history cheap.
-		t.chunks = append(t.chunks, make([]write, 0, min(chunk, 1)<<chunkBits))
-	}
-	t.chunks[chunk] = append(t.chunks[chunk], w)
-	t.count++
-	return t.count - 1
-}
-
-func (t *writeTable) all() iter.Seq2[writeID, *write] {
-	return func(yield func(writeID, *write) bool) {
-		for id := range t.count {
-			if !yield(id, t.at(id)) {
-				return
-			}
-		}
-	}
-}
-
-// indexByValue makes the writes added so far findable. It returns one whose value is taken, or noWrite.
-func (t *writeTable) indexByValue() writeID {
-	t.slots = make([]writeID, 1<<bits.Len(uint(t.count+t.count/2)))
-	for id, w := range t.all() {
-		slot := t.slot(w.value)
-		if *slot != 0 {
-			return id
-		}
-		*slot = id + 1
-	}
-	return noWrite
-}
-
-func (t *writeTable) find(value int64) writeID { return *t.slot(value) - 1 }
-
-// slot returns value's slot, or the empty one where it belongs. Consecutive values get neighbouring slots,
-// which spares most cache misses, so a probe steps over a whole run of them.
-func (t *writeTable) slot(value int64) *writeID {
-	const run = 64
-	hash := uint64(value) / run * 0x9e3779b97f4a7c15
-	hash = (hash ^ hash>>32) * 0xd6e8feb86659fd93
-	stride := run + (hash>>8&0xffff | 1) // It is odd, so every slot is reached.
-	for i := hash>>32 + uint64(value)%run; ; i += stride {
-		slot := &t.slots[i&uint64(len(t.slots)-1)]
-		if *slot == 0 || t.at(*slot-1).value == value {
-			return slot
-		}
-	}
 }
