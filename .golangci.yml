@@ -100,8 +100,8 @@ linters:
             - github.com/ackproof/ackproof/broker
             - github.com/ackproof/ackproof/history
             - github.com/ackproof/ackproof/internal/backend
-            - github.com/ackproof/ackproof/internal/failpoint
             - github.com/ackproof/ackproof/internal/clock
+            - github.com/ackproof/ackproof/internal/failpoint
             - github.com/ackproof/ackproof/internal/forward
             - github.com/ackproof/ackproof/internal/host
             - github.com/ackproof/ackproof/internal/kafkawire

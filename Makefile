@@ -16,8 +16,8 @@ AGENTS := $(if $(filter linux,$(shell go env GOOS)),,amd64 arm64)
 # These packages are tested without a cluster.
 UNIT = $$(go list ./... | grep -v -e /e2e -e /examples)
 # These run things concurrently. Their tests also take the checker and the reports through whole runs.
-CONCURRENT := ./broker/... ./cmd/... ./harness ./harness/drill ./harness/suite ./history ./internal/agent \
-	./internal/app ./internal/capture ./internal/forward ./internal/kafkawire ./internal/security ./internal/wire \
+CONCURRENT := ./broker/... ./cmd/... ./harness ./harness/drill ./harness/internal/worker ./harness/suite \
+	./history ./internal/agent ./internal/app ./internal/capture ./internal/forward ./internal/kafkawire ./internal/security ./internal/wire \
 	./nemesis/... ./workloads
 
 .PHONY: run build test test-race test-cluster test-long lint bench nightly install dist image
@@ -54,7 +54,7 @@ lint:
 	$(ACTIONLINT) .github/workflows/*.yml docs/nightly-workflow.yml
 
 bench: build
-	go test -p 1 -run '^$$' -bench . -benchtime 1x -timeout 40m ./history ./checker ./reports ./e2e
+	go test -p 1 -run '^$$' -bench . -benchtime 1x -timeout 90m ./history ./checker ./reports ./e2e
 
 nightly: build
 	bin/ackproof run --suite all --strict $(ARGS)

@@ -9,7 +9,7 @@ import (
 
 var (
 	// quickFlags trade peak speed for start-up time.
-	quickFlags = []string{"-Xmx512m", "-Xmn96m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData"}
+	quickFlags = []string{"-Xmx512m", "-Xmn24m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData"}
 	// stockFlags are those of kafka-server-start.sh.
 	stockFlags = []string{
 		"-Xmx1G", "-Xms1G", "-server", "-XX:+UseG1GC", "-XX:MaxGCPauseMillis=20",

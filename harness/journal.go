@@ -137,9 +137,21 @@ func (j *journal) sawFault() bool {
 	return len(j.faults) > 0
 }
 
-// clusterIsReusable says whether the cluster is still fit for another scenario.
-func (j *journal) clusterIsReusable() bool {
+// unprovenFault returns an error if a fault has ended without proof, since the run then cannot pass.
+func (j *journal) unprovenFault() error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	return !j.doubted && !j.dataDestroyed
+	for _, fault := range j.faults {
+		if fault.End != 0 && !fault.Proven {
+			return fmt.Errorf("the %s fault was not proven", fault.Kind)
+		}
+	}
+	return nil
+}
+
+// clusterIsReusable says whether the cluster is still fit for another scenario.
+func (j *journal) clusterIsReusable(afterDataLoss bool) bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return !j.doubted && (!j.dataDestroyed || afterDataLoss)
 }

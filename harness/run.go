@@ -56,8 +56,12 @@ type run struct {
 
 	// stopped is set when the hook has ended the steps early.
 	stopped bool
+	// soakStarted is zero outside a soak.
+	soakStarted time.Time
 	// hadOptionalFault is set once a step has tried a fault that may be passed over.
 	hadOptionalFault bool
+	// passedOver is set if the last step was such a fault, and was passed over.
+	passedOver bool
 	// beforeFault and tail hold earlier states of the cluster, with which wait and assert steps compare it.
 	beforeFault snapshot
 	tail        unreplicatedTail
@@ -72,6 +76,9 @@ func (r *run) execute(ctx context.Context) error {
 	if err := r.startCluster(ctx); err != nil {
 		return err
 	}
+	if r.scenario.Overrides.Soak > 0 {
+		r.soakStarted = time.Now()
+	}
 	// From here on, a broker that exits by itself ends the run with its own error.
 	ctx, cancel := r.cluster.UntilFailure(ctx)
 	defer cancel()
@@ -84,7 +91,7 @@ func (r *run) execute(ctx context.Context) error {
 	}
 
 	r.nemesis = nemesis.New(r.faultEnv(requests), r.journal.now, r.journal.fault)
-	r.Doubt(reason.StepDidNotFinish, "a step did not finish", r.takeSteps(ctx))
+	r.Doubt(reason.StepDidNotFinish, "a step did not finish", r.takeAllSteps(ctx))
 
 	if err := r.healAndRecover(ctx); err != nil {
 		return err
@@ -194,7 +201,7 @@ func (r *run) writeCounts() string {
 		refused += counts.Refused
 		unknown += counts.Unknown
 	}
-	return fmt.Sprintf("%d acked, %d refused, %d unknown", acked, refused, unknown)
+	return fmt.Sprintf("%d acked, %d refused, %d unknown", acked, refused, unknown) + r.soakProgress()
 }
 
 // The following methods make a run a hook.Run.

@@ -3,6 +3,7 @@ package harness
 import (
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -319,5 +320,22 @@ func TestARunWaitsForTheGroupOfALaterCase(t *testing.T) {
 		f.runner.Close()
 		f.wantVerdict(f.judge(slots[0].Dir), checker.Inconclusive, reason.RunDidNotFinish)
 		f.wantNoAction("kill")
+	})
+}
+
+func TestOnlyAnOptionalWaitIsSkippedWithTheFaultBeforeIt(t *testing.T) {
+	const steps = `
+steps:
+  - {fault: kill, target: broker-3}
+  - {fault: pause, target: broker-3, optional: true}
+  - {wait: {offline: true}, timeout: 50s, optional: %t}
+`
+	onFake(t, func(f *fixture) {
+		started := time.Now()
+		f.wantVerdict(f.run(fmt.Sprintf(steps, true)), checker.Pass)
+		if took := time.Since(started); took > 40*time.Second {
+			f.Errorf("it took %s", took)
+		}
+		f.wantVerdict(f.run(fmt.Sprintf(steps, false)), checker.Inconclusive, reason.StepDidNotFinish)
 	})
 }

@@ -25,6 +25,8 @@ type Runner struct {
 	Progress Progress
 	// AllowKnown is saved with each run, so that a failure does not count if known defects of Kafka account for it.
 	AllowKnown bool
+	// ReuseAfterDataLoss keeps a cluster even if a broker lost data. It is for faults that Kafka promises to survive.
+	ReuseAfterDataLoss bool
 	// Cleaned is called for each run directory, with whether the removal of its cluster was verified. It may be nil.
 	Cleaned func(dir string, cleanup history.Cleanup)
 
@@ -139,7 +141,7 @@ func (r *Runner) executeAndSave(
 	}
 	err := current.save()
 	// An application may have left groups, transactions or settings in the cluster.
-	if outcome != nil || !current.journal.clusterIsReusable() || current.application() != nil {
+	if outcome != nil || !current.journal.clusterIsReusable(r.ReuseAfterDataLoss) || current.application() != nil {
 		r.Close()
 	}
 	return err

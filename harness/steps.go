@@ -10,14 +10,12 @@ import (
 
 	"github.com/ackproof/ackproof/harness/internal/hook"
 	"github.com/ackproof/ackproof/harness/scenario"
-	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/clock"
 	"github.com/ackproof/ackproof/nemesis"
 )
 
 // takeSteps stops at the first step that cannot be taken, since the rest would not test what the scenario means.
 func (r *run) takeSteps(ctx context.Context) error {
-	r.journal.Event(history.Event{Phase: "steps"})
 	if r.operator != nil {
 		return r.leaveToOperator(ctx)
 	}
@@ -54,7 +52,11 @@ func (r *run) takeSteps(ctx context.Context) error {
 }
 
 func (r *run) takeStep(ctx context.Context, step scenario.Step) error {
+	followsPassedOver := r.passedOver
+	r.passedOver = false
 	switch {
+	case followsPassedOver && step.Wait != nil && step.Optional && step.AtLeast == 0 && step.AtMost == 0:
+		return nil // It claims nothing, and would wait for what that fault was to cause.
 	case step.Fault != nil:
 		return r.inject(ctx, step)
 	case step.Heal == "all":
@@ -90,6 +92,7 @@ func (r *run) inject(ctx context.Context, step scenario.Step) error {
 	switch {
 	case step.Optional && errors.Is(err, nemesis.ErrPassedOver):
 		r.progress.Note(fmt.Sprintf("%s is %v", step.Kind.Name, err))
+		r.passedOver = true
 		return nil
 	case err != nil || step.For == 0:
 		return err

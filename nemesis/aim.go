@@ -93,6 +93,9 @@ func (n *Nemesis) checkFree(node *broker.Node, kind Kind) error {
 	n.changing.Lock()
 	defer n.changing.Unlock()
 	for _, f := range n.faults {
+		if f.tentative && !f.proven() { // It may need this very fault to fire.
+			continue
+		}
 		if f.inForce() && slices.Contains(f.nodes, node) && slices.ContainsFunc(f.effects, hides) {
 			return fmt.Errorf("%s is under the fault %s", node.Name, f.name)
 		}

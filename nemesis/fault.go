@@ -30,6 +30,8 @@ type injected struct {
 	effects []history.Effect
 	// age is how long the fault had been in force when inject returned, if an operator caused it.
 	age time.Duration
+	// lingers is how long the fault may go on acting after it has been undone.
+	lingers time.Duration
 
 	prove evidence
 	// undo is nil if the fault was over when inject returned.

@@ -144,10 +144,18 @@ func (f *atFailpoint) inject(ctx context.Context, env *Env) (injected, error) {
 		}
 		return joinNames(fired) + " logged that the failpoint fired", nil
 	}
+	var over time.Time
 	fault.undo = func(ctx context.Context) error {
-		return doEach(nodes, func(n *broker.Node) error { return armed[n].Disarm(ctx) })
+		err := doEach(nodes, func(n *broker.Node) error { return armed[n].Disarm(ctx) })
+		over = time.Now().Add(fault.lingers)
+		return err
 	}
-	fault.healed = answering(nodes)
+	fault.healed = func(ctx context.Context) (string, error) {
+		if time.Now().Before(over) {
+			return "", errors.New("a thread may still be stalled")
+		}
+		return answering(nodes)(ctx)
+	}
 	return fault, err
 }
 
@@ -163,17 +171,19 @@ func describeFailpoint(rule failpoint.Rule, nodes []*broker.Node) injected {
 	case failpoint.Stall:
 		fault.summary = fmt.Sprintf("stall %s, by %s each time", where, rule.Delay)
 		fault.effects = []history.Effect{history.StallsThread}
+		fault.lingers = rule.Delay
 	}
 	return fault
 }
 
-// Fired says whether the fault of that name has shown that it took hold.
+// Fired says whether the latest fault of that name has shown that it took hold.
 func (n *Nemesis) Fired(name string) bool {
 	n.changing.Lock()
 	defer n.changing.Unlock()
-	return slices.ContainsFunc(n.faults, func(f *trackedFault) bool {
-		f.mu.Lock()
-		defer f.mu.Unlock()
-		return f.name == name && f.record.Proven
-	})
+	for _, f := range slices.Backward(n.faults) {
+		if f.name == name {
+			return f.proven()
+		}
+	}
+	return false
 }

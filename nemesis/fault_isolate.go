@@ -22,7 +22,7 @@ var isolateKind = Kind{
 			Undo:    "connect {node} again",
 			Effects: isolateEffects,
 		},
-		Search: trait.Search{Weight: 2, Choices: onAnyCluster(trait.Harmless), RemovesNode: true},
+		Search: trait.Search{Weight: 2, Choices: onAnyCluster(trait.Harmless), RemovesNode: true, DropsFollowers: true},
 	},
 }
 

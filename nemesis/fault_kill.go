@@ -21,10 +21,11 @@ var killKind = Kind{
 			Effects: []history.Effect{history.StopsProcess},
 		},
 		Search: trait.Search{
-			Weight:       5,
-			Choices:      onAnyCluster(trait.UncleanShutdown),
-			RemovesNode:  true,
-			RecoversLogs: true,
+			Weight:        5,
+			Choices:       onAnyCluster(trait.UncleanShutdown),
+			RemovesNode:   true,
+			RecoversLogs:  true,
+			OnLastReplica: onAnyCluster(trait.UncleanShutdown),
 		},
 	},
 }
@@ -41,7 +42,11 @@ var stopKind = Kind{
 			Undo:       "start {node} again",
 			Effects:    []history.Effect{history.StopsProcess},
 		},
-		Search: trait.Search{Openers: stopOpeners},
+		Search: trait.Search{
+			Openers:       stopOpeners,
+			RemovesNode:   true,
+			OnLastReplica: onAnyCluster(trait.UncleanShutdown), // A broker that does not stop in time is killed.
+		},
 	},
 }
 

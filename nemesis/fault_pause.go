@@ -12,9 +12,15 @@ import (
 )
 
 var pauseKind = Kind{
-	Name:   "pause",
-	New:    func() Fault { return &pause{aimAt("leader")} },
-	Traits: trait.Set{Search: trait.Search{Weight: 4, Choices: onAnyCluster(trait.Harmless), RemovesNode: true}},
+	Name: "pause",
+	New:  func() Fault { return &pause{aimAt("leader")} },
+	Traits: trait.Set{Search: trait.Search{
+		Weight:         4,
+		Choices:        onAnyCluster(trait.Harmless),
+		RemovesNode:    true,
+		DropsFollowers: true,
+		OnLastReplica:  onAnyCluster(trait.Harmless),
+	}},
 }
 
 // pause stops every thread, as a long garbage collection does.

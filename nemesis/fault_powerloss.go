@@ -17,10 +17,11 @@ var powerLossKind = Kind{
 	New:   func() Fault { return &powerLoss{aimAt("leader")} },
 	Needs: Disks,
 	Traits: trait.Set{Search: trait.Search{
-		Weight:       3,
-		Choices:      powerLossChoices,
-		RemovesNode:  true,
-		RecoversLogs: true,
+		Weight:        3,
+		Choices:       powerLossChoices,
+		RemovesNode:   true,
+		RecoversLogs:  true,
+		OnLastReplica: powerLossChoices,
 	}},
 }
 

@@ -16,9 +16,10 @@ var bounceKind = Kind{
 	New:     func() Fault { return &bounce{aim: aimAt("leader"), How: "stop"} },
 	Instant: true,
 	Traits: trait.Set{Search: trait.Search{
-		Weight:      2,
-		Choices:     onAnyCluster(trait.UncleanShutdown, &bounce{How: "kill"}),
-		RemovesNode: true,
+		Weight:        2,
+		Choices:       onAnyCluster(trait.UncleanShutdown, &bounce{How: "kill"}),
+		RemovesNode:   true,
+		OnLastReplica: onAnyCluster(trait.UncleanShutdown), // A broker that does not stop in time is killed.
 		Openers: func(trait.Setup) []trait.Opener {
 			return []trait.Opener{{Settings: &bounce{aim: aimAt("controller")}}}
 		},

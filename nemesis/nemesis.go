@@ -57,6 +57,12 @@ type trackedFault struct {
 
 func (f *trackedFault) inForce() bool { return f.healProof == nil }
 
+func (f *trackedFault) proven() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.record.Proven
+}
+
 // New returns a nemesis with no fault in force. Close it.
 func New(env Env, now func() time.Duration, report func(history.Fault)) *Nemesis {
 	env.nodesOfFault = map[string][]*broker.Node{}
@@ -183,7 +189,7 @@ func (n *Nemesis) heal(ctx context.Context, f *trackedFault) (err error) {
 		f.healed = fixedEvidence("", err)
 	}
 	n.update(f, func(record *history.Fault) {
-		record.End = n.now()
+		record.End = n.now() + f.lingers
 		record.Proof = cmp.Or(finalProof, record.Proof)
 	})
 	// This goes on in the background, because it may have to wait for other faults on the same nodes to heal.

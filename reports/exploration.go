@@ -16,7 +16,7 @@ type Exploration struct {
 	Seconds   float64 `json:"seconds"`
 	Seed      int64   `json:"seed"`
 	// FaultPairs counts the distinct pairs of faults that one episode had. Moments counts the kinds of fault that came
-	// just after an election, and those that came just after a restart.
+	// just after an election, a restart or an ISR of one, for each of the three.
 	FaultPairs int `json:"fault_pairs,omitempty"`
 	Moments    int `json:"moments,omitempty"`
 	// Coverage is set if the search added to a file of what earlier ones covered.
@@ -53,7 +53,7 @@ func (e Exploration) sentences() []string {
 	reach := fmt.Sprintf("%s reached %s in %s.", text.Counted(e.Schedules, "schedule"),
 		text.Counted(e.States, "distinct cluster state"), text.Seconds(e.Seconds))
 	if e.FaultPairs > 0 {
-		reach += fmt.Sprintf(" They tried %s, and %s just after an election or a restart.",
+		reach += fmt.Sprintf(" They tried %s, and %s just after an election, a restart or an ISR of one.",
 			text.Counted(e.FaultPairs, "distinct fault pair"), text.Counted(e.Moments, "distinct fault"))
 	}
 	if c := e.Coverage; c != nil {

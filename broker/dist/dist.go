@@ -39,6 +39,9 @@ type Source struct {
 // Release is the version that the source asks for, or else the default.
 func (s Source) Release() string { return cmp.Or(s.Version, DefaultVersion) }
 
+// ReleaseIsKnown is false for an image or a folder, whose version shows only once it has been opened.
+func (s Source) ReleaseIsKnown() bool { return s.Image == "" && s.Home == "" }
+
 // Flag is the source as a command line that works from any folder.
 func (s Source) Flag() []string {
 	switch {

@@ -17,7 +17,8 @@ func (c *cli) injectCommand() *cobra.Command {
 	var request labRequest
 	var kinds []string
 	for _, kind := range nemesis.Kinds() {
-		if !kind.Group && !kind.Upgrade && !kind.Traits.Migrates { // The others need a scenario.
+		needsScenario := kind.Group || kind.Upgrade || kind.Traits.Migrates || kind.Traits.Fires
+		if !needsScenario {
 			kinds = append(kinds, kind.Name)
 		}
 	}

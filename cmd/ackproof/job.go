@@ -73,6 +73,9 @@ func (f *jobFlags) check(cmd *cobra.Command) error {
 	if f.Parallel < 1 || f.Parallel > 64 {
 		return badUsage("--parallel takes 1 to 64")
 	}
+	if f.Parallel > 1 && f.lab.overrides.Timed {
+		return badUsage("other labs would distort the times that --timed measures; remove --parallel")
+	}
 	if f.Parallel > 1 && f.lab.application.Port != 0 {
 		return badUsage("only one lab can listen on --port %d; remove --parallel", f.lab.application.Port)
 	}

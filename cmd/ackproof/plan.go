@@ -102,7 +102,7 @@ func (f *jobFlags) printPlan(out io.Writer) error {
 
 func planScenario(s *scenario.Scenario, unfit string) (scenarioPlan, error) {
 	plan := scenarioPlan{Name: s.Name, Runs: 1, Skipped: unfit}
-	if plan.Skipped == "" && s.Kafka.Image == "" && s.Kafka.Home == "" {
+	if plan.Skipped == "" && s.Kafka.ReleaseIsKnown() {
 		plan.Skipped = s.TooOld(s.Kafka.Release())
 	}
 	if plan.Skipped != "" {

@@ -3,12 +3,15 @@ package main
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ackproof/ackproof/harness/scenario"
 	"github.com/ackproof/ackproof/harness/suite"
 )
+
+const maxSoak = 24 * time.Hour
 
 func (c *cli) runCommand() *cobra.Command { return runCommandWith(&jobFlags{cli: c}) }
 
@@ -25,7 +28,8 @@ func runCommandWith(job *jobFlags) *cobra.Command {
   ackproof run leader-isolate --acks 1
   ackproof run rolling-upgrade --kafka 3.9.2 --to 4.4.0 --config server.properties
   ackproof run leader-kill --config server.properties --plan
-  ackproof run --suite nightly --shard 1/2 --out results`,
+  ackproof run --suite nightly --shard 1/2 --out results
+  ackproof run --soak 1h`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			names, err := job.lab.takeApplication(cmd, args)
 			if err != nil {
@@ -33,6 +37,12 @@ func runCommandWith(job *jobFlags) *cobra.Command {
 			}
 			if err := job.check(cmd); err != nil {
 				return err
+			}
+			if cmd.Flags().Changed("soak") && (overrides.Soak <= 0 || overrides.Soak > maxSoak) {
+				return badUsage("--soak takes a time above zero and up to 24h, as in 1h")
+			}
+			if overrides.Soak > 0 && len(names) == 0 && job.Suite == "" {
+				names = []string{scenario.DefaultSoak}
 			}
 			if err := job.load(names); err != nil {
 				return err
@@ -57,6 +67,8 @@ func runCommandWith(job *jobFlags) *cobra.Command {
 		"the server `file` that replaces --config on upgraded nodes (repeatable)")
 	cmd.Flags().BoolVar(&overrides.Timed, "timed", false,
 		"keep Kafka's own timers and JVM flags, so that recovery times and throughput are realistic")
+	cmd.Flags().DurationVar(&overrides.Soak, "soak", 0,
+		"repeat the steps on one cluster for this `long`; with no scenario, those of "+scenario.DefaultSoak)
 	cmd.Flags().BoolVar(&planOnly, "plan", false,
 		"check the input and print what would be run, without starting anything")
 	complete(cmd, "suite", suite.Names())

@@ -13,7 +13,8 @@ import (
 
 // scenarioNames lists every name that stands for a built-in scenario.
 func scenarioNames() []string {
-	return slices.Concat(scenario.Builtins(), scenario.Aliases(), scenario.Failpoints(), scenario.Regressions())
+	return slices.Concat(scenario.Builtins(), scenario.Aliases(), scenario.Failpoints(), scenario.Regressions(),
+		[]string{scenario.DefaultSoak})
 }
 
 func (c *cli) listCommand() *cobra.Command {
@@ -23,12 +24,12 @@ func (c *cli) listCommand() *cobra.Command {
 		Short: "List the built-in scenarios",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			names, err := suite.Members(only)
-			if err != nil {
-				return usageError{err}
-			}
-			if !cmd.Flags().Changed("suite") {
-				names = append(scenarioNames(), scenario.SiteDrills()...)
+			names := append(scenarioNames(), scenario.SiteDrills()...)
+			if cmd.Flags().Changed("suite") {
+				var err error
+				if names, err = suite.Members(only); err != nil {
+					return usageError{err}
+				}
 			}
 			slices.Sort(names)
 			table := tabwriter.NewWriter(c.stdout, 0, 0, 2, ' ', 0)
@@ -42,7 +43,7 @@ func (c *cli) listCommand() *cobra.Command {
 			return table.Flush()
 		},
 	}
-	cmd.Flags().StringVar(&only, "suite", "all", "list only this `suite`")
+	cmd.Flags().StringVar(&only, "suite", "", "list only this `suite`")
 	complete(cmd, "suite", suite.Names())
 	return cmd
 }

@@ -21,6 +21,9 @@ func SiteDrills() []string { return builtinsIn("builtin/site") }
 // Regressions lists the names of the built-in scenarios that each look for one published bug of Kafka.
 func Regressions() []string { return builtinsIn("builtin/regressions") }
 
+// DefaultSoak is the built-in scenario that a soak repeats if no other is named.
+const DefaultSoak = "mixed-faults"
+
 func builtinsIn(folder string) (names []string) {
 	entries, _ := builtinFiles.ReadDir(folder) // An embedded folder can always be read.
 	for _, entry := range entries {
@@ -46,7 +49,7 @@ func Read(name string) ([]byte, error) {
 	text, err := readFile(name)
 	if errors.Is(err, fs.ErrNotExist) {
 		hint := "see `ackproof list`"
-		names := slices.Concat(Builtins(), SiteDrills(), Failpoints(), Regressions())
+		names := slices.Concat(Builtins(), SiteDrills(), Failpoints(), Regressions(), []string{DefaultSoak})
 		if closestMatch(name, names) != "" {
 			hint = Suggest(name, names)
 		}

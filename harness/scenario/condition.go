@@ -101,11 +101,18 @@ func (r *stepReader) finishCondition(c *Condition, node *yaml.Node) error {
 		return r.errorAt(node.Line, "cleaner-removed needs a workload of the kind keyed, on a compacted topic")
 	case c.Fired != "" && !slices.ContainsFunc(r.scenario.Steps, mayFire):
 		return r.errorAt(node.Line, "no earlier failpoint is named %q; give the name of its step", c.Fired)
+	case c.NoError != "" && slices.ContainsFunc(r.scenario.Cases, missesErrors):
+		const problem = "no-error cannot see the answers to a workload of the kind java or command, or with acks=0"
+		return r.errorAt(node.Line, problem)
 	case c.KeptTail != nil && !slices.ContainsFunc(r.scenario.Steps, countsAboveHighWatermark):
 		return r.errorAt(node.Line, "kept-tail needs an earlier step with above-high-watermark")
 	}
 	c.Text = conditionText(node)
 	return r.checkTargets()
+}
+
+func missesErrors(c Case) bool {
+	return c.Workload.Kind == workloads.Java || c.Workload.Kind == workloads.Command || c.Workload.Acks == "0"
 }
 
 func countsAboveHighWatermark(step Step) bool {

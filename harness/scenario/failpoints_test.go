@@ -52,3 +52,13 @@ func TestAPointThatAVersionLacksIsSkipped(t *testing.T) {
 		}
 	}
 }
+
+func TestNoErrorIsRefusedWhereNoAnswerIsSeen(t *testing.T) {
+	for _, workload := range []string{"{kind: java}", "{acks: 0}"} {
+		file := "workload: " + workload + "\nsteps: [{assert: {no-error: CORRUPT_MESSAGE}}]"
+		if _, err := Parse("mine.yaml", []byte(file), Overrides{}); err == nil ||
+			!strings.Contains(err.Error(), "mine.yaml:2: no-error cannot see") {
+			t.Errorf("%s: got %v", workload, err)
+		}
+	}
+}

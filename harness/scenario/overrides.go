@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/ackproof/ackproof/broker"
 	"github.com/ackproof/ackproof/broker/dist"
@@ -36,6 +37,8 @@ type Overrides struct {
 	Config, NextConfig Files
 	// Timed says that recovery times and throughput will be judged, so the lab keeps Kafka's timers and JVM flags.
 	Timed bool
+	// Soak is how long the steps are repeated. With zero they are taken once.
+	Soak time.Duration
 	// Existing is an attached cluster, which takes the place of the scenario's.
 	Existing *broker.Spec
 	// Application is the user's own application, which takes the place of the scenario's workload.
@@ -101,6 +104,9 @@ func (s *Scenario) Flags() []string {
 	}
 	if o.Timed {
 		argv = append(argv, "--timed")
+	}
+	if o.Soak > 0 {
+		argv = append(argv, "--soak", o.Soak.String())
 	}
 	return argv
 }

@@ -83,6 +83,9 @@ func Parse(fileName string, text []byte, overrides Overrides) (*Scenario, error)
 	if err := d.checkUpgrade(s); err != nil {
 		return nil, err
 	}
+	if err := d.checkSoak(s); err != nil {
+		return nil, err
+	}
 	s.spreadOverRacks(root)
 	s.addNotesToDescription()
 	s.Cluster.Disks = slices.Contains(s.Facilities(), nemesis.Disks)
@@ -108,6 +111,17 @@ func (d *decoder) chooseCluster(s *Scenario, top topLevel, fixed []string) error
 	}
 	s.recordShapeDifferences()
 	return d.checkCluster(s)
+}
+
+func (d *decoder) checkSoak(s *Scenario) error {
+	if s.Overrides.Soak == 0 {
+		return nil
+	}
+	if s.To != "" || s.Cluster.Migrates || s.isDrill() {
+		return d.errorOn("steps", "an upgrade, a migration or a drill cannot be repeated on one cluster; remove --soak")
+	}
+	s.Notes = append(s.Notes, "Its steps are repeated for "+s.Overrides.Soak.String()+".")
+	return nil
 }
 
 // addNotesToDescription lets the reports say how the scenario was adapted, since every run saves the description.

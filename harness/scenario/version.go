@@ -41,15 +41,12 @@ func (d *decoder) chooseKafka(s *Scenario, ownVersion, ownUpgrade string) error 
 	return nil
 }
 
-// versionIsKnown is false for an image or a folder. The harness checks its version once it has opened it.
-func (s *Scenario) versionIsKnown() bool { return s.Kafka.Image == "" && s.Kafka.Home == "" }
-
 func (s *Scenario) knownOlderThan(release string) bool {
-	return s.versionIsKnown() && !dist.AtLeast(s.Kafka.Release(), release)
+	return s.Kafka.ReleaseIsKnown() && !dist.AtLeast(s.Kafka.Release(), release)
 }
 
 func (s *Scenario) knownAtLeast(release string) bool {
-	return s.versionIsKnown() && dist.AtLeast(s.Kafka.Release(), release)
+	return s.Kafka.ReleaseIsKnown() && dist.AtLeast(s.Kafka.Release(), release)
 }
 
 func (d *decoder) checkUpgrade(s *Scenario) error {
@@ -59,7 +56,7 @@ func (d *decoder) checkUpgrade(s *Scenario) error {
 	case s.Cluster.ZooKeeper && !s.Cluster.Migrates && dist.AtLeast(s.To, "4.0"):
 		const problem = "Kafka %s has no ZooKeeper; migrate the cluster to KRaft first, on %s"
 		return d.errorAt(0, problem, s.To, dist.LastZooKeeper)
-	case s.versionIsKnown() && !dist.AtLeast(s.To, s.Kafka.Release()):
+	case s.Kafka.ReleaseIsKnown() && !dist.AtLeast(s.To, s.Kafka.Release()):
 		const problem = "%s is older than %s; give the old version as --kafka and the new as --to"
 		return d.errorOn("upgrade-to", problem, s.To, s.Kafka.Release())
 	}

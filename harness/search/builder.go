@@ -35,6 +35,8 @@ type episodeBuilder struct {
 	earlier, inForce []addedFault
 	// holdsOpener is set if the opener stays in force until the cluster has recovered from the other faults.
 	holdsOpener bool
+	// single is set if the episode has only one fault, so that no other can make a failpoint fire.
+	single bool
 
 	uncleanShutdowns int
 	lostData         bool
@@ -52,16 +54,23 @@ func (b *builder) add(s step) { b.steps = append(b.steps, s) }
 func (b *builder) setup() trait.Setup { return b.space.setup(b.workload, b.faults) }
 
 func (b *builder) addEpisode(plan episode) {
-	e := &episodeBuilder{builder: b, random: rand.New(rand.NewPCG(plan.seeds[0], 1))}
+	e := &episodeBuilder{builder: b, random: rand.New(rand.NewPCG(plan.seeds[0], 1)), single: plan.faults() == 1}
 	e.focus = int32(e.random.IntN(partitions))
 	if plan.opener != nil {
 		e.addOpener(*plan.opener)
 	}
 	for i, seed := range plan.seeds {
 		e.random = rand.New(rand.NewPCG(seed, 0))
-		e.awaitReaction(e.addRandomFault())
+		if plan.lastReplica != nil && i == 0 {
+			e.shrinkISR()
+			continue
+		}
+		if plan.lastReplica == nil || i > 1 || !e.addLastReplicaFault(*plan.lastReplica) {
+			e.awaitReaction(e.addRandomFault())
+		}
 		moreFollow := i < len(plan.seeds)-1
-		if moreFollow && len(e.inForce) > 0 && e.random.IntN(3) == 0 {
+		noReplicaLeft := plan.lastReplica != nil && i == 1
+		if moreFollow && len(e.inForce) > 0 && (noReplicaLeft || e.random.IntN(3) == 0) {
 			e.awaitRecovery(e.heal(e.random.IntN(len(e.inForce))))
 		}
 	}
@@ -94,7 +103,7 @@ func (e *episodeBuilder) addRandomFault() addedFault {
 	setup := e.setup()
 	var weighted []*nemesis.Kind
 	for _, kind := range e.space.faults {
-		if len(e.space.choicesOf(kind, setup)) > 0 {
+		if len(e.space.choicesOf(kind, setup)) > 0 && (!e.single || !kind.Traits.Fires) {
 			weighted = append(weighted, slices.Repeat([]*nemesis.Kind{&kind}, kind.Traits.Search.Weight)...)
 		}
 	}
@@ -169,6 +178,10 @@ func (e *episodeBuilder) awaitReaction(fault addedFault) {
 	case controller:
 		e.await(scenario.Condition{NewController: new(true)}, limit)
 		e.nextTarget, e.moment = pick(e.random, at, target{}), afterElection
+	case transactionCoordinator, groupCoordinator: // No condition shows that a coordinator has moved.
+		e.add(step{Sleep: e.space.sessionTimeout()})
+		e.sleepUpTo(time.Second)
+		e.nextTarget = pick(e.random, at, target{})
 	default:
 		e.sleepUpTo(limit)
 	}
@@ -176,10 +189,14 @@ func (e *episodeBuilder) awaitReaction(fault addedFault) {
 
 // awaitRecovery times what comes next to fall into a healed broker's log recovery, or its return to the ISR.
 func (e *episodeBuilder) awaitRecovery(healed addedFault) {
+	limit := e.space.sessionTimeout() + 3*time.Second
+	if healed.target.name == followers {
+		e.await(scenario.Condition{Partition: e.focus, Offline: new(false)}, limit)
+		e.nextTarget, e.moment = target{leader, e.focus}, afterElection
+	}
 	if !healed.target.isReplica() {
 		return
 	}
-	limit := e.space.sessionTimeout() + 3*time.Second
 	node := nemesis.Targets{healed.name}
 	if healed.traits.Search.RecoversLogs {
 		e.moment = afterRestart

@@ -19,8 +19,9 @@ const coverageVersion = 1
 
 // These are the moments at which a schedule may aim a fault.
 const (
-	afterElection = "an election"
-	afterRestart  = "a restart"
+	afterElection  = "an election"
+	afterRestart   = "a restart"
+	afterISRShrank = "an ISR of one"
 )
 
 // combination is a fault that follows another in one episode, or that follows a moment.
@@ -55,8 +56,10 @@ func (c combination) happened(h *history.History) bool {
 			elected, leaders[e.State.Partition] = known && last != e.State.Leader, e.State.Leader
 		}
 		restarted := e.Node != nil && e.Node.Status == history.Started
-		return e.Time <= fault.Start && fault.Start-e.Time < justBefore &&
-			(c.moment == afterElection && elected || c.moment == afterRestart && restarted)
+		shrank := e.State != nil && len(e.State.ISR) == 1
+		came := c.moment == afterElection && elected || c.moment == afterRestart && restarted ||
+			c.moment == afterISRShrank && shrank
+		return came && e.Time <= fault.Start && fault.Start-e.Time < justBefore
 	})
 }
 

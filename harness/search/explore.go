@@ -20,6 +20,7 @@ import (
 	"github.com/ackproof/ackproof/internal/reason"
 	"github.com/ackproof/ackproof/internal/testbed"
 	"github.com/ackproof/ackproof/internal/text"
+	"github.com/ackproof/ackproof/nemesis"
 	"github.com/ackproof/ackproof/reports"
 )
 
@@ -131,6 +132,8 @@ func (e Exploration) newExplorer(progress harness.Progress) (*explorer, error) {
 		Progress:   progress,
 		AllowKnown: e.AllowKnown,
 		Testbed:    e.Testbed,
+
+		ReuseAfterDataLoss: s.sparesAllTopics(),
 	})
 	return x, nil
 }
@@ -176,6 +179,7 @@ func (x *explorer) nextSchedule() (*savedSchedule, error) {
 	if err != nil {
 		return nil, err
 	}
+	x.space.equip(&s.Cluster)
 	slot := harness.Slot{Name: name, Dir: filepath.Join(x.Out, name)}
 	if err := suite.Vacant(slot.Dir); err != nil {
 		return nil, err
@@ -253,7 +257,7 @@ func (x *explorer) prepareForNext(s *scenario.Scenario, run *history.Run, entry 
 
 // doWithout leaves out from now on the faults or the workload that a schedule was skipped for, if it can.
 func (x *explorer) doWithout(s *scenario.Scenario, skipped *history.Run) error {
-	for _, facility := range s.Facilities() {
+	for _, facility := range append(s.Facilities(), nemesis.Disks, nemesis.Byteman) {
 		if facility.Name == skipped.MissingFacility {
 			if !slices.Contains(x.space.missingFacilities, facility) {
 				x.space.missingFacilities = append(x.space.missingFacilities, facility)

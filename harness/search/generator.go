@@ -27,6 +27,8 @@ type generator struct {
 	// Each of these is used up before it is filled again, so that a short search still tries everything.
 	unusedWorkloads []string
 	unusedOpeners   map[string][]*opener
+	// unusedOnLastReplica has one list for the workloads with transactions, and one for the others.
+	unusedOnLastReplica map[bool][]lastReplicaFault
 
 	generated int
 	parents   []parent
@@ -46,6 +48,8 @@ func newGenerator(s *space, covered *coverage, seed int64, shard, faultsEach int
 		fresh:         rand.New(rand.NewPCG(uint64(seed), uint64(2*shard))),
 		varying:       rand.New(rand.NewPCG(uint64(seed), uint64(2*shard+1))),
 		unusedOpeners: map[string][]*opener{},
+
+		unusedOnLastReplica: map[bool][]lastReplicaFault{},
 	}
 }
 
@@ -71,13 +75,16 @@ func (g *generator) next() (plan schedule, varied bool) {
 // drawEpisode draws several, and keeps the one with the most that has not been tried.
 func (g *generator) drawEpisode(workload string, maxFaults int) episode {
 	var e episode
-	if maxFaults > 1 {
+	if maxFaults > 1 && g.fresh.IntN(2) == 0 {
+		e.lastReplica = g.drawLastReplicaFault(workload)
+	}
+	if maxFaults > 1 && e.lastReplica == nil {
 		e.opener = g.drawOpener(workload)
 	}
 	size := min(maxFaults, 2+g.fresh.IntN(3))
 	var best []combination
 	for i := range candidates {
-		candidate := episode{opener: e.opener}
+		candidate := episode{opener: e.opener, lastReplica: e.lastReplica}
 		for candidate.faults() < size {
 			candidate.seeds = append(candidate.seeds, g.fresh.Uint64())
 		}
@@ -118,6 +125,21 @@ func (g *generator) drawOpener(workload string) (drawn *opener) {
 	}
 	drawn, g.unusedOpeners[workload] = takeOne(g.fresh, unused)
 	return drawn
+}
+
+// drawLastReplicaFault returns nil if the cluster allows none.
+func (g *generator) drawLastReplicaFault(workload string) *lastReplicaFault {
+	setup := g.space.setup(workload, 0)
+	unused := g.unusedOnLastReplica[setup.Commits]
+	if len(unused) == 0 {
+		unused = g.space.lastReplicaFaults(setup)
+	}
+	if len(unused) == 0 {
+		return nil
+	}
+	var drawn lastReplicaFault
+	drawn, g.unusedOnLastReplica[setup.Commits] = takeOne(g.fresh, unused)
+	return &drawn
 }
 
 func takeOne[T any](random *rand.Rand, items []T) (taken T, rest []T) {

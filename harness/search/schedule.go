@@ -23,6 +23,8 @@ type schedule struct {
 type episode struct {
 	// opener is nil if the episode has none.
 	opener *opener
+	// lastReplica, unless it is nil, takes the place of the first two random faults.
+	lastReplica *lastReplicaFault
 	// seeds has one for each later fault, so that a variation can keep the start of an episode and change its end.
 	seeds []uint64
 }
@@ -65,11 +67,15 @@ func (s *space) build(plan schedule) *builder {
 
 func (s *space) workloadOf(plan schedule) workloadKeys {
 	random := rand.New(rand.NewPCG(plan.workloadSeed, 0))
-	keys := workloadKeys{Kind: plan.workload, Rate: 300}
+	// A broker's work grows with its requests and not its records, and a busy machine is slow to restart a broker.
+	batched := workloadKeys{Kind: plan.workload, Rate: 200, Linger: new(100 * time.Millisecond)}
+	unbatched := workloadKeys{Kind: plan.workload, Rate: 50, Linger: new(time.Duration(0))}
+	keys := pick(random, batched, batched, unbatched)
 	switch plan.workload {
 	case workloads.Transaction:
 		keys.Producers = 4
 		keys.Rate = 200
+		keys.Linger = nil
 		keys.TransactionSize = 2 + random.IntN(3)
 		keys.AbortEvery = pick(random, 2, 2, 3)
 	case workloads.Group:
@@ -77,10 +83,9 @@ func (s *space) workloadOf(plan schedule) workloadKeys {
 			keys.Protocol = pick(random, "classic", "consumer")
 		}
 	case app.Kind:
-		keys.Kind = "" // A file cannot hold an application, which comes from the command line.
+		keys = workloadKeys{Rate: 300} // A file cannot hold an application, which comes from the command line.
 	case workloads.Append:
 		keys.Compression = pick(random, "none", "lz4")
-		keys.Linger = new(pick(random, 0, 10*time.Millisecond, 50*time.Millisecond))
 	}
 	readsInOrder := plan.workload != workloads.Share && plan.workload != app.Kind
 	if readsInOrder && s.hasFollowerRack() && random.IntN(3) == 0 {
@@ -91,7 +96,7 @@ func (s *space) workloadOf(plan schedule) workloadKeys {
 
 // hasConsumerProtocol says whether the cluster is sure to have the group protocol of KIP-848.
 func (s *space) hasConsumerProtocol() bool {
-	if !s.versionIsKnown() {
+	if !s.kafka.ReleaseIsKnown() {
 		return false
 	}
 	level, isSet := s.cluster.Features["group.version"]

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -273,5 +274,49 @@ func TestAFileHoldsWhatIsSetAndNothingElse(t *testing.T) {
 	}
 	if !slices.Equal(outline.Steps, want) || s.Cases[0].Workload.Linger != 0 {
 		t.Errorf("got\n%s", outline.Text())
+	}
+}
+
+func TestEveryFaultOnALastReplicaComesSoonWithAndWithoutTransactions(t *testing.T) {
+	g := newTestExplorer(t, Exploration{}).generator
+	tried := map[string]bool{}
+	for range 40 {
+		plan, _ := g.next()
+		built := g.space.build(plan)
+		for _, c := range built.combinations {
+			if c.moment == afterISRShrank && c.fault.target.name == leader {
+				tried[fmt.Sprint(built.setup().Commits, c.fault.kind)] = true
+			}
+		}
+	}
+	if want := 2 * len(g.space.lastReplicaFaults(g.space.setup("append", 0))); want == 0 || len(tried) < want {
+		t.Errorf("got only %v, want %d", tried, want)
+	}
+}
+
+func TestAllSchedulesAskForTheSameCluster(t *testing.T) {
+	x := newTestExplorer(t, Exploration{})
+	schedules := generateWith(t, x.generator, 20)
+	for _, s := range schedules {
+		x.space.equip(&s.Cluster)
+		if !reflect.DeepEqual(s.Cluster, schedules[0].Cluster) {
+			t.Fatalf("got %+v and %+v", schedules[0].Cluster, s.Cluster)
+		}
+	}
+}
+
+func TestAClusterThatLostDataIsReusedOnlyIfKafkasOwnTopicsWereSafe(t *testing.T) {
+	for name, c := range map[string]struct {
+		e    Exploration
+		want bool
+	}{
+		"the safe config":      {Exploration{}, true},
+		"beyond the promise":   {Exploration{Beyond: true}, false},
+		"no eligible replicas": {Exploration{Overrides: scenario.Overrides{Kafka: dist.Source{Version: "3.9.2"}}}, false},
+		"a safer topic":        {Exploration{Overrides: scenario.Overrides{MinISR: 3}}, false},
+	} {
+		if got := newTestExplorer(t, c.e).space.sparesAllTopics(); got != c.want {
+			t.Errorf("%s: got %t", name, got)
+		}
 	}
 }

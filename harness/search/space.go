@@ -89,7 +89,7 @@ func (s *space) file(workload workloadKeys, steps []step) scenarioFile {
 	}
 	topic := scenario.Topic{Partitions: partitions}
 	file := scenarioFile{Cluster: cluster, Topic: topic, Workload: workload, Steps: steps}
-	file.addFeatureSettings()
+	s.addFeatureSettings(&file)
 	return file
 }
 
@@ -97,7 +97,7 @@ func (s *space) file(workload workloadKeys, steps []step) scenarioFile {
 func (s *space) setup(workload string, earlierFaults int) trait.Setup {
 	spec := workloads.Spec{Kind: workload}
 	var version string
-	if s.versionIsKnown() {
+	if s.kafka.ReleaseIsKnown() {
 		version = s.kafka.Release()
 	}
 	return trait.Setup{
@@ -142,9 +142,6 @@ func (s *space) openersOf(kind nemesis.Kind, setup trait.Setup) []trait.Opener {
 	}
 	return kind.Traits.Search.Openers(setup)
 }
-
-// versionIsKnown is false for an image or a folder, which has not been opened yet.
-func (s *space) versionIsKnown() bool { return s.kafka.Image == "" && s.kafka.Home == "" }
 
 // setting is the value that a numeric server setting will have in the lab.
 func (s *space) setting(key string, kafkaDefault int) int {

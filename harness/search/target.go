@@ -12,6 +12,7 @@ import (
 const (
 	leader                 = "leader"
 	follower               = "follower"
+	followers              = "followers"
 	controller             = "controller"
 	standbyController      = "standby-controller"
 	firstZooKeeper         = "zookeeper-1"
@@ -29,7 +30,7 @@ type target struct {
 func (t target) isReplica() bool { return t.name == leader || t.name == follower }
 
 func (t target) String() string {
-	if t.isReplica() {
+	if t.isReplica() || t.name == followers {
 		return fmt.Sprintf("%s:%d", t.name, t.partition)
 	}
 	return t.name

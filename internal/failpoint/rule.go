@@ -23,9 +23,11 @@ const (
 var Listener = netip.MustParseAddrPort("127.0.0.1:9091")
 
 // AgentFlag makes a JVM run Byteman, with the rules of a script in force before Kafka's first line runs.
+// No rule is about an overriding method, and looking for those would have Byteman read the parents of every class.
 func AgentFlag(jar, script string) string {
-	return fmt.Sprintf("-javaagent:%s=listener:true,address:%s,port:%d,script:%s",
-		jar, Listener.Addr(), Listener.Port(), script)
+	const noOverriding = "org.jboss.byteman.skip.overriding.rules=true"
+	return fmt.Sprintf("-javaagent:%s=listener:true,address:%s,port:%d,script:%s,prop:%s",
+		jar, Listener.Addr(), Listener.Port(), script, noOverriding)
 }
 
 // Rule is an action at a point.

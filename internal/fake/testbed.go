@@ -43,9 +43,9 @@ type Testbed struct {
 	// ApplicationOnlyProduces makes an application show no consumer group and no transactions.
 	ApplicationOnlyProduces bool
 
-	mu      sync.Mutex
-	log     []string
-	cluster *Cluster
+	mu       sync.Mutex
+	log      []string
+	clusters []*Cluster
 }
 
 // Log lists the actions so far, such as "kill broker-1". With prefixes, it lists only those that start with one.
@@ -62,7 +62,26 @@ func (t *Testbed) Log(prefixes ...string) []string {
 func (t *Testbed) Cluster() *Cluster {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.cluster
+	if len(t.clusters) == 0 {
+		return nil
+	}
+	return t.clusters[len(t.clusters)-1]
+}
+
+// clusterWith returns the last cluster that has the topic, since several may run at once.
+func (t *Testbed) clusterWith(topic string) *Cluster {
+	t.mu.Lock()
+	clusters := slices.Clone(t.clusters)
+	t.mu.Unlock()
+	for _, c := range slices.Backward(clusters) {
+		c.mu.Lock()
+		_, found := c.topicConfigs[topic]
+		c.mu.Unlock()
+		if found {
+			return c
+		}
+	}
+	return t.Cluster()
 }
 
 // do logs an action, and returns the error that the test has scripted for it.
@@ -107,7 +126,7 @@ func (l *lab) NewCluster(spec broker.Spec, journal broker.Journal) *broker.Clust
 	c, public := newCluster(l, spec, journal)
 	l.testbed.mu.Lock()
 	defer l.testbed.mu.Unlock()
-	l.testbed.cluster = c
+	l.testbed.clusters = append(l.testbed.clusters, c)
 	return public
 }
 

@@ -36,14 +36,14 @@ type workload struct {
 	halted bool
 }
 
-// StartWorkload logs "start-workload". The workload writes to the cluster that was made last.
+// StartWorkload logs "start-workload".
 func (t *Testbed) StartWorkload(spec workloads.Spec, env workloads.Env) testbed.Workload {
 	return t.startWorkload(spec, env)
 }
 
 func (t *Testbed) startWorkload(spec workloads.Spec, env workloads.Env) *workload {
 	ctx, stop := context.WithCancel(context.Background())
-	w := &workload{cluster: t.Cluster(), spec: spec, env: env, stop: stop}
+	w := &workload{cluster: t.clusterWith(env.Topics[0].Name), spec: spec, env: env, stop: stop}
 	w.counts = workloads.Counts{
 		Errors:  map[string]int64{},
 		AckedTo: map[history.Partition]int64{},

@@ -15,6 +15,10 @@ type Search struct {
 	RemovesNode bool
 	// RecoversLogs is set if the target recovers its logs when the fault heals, so that the next fault can hit it then.
 	RecoversLogs bool
+	// DropsFollowers is set if the fault, with its default settings, takes followers out of the ISR and is Harmless.
+	DropsFollowers bool
+	// OnLastReplica lists the ways to set the fault for a leader that is alone in its ISR. It may be nil.
+	OnLastReplica func(Setup) []Choice
 	// Openers lists the ways in which the fault can open an episode. It may be nil.
 	Openers func(Setup) []Opener
 }

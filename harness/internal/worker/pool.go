@@ -11,7 +11,6 @@ import (
 
 	"github.com/ackproof/ackproof/broker"
 	"github.com/ackproof/ackproof/harness"
-	"github.com/ackproof/ackproof/harness/scenario"
 	"github.com/ackproof/ackproof/history"
 )
 
@@ -20,8 +19,6 @@ type Pool struct {
 	workers  []*Worker
 	progress harness.Progress
 	warned   bool
-	// machine is shared by the runs, except that a timed run holds it alone.
-	machine sync.RWMutex
 
 	mu sync.Mutex
 	// cleanups says, by run directory, whether its cluster was seen to be gone.
@@ -40,7 +37,7 @@ func NewPool(size int, runner harness.Runner) *Pool {
 		if size > 1 {
 			runner.Progress = labProgress{p.progress, fmt.Sprintf("lab %d: ", i+1)}
 		}
-		p.workers = append(p.workers, &Worker{runner, p})
+		p.workers = append(p.workers, &Worker{runner})
 	}
 	return p
 }
@@ -61,18 +58,13 @@ func (p *Pool) Run(ctx context.Context, next func(*Worker) (more bool, err error
 	return group.Wait()
 }
 
-// takeTurn keeps other runs from distorting a scenario that measures speed, which is one with Kafka's own JVM flags.
-func (p *Pool) takeTurn(s *scenario.Scenario) (done func()) {
-	if s.Cluster.JVM != "quick" {
-		p.machine.Lock()
-		return p.machine.Unlock
-	}
-	p.machine.RLock()
-	return p.machine.RUnlock
-}
-
 // Cleanup says how the cluster of a run directory was removed. Call it after Run.
-func (p *Pool) Cleanup(dir string) history.Cleanup { return p.cleanups[dir] }
+func (p *Pool) Cleanup(dir string) history.Cleanup {
+	if p.cleanups[rerunDir(dir)] == history.CleanupUnverified {
+		return history.CleanupUnverified
+	}
+	return p.cleanups[dir]
+}
 
 // Leftovers returns broker.ErrLeftovers if the removal of any cluster was not verified. Call it after Run.
 func (p *Pool) Leftovers() error {

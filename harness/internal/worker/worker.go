@@ -18,15 +18,11 @@ import (
 )
 
 // Worker has one lab, on which it runs scenarios one after another.
-type Worker struct {
-	harness.Runner
-	pool *Pool
-}
+type Worker struct{ harness.Runner }
 
 // RunAndJudge returns an entry for each case that could be judged, even with an error. After a failure it removes the
 // cluster, so that what the failure left behind is not blamed on the next scenario.
 func (w *Worker) RunAndJudge(ctx context.Context, s *scenario.Scenario, slots []harness.Slot) ([]reports.Entry, error) {
-	defer w.pool.takeTurn(s)()
 	entries, err := w.Judge(ctx, slots, w.Run(ctx, s, slots))
 	if !slices.ContainsFunc(entries, failed) {
 		return entries, err
@@ -48,8 +44,7 @@ func (w *Worker) rerun(ctx context.Context, s *scenario.Scenario, slots []harnes
 	w.Progress.Note("it failed on a cluster that earlier runs had used, so it is run again on a new one")
 	var nested []harness.Slot
 	for _, slot := range slots {
-		dir := filepath.Join(slot.Dir, "rerun-"+filepath.Base(slot.Dir))
-		nested = append(nested, harness.Slot{Name: slot.Name, Dir: dir})
+		nested = append(nested, harness.Slot{Name: slot.Name, Dir: rerunDir(slot.Dir)})
 	}
 	second, err := w.Judge(ctx, nested, w.Run(ctx, s, nested))
 	w.Close()
@@ -60,6 +55,9 @@ func (w *Worker) rerun(ctx context.Context, s *scenario.Scenario, slots []harnes
 	}
 	return err
 }
+
+// rerunDir is inside the first run's directory, where no report takes it for another run of the job.
+func rerunDir(dir string) string { return filepath.Join(dir, "rerun-"+filepath.Base(dir)) }
 
 func compare(first, second reports.Entry) history.Rerun {
 	recurs := func(earlier reason.Reason) bool {
@@ -78,12 +76,16 @@ func compare(first, second reports.Entry) history.Rerun {
 }
 
 func saveRerun(dir string, outcome history.Rerun) error {
-	h, err := history.Open(dir)
-	if err != nil {
+	first, firstErr := history.ReadRun(dir)
+	second, secondErr := history.ReadRun(rerunDir(dir))
+	if err := cmp.Or(firstErr, secondErr); err != nil {
 		return err
 	}
-	h.Run.Rerun = outcome
-	return errors.Join(history.SaveRun(dir, *h.Run), h.Close())
+	first.Rerun = outcome
+	if second.Cleanup != history.CleanupVerified {
+		first.Cleanup = second.Cleanup
+	}
+	return history.SaveRun(dir, *first)
 }
 
 // Judge judges the run directory of each case. It goes on past one that does not open, since another may show a loss.
