@@ -21,7 +21,8 @@ type evidence struct {
 	pending []history.Send
 	// transactions are those with writes, in the order in which they started.
 	transactions []*transaction
-	// offsets says where the final read has each of these writes, by value.
+	// offsets says where the final read has each of these writes, by value. For a pending write it also has where it
+	// was acknowledged or polled, because compaction or retention may have removed a copy since.
 	offsets map[int64][]int64
 	// complete holds the partitions whose final read reached its end.
 	complete map[history.Partition]bool
@@ -101,15 +102,34 @@ func readEvidence(ctx context.Context, h *history.History, found logs) (*evidenc
 	return e, e.readOffsets(ctx, sentTo)
 }
 
-// readOffsets finds where the final read has each value of sentTo, in the partition to which it was sent.
+// readOffsets finds where each value of sentTo was read, in the partition to which it was sent.
 func (e *evidence) readOffsets(ctx context.Context, sentTo map[int64]history.Partition) error {
-	return e.Scan(ctx, history.Visitor{Final: func(f history.Final) {
-		for _, r := range f.Records {
-			if sentTo[r.Value] == f.Partition && !slices.Contains(e.offsets[r.Value], r.Offset) {
-				e.offsets[r.Value] = append(e.offsets[r.Value], r.Offset)
-			}
+	note := func(p history.Partition, r history.Record) {
+		if sentTo[r.Value] == p && !slices.Contains(e.offsets[r.Value], r.Offset) {
+			e.offsets[r.Value] = append(e.offsets[r.Value], r.Offset)
 		}
-	}})
+	}
+	isPending := map[int64]bool{}
+	for _, w := range e.pending {
+		isPending[w.Value] = true
+		if w.Offset != history.None {
+			note(w.Partition, history.Record{Offset: w.Offset, Value: w.Value})
+		}
+	}
+	return e.Scan(ctx, history.Visitor{
+		Final: func(f history.Final) {
+			for _, r := range f.Records {
+				note(f.Partition, r)
+			}
+		},
+		Poll: func(p history.Poll) {
+			for _, r := range p.Records {
+				if isPending[r.Value] {
+					note(p.Partition, r)
+				}
+			}
+		},
+	})
 }
 
 // orderTransactions sorts the transactions that have writes, and links each to its producer's next one.

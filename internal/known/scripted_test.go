@@ -66,16 +66,34 @@ func (s *script) end() *history.History {
 	return open(s.t, s.dir)
 }
 
+// rejectedAfterRestart has stored the values 1 and 2, and the restarted broker then rejects the retry of the first.
+func rejectedAfterRestart(t *testing.T) *script {
+	s := newScript(t)
+	s.Event(history.Event{Time: 5 * time.Second, Node: &history.NodeState{ID: 1, Status: history.Exited}})
+	s.Event(history.Event{Time: 6 * time.Second, Node: &history.NodeState{ID: 1, Status: history.Started}})
+	s.store(input, 1)
+	s.store(output, 2)
+	s.Log("broker-1", 9*time.Second, "Out of order sequence number for producer 70 at offset 1 in partition in-0: "+
+		"0 (incoming seq. number), 0 (current end sequence number)")
+	return s
+}
+
+func TestACopyThatCompactionHasRemovedIsStillAccountedFor(t *testing.T) {
+	s := rejectedAfterRestart(t)
+	key := history.Key{ID: 7}
+	s.Send(history.Send{
+		Client: 1, Partition: input, Value: 1, Txn: history.None, Outcome: history.Acked, Offset: s.store(input, 1),
+		Start: 4 * time.Second, End: 10 * time.Second, Key: key,
+	})
+	s.Poll(history.Poll{Client: 3, Partition: input, Records: s.logs[input], Keys: []history.Key{key, key}})
+	s.logs = map[history.Partition][]history.Record{input: s.logs[input][1:]}
+	wantKnown(t, s.end(), known.RestartDuplicates, checker.Pass)
+}
+
 func TestANewEpochDoublesOnlyThatProducersOpenWrites(t *testing.T) {
 	// Client 1 has one write open in each partition when the restarted broker rejects the one in the first.
 	doubled := func(more func(*script)) *history.History {
-		s := newScript(t)
-		s.Event(history.Event{Time: 5 * time.Second, Node: &history.NodeState{ID: 1, Status: history.Exited}})
-		s.Event(history.Event{Time: 6 * time.Second, Node: &history.NodeState{ID: 1, Status: history.Started}})
-		s.store(input, 1)
-		s.store(output, 2)
-		s.Log("broker-1", 9*time.Second, "Out of order sequence number for producer 70 at offset 1 in partition in-0: "+
-			"0 (incoming seq. number), 0 (current end sequence number)")
+		s := rejectedAfterRestart(t)
 		more(s)
 		s.write(1, input, 1, history.None, 4, 10)
 		s.write(1, output, 2, history.None, 4, 10)

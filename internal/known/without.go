@@ -73,12 +73,21 @@ func newOmissions(incidents []Incident) omissions {
 	return o
 }
 
-// keep returns the records that are not left out.
-func (o omissions) keep(p history.Partition, records []history.Record) []history.Record {
-	return slices.DeleteFunc(slices.Clone(records), func(r history.Record) bool {
+// keep returns the records that are not left out, and their keys if there are any.
+func (o omissions) keep(
+	p history.Partition, records []history.Record, keys []history.Key,
+) (kept []history.Record, keptKeys []history.Key) {
+	for i, r := range records {
 		w, unmarked := o.writes[r.Value]
-		return o.copies[partitionRecord{p, r}] || (unmarked && w.Partition == p)
-	})
+		if o.copies[partitionRecord{p, r}] || (unmarked && w.Partition == p) {
+			continue
+		}
+		kept = append(kept, r)
+		if keys != nil {
+			keptKeys = append(keptKeys, keys[i])
+		}
+	}
+	return kept, keptKeys
 }
 
 // copyTo returns a visitor that records every operation but the omissions.
@@ -99,15 +108,15 @@ func (o omissions) copyTo(r *history.Recorder) history.Visitor {
 			}
 		},
 		Poll: func(p history.Poll) {
-			p.Records = o.keep(p.Partition, p.Records)
+			p.Records, p.Keys = o.keep(p.Partition, p.Records, p.Keys)
 			if len(p.Records) > 0 {
 				r.Poll(p)
 			}
 		},
 		Final: func(f history.Final) {
-			kept := o.keep(f.Partition, f.Records)
+			kept, keys := o.keep(f.Partition, f.Records, f.Keys)
 			omitted[f.Partition] += int64(len(f.Records) - len(kept))
-			f.Records = kept
+			f.Records, f.Keys = kept, keys
 			r.Final(f)
 		},
 		FinalEnd: func(f history.FinalEnd) {
@@ -126,7 +135,7 @@ func (o omissions) copyTo(r *history.Recorder) history.Visitor {
 			}
 		},
 		Processed: func(p history.Processed) {
-			p.Records = o.keep(p.Partition, p.Records)
+			p.Records, _ = o.keep(p.Partition, p.Records, nil)
 			if o.commits[p.Txn] {
 				// Outside a transaction the work counts, and may be done again.
 				p.Txn = history.None
