@@ -59,18 +59,16 @@ func (b *builder) addEpisode(plan episode) {
 	if plan.opener != nil {
 		e.addOpener(*plan.opener)
 	}
-	for i, seed := range plan.seeds {
+	seeds := plan.seeds
+	if plan.lastReplica != nil {
+		e.loseEveryReplica(seeds[:e.space.topic.Replication], *plan.lastReplica)
+		seeds = seeds[e.space.topic.Replication:]
+	}
+	for i, seed := range seeds {
 		e.random = rand.New(rand.NewPCG(seed, 0))
-		if plan.lastReplica != nil && i == 0 {
-			e.shrinkISR()
-			continue
-		}
-		if plan.lastReplica == nil || i > 1 || !e.addLastReplicaFault(*plan.lastReplica) {
-			e.awaitReaction(e.addRandomFault())
-		}
-		moreFollow := i < len(plan.seeds)-1
-		noReplicaLeft := plan.lastReplica != nil && i == 1
-		if moreFollow && len(e.inForce) > 0 && (noReplicaLeft || e.random.IntN(3) == 0) {
+		e.awaitReaction(e.addRandomFault())
+		moreFollow := i < len(seeds)-1
+		if moreFollow && len(e.inForce) > 0 && e.random.IntN(3) == 0 {
 			e.awaitRecovery(e.heal(e.random.IntN(len(e.inForce))))
 		}
 	}
@@ -189,14 +187,10 @@ func (e *episodeBuilder) awaitReaction(fault addedFault) {
 
 // awaitRecovery times what comes next to fall into a healed broker's log recovery, or its return to the ISR.
 func (e *episodeBuilder) awaitRecovery(healed addedFault) {
-	limit := e.space.sessionTimeout() + 3*time.Second
-	if healed.target.name == followers {
-		e.await(scenario.Condition{Partition: e.focus, Offline: new(false)}, limit)
-		e.nextTarget, e.moment = target{leader, e.focus}, afterElection
-	}
 	if !healed.target.isReplica() {
 		return
 	}
+	limit := e.space.sessionTimeout() + 3*time.Second
 	node := nemesis.Targets{healed.name}
 	if healed.traits.Search.RecoversLogs {
 		e.moment = afterRestart

@@ -24,14 +24,15 @@ type scenarioFile struct {
 
 // workloadKeys is the part of workloads.Spec that the search varies.
 type workloadKeys struct {
-	Kind            string `yaml:"kind"`
-	Producers       int    `yaml:"producers"`
-	Rate            int    `yaml:"rate"`
-	TransactionSize int    `yaml:"transaction-size"`
-	AbortEvery      int    `yaml:"abort-every"`
-	Protocol        string `yaml:"protocol"`
-	Rack            string `yaml:"rack"`
-	Compression     string `yaml:"compression"`
+	Kind               string        `yaml:"kind"`
+	Producers          int           `yaml:"producers"`
+	Rate               int           `yaml:"rate"`
+	TransactionSize    int           `yaml:"transaction-size"`
+	AbortEvery         int           `yaml:"abort-every"`
+	TransactionTimeout time.Duration `yaml:"transaction-timeout"`
+	Protocol           string        `yaml:"protocol"`
+	Rack               string        `yaml:"rack"`
+	Compression        string        `yaml:"compression"`
 	// Linger is a pointer, because zero is not its default.
 	Linger *time.Duration `yaml:"linger"`
 }

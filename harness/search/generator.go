@@ -27,11 +27,16 @@ type generator struct {
 	// Each of these is used up before it is filled again, so that a short search still tries everything.
 	unusedWorkloads []string
 	unusedOpeners   map[string][]*opener
-	// unusedOnLastReplica has one list for the workloads with transactions, and one for the others.
-	unusedOnLastReplica map[bool][]lastReplicaFault
+	// The workloads with transactions, and those without, each get every fault on a last replica.
+	transactionalDraws, plainDraws lastReplicaDraws
 
 	generated int
 	parents   []parent
+}
+
+type lastReplicaDraws struct {
+	count  int
+	unused []lastReplicaFault
 }
 
 // parent is a schedule that reached new states. Its weight is how likely it is to be varied.
@@ -48,8 +53,6 @@ func newGenerator(s *space, covered *coverage, seed int64, shard, faultsEach int
 		fresh:         rand.New(rand.NewPCG(uint64(seed), uint64(2*shard))),
 		varying:       rand.New(rand.NewPCG(uint64(seed), uint64(2*shard+1))),
 		unusedOpeners: map[string][]*opener{},
-
-		unusedOnLastReplica: map[bool][]lastReplicaFault{},
 	}
 }
 
@@ -65,7 +68,7 @@ func (g *generator) next() (plan schedule, varied bool) {
 		remaining = 4 + g.fresh.IntN(4)
 	}
 	for remaining > 0 {
-		e := g.drawEpisode(plan.workload, remaining)
+		e := g.drawEpisode(plan.workload, remaining, len(plan.episodes) == 0)
 		plan.episodes = append(plan.episodes, e)
 		remaining -= e.faults()
 	}
@@ -73,15 +76,18 @@ func (g *generator) next() (plan schedule, varied bool) {
 }
 
 // drawEpisode draws several, and keeps the one with the most that has not been tried.
-func (g *generator) drawEpisode(workload string, maxFaults int) episode {
+func (g *generator) drawEpisode(workload string, maxFaults int, first bool) episode {
 	var e episode
-	if maxFaults > 1 && g.fresh.IntN(2) == 0 {
+	if first && maxFaults >= g.space.topic.Replication {
 		e.lastReplica = g.drawLastReplicaFault(workload)
 	}
 	if maxFaults > 1 && e.lastReplica == nil {
 		e.opener = g.drawOpener(workload)
 	}
 	size := min(maxFaults, 2+g.fresh.IntN(3))
+	if e.lastReplica != nil {
+		size = max(size, g.space.topic.Replication)
+	}
 	var best []combination
 	for i := range candidates {
 		candidate := episode{opener: e.opener, lastReplica: e.lastReplica}
@@ -127,18 +133,24 @@ func (g *generator) drawOpener(workload string) (drawn *opener) {
 	return drawn
 }
 
-// drawLastReplicaFault returns nil if the cluster allows none.
+// drawLastReplicaFault always draws one until each has come twice, and then one time in three. Otherwise, and if the
+// cluster allows none, it returns nil.
 func (g *generator) drawLastReplicaFault(workload string) *lastReplicaFault {
 	setup := g.space.setup(workload, 0)
-	unused := g.unusedOnLastReplica[setup.Commits]
-	if len(unused) == 0 {
-		unused = g.space.lastReplicaFaults(setup)
+	all := g.space.lastReplicaFaults(setup)
+	draws := &g.plainDraws
+	if setup.Commits {
+		draws = &g.transactionalDraws
 	}
-	if len(unused) == 0 {
+	if len(all) == 0 || (draws.count >= 2*len(all) && g.fresh.IntN(3) > 0) {
 		return nil
 	}
+	if len(draws.unused) == 0 {
+		draws.unused = all
+	}
+	draws.count++
 	var drawn lastReplicaFault
-	drawn, g.unusedOnLastReplica[setup.Commits] = takeOne(g.fresh, unused)
+	drawn, draws.unused = takeOne(g.fresh, draws.unused)
 	return &drawn
 }
 

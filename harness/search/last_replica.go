@@ -1,6 +1,7 @@
 package search
 
 import (
+	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -9,8 +10,9 @@ import (
 	"github.com/ackproof/ackproof/nemesis"
 )
 
-// Random faults seldom take all of a partition's followers at once, so they seldom reach an ISR of one, or a partition
-// without a leader. Some episodes therefore go straight to that state, and then try each fault on the leader in turn.
+// Random faults seldom take all of a partition's replicas, so they seldom reach an ISR of one, or a partition without a
+// leader. Some episodes therefore take the followers one by one and then the leader, and let the first follower return
+// first. It lacks acknowledged writes, so the partition must stay without a leader while the rest of the cluster works.
 
 // lastReplicaFault is a fault on a leader that is alone in its ISR.
 type lastReplicaFault struct {
@@ -40,25 +42,26 @@ func (s *space) droppersOfFollowers(setup trait.Setup) []nemesis.Kind {
 	})
 }
 
-// shrinkISR leaves the leader of the episode's partition alone in its ISR.
-func (e *episodeBuilder) shrinkISR() {
-	kind := pick(e.random, e.space.droppersOfFollowers(e.setup())...)
-	e.addFault(kind, target{followers, e.focus}, nil)
-	e.await(scenario.Condition{Partition: e.focus, ISR: 1}, e.space.sessionTimeout()+3*time.Second)
-	e.moment = afterISRShrank
-}
-
-// addLastReplicaFault returns false if the fault cannot run here, or would go beyond what Kafka promises.
-func (e *episodeBuilder) addLastReplicaFault(fault lastReplicaFault) bool {
-	if !e.space.canRun(fault.kind, e.setup()) || !e.countHarm(fault.choice) {
-		return false
-	}
-	added := e.addFault(fault.kind, target{leader, e.focus}, fault.choice.Settings)
+// loseEveryReplica takes one seed for each replica.
+func (e *episodeBuilder) loseEveryReplica(seeds []uint64, last lastReplicaFault) {
 	limit := e.space.sessionTimeout() + 3*time.Second
-	if fault.kind.Instant {
-		e.await(scenario.Condition{Partition: e.focus, Up: nemesis.Targets{added.name}, Offline: new(false)}, limit)
-	} else {
-		e.await(scenario.Condition{Partition: e.focus, Offline: new(true)}, limit)
+	for i, seed := range seeds[:len(seeds)-1] {
+		e.random = rand.New(rand.NewPCG(seed, 0))
+		e.addFault(pick(e.random, e.space.droppersOfFollowers(e.setup())...), target{follower, e.focus}, nil)
+		e.await(scenario.Condition{Partition: e.focus, ISR: len(seeds) - 1 - i}, limit)
 	}
-	return true
+	e.random, e.moment = rand.New(rand.NewPCG(seeds[len(seeds)-1], 0)), afterISRShrank
+	switch {
+	case !e.space.canRun(last.kind, e.setup()) || !e.countHarm(last.choice):
+		e.awaitReaction(e.addRandomFault())
+	case last.kind.Instant:
+		restarted := e.addFault(last.kind, target{leader, e.focus}, last.choice.Settings)
+		e.await(scenario.Condition{Partition: e.focus, Up: nemesis.Targets{restarted.name}, Offline: new(false)}, limit)
+	default:
+		e.addFault(last.kind, target{leader, e.focus}, last.choice.Settings)
+		e.await(scenario.Condition{Partition: e.focus, Offline: new(true)}, limit)
+		first := e.heal(0)
+		e.add(step{Sleep: e.space.sessionTimeout() + time.Second})
+		e.nextTarget = target{name: first.name}
+	}
 }

@@ -23,7 +23,7 @@ type schedule struct {
 type episode struct {
 	// opener is nil if the episode has none.
 	opener *opener
-	// lastReplica, unless it is nil, takes the place of the first two random faults.
+	// lastReplica, unless it is nil, is the leader's fault in an episode that starts by taking every replica.
 	lastReplica *lastReplicaFault
 	// seeds has one for each later fault, so that a variation can keep the start of an episode and change its end.
 	seeds []uint64
@@ -86,6 +86,10 @@ func (s *space) workloadOf(plan schedule) workloadKeys {
 		keys = workloadKeys{Rate: 300} // A file cannot hold an application, which comes from the command line.
 	case workloads.Append:
 		keys.Compression = pick(random, "none", "lz4")
+	}
+	if (workloads.Spec{Kind: plan.workload}).Transactional() {
+		// A transaction that times out while a fault lasts has its coordinator act during that fault.
+		keys.TransactionTimeout = pick(random, 5*time.Second, 5*time.Second, 10*time.Second)
 	}
 	readsInOrder := plan.workload != workloads.Share && plan.workload != app.Kind
 	if readsInOrder && s.hasFollowerRack() && random.IntN(3) == 0 {

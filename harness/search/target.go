@@ -12,7 +12,6 @@ import (
 const (
 	leader                 = "leader"
 	follower               = "follower"
-	followers              = "followers"
 	controller             = "controller"
 	standbyController      = "standby-controller"
 	firstZooKeeper         = "zookeeper-1"
@@ -30,7 +29,7 @@ type target struct {
 func (t target) isReplica() bool { return t.name == leader || t.name == follower }
 
 func (t target) String() string {
-	if t.isReplica() || t.name == followers {
+	if t.isReplica() {
 		return fmt.Sprintf("%s:%d", t.name, t.partition)
 	}
 	return t.name
