@@ -48,7 +48,12 @@ func (e *episodeBuilder) loseEveryReplica(seeds []uint64, last lastReplicaFault)
 	for i, seed := range seeds[:len(seeds)-1] {
 		e.random = rand.New(rand.NewPCG(seed, 0))
 		e.addFault(pick(e.random, e.space.droppersOfFollowers(e.setup())...), target{follower, e.focus}, nil)
-		e.await(scenario.Condition{Partition: e.focus, ISR: len(seeds) - 1 - i}, limit)
+		isr := len(seeds) - 1 - i
+		e.await(scenario.Condition{Partition: e.focus, ISR: isr}, limit)
+		if isr > 1 { // The follower falls behind, and the next fault meets clients that have recovered.
+			e.await(scenario.Condition{Acked: 50}, 2*time.Second)
+			e.sleepUpTo(time.Second)
+		}
 	}
 	e.random, e.moment = rand.New(rand.NewPCG(seeds[len(seeds)-1], 0)), afterISRShrank
 	switch {

@@ -310,10 +310,10 @@ func TestAClusterThatLostDataIsReusedOnlyIfKafkasOwnTopicsWereSafe(t *testing.T)
 		e    Exploration
 		want bool
 	}{
-		"the safe config":      {Exploration{}, true},
-		"beyond the promise":   {Exploration{Beyond: true}, false},
-		"no eligible replicas": {Exploration{Overrides: scenario.Overrides{Kafka: dist.Source{Version: "3.9.2"}}}, false},
-		"a safer topic":        {Exploration{Overrides: scenario.Overrides{MinISR: 3}}, false},
+		"the safe config":    {Exploration{}, true},
+		"beyond the promise": {Exploration{Beyond: true}, false},
+		"no ELR":             {Exploration{Overrides: scenario.Overrides{Kafka: dist.Source{Version: "3.9.2"}}}, false},
+		"a safer topic":      {Exploration{Overrides: scenario.Overrides{MinISR: 3}}, false},
 	} {
 		if got := newTestExplorer(t, c.e).space.sparesAllTopics(); got != c.want {
 			t.Errorf("%s: got %t", name, got)

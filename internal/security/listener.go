@@ -52,9 +52,6 @@ func (l Listener) Secured() bool { return l != Listener{} }
 // UsesSCRAM says whether passwords are kept in the cluster's metadata, and not in the brokers' files.
 func (l Listener) UsesSCRAM() bool { return l.Mechanism == scram256 || l.Mechanism == scram512 }
 
-// NamesClients says whether each client has a principal of its own, which ACLs need.
-func (l Listener) NamesClients() bool { return l.ClientCertificate || l.Mechanism != "" }
-
 // String is for a report, as in "SASL_SSL with SCRAM-SHA-512".
 func (l Listener) String() string {
 	switch {
