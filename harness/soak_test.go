@@ -46,13 +46,9 @@ func TestASoakRepeatsItsStepsOnOneClusterUntilItsTimeIsUp(t *testing.T) {
 
 func TestASoakThatEndsEarlyCannotPass(t *testing.T) {
 	onFake(t, func(f *fixture) {
-		f.when("kill", func() {
-			if len(f.bed.Log("kill")) == 3 {
-				f.bed.Errors = map[string]error{"kill": errScripted}
-			}
-		})
+		f.bed.Errors = map[string]error{"kill": errScripted}
 		f.wantVerdict(f.soak(time.Minute), checker.Inconclusive, reason.FaultNotProven)
-		if rounds := len(f.bed.Log("kill")); rounds != 3 {
+		if rounds := len(f.bed.Log("kill")); rounds != 1 {
 			f.Errorf("it went on for %d rounds", rounds)
 		}
 	})

@@ -175,12 +175,15 @@ func TestAnOverloadedMachineGetsOneWarning(t *testing.T) {
 func TestWhatARerunLeavesBehindIsReported(t *testing.T) {
 	bed := &fake.Testbed{}
 	bed.OnAction = func(action string) {
-		switch action {
-		case "create-topic run-1":
+		if action == "create-topic run-1" {
 			bed.LostWrites = 2
-		case "create-topic rerun-run-1":
-			bed.Errors = map[string]error{"close": broker.ErrLeftovers}
 		}
+	}
+	bed.OnClose = func() error {
+		if len(bed.Log("create-topic rerun")) > 0 {
+			return broker.ErrLeftovers
+		}
+		return nil
 	}
 	if entries, _ := runTimes(t, bed, 1, 2); entries[1].Cleanup != history.CleanupUnverified {
 		t.Errorf("the clean-up is %q", entries[1].Cleanup)
