@@ -60,13 +60,22 @@ func (e *episodeBuilder) loseEveryReplica(seeds []uint64, last lastReplicaFault)
 	case !e.space.canRun(last.kind, e.setup()) || !e.countHarm(last.choice):
 		e.awaitReaction(e.addRandomFault())
 	case last.kind.Instant:
-		restarted := e.addFault(last.kind, target{leader, e.focus}, last.choice.Settings)
-		e.await(scenario.Condition{Partition: e.focus, Up: nemesis.Targets{restarted.name}, Offline: new(false)}, limit)
+		e.awaitReturn(e.addFault(last.kind, target{leader, e.focus}, last.choice.Settings))
 	default:
-		e.addFault(last.kind, target{leader, e.focus}, last.choice.Settings)
+		lost := e.addFault(last.kind, target{leader, e.focus}, last.choice.Settings)
 		e.await(scenario.Condition{Partition: e.focus, Offline: new(true)}, limit)
 		first := e.heal(0)
 		e.add(step{Sleep: e.space.sessionTimeout() + time.Second})
 		e.nextTarget = target{name: first.name}
+		// If all return together, a follower that only has to reconnect is elected before the leader has started.
+		if e.random.IntN(2) == 0 {
+			e.heal(len(e.inForce) - 1)
+			e.awaitReturn(lost)
+		}
 	}
+}
+
+// awaitReturn waits until the last replica leads again. A broker can take many seconds to start on a busy machine.
+func (e *episodeBuilder) awaitReturn(last addedFault) {
+	e.await(scenario.Condition{Partition: e.focus, Up: nemesis.Targets{last.name}, Offline: new(false)}, 20*time.Second)
 }
