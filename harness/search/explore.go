@@ -81,8 +81,6 @@ type explorer struct {
 	entries      []reports.Entry
 	// timesSeen counts the runs by their verdict and anomalies.
 	timesSeen map[string]int
-	// foundFailure is set once a schedule has failed.
-	foundFailure bool
 }
 
 // Run searches until the budget is spent or ctx ends. It leaves the reports to the caller.
@@ -170,7 +168,8 @@ func (x *explorer) nextSchedule() (*savedSchedule, error) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	spent := x.generator.generated > 0 && time.Since(x.started) >= x.Budget
-	if spent || x.FailFast && x.foundFailure {
+	failed := func(entry reports.Entry) bool { return entry.Verdict == checker.Fail }
+	if spent || (x.FailFast && slices.ContainsFunc(x.entries, failed)) {
 		return nil, nil
 	}
 	name := fmt.Sprintf("schedule-%d", x.Shard+x.generator.generated*x.Shards)
@@ -196,7 +195,6 @@ func (x *explorer) record(ran *savedSchedule, entry reports.Entry, progress harn
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	entry.Schedule = ran.file
-	x.foundFailure = x.foundFailure || entry.Verdict == checker.Fail
 	x.entries = append(x.entries, entry)
 	h, err := history.Open(ran.slot.Dir)
 	if err != nil {

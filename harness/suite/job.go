@@ -102,7 +102,7 @@ func (j Job) runAll(ctx context.Context, pool *worker.Pool, runs []plannedRun) (
 
 // runOne returns an entry for each case that could be judged, even with an error.
 func (j Job) runOne(ctx context.Context, w *worker.Worker, run plannedRun) ([]reports.Entry, error) {
-	if run.needsNewCluster || run.scenario.Overrides.Soak > 0 { // A soak is too long to be run again.
+	if run.needsNewCluster {
 		w.Close()
 	}
 	w.Seed = j.Seed + int64(run.repeat)

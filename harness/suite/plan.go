@@ -25,6 +25,7 @@ type plannedRun struct {
 	// side is "before" or "after" in a comparison, and otherwise empty.
 	side string
 	// needsNewCluster keeps one side of a comparison from gaining by a cluster that the other has warmed up.
+	// A soak has it too, because a failure on a reused cluster is run again, and a soak is too long for that.
 	needsNewCluster bool
 }
 
@@ -58,7 +59,7 @@ func (j Job) repeatedRuns() []plannedRun {
 	var runs []plannedRun
 	for _, s := range j.Scenarios {
 		for repeat := range j.Repeat {
-			runs = append(runs, plannedRun{scenario: s, repeat: repeat})
+			runs = append(runs, plannedRun{scenario: s, repeat: repeat, needsNewCluster: s.Overrides.Soak > 0})
 		}
 	}
 	return runs

@@ -42,8 +42,11 @@ func (m machine) carries(nodes int) int {
 
 // WarnIfOverloaded says, once, if this machine cannot carry a cluster of that shape for each worker.
 func (p *Pool) WarnIfOverloaded(spec broker.Spec) {
+	if p.warned || len(p.workers) == 1 {
+		return
+	}
 	m, nodes := thisMachine(), len(spec.Nodes())
-	if p.warned || len(p.workers) <= m.carries(nodes) {
+	if len(p.workers) <= m.carries(nodes) {
 		return
 	}
 	p.warned = true
