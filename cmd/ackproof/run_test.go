@@ -80,3 +80,11 @@ func TestExploreFindsAFailureAndShrinkCutsItDown(t *testing.T) {
 		f.wantFiles("small/" + search.ShrunkFile)
 	})
 }
+
+func TestShrinkRefusesASoak(t *testing.T) {
+	onFakeClock(t, func(f *fixture) {
+		f.bed.LostWrites = 1
+		f.runSeeded("run", "leader-kill", "--soak", "10s", "--out", "out").want(exitFail)
+		f.run("shrink", "out/leader-kill", "--runtime", "auto", "--out", "small").want(exitUsage, "is a soak")
+	})
+}

@@ -51,6 +51,10 @@ func (c *cli) shrinkCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if s.Scenario.Overrides.Soak > 0 {
+				return badUsage("%s is a soak; run its scenario with --repeat, and shrink a run that fails",
+					s.Failed.Name)
+			}
 			s.Runtime = lab.where.Runtime
 			s.Seed = s.Failed.Seed
 			return c.runAndConclude(output, func(out string, shown *progress) (reports.Result, error) {

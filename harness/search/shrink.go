@@ -48,9 +48,6 @@ func (s *Shrinking) Check() error {
 		const problem = "%s is a cell of the matrix; run %s with --acks %s --min-isr %d, and shrink that"
 		return fmt.Errorf(problem, s.Failed.Name, cell.Fault, cell.Acks, cell.MinISR)
 	}
-	if s.Scenario != nil && s.Scenario.Overrides.Soak > 0 {
-		return fmt.Errorf("%s is a soak; run its scenario with --repeat, and shrink a run that fails", s.Failed.Name)
-	}
 	found := anomaliesOf(s.Failed)
 	if len(found) == 0 {
 		return fmt.Errorf("%s shows no anomaly, so there is nothing to shrink", s.Failed.Name)
