@@ -21,7 +21,8 @@ func (c *cli) exploreCommand() *cobra.Command {
   ackproof explore --acks 1 --fail-fast`,
 		Args: beforeDash(cobra.NoArgs),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if _, err := job.lab.takeApplication(cmd, args); err != nil {
+			_, command := splitAtDash(cmd, args)
+			if err := job.lab.useApplication(cmd, command); err != nil {
 				return err
 			}
 			if e.Budget <= 0 {

@@ -88,3 +88,20 @@ func TestShrinkRefusesASoak(t *testing.T) {
 		f.run("shrink", "out/leader-kill", "--runtime", "auto", "--out", "small").want(exitUsage, "is a soak")
 	})
 }
+
+func TestASchedulesDescriptionNamesTheConfigAfterAFlagWithoutAValue(t *testing.T) {
+	onFakeClock(t, func(f *fixture) {
+		must(f.T, os.WriteFile("server.properties", []byte("min.insync.replicas=2\n"), 0o644))
+		f.runSeeded("explore", "--budget", "1s", "--tiered", "--config", "server.properties", "--out", "found")
+		schedule, err := os.ReadFile("found/schedules/schedule-1.yaml")
+		if err != nil || !strings.Contains(string(schedule), "server.properties") {
+			f.Errorf("got\n%s(%v)", schedule, err)
+		}
+	})
+}
+
+func TestExploreTakesAnyCommandForAnApplication(t *testing.T) {
+	onFakeClock(t, func(f *fixture) {
+		f.run("explore", "--acks", "1", "--", "demo").want(exitUsage, "--acks cannot change an application")
+	})
+}

@@ -59,7 +59,8 @@ func (c *cli) upCommand() *cobra.Command {
 }
 
 func (f *upFlags) run(cmd *cobra.Command, args []string) error {
-	if _, err := f.lab.takeApplication(cmd, args); err != nil {
+	_, command := splitAtDash(cmd, args)
+	if err := f.lab.useApplication(cmd, command); err != nil {
 		return err
 	}
 	application := f.lab.overrides.Application

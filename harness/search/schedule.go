@@ -2,11 +2,14 @@ package search
 
 import (
 	"math/rand/v2"
+	"slices"
+	"strconv"
 	"time"
 
 	"github.com/ackproof/ackproof/broker/dist"
 	"github.com/ackproof/ackproof/harness/scenario"
 	"github.com/ackproof/ackproof/internal/app"
+	"github.com/ackproof/ackproof/internal/text"
 	"github.com/ackproof/ackproof/nemesis"
 	"github.com/ackproof/ackproof/workloads"
 )
@@ -108,3 +111,18 @@ func (s *space) hasConsumerProtocol() bool {
 }
 
 func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
+
+// howToRun is a sentence with the flags that a scenario file cannot hold.
+func howToRun(s *scenario.Scenario, seed int64) string {
+	argv := []string{"--seed", strconv.FormatInt(seed, 10)}
+	flags := append(s.Kafka.Flag(), s.Flags()...)
+	for i, flag := range flags {
+		if slices.Contains([]string{"--image", "--kafka-home", "--config", "--to-config"}, flag) {
+			argv = append(argv, flag, flags[i+1])
+		}
+	}
+	if application := s.Overrides.Application; application != nil {
+		argv = append(argv, application.Flags()...)
+	}
+	return " Run it with " + text.Shell(argv...) + "."
+}

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/ackproof/ackproof/checker"
@@ -161,20 +160,6 @@ func (s Shrinking) newShrinker(failedCase int, progress harness.Progress) *shrin
 		}
 	}
 	return k
-}
-
-// howToRun is a sentence with the flags that a scenario file cannot hold.
-func howToRun(s *scenario.Scenario, seed int64) string {
-	argv := []string{"--seed", strconv.FormatInt(seed, 10)}
-	for pair := range slices.Chunk(append(s.Kafka.Flag(), s.Flags()...), 2) {
-		if slices.Contains([]string{"--image", "--kafka-home", "--config", "--to-config"}, pair[0]) {
-			argv = append(argv, pair...)
-		}
-	}
-	if application := s.Overrides.Application; application != nil {
-		argv = append(argv, application.Flags()...)
-	}
-	return " Run it with " + text.Shell(argv...) + "."
 }
 
 // shows wants the anomaly more than once. Taking each candidate that shows it once drifts towards one that seldom does.
