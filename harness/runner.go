@@ -83,13 +83,7 @@ func (r *Runner) Run(ctx context.Context, s *scenario.Scenario, slots []Slot) er
 	opened := r.openLab(ctx, key)
 	description := r.describe(s, opened.lab)
 	description.ReusedCluster = r.cluster != nil
-	// Opening a lab may start a short-lived cluster, to record a class archive.
-	if errors.Is(opened.err, broker.ErrLeftovers) {
-		description.Cleanup = history.CleanupUnverified
-		for _, slot := range slots {
-			r.reportCleanup(slot.Dir, history.CleanupUnverified)
-		}
-	}
+	r.noteLeftovers(opened, &description, slots...)
 	labCluster := func(ctx context.Context, journal broker.Journal) (*broker.Cluster, error) {
 		if opened.err != nil {
 			return nil, opened.err
@@ -185,6 +179,17 @@ func (r *Runner) openLab(ctx context.Context, key labKey) openedLab {
 	}
 	r.labs[key] = opened
 	return opened
+}
+
+// noteLeftovers is for the short-lived cluster that opening a lab may start, to record a class archive.
+func (r *Runner) noteLeftovers(opened openedLab, description *history.Run, slots ...Slot) {
+	if !errors.Is(opened.err, broker.ErrLeftovers) {
+		return
+	}
+	description.Cleanup = history.CleanupUnverified
+	for _, slot := range slots {
+		r.reportCleanup(slot.Dir, history.CleanupUnverified)
+	}
 }
 
 // labCluster returns the cluster that was kept from the last scenario, or starts a new one.

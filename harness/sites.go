@@ -26,8 +26,10 @@ func (r *Runner) RunSites(
 	if existing == nil {
 		opened = r.openLab(ctx, labKey{kafka: s.Kafka})
 	}
+	description := r.describe(s, opened.lab)
+	r.noteLeftovers(opened, &description, slot)
 	current := &run{scenario: s, progress: r.Progress, journal: newJournal(r.Progress)}
-	if err := current.createCases([]Slot{slot}, r.describe(s, opened.lab)); err != nil {
+	if err := current.createCases([]Slot{slot}, description); err != nil {
 		return errors.Join(err, current.save())
 	}
 	drill := siteRun{runningCase: current.cases[0], before: before, maxRate: r.Drill.MaxRate}

@@ -105,3 +105,18 @@ func TestExploreTakesAnyCommandForAnApplication(t *testing.T) {
 		f.run("explore", "--acks", "1", "--", "demo").want(exitUsage, "--acks cannot change an application")
 	})
 }
+
+func TestShrinkReportsTheLeftoversOfATrial(t *testing.T) {
+	onFakeClock(t, func(f *fixture) {
+		f.bed.LostWrites = 1
+		f.runSeeded("explore", "--faults", "2", "--fail-fast", "--out", "found").want(exitFail)
+		before := len(f.bed.Log("close"))
+		f.bed.OnAction = func(action string) {
+			f.bed.Errors = nil
+			if action == "close" && len(f.bed.Log("close")) == before+1 {
+				f.bed.Errors = map[string]error{"close": errScripted}
+			}
+		}
+		f.run("shrink", "found/schedule-1", "--runtime", "auto", "--repeat", "1", "--out", "small").want(exitLeftovers)
+	})
+}

@@ -156,11 +156,16 @@ func (x *explorer) runNext(ctx context.Context, w *worker.Worker) (more bool, er
 	if len(entries) == 0 {
 		return false, runErr
 	}
-	if len(entries[0].Anomalies) > 0 {
-		// Even an allowed anomaly may leave something behind, such as an open transaction.
+	closeAfterAnomaly(w, entries)
+	return true, errors.Join(runErr, x.record(next, entries[0], w.Progress))
+}
+
+// closeAfterAnomaly removes the cluster, because even an allowed anomaly may leave something behind for the next run
+// to show, such as an open transaction.
+func closeAfterAnomaly(w *worker.Worker, entries []reports.Entry) {
+	if slices.ContainsFunc(entries, func(entry reports.Entry) bool { return len(entry.Anomalies) > 0 }) {
 		w.Close()
 	}
-	return true, errors.Join(runErr, x.record(next, entries[0], w.Progress))
 }
 
 // nextSchedule returns nil when the search is over. There is at least one schedule, whatever the budget.
@@ -276,7 +281,7 @@ func (x *explorer) doWithout(s *scenario.Scenario, skipped *history.Run) error {
 // result takes why the search ended before its budget did, or nil.
 func (x *explorer) result(cutShort error) reports.Result {
 	for i, entry := range x.entries {
-		x.entries[i].SetCleanup(x.pool.Cleanup(filepath.Join(x.Out, entry.Name)))
+		x.pool.SetCleanup(&x.entries[i], filepath.Join(x.Out, entry.Name))
 	}
 	summary := reports.Exploration{
 		States:     len(x.reached.States),
@@ -298,5 +303,5 @@ func (x *explorer) result(cutShort error) reports.Result {
 	if cutShort != nil {
 		summary.CutShort = cutShort.Error()
 	}
-	return reports.Merge(x.entries).Explored(summary)
+	return x.pool.WithLeftovers(reports.Merge(x.entries).Explored(summary))
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/ackproof/ackproof/checker"
 	"github.com/ackproof/ackproof/harness"
+	"github.com/ackproof/ackproof/harness/internal/worker"
 	"github.com/ackproof/ackproof/harness/scenario"
 	"github.com/ackproof/ackproof/harness/suite"
 	"github.com/ackproof/ackproof/history"
@@ -73,13 +74,11 @@ func firstFailing(found, allowed []string) string {
 // shrinker is a Shrinking that is under way.
 type shrinker struct {
 	Shrinking
-	runner harness.Runner
+	worker *worker.Worker
 	// failedCase is the index of the scenario's case that failed.
 	failedCase int
 	deadline   time.Time
 	trials     int
-	// cleanup is unverified once any cluster was not seen to be gone.
-	cleanup history.Cleanup
 }
 
 var errBudgetSpent = errors.New("the budget is spent")
@@ -97,15 +96,33 @@ func (s Shrinking) Run(ctx context.Context, progress harness.Progress) (reports.
 	if err := suite.MakeRoom(s.Out, []string{ShrunkFile}, nil, progress); err != nil {
 		return reports.Result{}, err
 	}
-	k := s.newShrinker(failedCase, progress)
-	defer k.runner.Close()
+	pool := worker.NewPool(1, harness.Runner{Runtime: s.Runtime, Seed: s.Seed, Progress: progress, Testbed: s.Testbed})
+	var shrunk reports.Shrunk
+	var entries []reports.Entry
+	// An interrupted shrink still writes the best scenario so far.
+	err = pool.Run(context.WithoutCancel(ctx), func(w *worker.Worker) (more bool, err error) {
+		k := &shrinker{Shrinking: s, worker: w, failedCase: failedCase, deadline: time.Now().Add(s.Budget)}
+		shrunk, entries, err = k.shrink(ctx, whole)
+		return false, err
+	})
+	if err != nil {
+		return reports.Result{}, errors.Join(err, pool.Leftovers())
+	}
+	for i, entry := range entries {
+		pool.SetCleanup(&entries[i], entry.Dir)
+	}
+	return pool.WithLeftovers(reports.Merge(entries).Shrank(shrunk)), nil
+}
+
+// shrink writes the smallest scenario that it finds, and returns the runs that measured its rate.
+func (k *shrinker) shrink(ctx context.Context, whole candidate) (reports.Shrunk, []reports.Entry, error) {
 	best, err := reduce(whole, func(c candidate, reliably bool) (bool, error) { return k.shows(ctx, c, reliably) })
 	if err != nil && !errors.Is(err, errBudgetSpent) && ctx.Err() == nil {
-		return reports.Result{}, err
+		return reports.Shrunk{}, nil, err
 	}
 	shrunk := reports.Shrunk{
-		Anomaly:      s.Anomaly,
-		File:         filepath.Join(s.Out, ShrunkFile),
+		Anomaly:      k.Anomaly,
+		File:         filepath.Join(k.Out, ShrunkFile),
 		Minimal:      err == nil,
 		Trials:       k.trials,
 		FaultsBefore: len(whole.faults()),
@@ -115,10 +132,10 @@ func (s Shrinking) Run(ctx context.Context, progress harness.Progress) (reports.
 	}
 	entries, err := k.measure(ctx, best, &shrunk)
 	if err != nil {
-		return reports.Result{}, err
+		return reports.Shrunk{}, nil, err
 	}
-	best.outline.Description = shrunk.Sentence() + howToRun(s.Scenario, s.Seed)
-	return reports.Merge(entries).Shrank(shrunk), os.WriteFile(shrunk.File, best.outline.Text(), 0o644)
+	best.outline.Description = shrunk.Sentence() + howToRun(k.Scenario, k.Seed)
+	return shrunk, entries, os.WriteFile(shrunk.File, best.outline.Text(), 0o644)
 }
 
 func (s Shrinking) findFailedCase() (int, error) {
@@ -144,22 +161,6 @@ func (s Shrinking) wholeScenario() (candidate, error) {
 		return candidate{}, fmt.Errorf("%w: %s has no fault to leave out", suite.ErrUsage, s.Failed.Name)
 	}
 	return whole, nil
-}
-
-func (s Shrinking) newShrinker(failedCase int, progress harness.Progress) *shrinker {
-	k := &shrinker{
-		Shrinking:  s,
-		failedCase: failedCase,
-		deadline:   time.Now().Add(s.Budget),
-		cleanup:    history.CleanupVerified,
-		runner:     harness.Runner{Runtime: s.Runtime, Seed: s.Seed, Progress: progress, Testbed: s.Testbed},
-	}
-	k.runner.Cleaned = func(_ string, cleanup history.Cleanup) {
-		if cleanup == history.CleanupUnverified {
-			k.cleanup = cleanup
-		}
-	}
-	return k
 }
 
 // shows wants the anomaly more than once. Taking each candidate that shows it once drifts towards one that seldom does.
@@ -189,7 +190,7 @@ func (k *shrinker) runCandidate(ctx context.Context, c candidate) (reports.Entry
 	}
 	k.trials++
 	size := text.Counted(len(c.faults()), "fault") + " in " + text.Counted(len(c.Steps), "step")
-	k.runner.Progress.Note(fmt.Sprintf("== trial %d: %s", k.trials, size))
+	k.worker.Progress.Note(fmt.Sprintf("== trial %d: %s", k.trials, size))
 	entries, err := k.run(ctx, c, fmt.Sprintf("trial-%d", k.trials))
 	for _, entry := range entries {
 		err = errors.Join(err, os.RemoveAll(entry.Dir))
@@ -225,22 +226,18 @@ func (k *shrinker) reproduced(entry reports.Entry) bool {
 // run returns an entry for each case. Every case after the first adds a "b" to the name.
 func (k *shrinker) run(ctx context.Context, c candidate, name string) ([]reports.Entry, error) {
 	var slots []harness.Slot
-	var dirs []string
 	for range c.Cases {
 		dir := filepath.Join(k.Out, name)
 		if err := suite.Vacant(dir); err != nil {
 			return nil, err
 		}
 		slots = append(slots, harness.Slot{Name: name, Dir: dir})
-		dirs = append(dirs, dir)
 		name += "b"
 	}
-	if err := k.runner.Run(ctx, c.Scenario, slots); err != nil {
-		return nil, err
-	}
-	entries, err := reports.Load(context.WithoutCancel(ctx), dirs...)
+	entries, err := k.worker.Judge(ctx, slots, k.worker.Run(ctx, c.Scenario, slots))
+	closeAfterAnomaly(k.worker, entries)
 	if err == nil {
-		k.runner.Progress.Note(entries[k.failedCase].Headline())
+		k.worker.Progress.Note(entries[k.failedCase].Headline())
 	}
 	return entries, err
 }
@@ -250,22 +247,18 @@ func (k *shrinker) measure(ctx context.Context, best candidate, shrunk *reports.
 	var entries []reports.Entry
 	for shrunk.Runs < k.Repeat && ctx.Err() == nil {
 		shrunk.Runs++
-		k.runner.Close() // The rate must hold on a new cluster, which is what the scenario's reader will have.
-		k.runner.Progress.Note(fmt.Sprintf("== measuring the rate: run %d of %d", shrunk.Runs, k.Repeat))
+		k.worker.Close() // The rate must hold on a new cluster, which is what the scenario's reader will have.
+		k.worker.Progress.Note(fmt.Sprintf("== measuring the rate: run %d of %d", shrunk.Runs, k.Repeat))
 		judged, err := k.run(ctx, best, fmt.Sprintf("shrunk-%d", shrunk.Runs))
 		if err != nil {
 			return nil, err
 		}
 		entry := judged[k.failedCase]
+		entry.RepeatOf = best.Name
 		entries = append(entries, entry)
 		if k.reproduced(entry) {
 			shrunk.Reproduced++
 		}
-	}
-	k.runner.Close()
-	for i := range entries {
-		entries[i].RepeatOf = best.Name
-		entries[i].SetCleanup(k.cleanup)
 	}
 	return entries, nil
 }

@@ -68,9 +68,9 @@ func (j Job) Run(ctx context.Context, progress harness.Progress) (reports.Result
 		progress.Note("the job cannot go on: " + err.Error())
 	}
 	for i, entry := range entries {
-		entries[i].SetCleanup(pool.Cleanup(entry.Dir))
+		pool.SetCleanup(&entries[i], entry.Dir)
 	}
-	return reports.MergeShard(entries, names), nil
+	return pool.WithLeftovers(reports.MergeShard(entries, names)), nil
 }
 
 // runAll gives each run to the next free worker. It returns the entries in the order of the plan, even with an error.

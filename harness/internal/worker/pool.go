@@ -12,6 +12,7 @@ import (
 	"github.com/ackproof/ackproof/broker"
 	"github.com/ackproof/ackproof/harness"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/reports"
 )
 
 // Pool is the workers of one job.
@@ -58,12 +59,20 @@ func (p *Pool) Run(ctx context.Context, next func(*Worker) (more bool, err error
 	return group.Wait()
 }
 
-// Cleanup says how the cluster of a run directory was removed. Call it after Run.
-func (p *Pool) Cleanup(dir string) history.Cleanup {
+// SetCleanup notes in an entry how the cluster of its run directory was removed. Call it after Run.
+func (p *Pool) SetCleanup(entry *reports.Entry, dir string) {
 	if p.cleanups[rerunDir(dir)] == history.CleanupUnverified {
-		return history.CleanupUnverified
+		dir = rerunDir(dir)
 	}
-	return p.cleanups[dir]
+	entry.SetCleanup(p.cleanups[dir])
+}
+
+// WithLeftovers also counts the clusters of runs that the result has no entry for. Call it after Run.
+func (p *Pool) WithLeftovers(result reports.Result) reports.Result {
+	if p.Leftovers() != nil {
+		result.Cleanup = history.CleanupUnverified
+	}
+	return result
 }
 
 // Leftovers returns broker.ErrLeftovers if the removal of any cluster was not verified. Call it after Run.
