@@ -90,7 +90,7 @@ func (f *jobFlags) check(cmd *cobra.Command) error {
 }
 
 func (f *jobFlags) checkShard() error {
-	if runs := len(f.Scenarios) * f.Repeat; f.Shard > runs {
+	if runs := (len(f.Scenarios) + len(f.After)) * f.Repeat; f.Shard > runs {
 		return badUsage("shard %s is empty; use at most %s", f.shard, text.Counted(runs, "shard"))
 	}
 	return nil

@@ -13,6 +13,7 @@ import (
 	"github.com/ackproof/ackproof/harness/scenario"
 	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/host"
+	"github.com/ackproof/ackproof/internal/judge/decision"
 	"github.com/ackproof/ackproof/reports"
 )
 
@@ -48,9 +49,14 @@ func (j Job) plan() []plannedRun {
 	j.assignSlots(all)
 	var ofThisShard []plannedRun
 	for i, run := range all {
-		if i%j.Shards == j.Shard-1 {
-			ofThisShard = append(ofThisShard, run)
+		if i%j.Shards != j.Shard-1 {
+			continue
 		}
+		if run.side != "" && len(ofThisShard) > 0 {
+			previous := ofThisShard[len(ofThisShard)-1]
+			run.needsNewCluster = previous.side != run.side || previous.repeat != run.repeat
+		}
+		ofThisShard = append(ofThisShard, run)
 	}
 	return ofThisShard
 }
@@ -68,12 +74,12 @@ func (j Job) repeatedRuns() []plannedRun {
 // comparedRuns lets the two sides take turns to go first, so that a change in the machine's load favours neither.
 func (j Job) comparedRuns() []plannedRun {
 	var runs []plannedRun
-	scenarios := map[string][]*scenario.Scenario{"before": j.Scenarios, "after": j.After}
-	sides := []string{"before", "after"}
+	scenarios := map[string][]*scenario.Scenario{decision.Before: j.Scenarios, decision.After: j.After}
+	sides := []string{decision.Before, decision.After}
 	for repeat := range j.Repeat {
 		for _, side := range sides {
-			for i, s := range scenarios[side] {
-				runs = append(runs, plannedRun{scenario: s, repeat: repeat, side: side, needsNewCluster: i == 0})
+			for _, s := range scenarios[side] {
+				runs = append(runs, plannedRun{scenario: s, repeat: repeat, side: side})
 			}
 		}
 		slices.Reverse(sides)

@@ -76,3 +76,18 @@ func TestOnlyShardsOfOneJobShareASetup(t *testing.T) {
 		}
 	}
 }
+
+func TestNoShardOfAComparisonSharesAClusterBetweenSidesOrRepeats(t *testing.T) {
+	job := newJob(t, "one", "two")
+	job.After, job.Repeat = job.Scenarios, 3
+	for job.Shards = 1; job.Shards <= 3; job.Shards++ {
+		for job.Shard = 1; job.Shard <= job.Shards; job.Shard++ {
+			runs := job.plan()
+			for i, run := range runs[1:] {
+				if (run.side != runs[i].side || run.repeat != runs[i].repeat) && !run.needsNewCluster {
+					t.Errorf("shard %d/%d: %s may reuse a cluster", job.Shard, job.Shards, run.slots[0].Name)
+				}
+			}
+		}
+	}
+}
