@@ -12,6 +12,7 @@ import (
 	"github.com/ackproof/ackproof/harness/scenario"
 	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/kafkaconf"
+	"github.com/ackproof/ackproof/internal/text"
 )
 
 // allowEveryoneKey is read by the authorizer, so Kafka does not list it among its settings.
@@ -24,10 +25,7 @@ func unappliedSettings(spec broker.Spec, effective map[string]string, features m
 		if _, known := effective[key]; known || key == allowEveryoneKey {
 			continue
 		}
-		hint := scenario.Suggest(key, slices.Sorted(maps.Keys(effective)))
-		if !strings.HasPrefix(hint, "did") { // With no close match, Suggest lists hundreds of keys.
-			hint = "remove it"
-		}
+		hint := text.DidYouMean(key, slices.Sorted(maps.Keys(effective)), "remove it")
 		err = errors.Join(err, fmt.Errorf("this Kafka has no setting %s; %s", key, hint))
 	}
 	for name, level := range spec.Features {

@@ -7,6 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/ackproof/ackproof/harness/scenario"
 )
 
 const applicationHelp = `Run built-in scenarios or YAML files on real Kafka; with none, the demo.
@@ -70,7 +72,8 @@ func (f *labFlags) takeApplication(cmd *cobra.Command, args []string) ([]string,
 // allScenarios says whether each word names a built-in scenario or a YAML file.
 func allScenarios(words []string) bool {
 	for _, word := range words {
-		if !slices.Contains(scenarioNames(), word) && !slices.Contains([]string{".yaml", ".yml"}, filepath.Ext(word)) {
+		isFile := slices.Contains([]string{".yaml", ".yml"}, filepath.Ext(word))
+		if !isFile && !slices.Contains(scenario.Runnable(), word) {
 			return false
 		}
 	}

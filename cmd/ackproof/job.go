@@ -47,7 +47,7 @@ func (f *jobFlags) addTo(cmd *cobra.Command) {
 	f.addCommonAndShardTo(cmd)
 	cmd.Flags().IntVar(&f.Repeat, "repeat", 1, "run each scenario `N` times, and report a rate")
 	cmd.Flags().BoolVar(&f.Strict, "strict", false, "exit 4 if any scenario is skipped")
-	cmd.ValidArgsFunction = cobra.FixedCompletions(scenarioNames(), cobra.ShellCompDirectiveDefault)
+	cmd.ValidArgsFunction = cobra.FixedCompletions(scenario.Runnable(), cobra.ShellCompDirectiveDefault)
 }
 
 func (f *jobFlags) addAllowKnown(cmd *cobra.Command) {

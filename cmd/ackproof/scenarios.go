@@ -11,12 +11,6 @@ import (
 	"github.com/ackproof/ackproof/harness/suite"
 )
 
-// scenarioNames lists every name that stands for a built-in scenario.
-func scenarioNames() []string {
-	return slices.Concat(scenario.Builtins(), scenario.Aliases(), scenario.Failpoints(), scenario.Regressions(),
-		[]string{scenario.DefaultSoak})
-}
-
 func (c *cli) listCommand() *cobra.Command {
 	var only string
 	cmd := &cobra.Command{
@@ -24,7 +18,7 @@ func (c *cli) listCommand() *cobra.Command {
 		Short: "List the built-in scenarios",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			names := append(scenarioNames(), scenario.SiteDrills()...)
+			names := append(scenario.Runnable(), scenario.SiteDrills()...)
 			if cmd.Flags().Changed("suite") {
 				var err error
 				if names, err = suite.Members(only); err != nil {
@@ -54,7 +48,7 @@ func (c *cli) showCommand() *cobra.Command {
 		Short:             "Print a built-in scenario as YAML, to edit and run",
 		Args:              cobra.ExactArgs(1),
 		Example:           "  ackproof show leader-kill > mine.yaml",
-		ValidArgsFunction: cobra.FixedCompletions(scenarioNames(), cobra.ShellCompDirectiveNoFileComp),
+		ValidArgsFunction: cobra.FixedCompletions(scenario.Runnable(), cobra.ShellCompDirectiveNoFileComp),
 		RunE: func(_ *cobra.Command, args []string) error {
 			s, err := scenario.Load(args[0], scenario.Overrides{SiteDrill: true})
 			if err != nil {

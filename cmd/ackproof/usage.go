@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/ackproof/ackproof/harness/scenario"
 	"github.com/ackproof/ackproof/internal/text"
 )
 
@@ -39,14 +38,6 @@ func (c *cli) explainUsageErrors(root *cobra.Command) {
 
 func seeHelp(cmd *cobra.Command) string { return "see `" + cmd.CommandPath() + " --help`" }
 
-// suggest names the choice that is closest to a mistyped name, or else points to the command's help.
-func suggest(cmd *cobra.Command, mistyped string, choices []string) string {
-	if hint := scenario.Suggest(mistyped, choices); strings.HasPrefix(hint, "did you mean") {
-		return hint
-	}
-	return seeHelp(cmd)
-}
-
 func unknownCommand(root *cobra.Command, args []string) error {
 	var names []string
 	for _, cmd := range root.Commands() {
@@ -56,7 +47,7 @@ func unknownCommand(root *cobra.Command, args []string) error {
 	}
 	for _, arg := range args {
 		if !strings.HasPrefix(arg, "-") {
-			return badUsage("there is no command %q; %s", arg, suggest(root, arg, names))
+			return badUsage("there is no command %q; %s", arg, text.DidYouMean(arg, names, seeHelp(root)))
 		}
 	}
 	return badUsage("name a command; %s", seeHelp(root))
@@ -102,7 +93,7 @@ func flagError(cmd *cobra.Command, err error) error {
 		}
 		var names []string
 		cmd.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, "--"+flag.Name) })
-		return badUsage("%s has no flag %s; %s", cmd.Name(), name, suggest(cmd, name, names))
+		return badUsage("%s has no flag %s; %s", cmd.Name(), name, text.DidYouMean(name, names, seeHelp(cmd)))
 	}
 	if malformed, ok := errors.AsType[*pflag.InvalidSyntaxError](err); ok {
 		return badUsage("%q is not a flag; write --NAME or --NAME=VALUE", malformed.GetSpecifiedFlag())

@@ -11,6 +11,7 @@ import (
 	"github.com/ackproof/ackproof/broker"
 	"github.com/ackproof/ackproof/checker"
 	"github.com/ackproof/ackproof/internal/kafkaconf"
+	"github.com/ackproof/ackproof/internal/text"
 	"github.com/ackproof/ackproof/workloads"
 )
 
@@ -83,7 +84,7 @@ func (d *decoder) checkServerConfig(cluster broker.Spec) error {
 func (d *decoder) checkFeatureNames(levels map[string]int) error {
 	known := slices.Sorted(maps.Keys(featureSince))
 	for _, name := range slices.Sorted(maps.Keys(levels)) {
-		misspelt := !slices.Contains(known, name) && closestMatch(name, known) != ""
+		misspelt := !slices.Contains(known, name) && text.Closest(name, known) != ""
 		if misspelt || !plainWord.MatchString(name) {
 			return d.errorOn("cluster.features."+name, "unknown feature %q; %s", name, Suggest(name, known))
 		}
@@ -99,7 +100,7 @@ func (d *decoder) checkSpelling(place kafkaconf.Place, prefix, key string) error
 	const maxEdits = 2
 	for _, candidate := range place.Keys() {
 		// The length is tested first, so that a very long key is not compared with every candidate.
-		if len(key) <= len(candidate)+maxEdits && editDistance(strings.ToLower(key), candidate) <= maxEdits {
+		if len(key) <= len(candidate)+maxEdits && text.EditDistance(strings.ToLower(key), candidate) <= maxEdits {
 			return d.errorOn(prefix+key, "Kafka has no setting %q; did you mean %q?", key, candidate)
 		}
 	}
