@@ -27,11 +27,8 @@ var ErrHalted = hook.ErrStop
 // Deprecated: It is only for a Warden.
 type Stage struct{ run *run }
 
-// hookFor is the run's hook: BeforeStep, or one that gives each fault step to the Warden.
-func (r *Runner) hookFor(run *run) hook.BeforeStep {
-	if r.Warden == nil {
-		return r.BeforeStep
-	}
+// wardenHook gives each fault step to the Warden.
+func (r *Runner) wardenHook(run *run) hook.BeforeStep {
 	return func(ctx context.Context, _ hook.Run, step *scenario.Step) error {
 		if step.Fault == nil {
 			return nil
@@ -62,3 +59,11 @@ func (s Stage) Doing(what string) { s.run.Doing(what) }
 
 // Doubt keeps the run from passing.
 func (s Stage) Doubt(what string, err error) { s.run.Doubt(reason.Other, what, err) }
+
+// Diagnose starts Kafka on the runtime, and tries each kernel facility that faults use.
+//
+// Deprecated: Use Runner.Diagnose.
+func Diagnose(ctx context.Context, where Where, progress Progress) Diagnosis {
+	runner := Runner{Runtime: where.Runtime, Progress: progress}
+	return runner.Diagnose(ctx, where.Kafka)
+}

@@ -39,22 +39,12 @@ var Fixes = map[string]string{
 }
 
 // Diagnose starts Kafka on the runtime, and tries each kernel facility that faults use.
-func Diagnose(ctx context.Context, where Where, progress Progress) Diagnosis {
-	runner := Runner{Runtime: where.Runtime, Progress: progress}
-	return runner.Diagnose(ctx, where.Kafka)
-}
-
-// Diagnose is like the function Diagnose, but uses the runner's runtime and testbed.
 func (r *Runner) Diagnose(ctx context.Context, kafka dist.Source) Diagnosis {
-	return diagnose(ctx, r.testbed(), Where{Runtime: r.Runtime, Kafka: kafka}, r.Progress)
-}
-
-func diagnose(ctx context.Context, bed testbed.Testbed, where Where, progress Progress) Diagnosis {
 	failed := func(err error) Diagnosis {
-		detail := strings.TrimPrefix(withoutCannotRun(err), where.Runtime+" runtime: ")
-		return Diagnosis{Runtime: where.Runtime, Detail: detail, Fix: Fixes[where.Runtime]}
+		detail := strings.TrimPrefix(withoutCannotRun(err), r.Runtime+" runtime: ")
+		return Diagnosis{Runtime: r.Runtime, Detail: detail, Fix: Fixes[r.Runtime]}
 	}
-	lab, err := bed.OpenLab(ctx, where.Runtime, where.Kafka, "")
+	lab, err := r.testbed().OpenLab(ctx, r.Runtime, kafka, "")
 	if err != nil {
 		return failed(err)
 	}
@@ -63,14 +53,14 @@ func diagnose(ctx context.Context, bed testbed.Testbed, where Where, progress Pr
 	spec.Combined = dist.AtLeast(lab.Version(), dist.FirstKRaft)
 	spec.ZooKeeper = !spec.Combined
 	cluster := lab.NewCluster(spec, broker.Discard{})
-	if err := startLabCluster(ctx, lab, cluster, progress); err != nil {
+	if err := startLabCluster(ctx, lab, cluster, r.Progress); err != nil {
 		return failed(errors.Join(err, cluster.Close()))
 	}
-	diagnosis := Diagnosis{Runtime: where.Runtime, Works: true, Detail: fmt.Sprintf("Kafka %s starts", lab.Version())}
+	diagnosis := Diagnosis{Runtime: r.Runtime, Works: true, Detail: fmt.Sprintf("Kafka %s starts", lab.Version())}
 	if cluster.Connection().ViaAgent {
 		diagnosis.Detail += "; clients dial through an agent"
 	}
-	progress.Doing("trying the faults", nil)
+	r.Progress.Doing("trying the faults", nil)
 	diagnosis.Faults = tryFacilities(ctx, lab, cluster.Nodes()[0])
 	if err := cluster.Close(); err != nil {
 		return failed(err)

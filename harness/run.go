@@ -11,6 +11,7 @@ package harness
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"sync"
@@ -219,3 +220,23 @@ func (r *run) Fault(ctx context.Context, name string) history.Fault {
 func (r *run) Doing(what string) { r.progress.Doing(what, r.writeCounts) }
 
 func (r *run) Doubt(code reason.Code, what string, err error) { r.journal.doubt(code, what, err) }
+
+// recordOutcome records the error with which execute ended, as a skip or as a doubt. With nil it does nothing.
+func (r *run) recordOutcome(err error) {
+	if skip, ok := errors.AsType[*cannotRunError](err); ok {
+		for _, c := range r.cases {
+			c.description.Skipped = skip.Error()
+			c.description.SkippedCode = skip.code
+			c.description.MissingFacility = skip.facility
+		}
+		return
+	}
+	code := reason.RunDidNotFinish
+	switch {
+	case r.cluster != nil && r.cluster.Failure() != nil:
+		code = reason.NodeFailed
+	case errors.Is(err, errNotRecovered), errors.Is(err, errNotHealthy):
+		code = reason.ClusterDidNotRecover
+	}
+	r.Doubt(code, "the run did not finish", err)
+}

@@ -123,7 +123,10 @@ func (r *Runner) executeAndSave(
 		progress: r.Progress,
 		journal:  newJournal(r.Progress),
 	}
-	current.beforeStep = r.hookFor(current)
+	current.beforeStep = r.BeforeStep
+	if r.Warden != nil {
+		current.beforeStep = r.wardenHook(current)
+	}
 	if err := current.createCases(slots, description); err != nil {
 		return errors.Join(err, current.save())
 	}
@@ -139,26 +142,6 @@ func (r *Runner) executeAndSave(
 		r.Close()
 	}
 	return err
-}
-
-// recordOutcome records the error with which execute ended, as a skip or as a doubt. With nil it does nothing.
-func (r *run) recordOutcome(err error) {
-	if skip, ok := errors.AsType[*cannotRunError](err); ok {
-		for _, c := range r.cases {
-			c.description.Skipped = skip.Error()
-			c.description.SkippedCode = skip.code
-			c.description.MissingFacility = skip.facility
-		}
-		return
-	}
-	code := reason.RunDidNotFinish
-	switch {
-	case r.cluster != nil && r.cluster.Failure() != nil:
-		code = reason.NodeFailed
-	case errors.Is(err, errNotRecovered), errors.Is(err, errNotHealthy):
-		code = reason.ClusterDidNotRecover
-	}
-	r.Doubt(code, "the run did not finish", err)
 }
 
 func (r *Runner) testbed() testbed.Testbed {

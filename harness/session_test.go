@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ackproof/ackproof/broker"
+	"github.com/ackproof/ackproof/broker/dist"
 	"github.com/ackproof/ackproof/harness/scenario"
 )
 
@@ -84,7 +85,8 @@ func TestASessionThatCannotStartLeavesNothing(t *testing.T) {
 func TestDoctorNamesTheFaultsThatCannotRun(t *testing.T) {
 	onFake(t, func(f *fixture) {
 		f.bed.Errors = map[string]error{"power-off": errScripted}
-		diagnosis := diagnose(f.ctx, f.bed, Where{Runtime: "docker"}, f.progress)
+		runner := Runner{Runtime: "docker", Progress: f.progress, Testbed: f.bed}
+		diagnosis := runner.Diagnose(f.ctx, dist.Source{})
 		if !diagnosis.Works || len(diagnosis.Faults) < 2 {
 			f.Fatalf("got %+v", diagnosis)
 		}

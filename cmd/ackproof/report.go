@@ -74,25 +74,3 @@ func (c *cli) concludeWithoutFolder(result reports.Result, asJSON bool, cause er
 	}
 	return c.unsaved(c.conclude(result, "", asJSON), cause)
 }
-
-func (c *cli) trendCommand() *cobra.Command {
-	var asJSON bool
-	cmd := &cobra.Command{
-		Use:   "trend DIR",
-		Short: "Compare the result.json files below a folder, night by night",
-		Args:  cobra.ExactArgs(1),
-		RunE: func(_ *cobra.Command, paths []string) error {
-			trend, err := reports.ReadTrend(paths[0])
-			if err != nil {
-				return err
-			}
-			if asJSON {
-				return trend.WriteJSON(c.stdout)
-			}
-			trend.Print(c.stdout)
-			return nil
-		},
-	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print the trend as JSON")
-	return cmd
-}

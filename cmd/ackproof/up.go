@@ -4,12 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"slices"
 	"strings"
-	"sync"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -18,7 +15,6 @@ import (
 	"github.com/ackproof/ackproof/harness/scenario"
 	"github.com/ackproof/ackproof/harness/suite"
 	"github.com/ackproof/ackproof/internal/twin"
-	"github.com/ackproof/ackproof/internal/wire"
 	"github.com/ackproof/ackproof/reports"
 )
 
@@ -150,71 +146,6 @@ func (f *upFlags) announce(ctx context.Context, session *harness.Session, import
 	}
 	fmt.Fprintln(screen, strings.Join(session.Bootstrap(), ","))
 	return nil
-}
-
-// downRequest holds the connections of the down commands that wait for the lab to go.
-type downRequest []net.Conn
-
-func (d downRequest) reply(outcome error) {
-	for _, conn := range d {
-		_ = wire.Send(conn, replyFor(outcome))
-		conn.Close()
-	}
-}
-
-// serveUntilDown serves inject commands until the context ends, the lab fails or a down command arrives.
-func serveUntilDown(ctx context.Context, listener net.Listener, session *harness.Session) (down downRequest) {
-	ctx, stop := session.UntilFailure(ctx)
-	defer stop()
-	var serving sync.WaitGroup
-	var mu sync.Mutex
-	context.AfterFunc(ctx, func() { listener.Close() })
-	for {
-		conn, err := listener.Accept()
-		if err != nil {
-			break
-		}
-		serving.Go(func() {
-			stopWatching := context.AfterFunc(ctx, func() { _ = conn.SetReadDeadline(time.Now()) })
-			defer stopWatching()
-			request, err := wire.Receive[labRequest](conn)
-			if request.Down {
-				mu.Lock()
-				defer mu.Unlock()
-				down = append(down, conn)
-				stop()
-				return
-			}
-			defer conn.Close()
-			if err == nil {
-				serveFault(ctx, conn, session, request)
-			}
-		})
-	}
-	serving.Wait()
-	return down
-}
-
-// serveFault holds a fault for the requested time, or until the inject command disconnects.
-func serveFault(ctx context.Context, conn net.Conn, session *harness.Session, request labRequest) {
-	fault, err := session.Inject(ctx, request.Topic, request.Fault)
-	if err != nil {
-		_ = wire.Send(conn, replyFor(err))
-		return
-	}
-	_ = wire.Send(conn, labReply{Summary: fault.Summary})
-	if !fault.Instant {
-		_ = conn.SetReadDeadline(time.Now().Add(request.For))
-		if ctx.Err() == nil {
-			_, _ = io.Copy(io.Discard, conn)
-		}
-	}
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
-	defer cancel()
-	record, err := fault.Heal(ctx)
-	outcome := replyFor(err)
-	outcome.Fault = record
-	_ = wire.Send(conn, outcome)
 }
 
 func (c *cli) downCommand() *cobra.Command {
