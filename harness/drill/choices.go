@@ -56,7 +56,11 @@ func findFault(s *scenario.Scenario, name string) (step *scenario.Step, problem 
 		}
 		names = append(names, step.Name)
 	}
-	return nil, fmt.Sprintf("the drill has no step %q; %s", name, scenario.Suggest(name, names))
+	return nil, noSuchStep(name, names)
+}
+
+func noSuchStep(name string, names []string) string {
+	return fmt.Sprintf("the drill has no step %q; %s", name, scenario.Suggest(name, names))
 }
 
 // cutOptionalPrefix splits "prefix=rest" at the separator. Without one, the whole text is the rest.
@@ -92,33 +96,43 @@ func (c Choices) setHolds(s *scenario.Scenario) error {
 	return nil
 }
 
-// setBudgets applies --budget. A budget that names no step is the scenario's own.
+// cutBudget splits the value of a --budget flag. The time is not above zero if the value has none that can be used.
+func cutBudget(choice string) (step, checkpoint string, limit time.Duration) {
+	subject, value := cutOptionalPrefix(choice, "=")
+	step, checkpoint = cutOptionalPrefix(subject, ":")
+	limit, _ = time.ParseDuration(value)
+	return step, checkpoint, limit
+}
+
+// setBudgets applies --budget. A budget that names a step goes over one that names none, and both go over the file's.
 func (c Choices) setBudgets(s *scenario.Scenario) error {
 	const usage = "write [STEP:]CHECKPOINT=TIME, as in controller-switch=5s or hard-kill:partition-unavailable=15s"
+	byStep := map[string]scenario.Budget{}
 	for _, choice := range c.Budgets {
-		subject, value := cutOptionalPrefix(choice, "=")
-		name, target := cutOptionalPrefix(subject, ":")
-		budget := &s.Budget
-		if name != "" {
-			step, problem := findFault(s, name)
-			if step == nil {
-				return flagError("--budget", choice, problem)
-			}
-			budget = &step.Budget
+		name, target, limit := cutBudget(choice)
+		if step, problem := findFault(s, name); name != "" && step == nil {
+			return flagError("--budget", choice, problem)
 		}
-		duration, err := time.ParseDuration(value)
-		if err != nil || duration <= 0 {
-			return flagError("--budget", choice, usage)
-		}
+		budget := byStep[name]
 		switch target {
 		case checkpoint.PartitionUnavailable:
-			budget.Unavailable = duration
+			budget.Unavailable = limit
 		case checkpoint.ConsumerRecovery:
-			budget.ConsumerRecovery = duration
+			budget.ConsumerRecovery = limit
 		case checkpoint.ControllerSwitch:
-			budget.ControllerSwitch = duration
+			budget.ControllerSwitch = limit
 		default:
 			return flagError("--budget", choice, usage)
+		}
+		if limit <= 0 {
+			return flagError("--budget", choice, usage)
+		}
+		byStep[name] = budget
+	}
+	s.Budget = byStep[""].Or(s.Budget)
+	for i, step := range s.Steps {
+		if step.Fault != nil {
+			s.Steps[i].Budget = byStep[step.Name].Or(byStep[""]).Or(step.Budget)
 		}
 	}
 	return nil

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ackproof/ackproof/broker"
+	"github.com/ackproof/ackproof/harness/scenario"
 	"github.com/ackproof/ackproof/history"
 )
 
@@ -111,5 +112,15 @@ func TestWhatAnExistingClusterNeverTakes(t *testing.T) {
 func TestTheFaultsThatAnExistingClusterTakes(t *testing.T) {
 	if got := allowedFaults(); got != "kill, stop, isolate, drop, drop-reply, elect" {
 		t.Errorf("it takes %s", got)
+	}
+}
+
+func TestABudgetForEveryStepGoesOverAStepsOwn(t *testing.T) {
+	const file = "steps: [{fault: kill, name: slow, for: 1s, budget: {controller-switch: 10s}}]"
+	s, err := scenario.Parse("drill.yaml", []byte(file), scenario.Overrides{})
+	must(t, err)
+	must(t, Choices{Budgets: []string{"controller-switch=1s"}}.setBudgets(s))
+	if got := s.Drill().Steps[0].ControllerSwitch; got != time.Second {
+		t.Errorf("the step's budget is %s", got)
 	}
 }

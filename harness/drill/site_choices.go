@@ -1,11 +1,9 @@
 package drill
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
-	"github.com/ackproof/ackproof/harness/scenario"
 	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/judge/checkpoint"
 	"github.com/ackproof/ackproof/internal/site"
@@ -20,7 +18,7 @@ func findSiteStep(spec *site.Spec, name string) (step *site.Step, problem string
 		}
 		names = append(names, step.Name)
 	}
-	return nil, fmt.Sprintf("the drill has no step %q; %s", name, scenario.Suggest(name, names))
+	return nil, noSuchStep(name, names)
 }
 
 // siteSteps returns the step of that name or, with none, all.
@@ -64,24 +62,22 @@ func (c Choices) setSiteBudgets(spec *site.Spec) error {
 		"as in recovery-point=5s"
 	byStep := map[string]site.Budget{}
 	for _, choice := range c.Budgets {
-		subject, value := cutOptionalPrefix(choice, "=")
-		name, target := cutOptionalPrefix(subject, ":")
-		duration, err := time.ParseDuration(value)
+		name, target, limit := cutBudget(choice)
 		if _, problem := siteSteps(spec, name); problem != "" {
 			return flagError("--budget", choice, problem)
 		}
 		budget := byStep[name]
 		switch target {
 		case checkpoint.RecoveryPoint:
-			budget.RecoveryPoint = duration
+			budget.RecoveryPoint = limit
 		case checkpoint.RecoveryTime:
-			budget.RecoveryTime = duration
+			budget.RecoveryTime = limit
 		case checkpoint.ConsumerResume:
-			budget.ConsumerResume = duration
+			budget.ConsumerResume = limit
 		default:
 			return flagError("--budget", choice, usage)
 		}
-		if err != nil || duration <= 0 {
+		if limit <= 0 {
 			return flagError("--budget", choice, usage)
 		}
 		byStep[name] = budget

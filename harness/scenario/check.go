@@ -15,6 +15,8 @@ import (
 	"github.com/ackproof/ackproof/workloads"
 )
 
+const secretInScenario = "remove %s: the lab makes its own secrets, and this file is copied into every run directory"
+
 const (
 	maxBrokers     = 100
 	maxControllers = 9
@@ -73,8 +75,7 @@ func (d *decoder) checkServerConfig(cluster broker.Spec) error {
 			return err
 		}
 		if (kafkaconf.Setting{Key: key, Value: config[key]}).Secret() {
-			const problem = "remove %s: the lab makes its own secrets, and this file is copied into every run directory"
-			return d.errorOn(prefix+key, problem, key)
+			return d.errorOn(prefix+key, secretInScenario, key)
 		}
 	}
 	return nil

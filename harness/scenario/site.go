@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -9,6 +10,7 @@ import (
 
 	"github.com/ackproof/ackproof/broker/dist"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/kafkaconf"
 	"github.com/ackproof/ackproof/internal/site"
 	"github.com/ackproof/ackproof/workloads"
 )
@@ -69,7 +71,7 @@ func (d *decoder) checkSite(s *Scenario, section siteSection) error {
 	switch {
 	case !s.Overrides.SiteDrill:
 		return d.errorOn("site", "this is a drill across two clusters; run it with `ackproof drill`")
-	case d.isSet("cases") || d.lineOf("budget.partition-unavailable", "budget.controller-switch") != 0:
+	case d.isSet("cases") || d.isSet("budget"):
 		return d.errorOn("site", "a site drill has no `cases`, and its `budget` goes below `site`")
 	case w.Kind != workloads.Append || w.Acks == "0" || w.Rate == 0:
 		return d.errorAt(d.lineOf("workload", "site"),
@@ -80,6 +82,11 @@ func (d *decoder) checkSite(s *Scenario, section siteSection) error {
 		return d.errorAt(d.lineOf("site.steps", "site"), "site needs steps, as in `steps: [{step: switchover}]`")
 	case dist.Source{Version: section.Mirror.Kafka}.Validate() != nil:
 		return d.errorOn("site.mirror.kafka", "write all three numbers of MirrorMaker's version, as in 3.9.2")
+	}
+	for _, key := range slices.Sorted(maps.Keys(section.Mirror.Config)) {
+		if (kafkaconf.Setting{Key: key, Value: section.Mirror.Config[key]}).Secret() {
+			return d.errorOn("site.mirror.config."+key, secretInScenario, key)
+		}
 	}
 	const maxSteps = 20
 	if len(section.Steps.Content) > maxSteps {
@@ -94,6 +101,8 @@ func siteStepProblem(step site.Step, earlier []site.Step) string {
 		return "say which step this is, as in `step: switchover`"
 	case !plainWord.MatchString(step.Name):
 		return "a step's name takes letters, digits, dots and dashes"
+	case step.Name == "all":
+		return "--steps all stands for every step, so give this one another name"
 	case slices.ContainsFunc(earlier, func(other site.Step) bool { return other.Name == step.Name }):
 		return "the drill already has a step named " + step.Name + "; give this one a `name` of its own"
 	case slices.ContainsFunc(earlier, func(other site.Step) bool { return other.Kind == site.Failback }):
