@@ -141,6 +141,7 @@ linters:
             - github.com/ackproof/ackproof/internal/atomicfile
             - github.com/ackproof/ackproof/internal/clientauth
             - github.com/ackproof/ackproof/internal/kafkaconf
+            - github.com/ackproof/ackproof/internal/kafkawire
             - github.com/ackproof/ackproof/internal/survey
             - github.com/ackproof/ackproof/internal/text
         scenario:

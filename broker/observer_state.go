@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/kafkawire"
 )
 
 var noController = history.Controller{ID: history.None, Epoch: history.None}
@@ -192,17 +193,13 @@ func (o *observer) ActiveController() history.Controller {
 	return o.controller
 }
 
-var internalTopics = []string{
-	"__consumer_offsets", "__transaction_state", "__share_group_state", "__remote_log_metadata",
-}
-
 // userTopics lists the topics that are not Kafka's own.
 func (o *observer) userTopics() []string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	var names []string
 	for p := range o.partitions {
-		if p.Index == 0 && !slices.Contains(internalTopics, p.Topic) {
+		if p.Index == 0 && !kafkawire.IsInternalTopic(p.Topic) {
 			names = append(names, p.Topic)
 		}
 	}

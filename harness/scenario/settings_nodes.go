@@ -25,6 +25,7 @@ var durabilityKeys = []durabilityKey{
 	{"offsets.topic.replication.factor", "3", higherIsSafer},
 	{"transaction.state.log.replication.factor", "3", higherIsSafer},
 	{"transaction.state.log.min.isr", "2", higherIsSafer},
+	{"transaction.partition.verification.enable", "true", trueIsSafer},
 	{"log.flush.interval.messages", neverFlush, lowerIsSafer},
 	{"log.flush.interval.ms", neverFlush, lowerIsSafer},
 }
@@ -42,6 +43,8 @@ func falseIsSafer(value string) int64 {
 	}
 	return 0
 }
+
+func trueIsSafer(value string) int64 { return -falseIsSafer(value) }
 
 // nodeValue is the value that one node has for a key.
 type nodeValue struct {

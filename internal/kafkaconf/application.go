@@ -102,6 +102,7 @@ func (r *reader) addApplication(app application) error {
 	producers := slices.DeleteFunc(slices.Clone(app.clients), Client.onlyConsumes)
 	consumers := slices.DeleteFunc(slices.Clone(app.clients), Client.onlyProduces)
 	slices.SortStableFunc(producers, func(a, b Client) int { return cmp.Compare(a.safety(), b.safety()) })
+	slices.SortStableFunc(consumers, byCommitSafety)
 	r.config.Producer = append(r.config.Producer, r.pickForLab(producers, InProducer, InConsumer)...)
 	r.config.Consumer = append(r.config.Consumer, r.pickForLab(consumers, InConsumer, InProducer)...)
 	return nil
@@ -126,6 +127,20 @@ func (c Client) safety() int {
 		return 3
 	}
 	return 4
+}
+
+// byCommitSafety puts the consumers that commit automatically first, and those of an inactive profile last.
+func byCommitSafety(a, b Client) int {
+	safety := func(c Client) int {
+		switch {
+		case c.Profile.Inactive:
+			return 2
+		case c.value(autoCommitKey) == "false":
+			return 1
+		}
+		return 0
+	}
+	return cmp.Compare(safety(a), safety(b))
 }
 
 // pickForLab returns the first client's settings for one place, and records where the other clients differ from it.

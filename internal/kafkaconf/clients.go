@@ -87,8 +87,7 @@ func (c *Config) LeastSafeConsumer() LabClient {
 	if len(consumers) == 0 {
 		return LabClient{Settings: c.Consumer}
 	}
-	i := slices.IndexFunc(consumers, func(client Client) bool { return client.value(autoCommitKey) != "false" })
-	leastSafe := consumers[max(i, 0)]
+	leastSafe := slices.MinFunc(consumers, byCommitSafety)
 	if hasKey(c.Consumer, autoCommitKey) {
 		byDefault := javaClient.defaultOf(leastSafe.File, "", autoCommitKey, "true")
 		leastSafe.Defaults = slices.Concat([]Setting{byDefault}, leastSafe.Defaults)

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/ackproof/ackproof/internal/kafkawire"
 )
 
 // Snapshot is what a running cluster reported about itself to lint, to import, or to Kafka's own tools.
@@ -169,9 +171,7 @@ func (t LiveTopic) FewestReplicas() int {
 }
 
 // Internal reports whether the topic is one of Kafka's own.
-func (t LiveTopic) Internal() bool {
-	return slices.Contains([]string{"__consumer_offsets", "__transaction_state", "__share_group_state"}, t.Name)
-}
+func (t LiveTopic) Internal() bool { return kafkawire.IsInternalTopic(t.Name) }
 
 // Holds reports whether a file is one that the snapshot was read from.
 func (s *Snapshot) Holds(file string) bool { return slices.Contains(s.Files, file) }

@@ -3,6 +3,7 @@
 package twin
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -13,8 +14,10 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/ackproof/ackproof/broker"
+	"github.com/ackproof/ackproof/checker"
 	"github.com/ackproof/ackproof/harness/scenario"
 	"github.com/ackproof/ackproof/internal/kafkaconf"
+	"github.com/ackproof/ackproof/internal/kafkawire"
 	"github.com/ackproof/ackproof/internal/text"
 )
 
@@ -74,17 +77,29 @@ func (t *Twin) keepOverridesOutOf(files broker.Files, s *kafkaconf.Snapshot) {
 			continue
 		}
 		for key := range settings {
-			at := slices.IndexFunc(s.Brokers, func(b kafkaconf.LiveBroker) bool { return b.Static[key].Text != "" })
+			shared := sharedValue(s, key)
 			for _, file := range []map[string]string{files.Broker, files.Controller} {
-				_, set := file[key]
-				if set && at >= 0 {
-					file[key] = s.Brokers[at].Static[key].Text
+				if _, set := file[key]; set && shared != "" {
+					file[key] = shared
 				} else {
 					delete(file, key)
 				}
 			}
 		}
 	}
+}
+
+// sharedValue is the least safe value that any broker has without its dynamic one, or empty if no file sets the key.
+func sharedValue(s *kafkaconf.Snapshot, key string) (shared string) {
+	for _, b := range s.Brokers {
+		shared = cmp.Or(shared, b.Static[key].Text)
+	}
+	for _, b := range s.Brokers {
+		if own := cmp.Or(b.Static[key].Text, b.Default[key].Text); checker.Weaker(key, own, shared) {
+			shared = own
+		}
+	}
+	return shared
 }
 
 // addTopics takes the least safe topics first, and Kafka's own last.
@@ -136,7 +151,7 @@ func applicable(values kafkaconf.Values) map[string]string {
 
 // OwnTopic is the import's least safe topic, which can stand in for the lab's own.
 func (t *Twin) OwnTopic() (name string, topic scenario.Topic, found bool) {
-	if len(t.topics) == 0 || (kafkaconf.LiveTopic{Name: t.topics[0].Name}).Internal() {
+	if len(t.topics) == 0 || kafkawire.IsInternalTopic(t.topics[0].Name) {
 		return "", scenario.Topic{}, false
 	}
 	first := t.topics[0]

@@ -97,3 +97,13 @@ func TestALabOfAnotherSizeSaysWhatItLacks(t *testing.T) {
 		t.Errorf("got %+v over %v", twin, lab.Cluster.Files.Broker)
 	}
 }
+
+func TestTheSharedFileGetsTheLeastSafeStaticValue(t *testing.T) {
+	s := &kafkaconf.Snapshot{}
+	for _, static := range []string{"2", "1", "3"} {
+		s.Brokers = append(s.Brokers, kafkaconf.LiveBroker{Static: kafkaconf.Values{minISR: {Text: static}}})
+	}
+	if got := sharedValue(s, minISR); got != "1" {
+		t.Errorf("got %q", got)
+	}
+}
