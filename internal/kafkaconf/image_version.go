@@ -22,7 +22,7 @@ func imageVersion(image string) string {
 	}
 	if !confluentImage.MatchString(image) {
 		// Other publishers number their images as they like.
-		if version := versionIn(tag); version >= "2" && version < "9" {
+		if version := versionIn(tag); version >= "2" && version < "9" && version[1] == '.' {
 			return version
 		}
 		return ""

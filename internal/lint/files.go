@@ -17,7 +17,7 @@ const (
 )
 
 // lossKeys decide, each by itself, whether acknowledged writes can be lost.
-var lossKeys = []string{minISRKey, uncleanKey, "acks"}
+var lossKeys = []string{minISRKey, uncleanKey, replicationKey, "acks"}
 
 // fileLinter holds what the rules for files share.
 type fileLinter struct {

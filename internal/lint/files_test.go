@@ -100,10 +100,16 @@ func TestRulesForFiles(t *testing.T) {
 			"", files("default.replication.factor=3\nbroker.rack=a", "min.insync.replicas=3"),
 			"pass; availability min-isr-too-high b:1; availability min-isr-too-high b:1",
 		},
-		"one replica": {"", files(safeServer + "default.replication.factor=1"), "fail; loss replication a:4"},
+		"one replica": {
+			"", files(safeServer + "default.replication.factor=1"), "fail; loss replication a:4; note overridden a:1",
+		},
+		"an unknown number of replicas": {
+			"", files("node.id=1\nmin.insync.replicas=2\ndefault.replication.factor=${RF}"),
+			"inconclusive; note unresolved a:3; note no-rack a",
+		},
 		"two replicas": {
 			"", files(safeServer + "default.replication.factor=2"),
-			"pass; availability replication a:4; availability min-isr-too-high a:2",
+			"pass; availability replication a:4; availability min-isr-too-high a:2; note overridden a:1",
 		},
 		"both roles set min ISR": {"", files(broker+safeServer, controller+safeServer), "pass"},
 		"controllers lack it": {

@@ -83,6 +83,9 @@ func TestRulesForClusters(t *testing.T) {
 		"inconclusive; note reading broker 2": func(s *cluster) {
 			s.Brokers[2].Unread = "refused"
 		},
+		"pass; note reading cluster": func(s *cluster) {
+			s.Cluster.Unread = []string{"its features"}
+		},
 		"inconclusive; note reading topic t": func(s *cluster) {
 			s.Topics[0].Inherited = values(minISRKey + "=2")
 		},

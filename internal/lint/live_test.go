@@ -14,7 +14,9 @@ import (
 	"github.com/ackproof/ackproof/internal/clientauth"
 )
 
-var safeBrokers = kfake.BrokerConfigs(map[string]string{minISRKey: "2", uncleanKey: "false"})
+var safeBrokers = kfake.BrokerConfigs(map[string]string{
+	minISRKey: "2", uncleanKey: "false", "controller.quorum.voters": "7@a:1,8@b:1,9@c:1",
+})
 
 func fakeCluster(t *testing.T) *kfake.Cluster {
 	t.Helper()
