@@ -73,6 +73,7 @@ type Effect string
 // These are the effects that a fault can have.
 const (
 	StopsProcess     Effect = "stops-process"
+	StopsGracefully  Effect = "stops-gracefully"
 	PausesProcess    Effect = "pauses-process"
 	CutsClients      Effect = "cuts-clients"
 	CutsReplication  Effect = "cuts-replication"

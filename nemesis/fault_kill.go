@@ -87,13 +87,20 @@ func takeDown(ctx context.Context, nodes []*broker.Node, how broker.Ending) inje
 	return injected{
 		nodes:   nodes,
 		summary: summary,
-		effects: []history.Effect{history.StopsProcess},
+		effects: effectsOf(how),
 		prove:   fixedEvidence(exits, err),
 		undo: func(ctx context.Context) error {
 			return doEach(nodes, func(n *broker.Node) error { return n.Up(ctx) })
 		},
 		healed: answering(nodes),
 	}
+}
+
+func effectsOf(how broker.Ending) []history.Effect {
+	if how == broker.Terminate {
+		return []history.Effect{history.StopsProcess, history.StopsGracefully}
+	}
+	return []history.Effect{history.StopsProcess}
 }
 
 // endProcess ends Kafka on the node, and says how it exited.

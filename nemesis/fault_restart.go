@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/ackproof/ackproof/broker"
-	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/trait"
 )
 
@@ -82,7 +81,7 @@ func (f *rollingRestart) inject(ctx context.Context, env *Env) (injected, error)
 func (e *Env) roll(
 	ctx context.Context, nodes []*broker.Node, how broker.Ending, whileDown func(*broker.Node) error,
 ) (injected, error) {
-	fault := injected{nodes: nodes, effects: []history.Effect{history.StopsProcess}, healed: answering(nodes)}
+	fault := injected{nodes: nodes, effects: effectsOf(how), healed: answering(nodes)}
 	for _, n := range nodes {
 		if err := e.restart(ctx, n, how, whileDown); err != nil {
 			return fault, err

@@ -95,8 +95,9 @@ func (e election) duration() time.Duration {
 		return w.Until - w.Start
 	}
 	// The old controller goes on leading while it shuts down, waits for its turn, or waits for the operator.
-	// A graceful stop records the same effects as a kill, so only its kind tells the two apart.
-	ledOn := w.Kind == "stop" || e.manual() || len(w.Nodes) > 1 && !w.ControllerSwitched
+	// The first release recorded a graceful stop with a kill's effects, so its runs need the kind.
+	graceful := w.Has(history.StopsGracefully) || w.Kind == "stop"
+	ledOn := graceful || e.manual() || len(w.Nodes) > 1 && !w.ControllerSwitched
 	if ledOn && e.next.Controller.Gap != 0 {
 		return e.next.Controller.Gap
 	}

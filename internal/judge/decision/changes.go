@@ -38,7 +38,8 @@ var producerValues = map[string][]string{
 
 func weakens(change history.Change) bool {
 	if values, ofProducer := producerValues[change.Key]; ofProducer {
-		return slices.Index(values, change.After) < slices.Index(values, change.Before)
+		after := slices.Index(values, change.After) // A side that never produced has no value.
+		return after >= 0 && after < slices.Index(values, change.Before)
 	}
 	return checker.Weaker(strings.TrimPrefix(change.Key, "topic "), change.After, change.Before)
 }
