@@ -113,7 +113,10 @@ func (c *kafkaCluster) ReadReplicas(
 	defer cancel(nil)
 	stalled := time.AfterFunc(timeout, func() { cancel(fmt.Errorf("no progress for %s", timeout)) })
 	defer stalled.Stop()
-	state, _ := c.Partition(p)
+	state, known := c.Partition(p)
+	if !known {
+		return nil, fmt.Errorf("no broker knows %s", p)
+	}
 	var from int64 // Every replica has the log from this offset on.
 	for _, id := range state.Replicas {
 		err := Await(ctx, func() error {

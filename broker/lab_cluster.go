@@ -75,7 +75,7 @@ func (l *Lab) addCluster(env *environment, spec Spec, journal Journal) (*labClus
 		clusterID:    randomUUID(),
 	}
 	env.clusters = append(env.clusters, c)
-	env.sharesFolder = spec.Tiered
+	env.sharesFolder = env.sharesFolder || spec.Tiered
 	for _, shared := range c.nodes {
 		n := &labNode{kafkaNode: shared, owner: c, machine: env.addMachine(shared.Name, spec.Disks)}
 		n.endpoint = n.addressOf(mainPort(n.Node))

@@ -2,7 +2,9 @@ package nemesis
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/ackproof/ackproof/broker"
 	"github.com/ackproof/ackproof/history"
@@ -42,6 +44,9 @@ func (f *wipe) inject(ctx context.Context, env *Env) (injected, error) {
 	if err != nil {
 		return injected{}, err
 	}
+	if slices.ContainsFunc(nodes, func(n *broker.Node) bool { return n.ZooKeeper }) {
+		return injected{}, errors.New("wipe is only for brokers and KRaft controllers")
+	}
 	fault := takeDown(ctx, nodes, broker.Kill)
 	losses, err := onEach(nodes, func(n *broker.Node) (string, error) { return f.deleteData(ctx, n) })
 	fault.summary = "kill " + joinNames(nodes) + " and wipe the data" + f.inLogDir()
@@ -51,6 +56,9 @@ func (f *wipe) inject(ctx context.Context, env *Env) (injected, error) {
 }
 
 func (f *wipe) deleteData(ctx context.Context, n *broker.Node) (string, error) {
+	if n.Running() {
+		return "", errors.New("it could not be killed")
+	}
 	before, err := n.Disk(ctx, f.request(wire.Try))
 	if err != nil {
 		return "", err

@@ -45,7 +45,7 @@ func (l lease) countedPackets(verb string) evidence {
 
 // reconnected is evidence that packets pass again on every path that the rules covered.
 func (l lease) reconnected(cluster *broker.Cluster) evidence {
-	if cluster.Nodes()[0].Attached() {
+	if nodes := cluster.Nodes(); len(nodes) == 1 || nodes[0].Attached() { // A lone node has no peer to probe.
 		return answering(l.nodes())
 	}
 	return func(ctx context.Context) (string, error) {

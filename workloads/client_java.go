@@ -102,7 +102,7 @@ func (w *Workload) produceWithJava() error {
 
 func (w *Workload) recordJavaSend(line history.VerifiableSend, launched time.Duration) {
 	send := history.Send{
-		Partition: history.Partition{Topic: w.topic()},
+		Partition: w.partition(w.topic(), 0),
 		Value:     line.Value,
 		// The tool does not say when it started a write. This lower bound keeps the writes in order.
 		Start:  launched + time.Duration(line.Value),

@@ -36,7 +36,7 @@ func (s *fetchSources) OnFetchBatchRead(broker kgo.BrokerMetadata, topic string,
 	s.w.counters.addServed(broker.NodeID, int64(m.NumRecords))
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.last[history.Partition{Topic: topic, Index: index}] = broker.NodeID
+	s.last[s.w.partition(topic, index)] = broker.NodeID
 }
 
 // lookForFollower records the proof, once, that a follower served records. The client's own metadata may be stale,

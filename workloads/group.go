@@ -80,6 +80,7 @@ func (w *Workload) RemoveMember(
 	case <-m.exited:
 	case <-ctx.Done():
 		m.abort()
+		m.leave()
 		return "", nil, fmt.Errorf("the member did not stop: %w", context.Cause(ctx))
 	}
 	what = fmt.Sprintf("member %d left the group after %d records", m.index+1, m.processed.Load())

@@ -83,7 +83,7 @@ func (m *member) expectSeeks(indexes ...int32) {
 	m.seeksMu.Lock()
 	defer m.seeksMu.Unlock()
 	for _, index := range indexes {
-		m.seeks[history.Partition{Topic: m.topic(), Index: index}] = true
+		m.seeks[m.partition(m.topic(), index)] = true
 	}
 }
 

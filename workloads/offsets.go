@@ -63,7 +63,7 @@ func (g *group) commitsIn(request kafkawire.Request, start time.Duration) (commi
 	for _, topic := range body.(*kmsg.OffsetCommitRequest).Topics {
 		for _, p := range topic.Partitions {
 			commits = append(commits, history.Commit{
-				Group: g.name, Partition: history.Partition{Topic: g.topic(), Index: p.Partition},
+				Group: g.name, Partition: g.partition(g.topic(), p.Partition),
 				Offset: p.Offset, Start: start, Txn: history.None,
 			})
 		}
@@ -96,7 +96,7 @@ func (g *group) recordOffsets(reply *kmsg.OffsetFetchResponse, start time.Durati
 				}
 				g.sawCommitted(p.Partition, p.Offset)
 				g.env.Recorder.Committed(history.Committed{
-					Group: g.name, Partition: history.Partition{Topic: g.topic(), Index: p.Partition},
+					Group: g.name, Partition: g.partition(g.topic(), p.Partition),
 					Offset: p.Offset, Start: start, End: g.now(), Final: final,
 				})
 			}

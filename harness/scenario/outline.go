@@ -126,10 +126,13 @@ func (s *Scenario) writeFeatureFlags(root *yaml.Node) {
 func addFixed(root *yaml.Node, path string) {
 	fixed := valueOf(root, "fixed")
 	if fixed == nil {
-		fixed = &yaml.Node{Kind: yaml.SequenceNode, Style: yaml.FlowStyle}
-		root.Content = append(root.Content, &yaml.Node{Kind: yaml.ScalarNode, Value: "fixed"}, fixed)
+		fixed = listNode(nil)
+		root.Content = append(root.Content, scalarNode("fixed"), fixed)
+	}
+	if fixed.Kind == yaml.ScalarNode {
+		*fixed = *listNode([]string{fixed.Value})
 	}
 	if !slices.ContainsFunc(fixed.Content, func(item *yaml.Node) bool { return item.Value == path }) {
-		fixed.Content = append(fixed.Content, &yaml.Node{Kind: yaml.ScalarNode, Value: path})
+		fixed.Content = append(fixed.Content, scalarNode(path))
 	}
 }

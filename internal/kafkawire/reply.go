@@ -11,5 +11,9 @@ func ReadReply(conn io.Reader) ([]byte, error) {
 	if err := binary.Read(conn, binary.BigEndian, &size); err != nil {
 		return nil, err
 	}
-	return io.ReadAll(io.LimitReader(conn, int64(size)))
+	reply, err := io.ReadAll(io.LimitReader(conn, int64(size)))
+	if err == nil && len(reply) < int(size) {
+		return nil, io.ErrUnexpectedEOF
+	}
+	return reply, err
 }
