@@ -39,7 +39,14 @@ func (x *index) mayBeMirrored(log *partitionLog, value int64) bool {
 }
 
 func (c *check) doubtMirroring() {
-	if !c.severalClusters() || c.anyMirror {
+	if !c.severalClusters() {
+		return
+	}
+	if c.anyMirror {
+		if len(c.groups) > 0 {
+			c.notChecked("lost-commit, and unprocessed outside the copies: " +
+				"a group may have moved between the clusters.")
+		}
 		return
 	}
 	var names []string

@@ -173,7 +173,7 @@ func (e *Entry) addRun(h *history.History, result checker.Result) (err error) {
 	e.LabSettings = settings.MaskedPairs(run.LabSettings)
 	e.Given = settings.Masked(run.Given)
 	e.Changed = settings.MaskedChanges(run.Changed)
-	e.Expect = run.Expect
+	e.Expect = stillAllowed(run.Expect, result.Anomalies)
 	e.Allow = stillAllowed(run.Allow, result.Anomalies)
 	e.NotTested = untested.Of(h)
 	e.plan = run.Plan
@@ -184,8 +184,8 @@ func (e *Entry) addRun(h *history.History, result checker.Result) (err error) {
 	return err
 }
 
-// stillAllowed leaves out the kinds that failed the run although it allows them.
-// That happens in a matrix cell whose settings promise that the anomaly cannot occur.
+// stillAllowed leaves out the kinds that failed the run although it allows or expects them. That happens in a matrix
+// cell whose settings promise that the anomaly cannot occur, and for duplicates that a mirror did not cause.
 func stillAllowed(allow []string, found []checker.Anomaly) []string {
 	return slices.DeleteFunc(slices.Clone(allow), func(kind string) bool {
 		return slices.ContainsFunc(found, func(a checker.Anomaly) bool { return a.Kind == kind && !a.Allowed })

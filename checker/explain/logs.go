@@ -2,6 +2,7 @@ package explain
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -41,7 +42,7 @@ var (
 type logPatterns struct{ leads, truncates, truncatesCommitted *regexp.Regexp }
 
 func (tl *timeline) readLogs() error {
-	name := tl.partition.String()
+	name := fmt.Sprintf("%s-%d", tl.partition.Topic, tl.partition.Index) // A broker does not name its cluster.
 	escaped := regexp.QuoteMeta(name)
 	patterns := logPatterns{
 		leads: regexp.MustCompile(`Leader ` + escaped +
@@ -50,6 +51,9 @@ func (tl *timeline) readLogs() error {
 		truncatesCommitted: regexp.MustCompile(`Truncating ` + escaped + ` to offset (\d+) below high watermark`),
 	}
 	for _, node := range tl.Run.Nodes {
+		if node.Cluster != tl.partition.Cluster {
+			continue
+		}
 		err := tl.ScanLog(node.Name, func(at time.Duration, line string) {
 			if strings.Contains(line, name) {
 				tl.readPartitionLine(patterns, node.ID, at, line)

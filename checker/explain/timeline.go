@@ -123,7 +123,7 @@ func (tl *timeline) hadFault(node int32, from, to time.Duration, effects ...hist
 
 func (tl *timeline) node(id int32) history.Node {
 	for _, n := range tl.Run.Nodes {
-		if n.ID == id {
+		if n.ID == id && n.Cluster == tl.partition.Cluster {
 			return n
 		}
 	}
@@ -159,7 +159,7 @@ func (tl *timeline) minISR() int {
 
 func (tl *timeline) topicSetting(key string) string {
 	for _, topic := range tl.Topics {
-		if topic.Name == tl.partition.Topic {
+		if topic.Name == tl.partition.Topic && topic.Cluster == tl.partition.Cluster {
 			return topic.Config[key]
 		}
 	}

@@ -37,9 +37,9 @@ func Of(h *history.History) []string {
 		limits = append(limits, "Other kinds of fault: "+text.Listed(families)+".")
 	}
 	switch kind := h.Workload.Kind; {
-	case kind == "group" || acrossSites:
+	case kind == "group" || kind == "share" || acrossSites:
 		limits = append(limits, "Transactions: the workload used none.")
-	case kind == "append" || kind == "java":
+	case kind == "append" || kind == "keyed" || kind == "java":
 		limits = append(limits, "Transactions and consumer groups: the workload used neither.")
 	case kind == "transaction":
 		limits = append(limits, "Consumer groups: the workload used none.")
@@ -123,7 +123,7 @@ func notInForce(all []history.Setting) []string {
 	}
 	var keys []string
 	for _, s := range all {
-		if !applied[s.Key] && !slices.Contains(keys, s.Key) {
+		if s.Key != "" && !applied[s.Key] && !slices.Contains(keys, s.Key) {
 			keys = append(keys, s.Key)
 		}
 	}
