@@ -10,6 +10,7 @@ import (
 
 	"github.com/ackproof/ackproof/broker/dist"
 	"github.com/ackproof/ackproof/internal/host"
+	"github.com/ackproof/ackproof/internal/kafkawire"
 	"github.com/ackproof/ackproof/internal/security"
 	"github.com/ackproof/ackproof/internal/wire"
 )
@@ -80,8 +81,11 @@ func (n *labNode) Version() (string, error) {
 	return wanted, nil
 }
 
-// release is a version's first two numbers.
-func release(version string) string { return strings.Join(strings.SplitN(version, ".", 3)[:2], ".") }
+// release is the first two numbers of the Kafka that a version holds.
+func release(version string) string {
+	numbers := kafkawire.MajorMinor(version)
+	return fmt.Sprintf("%d.%d", numbers[0], numbers[1])
+}
 
 func (c *labCluster) Finalize(ctx context.Context) (string, error) {
 	if slices.ContainsFunc(c.labNodes, func(n *labNode) bool { return !n.upgraded && n.mode() != zooKeeperServer }) {

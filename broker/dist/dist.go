@@ -10,10 +10,9 @@ import (
 	"regexp"
 	"runtime"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/ackproof/ackproof/internal/host"
+	"github.com/ackproof/ackproof/internal/kafkawire"
 )
 
 // DefaultVersion is the Kafka that runs when none is named.
@@ -150,26 +149,5 @@ func VersionOf(jars []string) string {
 
 // AtLeast compares the first two numbers of two versions. A version of Confluent's counts as the Kafka that it holds.
 func AtLeast(version, minimum string) bool {
-	return slices.Compare(majorMinor(version), majorMinor(minimum)) >= 0
-}
-
-func majorMinor(version string) []int {
-	numbers := make([]int, 2)
-	for i, part := range strings.SplitN(version, ".", 3) {
-		if i < len(numbers) {
-			numbers[i], _ = strconv.Atoi(part)
-		}
-	}
-	if !strings.HasSuffix(version, "-ccs") && !strings.HasSuffix(version, "-ce") {
-		return numbers
-	}
-	// Confluent's 5.0 to 5.5 are Kafka 2.0 to 2.5, its 6.0 to 6.2 are 2.6 to 2.8, and its 7.0 is 3.0.
-	switch major, minor := numbers[0], numbers[1]; major {
-	case 5:
-		return []int{2, minor}
-	case 6:
-		return []int{2, minor + 6}
-	default:
-		return []int{major - 4, minor}
-	}
+	return slices.Compare(kafkawire.MajorMinor(version), kafkawire.MajorMinor(minimum)) >= 0
 }
