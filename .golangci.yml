@@ -119,6 +119,7 @@ linters:
             - github.com/ackproof/ackproof/history
             - github.com/ackproof/ackproof/internal/app
             - github.com/ackproof/ackproof/internal/backend
+            - github.com/ackproof/ackproof/internal/clock
             - github.com/ackproof/ackproof/internal/failpoint
             - github.com/ackproof/ackproof/internal/kafkawire
             - github.com/ackproof/ackproof/internal/security

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ackproof/ackproof/internal/backend"
+	"github.com/ackproof/ackproof/internal/kafkawire"
 	"github.com/ackproof/ackproof/internal/text"
 )
 
@@ -36,13 +37,7 @@ func askAny[N interface{ Answers() bool }](ctx context.Context, brokers []N, ask
 }
 
 // Refusal is Kafka's error code and message as an error, or nil.
-func Refusal(code int16, message *string) error {
-	err := kerr.ErrorForCode(code)
-	if err != nil && message != nil {
-		return fmt.Errorf("%s (%w)", *message, err)
-	}
-	return err
-}
+func Refusal(code int16, message *string) error { return kafkawire.Refusal(code, message) }
 
 func (c *kafkaCluster) ReadSettings(ctx context.Context) (backend.Settings, error) {
 	settings := backend.Settings{Brokers: map[int32]map[string]string{}}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/ackproof/ackproof/internal/kafkawire"
 	"github.com/ackproof/ackproof/internal/security"
 	"github.com/ackproof/ackproof/internal/text"
 	"github.com/ackproof/ackproof/internal/wire"
@@ -51,20 +52,9 @@ func (c *labCluster) RenewCertificates(ctx context.Context, node int32) error {
 // reloadKeystore has a running broker read a listener's keystore again, as setting its location to the same path does.
 func (n *labNode) reloadKeystore(ctx context.Context, listener string) error {
 	location := path.Join(n.machine.dir, security.KeystoreOf(listener))
-	request := kmsg.NewPtrIncrementalAlterConfigsRequest()
-	request.Resources = []kmsg.IncrementalAlterConfigsRequestResource{{
-		ResourceType: kmsg.ConfigResourceTypeBroker,
-		ResourceName: fmt.Sprint(n.ID),
-		Configs: []kmsg.IncrementalAlterConfigsRequestResourceConfig{
-			{Name: security.SettingOf(listener, "ssl.keystore.location"), Value: &location},
-		},
-	}}
+	config := map[string]string{security.SettingOf(listener, "ssl.keystore.location"): location}
 	return askAny(ctx, []*labNode{n}, func(via *labNode) error {
-		reply, err := request.RequestWith(ctx, via)
-		if err != nil || len(reply.Resources) != 1 {
-			return cmp.Or(err, errEmptyAnswer)
-		}
-		return Refusal(reply.Resources[0].ErrorCode, reply.Resources[0].ErrorMessage)
+		return kafkawire.SetConfig(ctx, via, kmsg.ConfigResourceTypeBroker, fmt.Sprint(n.ID), config)
 	})
 }
 

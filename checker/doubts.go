@@ -40,7 +40,7 @@ func (c *check) doubtWrites() {
 		return
 	}
 	for _, w := range c.writes.all() {
-		if w.acked() && !w.is(sentinel|excused) && c.originOf(w).txn.committed() {
+		if c.promised(w) && !w.is(sentinel|excused) {
 			return
 		}
 	}

@@ -61,7 +61,7 @@ func (x *index) reachedKafka(value int64) bool {
 	}
 	return slices.ContainsFunc(writes, func(id writeID) bool {
 		w := x.writes.at(id)
-		promised := w.acked() && x.originOf(w).txn.committed()
+		promised := x.promised(w)
 		readAndThenRemoved := w.is(polled) && w.is(excused)
 		return w.is(inFinal) || promised || readAndThenRemoved
 	})

@@ -60,7 +60,7 @@ func (c *check) excuseAbsences() {
 
 // mustBePresent says that the write's absence would be an anomaly.
 func (x *index) mustBePresent(w write) bool {
-	return w.is(polled) || (w.acked() && x.originOf(w).txn.committed())
+	return w.is(polled) || x.promised(w)
 }
 
 func (c *check) newExcuser(log *partitionLog) *excuser {

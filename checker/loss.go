@@ -17,7 +17,7 @@ func (c *check) checkLoss() {
 		if i, taken := log.search(w.offset()); taken {
 			replacement = c.record(log.final.at(i))
 		}
-		if w.acked() && from.txn.committed() {
+		if c.promised(w) {
 			c.report(findingKey{kind: LostWrite, log: log}, entry{w.offset(), id}, replacement)
 			if !w.is(ackedOffset) {
 				log.lostWithoutOffset = append(log.lostWithoutOffset, id)
@@ -28,6 +28,9 @@ func (c *check) checkLoss() {
 		}
 	}
 }
+
+// promised says that a write was acknowledged and, if it was in a transaction, committed.
+func (x *index) promised(w write) bool { return w.acked() && x.originOf(w).txn.committed() }
 
 // missing says that a write is certainly not in the log, and that nothing excuses it.
 func (x *index) missing(w write) bool {

@@ -86,7 +86,7 @@ func (c *check) findMirrorGaps(log *partitionLog, copied map[writeID]bool, highe
 	}
 	for e := range merge(&log.source.final, log.source.displaced) {
 		w := c.writes.at(e.write)
-		promised := w.is(mirrored) || (w.acked() && c.originOf(w).txn.committed())
+		promised := w.is(mirrored) || c.promised(w)
 		if promised && !copied[e.write] && e.offset == w.offset() && w.offset() < highest && c.hasSureOffset(w) {
 			// The finding is the copy's, and its offsets are the source's.
 			c.report(findingKey{kind: MirrorGap, log: log}, e, noRecord)

@@ -21,6 +21,7 @@ import (
 	"github.com/ackproof/ackproof/harness/internal/hook"
 	"github.com/ackproof/ackproof/harness/scenario"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/clock"
 	"github.com/ackproof/ackproof/internal/reason"
 	"github.com/ackproof/ackproof/internal/testbed"
 	"github.com/ackproof/ackproof/nemesis"
@@ -157,7 +158,7 @@ func (r *run) withTimeout(ctx context.Context, phase func(context.Context) error
 	if r.stopped {
 		timeout = min(timeout, timeoutAfterStop)
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("%s passed", timeout))
+	ctx, cancel := clock.WithTimeout(ctx, timeout)
 	defer cancel()
 	return phase(ctx)
 }

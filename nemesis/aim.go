@@ -9,6 +9,7 @@ import (
 
 	"github.com/ackproof/ackproof/broker"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/clock"
 )
 
 // aim is the part of a fault that says which nodes it hits. It gives the fault's step the key `target`.
@@ -66,7 +67,7 @@ func (n *Nemesis) InjectIfFree(ctx context.Context, kind Kind, name string, faul
 }
 
 func (n *Nemesis) aimAtFreeNodes(ctx context.Context, kind Kind, fault Fault) error {
-	ctx, cancel := withTimeout(ctx, time.Second)
+	ctx, cancel := clock.WithTimeout(ctx, time.Second)
 	defer cancel()
 	nodes, err := n.Aim(ctx, fault)
 	if err != nil {

@@ -8,7 +8,6 @@ package nemesis
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math/rand/v2"
 	"time"
 
@@ -91,9 +90,4 @@ func Lacks(fault Fault, version string, cluster broker.Spec) string {
 		return fault.lacks(version, cluster)
 	}
 	return ""
-}
-
-// withTimeout is context.WithTimeout, with a cause that says how long it waited.
-func withTimeout(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
-	return context.WithTimeoutCause(ctx, timeout, fmt.Errorf("%s passed", timeout))
 }

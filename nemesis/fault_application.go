@@ -7,6 +7,7 @@ import (
 	"github.com/ackproof/ackproof/broker"
 	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/app"
+	"github.com/ackproof/ackproof/internal/clock"
 	"github.com/ackproof/ackproof/internal/trait"
 )
 
@@ -45,7 +46,7 @@ func (*appPause) inject(ctx context.Context, env *Env) (injected, error) {
 		env.Application.Resume()
 		return nil
 	})
-	ctx, cancel := withTimeout(ctx, proofGrace)
+	ctx, cancel := clock.WithTimeout(ctx, proofGrace)
 	defer cancel()
 	var proof string
 	err := broker.Await(ctx, func() (err error) {

@@ -14,6 +14,7 @@ import (
 	"github.com/ackproof/ackproof/broker/dist"
 	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/backend"
+	"github.com/ackproof/ackproof/internal/clock"
 	"github.com/ackproof/ackproof/internal/failpoint"
 	"github.com/ackproof/ackproof/internal/text"
 	"github.com/ackproof/ackproof/internal/trait"
@@ -124,7 +125,7 @@ func (f *atFailpoint) inject(ctx context.Context, env *Env) (injected, error) {
 	rule := failpoint.Rule{
 		Point: f.point(), Action: failpoint.Action(f.Do), Delay: cmp.Or(f.By, defaultStall), Topics: env.Topics,
 	}
-	arming, cancel := withTimeout(ctx, armTimeout)
+	arming, cancel := clock.WithTimeout(ctx, armTimeout)
 	defer cancel()
 	armed := map[*broker.Node]backend.Failpoint{}
 	var mu sync.Mutex

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/clock"
 	"github.com/ackproof/ackproof/internal/trait"
 )
 
@@ -45,7 +46,7 @@ func (f *memberExit) inject(ctx context.Context, env *Env) (injected, error) {
 		fault.summary = "crash a member of the group"
 		fault.effects = append(fault.effects, history.CrashesConsumer)
 	}
-	ctx, cancel := withTimeout(ctx, memberTimeout)
+	ctx, cancel := clock.WithTimeout(ctx, memberTimeout)
 	defer cancel()
 	what, rejoin, err := env.Members.RemoveMember(ctx, f.crash)
 	if err != nil {

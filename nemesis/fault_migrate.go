@@ -11,6 +11,7 @@ import (
 	"github.com/ackproof/ackproof/broker"
 	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/backend"
+	"github.com/ackproof/ackproof/internal/clock"
 	"github.com/ackproof/ackproof/internal/text"
 	"github.com/ackproof/ackproof/internal/trait"
 )
@@ -160,7 +161,7 @@ func (m migration) rollBack(ctx context.Context) error {
 }
 
 func (m migration) await(ctx context.Context, check func() error) error {
-	ctx, cancel := withTimeout(ctx, migrationTimeout)
+	ctx, cancel := clock.WithTimeout(ctx, migrationTimeout)
 	defer cancel()
 	return broker.Await(ctx, check)
 }
@@ -197,7 +198,7 @@ func (m migration) proof(ctx context.Context, phase backend.Phase) (proof string
 
 // addAndListMetadata gives the present phase metadata of its own, so that a rollback must keep what dual-write wrote.
 func (m migration) addAndListMetadata(ctx context.Context) (metadata []string, err error) {
-	ctx, cancel := withTimeout(ctx, adminTimeout)
+	ctx, cancel := clock.WithTimeout(ctx, adminTimeout)
 	defer cancel()
 	m.migrations++
 	name := fmt.Sprintf("before-migration-step-%d", m.migrations)
@@ -223,7 +224,7 @@ func (m migration) addAndListMetadata(ctx context.Context) (metadata []string, e
 
 // compareMetadata fails the run if a broker lacks anything from before. It is an error if a broker cannot be asked.
 func (m migration) compareMetadata(ctx context.Context, before []string, phase string) error {
-	waiting, cancel := withTimeout(ctx, metadataTimeout)
+	waiting, cancel := clock.WithTimeout(ctx, metadataTimeout)
 	defer cancel()
 	_ = broker.Await(waiting, func() error { // This only gives the brokers time. The reading below decides.
 		lack, err := m.findLack(waiting, before)
@@ -232,7 +233,7 @@ func (m migration) compareMetadata(ctx context.Context, before []string, phase s
 		}
 		return err
 	})
-	reading, cancel := withTimeout(ctx, metadataTimeout)
+	reading, cancel := clock.WithTimeout(ctx, metadataTimeout)
 	defer cancel()
 	lack, err := m.findLack(reading, before)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ackproof/ackproof/broker"
+	"github.com/ackproof/ackproof/internal/clock"
 	"github.com/ackproof/ackproof/internal/text"
 	"github.com/ackproof/ackproof/internal/trait"
 	"github.com/ackproof/ackproof/internal/wire"
@@ -72,7 +73,7 @@ func (f *remoteFault) inject(ctx context.Context, env *Env) (injected, error) {
 	if err := gate.apply(ctx); err != nil {
 		return fault, err
 	}
-	ctx, cancel := withTimeout(ctx, copyTimeout)
+	ctx, cancel := clock.WithTimeout(ctx, copyTimeout)
 	defer cancel()
 	return fault, broker.Await(ctx, func() error {
 		_, err := fault.prove(ctx)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ackproof/ackproof/broker"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/clock"
 	"github.com/ackproof/ackproof/internal/security"
 	"github.com/ackproof/ackproof/internal/trait"
 )
@@ -67,7 +68,7 @@ func (f *rotateCertificates) inject(ctx context.Context, env *Env) (injected, er
 	if err != nil {
 		return injected{}, err
 	}
-	ctx, cancel := withTimeout(ctx, adminTimeout)
+	ctx, cancel := clock.WithTimeout(ctx, adminTimeout)
 	defer cancel()
 	proof, err := onEach(nodes, func(n *broker.Node) (string, error) {
 		return env.Cluster.Lab().RotateCertificates(ctx, n.ID)
@@ -89,7 +90,7 @@ func (*rotatePassword) conflict(cluster broker.Spec) (string, error) {
 }
 
 func (*rotatePassword) inject(ctx context.Context, env *Env) (injected, error) {
-	ctx, cancel := withTimeout(ctx, adminTimeout)
+	ctx, cancel := clock.WithTimeout(ctx, adminTimeout)
 	defer cancel()
 	proof, err := env.Cluster.Lab().RotatePassword(ctx)
 	fault := adminChange("change the clients' password")
@@ -118,7 +119,7 @@ func (f *expireCertificate) inject(ctx context.Context, env *Env) (injected, err
 		return injected{}, err
 	}
 	lab := env.Cluster.Lab()
-	ctx, cancel := withTimeout(ctx, adminTimeout)
+	ctx, cancel := clock.WithTimeout(ctx, adminTimeout)
 	defer cancel()
 	proof, err := onEach(nodes, func(n *broker.Node) (string, error) { return lab.ExpireCertificate(ctx, n.ID) })
 	return injected{

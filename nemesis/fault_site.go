@@ -11,6 +11,7 @@ import (
 	"github.com/ackproof/ackproof/broker"
 	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/backend"
+	"github.com/ackproof/ackproof/internal/clock"
 	"github.com/ackproof/ackproof/internal/wire"
 )
 
@@ -37,7 +38,7 @@ func (f siteLoss) inject(ctx context.Context, env *Env) (injected, error) {
 
 func (f siteLoss) awaitOperator(ctx context.Context, brokers []*broker.Node) (injected, error) {
 	f.ask("take down every broker of the primary")
-	ctx, cancel := withTimeout(ctx, operatorTimeout)
+	ctx, cancel := clock.WithTimeout(ctx, operatorTimeout)
 	defer cancel()
 	err := broker.Await(ctx, func() error {
 		if slices.ContainsFunc(brokers, func(n *broker.Node) bool { return n.Silence() < minSilence }) {

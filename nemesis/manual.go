@@ -9,6 +9,7 @@ import (
 
 	"github.com/ackproof/ackproof/broker"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/clock"
 	"github.com/ackproof/ackproof/internal/trait"
 )
 
@@ -88,7 +89,7 @@ func (f *manualFault) lostLeadership(
 func (e *Env) awaitSilentNode(
 	ctx context.Context, before []history.PartitionState,
 ) (silent *broker.Node, age time.Duration, err error) {
-	ctx, cancel := withTimeout(ctx, operatorTimeout)
+	ctx, cancel := clock.WithTimeout(ctx, operatorTimeout)
 	defer cancel()
 	lastLedAll := map[int32]time.Time{}
 	err = broker.Await(ctx, func() error {

@@ -7,12 +7,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/clock"
+	"github.com/ackproof/ackproof/internal/kafkawire"
 	"github.com/ackproof/ackproof/internal/reason"
 )
 
@@ -145,19 +145,7 @@ func (r finalReader) setTopicConfig(ctx context.Context, topic string, config ma
 func setConfig(
 	ctx context.Context, client *kgo.Client, kind kmsg.ConfigResourceType, name string, config map[string]string,
 ) error {
-	resource := kmsg.IncrementalAlterConfigsRequestResource{ResourceType: kind, ResourceName: name}
-	for key, value := range config {
-		resource.Configs = append(resource.Configs, kmsg.IncrementalAlterConfigsRequestResourceConfig{
-			Name: key, Op: kmsg.IncrementalAlterConfigOpSet, Value: &value,
-		})
-	}
-	request := kmsg.NewPtrIncrementalAlterConfigsRequest()
-	request.Resources = append(request.Resources, resource)
-	reply, err := request.RequestWith(ctx, client)
-	if err == nil && len(reply.Resources) > 0 {
-		err = kerr.ErrorForCode(reply.Resources[0].ErrorCode)
-	}
-	if err != nil {
+	if err := kafkawire.SetConfig(ctx, client, kind, name, config); err != nil {
 		return fmt.Errorf("its settings could not be changed: %w", err)
 	}
 	return nil

@@ -201,7 +201,7 @@ func (t *Target) awaitContainers(ctx context.Context) (foundContainers, error) {
 
 // heal returns a sentence on what was seen in each container, once the drill has left it.
 func (f foundContainers) heal(ctx context.Context) (proof []string, clean bool) {
-	ctx, cancel := withTimeout(ctx, containerHealTime)
+	ctx, cancel := clock.WithTimeout(ctx, containerHealTime)
 	defer cancel()
 	proof = make([]string, len(f.nodes))
 	errs := make([]error, len(f.nodes))

@@ -31,11 +31,6 @@ const (
 	maxConnecting = 8
 )
 
-// withTimeout is context.WithTimeout with a cause that names the time.
-func withTimeout(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
-	return context.WithTimeoutCause(ctx, timeout, fmt.Errorf("%s passed", timeout))
-}
-
 // listPartitions returns a state that has every partition, those of internal topics too, and nothing else.
 func listPartitions(ctx context.Context, via kmsg.Requestor) (clusterState, error) {
 	var state clusterState
@@ -149,7 +144,7 @@ func inParallel[Node any](nodes []Node, fn func(index int, node Node)) {
 
 // askBroker keeps trying for a moment, since a connection from before a restart fails once.
 func (c *existingCluster) askBroker(ctx context.Context, id int32) (state clusterState, err error) {
-	ctx, cancel := withTimeout(ctx, brokerTimeout)
+	ctx, cancel := clock.WithTimeout(ctx, brokerTimeout)
 	defer cancel()
 	err = broker.Await(ctx, func() (err error) {
 		state, err = listPartitions(ctx, c.kafka.onBroker(id))

@@ -12,6 +12,7 @@ import (
 	"github.com/ackproof/ackproof/harness/scenario"
 	"github.com/ackproof/ackproof/harness/suite"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/clock"
 	"github.com/ackproof/ackproof/internal/site"
 	"github.com/ackproof/ackproof/reports"
 )
@@ -78,7 +79,7 @@ func (r *siteRun) BeforeLoss(ctx context.Context, step site.Step) error {
 
 // AfterLoss ends the drill unless all of the primary's topics recover.
 func (r *siteRun) AfterLoss(ctx context.Context) error {
-	waiting, cancel := withTimeout(ctx, r.scenario.Patience)
+	waiting, cancel := clock.WithTimeout(ctx, r.scenario.Patience)
 	defer cancel()
 	if err := r.sites.primary.awaitHealthy(waiting); err != nil {
 		return r.refuse(ctx, []string{fmt.Sprintf("The primary did not return to a full ISR: %v.", err)})

@@ -11,6 +11,7 @@ import (
 	"github.com/ackproof/ackproof/harness/internal/hook"
 	"github.com/ackproof/ackproof/harness/scenario"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/clock"
 	"github.com/ackproof/ackproof/internal/reason"
 	"github.com/ackproof/ackproof/nemesis"
 )
@@ -218,7 +219,7 @@ func (f *supervisedFault) awaitNodes(ctx context.Context, run hook.Run) error {
 // awaitFullISR waits for the drill's topic and, on an existing cluster, for every other topic too.
 func (r *drillRun) awaitFullISR(ctx context.Context, run hook.Run) error {
 	run.Doing("waiting for a full ISR")
-	waiting, cancel := withTimeout(ctx, r.scenario.Patience)
+	waiting, cancel := clock.WithTimeout(ctx, r.scenario.Patience)
 	defer cancel()
 	err := run.Cluster().AwaitHealthy(waiting)
 	if r.existing == nil {

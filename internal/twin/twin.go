@@ -181,29 +181,17 @@ func (t *Twin) Finish(ctx context.Context, lab *broker.Cluster) error {
 
 // setDynamic returns once the brokers have the keys from the source that was altered.
 func setDynamic(ctx context.Context, lab *broker.Cluster, id int32, settings map[string]string) error {
-	resource := kmsg.IncrementalAlterConfigsRequestResource{ResourceType: kmsg.ConfigResourceTypeBroker}
+	var name string // An empty name stands for all brokers.
 	nodes, source := lab.Brokers(), kmsg.ConfigSourceDynamicDefaultBrokerConfig
 	if id != kafkaconf.AllBrokers {
-		resource.ResourceName = strconv.Itoa(int(id))
+		name = strconv.Itoa(int(id))
 		nodes, source = []*broker.Node{lab.Node(id)}, kmsg.ConfigSourceDynamicBrokerConfig
 	}
-	for key, value := range settings {
-		config := kmsg.IncrementalAlterConfigsRequestResourceConfig{Name: key, Value: &value}
-		resource.Configs = append(resource.Configs, config)
-	}
-	request := kmsg.NewPtrIncrementalAlterConfigsRequest()
-	request.Resources = append(request.Resources, resource)
-	reply, err := request.RequestWith(ctx, nodes[0])
-	if err != nil {
+	if err := kafkawire.SetConfig(ctx, nodes[0], kmsg.ConfigResourceTypeBroker, name, settings); err != nil {
 		return err
 	}
-	for _, answer := range reply.Resources {
-		if answer.ErrorCode != 0 {
-			return broker.Refusal(answer.ErrorCode, answer.ErrorMessage)
-		}
-	}
 	for _, node := range nodes {
-		taken := func() error { return hasSettings(ctx, node, resource.ResourceName, source, settings) }
+		taken := func() error { return hasSettings(ctx, node, name, source, settings) }
 		if err := broker.Await(ctx, taken); err != nil {
 			return err
 		}

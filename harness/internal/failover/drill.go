@@ -16,6 +16,7 @@ import (
 	"github.com/ackproof/ackproof/harness/scenario"
 	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/backend"
+	"github.com/ackproof/ackproof/internal/clock"
 	"github.com/ackproof/ackproof/internal/site"
 	"github.com/ackproof/ackproof/nemesis"
 )
@@ -183,11 +184,7 @@ func (d *drill) startMirror(ctx context.Context, from, pattern string) error {
 func (d *drill) now() time.Duration { return time.Since(d.Description.Started) }
 
 func (d *drill) withPatience(ctx context.Context) (context.Context, context.CancelFunc) {
-	return withTimeout(ctx, d.scenario.Patience)
-}
-
-func withTimeout(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
-	return context.WithTimeoutCause(ctx, timeout, fmt.Errorf("%s passed", timeout))
+	return clock.WithTimeout(ctx, d.scenario.Patience)
 }
 
 // await waits until check returns nil. It gives up early if a client has failed.

@@ -35,7 +35,7 @@ func Remove(ctx context.Context, id string, clusters ...Cluster) (proof string, 
 		opened = append(opened, open)
 	}
 
-	ctx, cancel := withTimeout(ctx, removeTimeout)
+	ctx, cancel := clock.WithTimeout(ctx, removeTimeout)
 	defer cancel()
 	var removed []string
 	var trouble error
