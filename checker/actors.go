@@ -103,7 +103,7 @@ func (x *index) memberOf(group string) actor {
 		}
 	}
 	a := x.describe(member)
-	a.transactional = member.Commit == "transactional"
+	a.transactional = member.Commit == history.CommitsInTransactions
 	put(&x.members, group, a)
 	return a
 }

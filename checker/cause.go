@@ -75,7 +75,8 @@ func (x *index) assignCauses(anomalies []Anomaly) {
 	for i := range anomalies {
 		a := &anomalies[i]
 		for _, e := range a.Evidence {
-			for _, e.actor = range x.actorsOf(e) {
+			for _, client := range x.actorsOf(e) {
+				e.actor = client
 				cause := cmp.Or(x.mirrorCause(a.Kind, e), new(cluster.cause(a.Kind, e)))
 				if cause.moreSevereThan(a.Cause) {
 					a.Cause = *cause

@@ -89,7 +89,7 @@ func (c *runningCase) noteFinalSettings(topic history.Topic) {
 }
 
 // markIfUnknown marks a server's setting that the running version of Kafka does not have.
-func (c *runningCase) markIfUnknown(setting *history.Given, version string) {
+func (c *runningCase) markIfUnknown(setting *history.Setting, version string) {
 	forServers := slices.Contains(setting.For, "broker") || slices.Contains(setting.For, "controller")
 	listed := setting.Key != allowEveryoneKey && !kafkaconf.SelectsFeature(setting.Key)
 	if setting.Status == history.Applied && forServers && listed && !c.run.cluster.Knows(setting.Key) {
@@ -113,7 +113,7 @@ func (c *runningCase) correctUncleanElection(files broker.Files, topics ...histo
 
 // effectiveValue is the value in force of a key of the user's files, or empty if it cannot be read back.
 // For a setting that topics inherit, the topic is asked, because a cluster-wide value overrides a broker's file.
-func effectiveValue(setting history.Given, run history.Run) string {
+func effectiveValue(setting history.Setting, run history.Run) string {
 	topicKey := scenario.TopicKey(setting.Key)
 	switch {
 	case setting.Status != history.Applied || kafkaconf.SelectsFeature(setting.Key):

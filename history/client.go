@@ -44,6 +44,8 @@ type Client struct {
 
 // These say how an application's client commits offsets outside a transaction.
 const (
+	// CommitsInTransactions is for a client that sends its offsets to a transaction.
+	CommitsInTransactions = "transactional"
 	// CommitsPlainly is for an application that does not show when its work is done.
 	CommitsPlainly = "plain"
 	// CommitsEarly and CommitsLate say whether its commits covered records that it had not yet processed.

@@ -264,7 +264,7 @@ func (x *exchangeReader) readClient() {
 	wantOneOf("client.acks", c.Acks, "0", "1", "all")
 	wantOneOf("client.isolation", string(c.Isolation), string(ReadCommitted), string(ReadUncommitted))
 	wantOneOf("client.commit", c.Commit,
-		"auto", "manual", "transactional", CommitsPlainly, CommitsEarly, CommitsLate)
+		"auto", "manual", CommitsInTransactions, CommitsPlainly, CommitsEarly, CommitsLate)
 	if _, seen := x.history.Clients[c.ID]; seen {
 		x.fail("write one line for each client", "client %d has a second %sclient line", c.ID, extra)
 	}

@@ -13,7 +13,8 @@ import (
 type Facility struct {
 	Name string
 	// Fix says how to get it.
-	Fix string
+	Fix       string
+	onNetwork bool
 	// testFault is a fault that uses the facility, and is harmless even on a node that runs Kafka.
 	testFault wire.Fault
 }
@@ -21,16 +22,19 @@ type Facility struct {
 var (
 	firewall = &Facility{
 		Name:      "nftables",
+		onNetwork: true,
 		Fix:       "load the kernel modules nf_tables and nft_reject_ipv4 where the nodes run",
 		testFault: wire.Fault{Rules: []wire.Rule{onUnusedPort(wire.Drop), onUnusedPort(wire.Reject)}},
 	}
 	packetQueue = &Facility{
 		Name:      "NFQUEUE",
+		onNetwork: true,
 		Fix:       "load the kernel modules nfnetlink_queue, nft_compat and xt_NFQUEUE where the nodes run",
 		testFault: wire.Fault{Delay: time.Millisecond, Rules: []wire.Rule{onUnusedPort(wire.Queue)}},
 	}
 	trafficShaper = &Facility{
 		Name:      "tbf",
+		onNetwork: true,
 		Fix:       "load the kernel module sch_tbf where the nodes run",
 		testFault: wire.Fault{Rate: 1 << 30},
 	}
@@ -46,7 +50,7 @@ var (
 )
 
 // OnNetwork says whether the facility acts on packets. Any other comes with the cluster, or not at all.
-func (f *Facility) OnNetwork() bool { return f != nil && f != Disks && f != Byteman }
+func (f *Facility) OnNetwork() bool { return f != nil && f.onNetwork }
 
 func onUnusedPort(action wire.Action) wire.Rule {
 	const discardPort = 9

@@ -84,9 +84,14 @@ func Conflict(fault Fault, cluster broker.Spec) (key string, err error) {
 	return "", nil
 }
 
+// versioned is a fault that not every version of Kafka can have.
+type versioned interface {
+	lacks(version string, cluster broker.Spec) string
+}
+
 // Lacks says why a version of Kafka cannot have the fault on that cluster, or returns an empty string.
 func Lacks(fault Fault, version string, cluster broker.Spec) string {
-	if fault, ok := fault.(*atFailpoint); ok {
+	if fault, ok := fault.(versioned); ok {
 		return fault.lacks(version, cluster)
 	}
 	return ""

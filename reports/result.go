@@ -119,12 +119,7 @@ func (r *Result) addCleanupAdvice() {
 	}
 }
 
-// Decided is the result of a comparison, whose verdict follows its decision and not its runs.
-func (r Result) Decided(decision string, verdict checker.Verdict, reasons []string) Result {
-	return r.DecidedBy(decision, verdict, reason.OrUncoded(nil, reasons))
-}
-
-// DecidedBy is Decided for reasons that have codes.
+// DecidedBy is the result of a comparison, whose verdict follows its decision and not its runs.
 func (r Result) DecidedBy(decision string, verdict checker.Verdict, reasons []reason.Reason) Result {
 	r.Decision, r.Verdict = decision, verdict
 	for _, why := range reasons {

@@ -26,7 +26,7 @@ const (
 // listBounds asks a partition's leader for its log start, high watermark and last stable offset.
 func (w *Workload) listBounds(ctx context.Context, client *kgo.Client, p history.Partition) (history.Bounds, error) {
 	logStart, startErr := listOffset(ctx, client, p, earliestOffset, uncommittedLevel)
-	// The high watermark comes before the last stable offset, so that it is never ahead for being asked later.
+	// If it were asked for later, the high watermark could pass the last stable offset with no transaction open.
 	highWatermark, endErr := listOffset(ctx, client, p, latestOffset, uncommittedLevel)
 	lastStable, stableErr := listOffset(ctx, client, p, latestOffset, committedLevel)
 	now := w.now()

@@ -73,7 +73,9 @@ func (m *member) newSession(p *producer) (*kgo.GroupTransactSession, error) {
 		return nil, err
 	}
 	p.identify(session.Client(), transactionalID)
-	m.identify(session.Client(), history.Client{ID: m.id, Isolation: history.ReadCommitted, Commit: "transactional"})
+	m.identify(session.Client(), history.Client{
+		ID: m.id, Isolation: history.ReadCommitted, Commit: history.CommitsInTransactions,
+	})
 	return session, nil
 }
 

@@ -139,7 +139,7 @@ func record(value, offset int64) string {
 	return fmt.Sprintf("value %d at offset %d", value, offset)
 }
 
-func weakenedSettings(settings []history.Given) string {
+func weakenedSettings(settings []history.Setting) string {
 	var sentences []string
 	for _, s := range settings {
 		sentences = append(sentences, fmt.Sprintf("%s:%d asks for %s=%s; it was %s at the start and %s at the end.",

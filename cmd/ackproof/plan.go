@@ -59,7 +59,7 @@ type casePlan struct {
 	Effective   map[string]string `json:"effective"`
 	Expect      []string          `json:"expect,omitempty"`
 	Allow       []string          `json:"allow,omitempty"`
-	Settings    []history.Given   `json:"given,omitempty"`
+	Settings    []history.Setting `json:"given,omitempty"`
 }
 
 type stepPlan struct {

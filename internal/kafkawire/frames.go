@@ -7,11 +7,11 @@ import (
 	"net"
 )
 
-// MaxRequestBytes is the size of the largest request, which is also Kafka's default for socket.request.max.bytes.
-const MaxRequestBytes = 100 << 20
+// maxRequestBytes is the size of the largest request, which is also Kafka's default for socket.request.max.bytes.
+const maxRequestBytes = 100 << 20
 
-// ErrTooLarge means that a frame claims more than MaxRequestBytes.
-var ErrTooLarge = fmt.Errorf("a request claims to be over the limit of %d MiB", MaxRequestBytes>>20)
+// ErrTooLarge means that a frame claims more than maxRequestBytes.
+var ErrTooLarge = fmt.Errorf("a request claims to be over the limit of %d MiB", maxRequestBytes>>20)
 
 // ErrTLS means that a client began a TLS handshake where a request was expected.
 var ErrTLS = errors.New("the client began a TLS handshake on a plain-text port")
@@ -34,7 +34,7 @@ func (s *splitter) Write(data []byte) (int, error) {
 		switch {
 		case size>>16 == tlsHandshake:
 			return 0, ErrTLS
-		case size > MaxRequestBytes:
+		case size > maxRequestBytes:
 			return 0, ErrTooLarge
 		}
 		end := sizePrefix + int(size)

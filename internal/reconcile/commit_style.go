@@ -43,7 +43,7 @@ func (c *clients) describeCommits(commits []capture.Commit, work []doneWork) {
 	})
 	for _, key := range inOrder {
 		own := byCommitter[key]
-		style := "transactional"
+		style := history.CommitsInTransactions
 		if !key.transactional {
 			style = commitTiming(own, firstDone)
 		}

@@ -14,7 +14,7 @@ const Mask = "[masked]"
 // Masked is a setting's value as it may be shown or saved. It is the value itself only if the key is known to be
 // harmless and nothing in the value looks like a secret.
 func Masked(key, value string) string {
-	if value == "" || (Harmless(key) && !HoldsSecret(value)) {
+	if value == "" || (Harmless(key) && !holdsSecret(value)) {
 		return value
 	}
 	return Mask
@@ -62,10 +62,10 @@ var (
 		`\bsig(nature)?=|authorization\s*[=:]|\bbearer\s+\S|-----BEGIN|PRIVATE KEY`)
 )
 
-// HoldsSecret finds a secret inside a value: in a URL, an HTTP header, a JAAS line, a JVM flag or a PEM block.
-func HoldsSecret(value string) bool { return secretValue.MatchString(value) }
+// holdsSecret finds a secret inside a value: in a URL, an HTTP header, a JAAS line, a JVM flag or a PEM block.
+func holdsSecret(value string) bool { return secretValue.MatchString(value) }
 
-// MaskFromSecret cuts a line of free text short where HoldsSecret finds a secret in it.
+// MaskFromSecret cuts a line of free text short where holdsSecret finds a secret in it.
 func MaskFromSecret(line string) string {
 	if found := secretValue.FindStringIndex(line); found != nil {
 		return line[:found[0]] + Mask
@@ -75,4 +75,4 @@ func MaskFromSecret(line string) string {
 
 // Secret says whether a setting looks like a secret, and so must be kept out of a lab. A setting that does not look
 // like one may still be one, so use Masked to decide what is shown.
-func Secret(key, value string) bool { return secretKey.MatchString(key) || HoldsSecret(value) }
+func Secret(key, value string) bool { return secretKey.MatchString(key) || holdsSecret(value) }

@@ -102,7 +102,7 @@ var bySoftware = map[string]Names{
 // NamesOf returns the words of a client's library. A library that is not known gets the Java client's settings,
 // which most others copy.
 func NamesOf(c history.Client) Names {
-	if IsStreams(c) {
+	if isStreams(c) {
 		names := bySoftware[java]
 		names.Transactions = Change{Setting: "processing.guarantee", Safe: "exactly_once_v2"}
 		// Kafka Streams commits by itself, and ignores enable.auto.commit.
@@ -117,8 +117,8 @@ func NamesOf(c history.Client) Names {
 	return names
 }
 
-// IsStreams says that the client belongs to Kafka Streams, which names its clients after their thread.
-func IsStreams(c history.Client) bool { return strings.Contains(c.ClientID, "StreamThread") }
+// isStreams says that the client belongs to Kafka Streams, which names its clients after their thread.
+func isStreams(c history.Client) bool { return strings.Contains(c.ClientID, "StreamThread") }
 
 // HasTransactionVersion2 says that the client is known to use transaction version 2 where the cluster offers it.
 func HasTransactionVersion2(c history.Client) bool {

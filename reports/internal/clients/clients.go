@@ -126,9 +126,9 @@ func (c *Client) complete(other Client) {
 }
 
 var commitWords = map[string]string{
-	history.CommitsEarly: "commits before processing",
-	history.CommitsLate:  "commits after processing",
-	"transactional":      "commits in transactions",
+	history.CommitsEarly:          "commits before processing",
+	history.CommitsLate:           "commits after processing",
+	history.CommitsInTransactions: "commits in transactions",
 }
 
 // String is one line, such as "librdkafka 2.16.0: acks=1, no idempotence". It is not escaped.
