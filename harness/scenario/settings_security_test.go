@@ -176,7 +176,7 @@ func TestTheProductionExampleLeavesNoFeatureOut(t *testing.T) {
 func TestFeatureFlagsWinAndSurviveInAnOutline(t *testing.T) {
 	files := filesOfTexts(t, securedBroker)
 	flags := Overrides{Config: files, Security: "sasl-plaintext", LogDirs: 1, Tiered: true}
-	s := parseOneStep(t, "cluster: {security: ssl}", flags)
+	s := parseOneStep(t, "cluster: {security: ssl}\nfixed: topic.min-isr", flags)
 	outline, err := s.Outline()
 	if err != nil {
 		t.Fatal(err)

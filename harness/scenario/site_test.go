@@ -31,6 +31,9 @@ func TestMistakesInASiteDrill(t *testing.T) {
 		"site:\n  mirror: {kafka: new}\n  steps: [{step: cut-link}]":              "f:2: write all three numbers",
 		"workload: {acks: 0}\nsite: {steps: [{step: cut-link}]}":                  "f:1: a site drill needs a workload",
 		"budget: {recovery-point: 1s}\nsite: {steps: []}":                         "f:1: unknown key",
+		"budget: {consumer-recovery: 1s}\nsite: {steps: [{step: cut-link}]}":      "f:2: a site drill has no",
+		"site:\n  steps:\n  - {step: sudden-loss, name: all}":                     "f:3: --steps all",
+		"site: {mirror: {config: {a.password: x}}, steps: [{step: cut-link}]}":    "f:1: remove a.password",
 		"site: {steps: [{step: cut-link}]}\nsteps: [{fault: kill}]":               "f:2: the steps of a site drill",
 		"site: {steps: [{step: cut-link}, {step: failback}, {step: switchover}]}": "must be the last step",
 	} {

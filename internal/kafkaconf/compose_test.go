@@ -94,6 +94,7 @@ func TestImageVersions(t *testing.T) {
 		"confluentinc/cp-kafka:7.9.2.arm64":                 "3.9.0",
 		"confluentinc/cp-server:8.1.0":                      "4.1.0",
 		"debezium/kafka:2.7":                                "",
+		"ours/kafka:22.04":                                  "",
 		"ours/kafka:1.0":                                    "",
 		"ours/broker:3.0":                                   "",
 	} {
