@@ -16,7 +16,7 @@ func TestARunRecordsAProofOfEachFeature(t *testing.T) {
 	onFake(t, func(f *fixture) {
 		got := f.run(everyFeature)
 		f.wantVerdict(got, checker.Pass)
-		for _, wanted := range []string{"turned strangers away", "2 log directories", "only the remote store"} {
+		for _, wanted := range []string{"without a login", "2 log directories", "only the remote store"} {
 			proves := func(e history.Event) bool { return strings.Contains(e.Proof, wanted) }
 			if !slices.ContainsFunc(got.events, proves) {
 				f.Errorf("no proof says %q", wanted)

@@ -17,7 +17,7 @@ const (
 	slowestFeed = 200 * time.Millisecond
 )
 
-// startOwnClients starts ackproof's clients beside an application. They are recorded on the wire as it is.
+// startOwnClients starts ackproof's clients beside an application. Their traffic is recorded in the same way.
 func (a *Application) startOwnClients() {
 	if a.spec.Application.Feed != "" {
 		a.startClient(a.producers, "the feed", a.feed)

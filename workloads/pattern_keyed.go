@@ -31,7 +31,8 @@ func (p *producer) chooseKey(next *write) {
 	switch p.sent % 8 {
 	case 1, 5:
 		next.deletable = true
-		partition = int32(p.random.Int64N(partitions)) // In turn, they could always miss the same partitions.
+		// With round robin, deletable keys could always miss the same partitions.
+		partition = int32(p.random.Int64N(partitions))
 	case 2, 6:
 		next.key = history.Key{ID: 1 + p.random.Int64N(sharedKeys), Tombstone: p.random.IntN(4) == 0}
 		partition = int32(next.key.ID % partitions)

@@ -20,7 +20,7 @@ import (
 const QuietTime = 15 * time.Second
 
 // Progress follows an application while it runs, so that the run knows when to begin and when it can end.
-// No verdict depends on its counts. It holds only what the application still owes.
+// No verdict depends on its counts.
 type Progress struct {
 	spec     *Spec
 	topic    string

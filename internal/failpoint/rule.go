@@ -65,11 +65,15 @@ func (r Rule) Script() string {
 	}
 	// Only a stall reports just once. Otherwise one thread could end the JVM before the first had reported.
 	report := fmt.Sprintf("traceln(%q)", r.Marker())
-	action := map[Action]string{
-		Crash:   report + "; killJVM(137)",
-		Stall:   fmt.Sprintf("flag(%q) && %s; delay(%d)", r.Gate(), report, r.Delay.Milliseconds()),
-		IOError: report + `; throw new java.io.IOException("thrown by an ackproof failpoint")`,
-	}[r.Action]
+	var action string
+	switch r.Action {
+	case Crash:
+		action = report + "; killJVM(137)"
+	case Stall:
+		action = fmt.Sprintf("flag(%q) && %s; delay(%d)", r.Gate(), report, r.Delay.Milliseconds())
+	case IOError:
+		action = report + `; throw new java.io.IOException("thrown by an ackproof failpoint")`
+	}
 	const script = `RULE %[1]s
 CLASS %s
 METHOD %s

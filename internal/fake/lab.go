@@ -32,7 +32,7 @@ func (f *features) ProveSecurity(context.Context) (string, error) {
 	if f.spec.Security == "" {
 		return "", nil
 	}
-	return "The brokers turned strangers away.", f.do("prove-security")
+	return "The brokers refused clients without a login.", f.do("prove-security")
 }
 
 // RotateCertificates logs "rotate-certificates".

@@ -56,8 +56,8 @@ func LeftOutOf(all []history.Setting) []LeftOut {
 	return leftOut
 }
 
-// maskedAndNotTested is true of a line that only its mask makes look like another, such as one client's Kerberos login
-// beside another client's password.
+// maskedAndNotTested is needed because two masked values look equal. One client's Kerberos login must not count as
+// applied because another client's password was.
 func maskedAndNotTested(s history.Setting) bool {
 	_, named := byReason(s.Why)
 	return named && s.Value == text.Mask

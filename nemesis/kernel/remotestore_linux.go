@@ -5,8 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"sync"
-	"time"
+	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 
@@ -19,9 +18,7 @@ type storeGate struct {
 	events *os.File
 	fail   bool
 
-	mu     sync.Mutex
-	opens  uint64
-	first  time.Time
+	opens  atomic.Uint64
 	closed chan struct{}
 }
 
@@ -57,7 +54,7 @@ func (g *storeGate) serve() {
 		if binary.Read(g.events, binary.NativeEndian, &event) != nil {
 			break
 		}
-		g.count()
+		g.opens.Add(1)
 		if !g.fail {
 			waiting = append(waiting, event.Fd)
 			continue
@@ -71,23 +68,8 @@ func (g *storeGate) serve() {
 	}
 }
 
-func (g *storeGate) count() {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if g.opens == 0 {
-		g.first = time.Now()
-	}
-	g.opens++
-}
-
 func (g *storeGate) measure() (wire.Evidence, error) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	evidence := wire.Evidence{Opens: g.opens}
-	if g.opens > 0 {
-		evidence.Held = time.Since(g.first)
-	}
-	return evidence, nil
+	return wire.Evidence{Opens: g.opens.Load()}, nil
 }
 
 // undo lets every waiting attempt go on, as the kernel does when nobody is left to ask.
