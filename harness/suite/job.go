@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync/atomic"
 
 	"github.com/ackproof/ackproof/harness"
 	"github.com/ackproof/ackproof/harness/internal/worker"
@@ -73,13 +72,13 @@ func (j Job) Run(ctx context.Context, progress harness.Progress) (reports.Result
 	return pool.WithLeftovers(reports.MergeShard(entries, names)), nil
 }
 
-// runAll gives each run to the next free worker. It returns the entries in the order of the plan, even with an error.
+// runAll returns the entries in the order of the plan, even with an error.
 func (j Job) runAll(ctx context.Context, pool *worker.Pool, runs []plannedRun) ([]reports.Entry, error) {
 	judged := make([][]reports.Entry, len(runs))
-	var taken atomic.Int64
+	waiting := newQueue(runs, j.Parallel)
 	err := pool.Run(ctx, func(w *worker.Worker) (more bool, err error) {
-		i := int(taken.Add(1)) - 1
-		if i >= len(runs) {
+		i, found := waiting.take(w)
+		if !found {
 			return false, nil
 		}
 		if len(runs) > 1 {
