@@ -60,7 +60,7 @@ func (story *Story) addEvidence(h *history.History, a checker.Anomaly, earlier [
 	}
 	if h.Run == nil {
 		if len(earlier) == 0 {
-			story.addMissing("A history file holds no faults, cluster states or broker logs, " +
+			story.addMissing("A history file holds no list of nodes and no broker logs, " +
 				"so it cannot show how this came about.")
 		}
 		return nil

@@ -176,7 +176,7 @@ func TestAFileIsExplainedWithoutACluster(t *testing.T) {
 		}
 	}
 	wantText(t, strings.Join(all, "\n"), "1 acknowledged write was lost", "Offset 0 of t-0.",
-		"A history file holds no faults",
+		"A history file holds no list of nodes",
 		"Value 8 was seen at offsets 1 and 2.", "No client sent value 99 at offset 3")
 }
 

@@ -53,7 +53,7 @@ func (f *labFlags) addTo(cmd *cobra.Command) {
 	whereFlags(cmd, &f.where)
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.config, "config", nil,
-		"take the lab's shape and settings from this `file`: properties, Compose or Strimzi (repeatable)")
+		"take the lab's shape and settings from this `file`, of any kind that lint reads, or an import (repeatable)")
 	flags.BoolVar(&f.overrides.ZooKeeper, "zookeeper", false, "run on a ZooKeeper ensemble, with Kafka 3.x or older")
 	flags.StringVar(&f.overrides.Security, "security", "",
 		"secure every listener with this `protocol`: none, ssl, mtls, sasl-plaintext or sasl-ssl")

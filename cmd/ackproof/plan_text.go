@@ -34,7 +34,9 @@ func (p scenarioPlan) lines() []string {
 	add("  features", settingPairs(p.Cluster.Features)...)
 	add("  brokers' settings", settingPairs(p.Cluster.Broker)...)
 	add("  controllers' settings", settingPairs(p.Cluster.Controller)...)
-	add("  the lab's settings", p.Cluster.LabSettings...)
+	if count := len(p.Cluster.LabSettings); count > 0 {
+		add("  the lab's settings", text.Counted(count, "setting")+" such as short timers, which --json lists")
+	}
 	for _, c := range p.Cases {
 		add("Case "+c.Name, c.Workload+" workload",
 			text.Counted(c.Partitions, "partition"), text.Counted(c.Replication, "replica"))

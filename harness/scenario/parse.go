@@ -86,6 +86,7 @@ func Parse(fileName string, text []byte, overrides Overrides) (*Scenario, error)
 	if err := d.checkSoak(s); err != nil {
 		return nil, err
 	}
+	s.noteWhatCannotShow()
 	s.spreadOverRacks(root)
 	s.addNotesToDescription()
 	s.Cluster.Disks = slices.Contains(s.Facilities(), nemesis.Disks)
@@ -122,6 +123,18 @@ func (d *decoder) checkSoak(s *Scenario) error {
 	}
 	s.Notes = append(s.Notes, "Its steps are repeated for "+s.Overrides.Soak.String()+".")
 	return nil
+}
+
+// noteWhatCannotShow points out two set-ups that run, but are seldom what the user meant to test.
+func (s *Scenario) noteWhatCannotShow() {
+	hasOneReplica := func(c Case) bool { return c.Topic.Replication == 1 }
+	if s.Overrides.Config.replicationFactor() == 1 && slices.ContainsFunc(s.Cases, hasOneReplica) {
+		s.Notes = append(s.Notes, "With your files a topic has one replica, so nothing can fail over. "+
+			"That is also Kafka's default, if they do not set default.replication.factor.")
+	}
+	if s.Kafka.ReleaseIsKnown() && s.To == s.Kafka.Release() {
+		s.Notes = append(s.Notes, "The version is "+s.To+" both before and after the upgrade.")
+	}
 }
 
 // addNotesToDescription lets the reports say how the scenario was adapted, since every run saves the description.
