@@ -2,7 +2,8 @@
 # (owner/name of ackproof's source) and ACKPROOF_REF (the commit or tag to build).
 # A job's own token cannot read another private repository. If ackproof's source is private, also set the secret
 # ACKPROOF_TOKEN to a token that may read its contents.
-# Add --kafka, --image or your own scenario files to the `ackproof run` line.
+# Add --config server.properties to the `ackproof run` line, or the job tests only ackproof's own settings.
+# That line also takes --kafka, --image and your own scenario files.
 name: ackproof
 on:
   schedule:
