@@ -21,6 +21,11 @@ type Given struct {
 	For    []string      `json:"for"`
 	Status SettingStatus `json:"status"`
 	Why    string        `json:"why,omitempty"`
+	// Feature is the code of a feature that the lab left out, where the key alone does not tell which.
+	Feature string `json:"feature,omitempty"`
+	// StoodIn is set if the lab ran the setting's feature with a value of its own. The feature was then not left out,
+	// but a change to the value cannot be tried.
+	StoodIn bool `json:"stood_in,omitempty"`
 	// AtStart and AtEnd are the effective values, read back from the cluster. Each is empty if the key was not
 	// in force at that time, or its value could not be read.
 	AtStart string `json:"at_start,omitempty"`

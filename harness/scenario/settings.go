@@ -23,6 +23,13 @@ type Setting struct {
 type decision struct {
 	status history.SettingStatus
 	why    string
+	// These two are as in history.Setting.
+	feature string
+	stoodIn bool
+}
+
+func (d decision) setIn(setting *history.Setting) {
+	setting.Status, setting.Why, setting.Feature, setting.StoodIn = d.status, d.why, d.feature, d.stoodIn
 }
 
 var (
@@ -30,13 +37,14 @@ var (
 	fixedByFlagOrScenario = overridden("a flag or the scenario fixes it")
 )
 
-func overridden(why string) decision  { return decision{history.Overridden, why} }
-func unsupported(why string) decision { return decision{history.Unsupported, why} }
+func replaced(why string) decision    { return decision{status: history.Replaced, why: why} }
+func overridden(why string) decision  { return decision{status: history.Overridden, why: why} }
+func unsupported(why string) decision { return decision{status: history.Unsupported, why: why} }
 
 // decideInFile finds the reasons not to apply a setting that hold whatever it is meant for.
 func decideInFile(setting kafkaconf.Setting, among []kafkaconf.Setting) decision {
-	if why, replaced := setting.Replaced(); replaced {
-		return decision{history.Replaced, why}
+	if why, isReplaced := setting.Replaced(); isReplaced {
+		return replaced(why)
 	}
 	return decideOnValue(setting, among)
 }
@@ -47,7 +55,7 @@ func decideOnValue(setting kafkaconf.Setting, among []kafkaconf.Setting) decisio
 		return overridden(fmt.Sprintf("%s:%d sets it too", last.File, last.Line))
 	}
 	if setting.Unresolved {
-		return decision{history.Unresolved, "its placeholder has no value"}
+		return decision{status: history.Unresolved, why: "its placeholder has no value"}
 	}
 	return applied
 }
@@ -92,9 +100,8 @@ func (a settingsApplier) apply(s *Scenario) error {
 
 // record lists a setting once for all the roles, such as broker and controller, in which it has the same decision.
 func (a settingsApplier) record(setting kafkaconf.Setting, role string, d decision, when phase) {
-	entry := history.Setting{
-		Key: setting.Key, Value: setting.Shown(), File: setting.File, Line: setting.Line, Status: d.status, Why: d.why,
-	}
+	entry := history.Setting{Key: setting.Key, Value: setting.Shown(), File: setting.File, Line: setting.Line}
+	d.setIn(&entry)
 	a.recordEntry(entry, role, when)
 }
 
@@ -127,7 +134,7 @@ func (a settingsApplier) recordSkipped(config kafkaconf.Config, when phase) {
 	for _, skipped := range config.NotUnderstood {
 		skipped.Key = cmp.Or(skipped.Key, "a setting")
 		why := skipped.Key + " was not understood: " + skipped.Why
-		a.record(skipped.Setting, "cluster", decision{history.Unread, why}, when)
+		a.record(skipped.Setting, "cluster", decision{status: history.Unread, why: why}, when)
 	}
 	for _, skipped := range config.NotTested {
 		a.record(skipped.Setting, "cluster", unsupported(skipped.Why), when)
@@ -136,9 +143,8 @@ func (a settingsApplier) recordSkipped(config kafkaconf.Config, when phase) {
 
 // derivedSetting is something that the files imply, such as their number of brokers, and so has no line.
 func (f Files) derivedSetting(role, key, value string, d decision) Setting {
-	entry := history.Setting{
-		Key: key, Value: value, File: f.joinedPaths(), For: []string{role}, Status: d.status, Why: d.why,
-	}
+	entry := history.Setting{Key: key, Value: value, File: f.joinedPaths(), For: []string{role}}
+	d.setIn(&entry)
 	return Setting{Given: entry, AtFirst: true, AtLast: true}
 }
 

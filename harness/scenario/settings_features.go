@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/ackproof/ackproof/broker/dist"
-	"github.com/ackproof/ackproof/history"
 )
 
 const (
@@ -78,7 +77,7 @@ func (s *Scenario) applyFeatureLevels(levels, pinned map[string]int) {
 		case level == 0:
 			// The feature is off in the lab too.
 		case name == "kraft.version":
-			d = decision{history.Replaced, "the lab has a static quorum"}
+			d = replaced("the lab has a static quorum")
 		default:
 			d = unsupported("the lab cannot format this Kafka with it")
 		}

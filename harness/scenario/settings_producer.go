@@ -125,8 +125,7 @@ func (a settingsApplier) producerTakes(key string) bool {
 func (a settingsApplier) withdraw(key string, d decision) {
 	for i, setting := range a.Given {
 		if setting.isAppliedToProducer(key) {
-			a.Given[i].Status = d.status
-			a.Given[i].Why = d.why
+			d.setIn(&a.Given[i].Given)
 		}
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/feature"
 	"github.com/ackproof/ackproof/internal/kafkaconf"
 )
@@ -40,7 +39,7 @@ func (l labFeatures) pairs(name string) []listenerPair {
 func (p listenerPair) decision() decision {
 	switch {
 	case p.files.Protocol == "":
-		return decision{history.Replaced, feature.OwnListeners}
+		return ownListeners
 	case p.files.ForeignLogin():
 		return notTested(feature.OfMechanism(p.files.Mechanism))
 	case p.files.Security() == p.lab.security:
@@ -53,7 +52,7 @@ func (p listenerPair) decision() decision {
 
 func decideOnPairs(pairs []listenerPair) decision {
 	if len(pairs) == 0 {
-		return decision{history.Replaced, feature.OwnListeners}
+		return ownListeners
 	}
 	for _, pair := range pairs {
 		if d := pair.decision(); d != applied {
@@ -70,7 +69,7 @@ func (l labFeatures) decideOnProtocol(s kafkaconf.Setting) (decision, bool) {
 	var d decision
 	switch key {
 	case "listeners", "advertised.listeners":
-		return decision{history.Replaced, feature.OwnListeners}, l.security.isOn()
+		return ownListeners, l.security.isOn()
 	case "security.protocol":
 		d = otherSecurity
 		if l.isClient && strings.EqualFold(s.Value, l.security.client.protocol()) {
@@ -98,10 +97,10 @@ func (l labFeatures) decideOnProtocol(s kafkaconf.Setting) (decision, bool) {
 	}
 	switch {
 	case d == applied && feature.Refusal(key, s.Value) != "":
-		return decision{history.Replaced, feature.OwnListeners}, true
+		return ownListeners, true
 	case d == applied && l.listeners.Conflict != "":
 		return overridden(l.listeners.Conflict), true
-	case d == otherSecurity || d.why == feature.OwnListeners:
+	case d == otherSecurity || d == ownListeners:
 		// A plain lab reports such a key under TLS or SASL, as left out.
 		return d, l.security.isOn()
 	}

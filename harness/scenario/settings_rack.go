@@ -37,7 +37,7 @@ func (a settingsApplier) applyClientRack(cluster broker.Spec) {
 	for i := range a.Given {
 		given := &a.Given[i]
 		if given.Key == clientRackKey && given.File == setting.File && given.Line == setting.Line {
-			given.Status, given.Why = d.status, d.why
+			d.setIn(&given.Given)
 		}
 	}
 }

@@ -16,8 +16,20 @@ const (
 	allowEveryoneKey = "allow.everyone.if.no.acl.found"
 )
 
-func standIn(what string) decision         { return decision{history.Replaced, feature.StandIn(what)} }
-func notTested(f feature.Feature) decision { return decision{history.Replaced, f.NotTested()} }
+// ownListeners is for a list of listeners whose protocols are accounted for elsewhere.
+var ownListeners = decision{
+	status: history.Replaced, why: "the lab has its own listener names and addresses", feature: feature.Listeners.Code,
+}
+
+// standIn is for a setting whose feature the lab runs with something of its own, such as "certificates".
+func standIn(what string) decision {
+	return decision{status: history.Replaced, why: "the lab stands in for it with its own " + what, stoodIn: true}
+}
+
+// notTested is for a setting of a feature that no lab can stand in for.
+func notTested(f feature.Feature) decision {
+	return decision{status: history.Replaced, why: "not tested: " + f.Name, feature: f.Code}
+}
 
 // labFeatures decides on the security and storage keys of one role, by what the lab really runs.
 type labFeatures struct {
@@ -203,6 +215,6 @@ func (a settingsApplier) recordClientSecurity(cluster broker.Spec, config kafkac
 		case !decided:
 			continue
 		}
-		given.Status, given.Why = d.status, d.why
+		d.setIn(&given.Given)
 	}
 }

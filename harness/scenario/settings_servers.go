@@ -31,7 +31,7 @@ func decideOnServer(setting kafkaconf.Setting, role roleSettings, lab labFeature
 	case d != applied:
 		return d
 	case !ofFeature && slices.Contains(broker.ReservedKeys(), setting.Key):
-		return decision{history.Replaced, "the lab sets it"}
+		return replaced("the lab sets it")
 	case slices.Contains(fixed, "cluster.config."+setting.Key):
 		return overridden("the scenario fixes it")
 	}

@@ -171,8 +171,7 @@ func (a settingsApplier) recordShape(s *Scenario) {
 	for i := range a.Given {
 		setting := &a.Given[i]
 		if racksFromFiles && setting.Key == "broker.rack" && setting.Status == history.Replaced && setting.AtFirst {
-			setting.Status = history.Applied
-			setting.Why = ""
+			applied.setIn(&setting.Given)
 			// The rack differs from broker to broker, so there is no one value to read back.
 			setting.For = []string{"cluster"}
 		}

@@ -102,7 +102,7 @@ func (a settingsApplier) recordTieredTopic(s *Scenario) {
 	compacted := a.Topic.compactedOn(s.Cluster)
 	for i := range a.Given {
 		setting := &a.Given[i]
-		d := decision{setting.Status, setting.Why}
+		var d decision
 		ofTopic := slices.Contains(setting.For, "topic")
 		switch {
 		case ofTopic && setting.Key == remoteStorageKey && compacted:
@@ -113,8 +113,10 @@ func (a settingsApplier) recordTieredTopic(s *Scenario) {
 			d = notTested(feature.TieredOptions)
 		case !compacted && setting.Status == history.Applied && slices.Contains(rolledForTiering, setting.Key):
 			d = overridden("the lab rolls and offloads segments after a second, so that a short run reads remote ones")
+		default:
+			continue
 		}
-		setting.Status, setting.Why = d.status, d.why
+		d.setIn(&setting.Given)
 	}
 	if compacted && a.overrides.Config.Paths != nil {
 		d := notTested(feature.TieredCompacted)

@@ -157,8 +157,8 @@ func (a settingsApplier) applyDeclaredTopics(declared []kafkaconf.Topic) {
 func (a settingsApplier) recordReplicas(topic kafkaconf.Topic, d decision) {
 	entry := history.Setting{
 		Key: "replication.factor", Value: strconv.Itoa(topic.Replicas), File: topic.File, Line: topic.Line,
-		Status: d.status, Why: d.why,
 	}
+	d.setIn(&entry)
 	a.recordEntry(entry, "topic", beforeUpgrade)
 }
 

@@ -56,7 +56,8 @@ var (
 		Risk:    "A node loses its data with its pod or container, and writes are lost if every replica does.",
 		keys:    regexp.MustCompile(`^storage$`),
 	}
-	listeners = Feature{
+	// Listeners are the names and addresses that a lab always replaces.
+	Listeners = Feature{
 		Code: "listeners", Name: "Listeners and addresses", Instead: "The lab used its own.",
 		Risk: "Clients and brokers may be unable to connect.",
 		keys: regexp.MustCompile(`listeners$|^(advertised|bootstrap)\.|listener\.names?$|protocol\.map$|` +
@@ -131,12 +132,12 @@ var byStatus = map[history.SettingStatus]Feature{
 }
 
 var byKey = []Feature{
-	tls, sasl, acls, paths, volatileStorage, listeners, quorum, racks, tieredStorage, plugins, records, environment,
+	tls, sasl, acls, paths, volatileStorage, Listeners, quorum, racks, tieredStorage, plugins, records, environment,
 }
 
 // inReportOrder lists every feature, in the order in which reports show them.
 func inReportOrder() []Feature {
-	all := slices.Insert(slices.Clone(byKey), 3, severalLogDirs)
+	all := slices.Insert(slices.Clone(byKey), slices.Index(byKey, paths), severalLogDirs)
 	all = append(all, notTested...)
 	statuses := []history.SettingStatus{
 		history.Unsupported, history.UnknownKey, history.Unresolved, history.Unread, history.Overridden,
@@ -153,8 +154,10 @@ func Of(setting history.Setting) []Feature {
 	if feature, found := byStatus[setting.Status]; found {
 		return []Feature{feature}
 	}
-	if feature, found := byReason(setting.Why); found {
-		return []Feature{feature}
+	for _, feature := range inReportOrder() {
+		if feature.Code == setting.Feature {
+			return []Feature{feature}
+		}
 	}
 	i := slices.IndexFunc(byKey, func(f Feature) bool { return f.keys.MatchString(setting.Key) })
 	switch {

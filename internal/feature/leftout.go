@@ -31,7 +31,7 @@ func LeftOutOf(all []history.Setting) []LeftOut {
 	type pair struct{ key, value string }
 	applied := map[pair]bool{}
 	for _, s := range all {
-		if s.Status == history.Applied || StoodIn(s) {
+		if s.Status == history.Applied || s.StoodIn {
 			applied[pair{s.Key, s.Value}] = true
 		}
 	}
@@ -59,6 +59,5 @@ func LeftOutOf(all []history.Setting) []LeftOut {
 // maskedAndNotTested is needed because two masked values look equal. One client's Kerberos login must not count as
 // applied because another client's password was.
 func maskedAndNotTested(s history.Setting) bool {
-	_, named := byReason(s.Why)
-	return named && s.Value == text.Mask
+	return s.Feature != "" && s.Value == text.Mask
 }

@@ -117,7 +117,7 @@ func untriedFamilies(faults []history.Fault) []string {
 func notInForce(all []history.Setting) []string {
 	applied := map[string]bool{}
 	for _, s := range all {
-		if s.Status == history.Applied || feature.StoodIn(s) {
+		if s.Status == history.Applied || s.StoodIn {
 			applied[s.Key] = true
 		}
 	}

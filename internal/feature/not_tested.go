@@ -1,35 +1,8 @@
 package feature
 
-import (
-	"slices"
-	"strings"
-
-	"github.com/ackproof/ackproof/history"
-)
-
-// Saved runs hold these words as a setting's reason, and reports group settings by them, so they must not change.
-const (
-	standInPrefix   = "the lab stands in for it with its own "
-	notTestedPrefix = "not tested: "
-	// OwnListeners is the reason for a list of listeners whose protocols are accounted for elsewhere.
-	OwnListeners = "the lab has its own listener names and addresses"
-)
-
-// StandIn is the reason for a setting whose feature the lab runs with something of its own, such as "certificates".
-func StandIn(what string) string { return standInPrefix + what }
-
-// StoodIn reports whether the lab ran the setting's feature with a value of its own. The feature was then not left
-// out, but a change to the value cannot be tried.
-func StoodIn(s history.Setting) bool {
-	return s.Status == history.Replaced && strings.HasPrefix(s.Why, standInPrefix)
-}
-
-// NotTested is the reason for a setting of a feature that no lab can stand in for.
-func (f Feature) NotTested() string { return notTestedPrefix + f.Name }
-
 const noSuchLogin = "No client or broker logged in that way."
 
-// A lab cannot stand in for these features. Their names are part of saved reasons, so they must not change.
+// A lab cannot stand in for these features. Saved runs hold their codes, so those must not change.
 var (
 	Kerberos         = Feature{Code: "kerberos", Name: "Kerberos", Instead: noSuchLogin, Risk: sasl.Risk}
 	OAuth            = Feature{Code: "oauthbearer", Name: "OAUTHBEARER", Instead: noSuchLogin, Risk: sasl.Risk}
@@ -65,11 +38,11 @@ var (
 	}
 	OtherListeners = Feature{
 		Code: "other-listeners", Name: "Other listeners with other protocols",
-		Instead: "The lab had one protocol for its clients.", Risk: listeners.Risk,
+		Instead: "The lab had one protocol for its clients.", Risk: Listeners.Risk,
 	}
 	SecurityOptions = Feature{
 		Code: "security-options", Name: "Further security options",
-		Instead: "The lab ran with Kafka's defaults for them.", Risk: listeners.Risk,
+		Instead: "The lab ran with Kafka's defaults for them.", Risk: Listeners.Risk,
 	}
 	MetadataLogDir = Feature{
 		Code: "metadata-log-dir", Name: "A separate metadata log directory",
@@ -112,18 +85,3 @@ func OfMechanism(mechanism string) Feature {
 	}
 	return OtherMechanisms
 }
-
-// byReason finds the feature that a setting's reason names.
-func byReason(why string) (Feature, bool) {
-	if why == OwnListeners {
-		return listeners, true
-	}
-	i := slices.IndexFunc(notTested, func(f Feature) bool { return f.NotTested() == why })
-	if i < 0 {
-		return Feature{}, false
-	}
-	return notTested[i], true
-}
-
-// Offloads reports whether a topic has tiered storage.
-func Offloads(topic history.Topic) bool { return topic.Config["remote.storage.enable"] == "true" }
