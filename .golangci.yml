@@ -154,11 +154,12 @@ linters:
             - github.com/ackproof/ackproof/checker
             - github.com/ackproof/ackproof/history
             - github.com/ackproof/ackproof/internal/app
+            - github.com/ackproof/ackproof/internal/failpoint
             - github.com/ackproof/ackproof/internal/feature
             - github.com/ackproof/ackproof/internal/kafkaconf
+            - github.com/ackproof/ackproof/internal/security
             - github.com/ackproof/ackproof/internal/site
             - github.com/ackproof/ackproof/internal/text
-            - github.com/ackproof/ackproof/internal/failpoint
             - github.com/ackproof/ackproof/internal/trait
             - github.com/ackproof/ackproof/nemesis
             - github.com/ackproof/ackproof/workloads

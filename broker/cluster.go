@@ -10,7 +10,6 @@ package broker
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -164,18 +163,10 @@ func (c *Cluster) AwaitHealthy(ctx context.Context) error { return Await(ctx, c.
 
 // Await calls check until it returns nil. If ctx ends first, the error has the cause and check's last error.
 func Await(ctx context.Context, check func() error) error {
-	var last error
-	for pause := 5 * time.Millisecond; ; pause = min(pause+time.Millisecond, ObserveEvery/2) {
-		err := check()
-		if err == nil {
-			return nil
-		}
-		// A check that the end of ctx interrupted has a less useful error than the one before it.
-		if last == nil || ctx.Err() == nil {
-			last = err
-		}
-		if !clock.Sleep(ctx, pause) {
-			return fmt.Errorf("%w (%w)", context.Cause(ctx), last)
-		}
+	pause := 4 * time.Millisecond
+	growing := func() time.Duration {
+		pause = min(pause+time.Millisecond, ObserveEvery/2)
+		return pause
 	}
+	return clock.Await(ctx, growing, check)
 }

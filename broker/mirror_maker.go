@@ -36,7 +36,7 @@ func (m *mirrorMaker) Start(ctx context.Context, settings map[string]string) err
 		}
 	}
 	command := m.env.clusters[0].javaCommand(m.machine, m.kafka, mirrorMakerClass, mirrorMakerFile)
-	p, err := m.machine.spawn(ctx, command, func(line string) { m.journal.Log(m.machine.name, m.mask(line)) })
+	p, err := m.machine.spawn(ctx, command, func(line string) { m.journal.Log(m.machine.name, line) })
 	if err != nil {
 		return err
 	}
@@ -44,7 +44,7 @@ func (m *mirrorMaker) Start(ctx context.Context, settings map[string]string) err
 	go func() {
 		<-p.exited
 		if m.process.Load() == p && m.env.open.Err() == nil {
-			m.env.fail(fmt.Errorf("MirrorMaker exited by itself with code %d:%s", p.code, m.mask(p.exitMessage())))
+			m.env.fail(fmt.Errorf("MirrorMaker exited by itself with code %d:%s", p.code, p.exitMessage()))
 		}
 	}()
 	return nil

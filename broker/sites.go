@@ -36,12 +36,14 @@ func (l *Lab) NewSites(
 	s := &Sites{env: newEnvironment(l.runtime)}
 	_, s.Primary = l.addCluster(s.env, primary, journal)
 	_, s.Standby = l.addCluster(s.env, standby, journal)
-	s.Mirror = &mirrorMaker{
+	mirror := &mirrorMaker{
 		env:     s.env,
 		machine: s.env.addMachine("mirror", false),
 		kafka:   installed{Kafka: dist.Kafka{Version: mirrorVersion, Jars: jars}},
 		journal: journal,
 	}
+	mirror.machine.maskSecrets = mirror.mask
+	s.Mirror = mirror
 	return s, nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/judge/checkpoint"
 	"github.com/ackproof/ackproof/internal/reason"
+	"github.com/ackproof/ackproof/internal/text"
 	"github.com/ackproof/ackproof/reports/internal/view"
 )
 
@@ -68,7 +69,7 @@ func (e *Entry) addDrill(h *history.History, outcome checkpoint.Outcome) {
 // newDrillStep dates a step from the start of its first fault to the end of its last.
 func newDrillStep(h *history.History, planned history.DrillStep) DrillStep {
 	step := DrillStep{
-		Name: planned.Name, Kind: planned.Kind, Hold: checkpoint.Seconds(planned.Hold), Skipped: planned.Skipped,
+		Name: planned.Name, Kind: planned.Kind, Hold: text.InSeconds(planned.Hold), Skipped: planned.Skipped,
 	}
 	if moved := planned.Failover; moved != nil {
 		step.Started, step.Ended = dated(h, moved.Began), dated(h, moved.Ended)

@@ -18,6 +18,7 @@ import (
 	"github.com/ackproof/ackproof/internal/judge/checkpoint"
 	"github.com/ackproof/ackproof/internal/known"
 	"github.com/ackproof/ackproof/internal/reason"
+	"github.com/ackproof/ackproof/internal/text"
 	"github.com/ackproof/ackproof/reports/internal/clients"
 	"github.com/ackproof/ackproof/reports/internal/measure"
 	"github.com/ackproof/ackproof/reports/internal/settings"
@@ -154,7 +155,7 @@ func (e *Entry) addFigures(h *history.History, figures measure.Figures) {
 		fault := Fault{
 			Kind: f.Kind, Step: f.Step, Nodes: append([]string{}, f.Nodes...), Summary: f.Summary,
 			Proven: f.Proven, Proof: f.Proof, Healed: f.Healed, HealProof: f.HealProof,
-			Start: checkpoint.Seconds(f.Start), End: checkpoint.Seconds(f.End),
+			Start: text.InSeconds(f.Start), End: text.InSeconds(f.End),
 		}
 		if i < len(figures.Recoveries) {
 			fault.Recovery = figures.Recoveries[i]

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/text"
 )
 
 // Share is the part of an outage that one fault caused. It includes the recovery from that fault.
@@ -140,8 +141,9 @@ func (o *outage) shares(parts []part) []Share {
 		paused := o.timePaused(p.from, p.to)
 		shares = append(shares, Share{
 			Fault: p.fault.ID, Kind: p.fault.Kind, Summary: p.fault.Summary,
-			Start: inSeconds(p.from), Seconds: inSeconds(p.to - p.from - paused), PausedSeconds: inSeconds(paused),
-			UntilHealed: o.untilHealed(p),
+			Start: text.InSeconds(p.from), Seconds: text.InSeconds(p.to - p.from - paused),
+			PausedSeconds: text.InSeconds(paused),
+			UntilHealed:   o.untilHealed(p),
 		})
 	}
 	return shares
@@ -254,8 +256,4 @@ func (p part) sentence(index int, paused time.Duration) string {
 		return fmt.Sprintf("The first %s came from the fault \"%s\".", length, name)
 	}
 	return fmt.Sprintf("The next %s came from the fault \"%s\".", length, name)
-}
-
-func inSeconds(d time.Duration) float64 {
-	return float64(d.Round(time.Millisecond).Milliseconds()) / 1000
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/text"
 )
 
 // Story is one anomaly or outage. Its texts may quote users and brokers, so whoever shows them must escape them.
@@ -67,8 +68,8 @@ type Term struct {
 }
 
 // addStep adds a step after those of the same time or earlier, unless the story has it already.
-func (story *Story) addStep(at time.Duration, kind StepKind, text, log string) {
-	step := Step{Seconds: inSeconds(at), Kind: kind, Text: text, Log: log}
+func (story *Story) addStep(at time.Duration, kind StepKind, words, log string) {
+	step := Step{Seconds: text.InSeconds(at), Kind: kind, Text: words, Log: log}
 	if !slices.Contains(story.Steps, step) {
 		story.Steps = append(story.Steps, step)
 		slices.SortStableFunc(story.Steps, func(a, b Step) int { return cmp.Compare(a.Seconds, b.Seconds) })

@@ -244,16 +244,11 @@ func (c *existingCluster) topicsOnDisk(ctx context.Context) (map[string]bool, er
 
 // awaitHealthy waits until every partition has a full ISR, and every broker and controller keeps up.
 func (c *existingCluster) awaitHealthy(ctx context.Context) error {
-	for {
+	return clock.Await(ctx, clock.Every(pollInterval), func() error {
 		state, err := c.readHealth(ctx)
-		if err == nil {
-			if state.healthy() {
-				return nil
-			}
-			err = errors.New(state.problems()[0])
+		if err != nil || state.healthy() {
+			return err
 		}
-		if !clock.Sleep(ctx, pollInterval) {
-			return fmt.Errorf("%w (%w)", context.Cause(ctx), err)
-		}
-	}
+		return errors.New(state.problems()[0])
+	})
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ackproof/ackproof/broker"
 	"github.com/ackproof/ackproof/internal/kafkaconf"
+	"github.com/ackproof/ackproof/internal/security"
 )
 
 const (
@@ -17,9 +18,9 @@ const (
 	defaultMechanism = "scram-sha-512"
 )
 
-func hasTLS(security string) bool       { return security == mutualTLS || strings.HasSuffix(security, "ssl") }
-func hasSASL(security string) bool      { return strings.HasPrefix(security, "sasl-") }
-func namesClients(security string) bool { return security == mutualTLS || hasSASL(security) }
+func hasTLS(kind string) bool       { return security.ListenerFor(kind, "").TLS }
+func hasSASL(kind string) bool      { return security.ListenerFor(kind, "").Mechanism != "" }
+func namesClients(kind string) bool { return kind == mutualTLS || hasSASL(kind) }
 
 // labListener is one of a lab's listeners, with its defaults filled in. Its mechanism is empty without SASL.
 type labListener struct{ security, mechanism string }
@@ -56,14 +57,7 @@ func (s labSecurity) isOn() bool { return s.anywhere(hasTLS) || s.anywhere(hasSA
 
 // protocol is the listener's security.protocol.
 func (l labListener) protocol() string {
-	protocol := "PLAINTEXT"
-	if hasTLS(l.security) {
-		protocol = "SSL"
-	}
-	if hasSASL(l.security) {
-		return "SASL_" + protocol
-	}
-	return protocol
+	return security.ListenerFor(l.security, l.mechanism).Protocol()
 }
 
 // listenersOf reads the listeners of the files' cluster. The controllers' own files decide their listener.

@@ -21,3 +21,25 @@ func Sleep(ctx context.Context, d time.Duration) bool {
 func WithTimeout(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
 	return context.WithTimeoutCause(ctx, timeout, fmt.Errorf("%s passed", timeout))
 }
+
+// Await calls check until it returns nil, and sleeps for pause() in between. If ctx ends first, the error has the cause
+// and check's last error.
+func Await(ctx context.Context, pause func() time.Duration, check func() error) error {
+	var last error
+	for {
+		err := check()
+		if err == nil {
+			return nil
+		}
+		// A check that the end of ctx interrupted has a less useful error than the one before it.
+		if last == nil || ctx.Err() == nil {
+			last = err
+		}
+		if !Sleep(ctx, pause()) {
+			return fmt.Errorf("%w (%w)", context.Cause(ctx), last)
+		}
+	}
+}
+
+// Every is a pause for Await that stays the same.
+func Every(d time.Duration) func() time.Duration { return func() time.Duration { return d } }

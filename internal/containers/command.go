@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os/exec"
 	"strings"
@@ -100,24 +99,11 @@ func (s *session) close() {
 	_ = s.cmd.Wait()
 }
 
-// sleep spaces out the requests of a wait, each of which starts a command.
-func sleep(ctx context.Context) bool { return clock.Sleep(ctx, time.Second/2) }
+// pollInterval spaces out the requests of a wait, each of which starts a command.
+const pollInterval = time.Second / 2
 
-// await calls check until it returns nil. If ctx ends first, the error has check's last one.
 func await(ctx context.Context, check func() error) error {
-	var last error
-	for {
-		err := check()
-		if err == nil {
-			return nil
-		}
-		if last == nil || ctx.Err() == nil {
-			last = err
-		}
-		if !sleep(ctx) {
-			return fmt.Errorf("%w (%w)", context.Cause(ctx), last)
-		}
-	}
+	return clock.Await(ctx, clock.Every(pollInterval), check)
 }
 
 // eachOf calls fn for a few items at a time, and returns the sentences that are not empty, in the order of the items.

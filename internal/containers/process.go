@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/ackproof/ackproof/broker/dist"
+	"github.com/ackproof/ackproof/internal/clock"
 	"github.com/ackproof/ackproof/internal/text"
 	"github.com/ackproof/ackproof/internal/wire"
 )
@@ -117,7 +118,7 @@ func (n *Node) Election(ctx context.Context) (election wire.Election, err error)
 	if err != nil {
 		n.votes.close()
 		n.votes = nil
-		sleep(ctx) // The container is down, and asking again at once would flood its platform.
+		clock.Sleep(ctx, pollInterval) // The container is down, and asking again at once would flood its platform.
 		return election, err
 	}
 	if err := json.Unmarshal([]byte(output), &election); err != nil {

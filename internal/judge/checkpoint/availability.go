@@ -20,8 +20,8 @@ func (d drill) availability(ctx context.Context, step history.DrillStep) (Checkp
 	c := Checkpoint{
 		Name:       PartitionUnavailable,
 		Step:       step.Name,
-		Budget:     Seconds(step.Unavailable),
-		Resolution: Seconds(d.writeInterval()),
+		Budget:     text.InSeconds(step.Unavailable),
+		Resolution: text.InSeconds(d.writeInterval()),
 	}
 	windows := d.windowsOf(step)
 	if why := whyUnmeasurable(c, windows); why != "" {

@@ -121,7 +121,7 @@ func (c Checkpoint) leftOut(why string) Checkpoint {
 
 // timed judges the time as it is reported, so that the figure and the verdict cannot disagree.
 func (c Checkpoint) timed(took time.Duration) Checkpoint {
-	c.Seconds = new(Seconds(took))
+	c.Seconds = new(text.InSeconds(took))
 	c.Verdict = checker.Pass
 	if *c.Seconds >= c.Budget {
 		c.Verdict = checker.OverBudget
@@ -143,9 +143,4 @@ func worstOf(checkpoints []Checkpoint) Checkpoint {
 		}
 	}
 	return worst
-}
-
-// Seconds rounds a time to the millisecond, which is how it is judged and reported.
-func Seconds(d time.Duration) float64 {
-	return float64(d.Round(time.Millisecond).Milliseconds()) / 1000
 }

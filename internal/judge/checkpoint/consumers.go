@@ -82,7 +82,7 @@ func (p progress) longestWait(w Window, usual time.Duration) (longest time.Durat
 func (d drill) consumerRecovery(step history.DrillStep, producers Checkpoint) Checkpoint {
 	c := Checkpoint{
 		Name: ConsumerRecovery, Step: step.Name,
-		Budget: Seconds(step.ConsumerRecovery), Resolution: producers.Resolution,
+		Budget: text.InSeconds(step.ConsumerRecovery), Resolution: producers.Resolution,
 	}
 	if producers.Verdict == checker.NotMeasured {
 		return c.unmeasured("The producers' recovery was not measured, and consumers can read only what was written.")

@@ -8,6 +8,7 @@ import (
 	"github.com/ackproof/ackproof/checker"
 	"github.com/ackproof/ackproof/checker/explain"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/text"
 )
 
 // controllerSwitch is a step's controller-switch checkpoint. It applies only if the step concerned the controller.
@@ -15,8 +16,8 @@ func (d drill) controllerSwitch(step history.DrillStep) (c Checkpoint, applies b
 	c = Checkpoint{
 		Name:       ControllerSwitch,
 		Step:       step.Name,
-		Budget:     Seconds(step.ControllerSwitch),
-		Resolution: Seconds(d.Run.Drill.ObserveEvery),
+		Budget:     text.InSeconds(step.ControllerSwitch),
+		Resolution: text.InSeconds(d.Run.Drill.ObserveEvery),
 	}
 	if step.Skipped != "" {
 		return c.leftOut("The step was skipped: " + step.Skipped), step.AtController

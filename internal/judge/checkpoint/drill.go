@@ -168,7 +168,7 @@ func (d drill) pausedDuring(step history.DrillStep) float64 {
 			total += e.Paused
 		}
 	}
-	return Seconds(total)
+	return text.InSeconds(total)
 }
 
 // noAnomaly is the checkpoint that no anomaly of a kind was found.

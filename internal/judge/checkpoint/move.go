@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/text"
 )
 
 // move is what the history shows of one step of a site drill.
@@ -174,7 +175,9 @@ type Lag struct {
 
 func (m move) lag() Lag {
 	const parts = 100
-	lag := Lag{Step: m.step, From: Seconds(m.Began), To: Seconds(m.Stopped), Seconds: make([]float64, parts)}
+	lag := Lag{
+		Step: m.step, From: text.InSeconds(m.Began), To: text.InSeconds(m.Stopped), Seconds: make([]float64, parts),
+	}
 	part := max(1, (m.Stopped-m.Began)/parts)
 	for _, r := range m.records {
 		if !r.leftBehind || r.acked == 0 {
@@ -183,7 +186,7 @@ func (m move) lag() Lag {
 		arrived := min(cmp.Or(r.arrived, m.Stopped), m.Stopped)
 		for i := max(0, (r.acked-m.Began)/part); i < parts && m.Began+i*part < arrived; i++ {
 			until := min(arrived, m.Began+(i+1)*part)
-			lag.Seconds[i] = max(lag.Seconds[i], Seconds(until-r.acked))
+			lag.Seconds[i] = max(lag.Seconds[i], text.InSeconds(until-r.acked))
 		}
 	}
 	return lag

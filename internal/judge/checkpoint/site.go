@@ -79,7 +79,7 @@ func (d drill) whyNotMoved(m move) string {
 const copyNotRead = "The mirrored topic was not read to its end."
 
 func (d drill) recoveryPoint(m move) Checkpoint {
-	c := Checkpoint{Name: RecoveryPoint, Step: m.step, Budget: Seconds(m.RecoveryPoint)}
+	c := Checkpoint{Name: RecoveryPoint, Step: m.step, Budget: text.InSeconds(m.RecoveryPoint)}
 	if why := d.whyNotMoved(m); why != "" {
 		return c.unmeasured(why)
 	}
@@ -108,7 +108,7 @@ func (d drill) recoveryPoint(m move) Checkpoint {
 }
 
 func (d drill) recoveryTime(m move) Checkpoint {
-	c := Checkpoint{Name: RecoveryTime, Step: m.step, Budget: Seconds(m.RecoveryTime)}
+	c := Checkpoint{Name: RecoveryTime, Step: m.step, Budget: text.InSeconds(m.RecoveryTime)}
 	if why := d.whyNotMoved(m); why != "" {
 		return c.unmeasured(why)
 	}
@@ -123,12 +123,12 @@ func (d drill) recoveryTime(m move) Checkpoint {
 	c = c.timed(last - m.Stopped)
 	c.Cause = fmt.Sprintf(
 		"The clients moved after %s, and %s later the group had read a new write from every partition.",
-		text.Seconds(Seconds(m.Moved-m.Stopped)), text.Seconds(Seconds(last-m.Moved)))
+		text.Seconds(text.InSeconds(m.Moved-m.Stopped)), text.Seconds(text.InSeconds(last-m.Moved)))
 	return c
 }
 
 func (d drill) consumerResume(m move) Checkpoint {
-	c := Checkpoint{Name: ConsumerResume, Step: m.step, Budget: Seconds(m.ConsumerResume)}
+	c := Checkpoint{Name: ConsumerResume, Step: m.step, Budget: text.InSeconds(m.ConsumerResume)}
 	if why := d.whyNotMoved(m); why != "" {
 		return c.unmeasured(why)
 	}
@@ -181,7 +181,7 @@ func DescribeMove(f history.Failover) string {
 	when := "once the mirror had copied their last records"
 	switch f.Loss {
 	case history.RealLoss:
-		when = text.Seconds(Seconds(f.Moved-f.Stopped)) + " after the loss"
+		when = text.Seconds(text.InSeconds(f.Moved-f.Stopped)) + " after the loss"
 	case history.SimulatedLoss:
 		when = "without waiting for the mirror. What it had not yet copied when they stopped counts as lost"
 	}

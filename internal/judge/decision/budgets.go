@@ -25,7 +25,7 @@ func (f *findings) weighBudgets(s scenario) {
 			if c.Verdict != checker.OverBudget {
 				continue
 			}
-			name := c.Name + " in step " + c.Step
+			name := c.Title()
 			misses[sideCheckpoint{r.Side, name}]++
 			if !slices.Contains(missed, name) {
 				missed = append(missed, name)

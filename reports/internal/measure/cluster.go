@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/text"
 )
 
 // Cluster is what the observer saw of the workload's partitions.
@@ -110,7 +111,7 @@ func total(periods []period) float64 {
 	for _, s := range periods {
 		sum += s.to - s.from
 	}
-	return seconds(sum)
+	return text.InSeconds(sum)
 }
 
 func (o *observed) figures() *Cluster {

@@ -10,6 +10,7 @@ import (
 	"github.com/ackproof/ackproof/checker/explain"
 	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/judge/checkpoint"
+	"github.com/ackproof/ackproof/internal/text"
 )
 
 // ackTimes keeps each partition's first and last acknowledgement in each slice of time.
@@ -134,13 +135,13 @@ func (a *ackTimes) measure(h *history.History, figures *Figures, windows []check
 	if longest.Length() == 0 {
 		return
 	}
-	figures.Outage = new(seconds(longest.Length()))
+	figures.Outage = new(text.InSeconds(longest.Length()))
 	figures.Gaps = []explain.Gap{longest}
 	for i, gap := range worst {
 		if overlaps[i] == 0 {
 			continue
 		}
-		figures.Recoveries[i].Outage = new(seconds(overlaps[i]))
+		figures.Recoveries[i].Outage = new(text.InSeconds(overlaps[i]))
 		figures.Recoveries[i].addShares(explain.Shares(h, gap), windows[i].ID)
 		if !slices.Contains(figures.Gaps, gap) {
 			figures.Gaps = append(figures.Gaps, gap)

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/text"
 )
 
 // Lane is one role of one node over time. A node that is both broker and controller has two.
@@ -40,7 +41,7 @@ func (o *observed) lanes() []Lane {
 	}
 	lanes := slices.Concat(brokers, controllers)
 	for i := range lanes {
-		lanes[i].thin(maxSegments/len(lanes)+1, seconds(o.end))
+		lanes[i].thin(maxSegments/len(lanes)+1, text.InSeconds(o.end))
 	}
 	return lanes
 }
@@ -72,7 +73,7 @@ func (o *observed) lane(id int32, name string, role func(*nodeView) (string, int
 	}
 	for _, e := range o.events {
 		if view.apply(e) {
-			next := Segment{From: seconds(e.Time)}
+			next := Segment{From: text.InSeconds(e.Time)}
 			next.Role, next.Epoch = role(&view)
 			lane.add(next)
 		}

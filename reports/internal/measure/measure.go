@@ -10,6 +10,7 @@ import (
 	"github.com/ackproof/ackproof/checker/explain"
 	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/judge/checkpoint"
+	"github.com/ackproof/ackproof/internal/text"
 )
 
 // Figures is everything that is measured. A nil figure could not be measured.
@@ -50,7 +51,7 @@ func Take(ctx context.Context, h *history.History) (Figures, error) {
 	}
 	figures := Figures{Errors: tally.errors.sorted()}
 	if !h.Untimed && extent.to > extent.from {
-		figures.Seconds = seconds(extent.to - extent.from)
+		figures.Seconds = text.InSeconds(extent.to - extent.from)
 		figures.Latency = tally.latency()
 		figures.Series = tally.series()
 	}
@@ -102,5 +103,3 @@ func findExtent(ctx context.Context, h *history.History) (extent, error) {
 	}
 	return e, err
 }
-
-func seconds(d time.Duration) float64 { return math.Round(d.Seconds()*1000) / 1000 }

@@ -7,6 +7,7 @@ import (
 	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/judge"
 	"github.com/ackproof/ackproof/internal/judge/checkpoint"
+	"github.com/ackproof/ackproof/internal/text"
 )
 
 // Recovery is how the cluster and the clients came through one fault, in seconds.
@@ -68,7 +69,7 @@ func (o *observed) failover(w checkpoint.Window) *float64 {
 			continue
 		}
 		if at := states[i+elected].at; !o.overtaken(w.Fault, old, at) {
-			slowest = judge.Longest(slowest, new(seconds(at-w.Start)))
+			slowest = judge.Longest(slowest, new(text.InSeconds(at-w.Start)))
 		}
 	}
 	return slowest
@@ -121,7 +122,7 @@ func (o *observed) controllerSwitch(w checkpoint.Window) *float64 {
 			old = c.ID
 		case e.Time > w.Until || old == history.None || c.ID == old:
 		case slices.Contains(w.Nodes, o.name(old)) && !o.awaitedTurn(w, old):
-			return new(seconds(e.Time - w.Start))
+			return new(text.InSeconds(e.Time - w.Start))
 		}
 	}
 	return nil
@@ -142,5 +143,5 @@ func (o *observed) fullISR(w checkpoint.Window) *float64 {
 			healthy = s.to
 		}
 	}
-	return new(seconds(healthy - w.End))
+	return new(text.InSeconds(healthy - w.End))
 }

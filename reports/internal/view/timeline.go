@@ -7,7 +7,6 @@ import (
 
 	"github.com/ackproof/ackproof/checker"
 	"github.com/ackproof/ackproof/history"
-	"github.com/ackproof/ackproof/internal/judge/checkpoint"
 	"github.com/ackproof/ackproof/internal/text"
 	"github.com/ackproof/ackproof/reports/internal/measure"
 )
@@ -41,12 +40,12 @@ func NewTimeline(h *history.History, result checker.Result, figures measure.Figu
 	t.Lanes = append([]measure.Lane{}, figures.Lanes...)
 	for _, e := range h.Events {
 		if e.Phase != "" {
-			t.startPhase(e.Phase, checkpoint.Seconds(e.Time))
+			t.startPhase(e.Phase, text.InSeconds(e.Time))
 		}
 	}
 	for _, f := range h.Faults() {
-		end := cmp.Or(checkpoint.Seconds(f.End), t.To)
-		t.Faults = append(t.Faults, Span{checkpoint.Seconds(f.Start), end, cmp.Or(f.Summary, f.Kind)})
+		end := cmp.Or(text.InSeconds(f.End), t.To)
+		t.Faults = append(t.Faults, Span{text.InSeconds(f.Start), end, cmp.Or(f.Summary, f.Kind)})
 	}
 	for _, a := range result.Anomalies {
 		if a.Kind == checker.LostWrite {
@@ -70,7 +69,7 @@ func (t *Timeline) startPhase(name string, at float64) {
 
 // lostSpans returns when the lost writes were acknowledged. It has a span for each range if those cover them all.
 func lostSpans(e checker.Evidence, origin time.Duration) []Span {
-	since := func(at time.Duration) float64 { return checkpoint.Seconds(at - origin) }
+	since := func(at time.Duration) float64 { return text.InSeconds(at - origin) }
 	lost := func(count int64) string { return text.Number(count) + " lost from " + e.Partition.String() }
 	var spans []Span
 	var covered int64
