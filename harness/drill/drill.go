@@ -45,9 +45,6 @@ type Drill struct {
 	MirrorTimeout time.Duration
 	// Pause, if set, is asked before each fault.
 	Pause func(ctx context.Context, question string) Answer
-
-	// planning is set while a plan is made, which needs no consent.
-	planning bool
 }
 
 // Answer is the operator's reply to Drill.Pause.
@@ -134,8 +131,7 @@ func (r *drillRun) runOnExisting(ctx context.Context) error {
 	runner, supervised := r.newRunner()
 	defer runner.Close()
 	if len(refusals) > 0 {
-		r.record.Refused = refusals
-		return runner.Skip(r.scenario, r.slots(), "a safety check refused the drill, and nothing was touched")
+		return r.skipRefused(runner, refusals)
 	}
 	cluster, err := r.existing.attach(drillTopic, r.existing.cleanUp)
 	if err != nil {
@@ -144,22 +140,32 @@ func (r *drillRun) runOnExisting(ctx context.Context) error {
 	return runner.RunOn(ctx, cluster, supervised, r.slots())
 }
 
-// newRunner returns a runner whose hook is a supervisor, and the scenario with that supervisor's steps.
-func (r *drillRun) newRunner() (*harness.Runner, *scenario.Scenario) {
-	supervisor := newSupervisor(r)
-	runner := &harness.Runner{
-		Runtime:    r.Runtime,
-		Seed:       r.Seed,
-		Progress:   r.progress,
-		Testbed:    r.Testbed,
-		BeforeStep: supervisor.beforeStep,
-		Cleaned:    r.recordCleanup,
+// skipRefused saves the drill as one that a safety check refused.
+func (r *drillRun) skipRefused(runner *harness.Runner, refusals []string) error {
+	r.record.Refused = refusals
+	return runner.Skip(r.scenario, r.slots(), "a safety check refused the drill, and nothing was touched")
+}
+
+func (r *drillRun) plainRunner() *harness.Runner {
+	return &harness.Runner{
+		Runtime:  r.Runtime,
+		Seed:     r.Seed,
+		Progress: r.progress,
+		Testbed:  r.Testbed,
+		Cleaned:  r.recordCleanup,
 		Drill: hook.Drill{
 			Record:      r.record,
 			ReplayFlags: r.flags(),
 			MaxRate:     rateLimit(r.scenario.Cases[0].Workload),
 		},
 	}
+}
+
+// newRunner returns a runner whose hook is a supervisor, and the scenario with that supervisor's steps.
+func (r *drillRun) newRunner() (*harness.Runner, *scenario.Scenario) {
+	supervisor := newSupervisor(r)
+	runner := r.plainRunner()
+	runner.BeforeStep = supervisor.beforeStep
 	if r.existing != nil {
 		runner.Runtime = string(r.record.Mode)
 		runner.Drill.Kafka = r.existing.version

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/ackproof/ackproof/harness"
-	"github.com/ackproof/ackproof/harness/internal/hook"
 	"github.com/ackproof/ackproof/harness/scenario"
 	"github.com/ackproof/ackproof/harness/suite"
 	"github.com/ackproof/ackproof/history"
@@ -30,14 +29,16 @@ func (d Drill) runSites(ctx context.Context, progress harness.Progress) (_ repor
 	if r.scenario, r.record, err = d.loadSiteScenario(r.sites); err != nil {
 		return reports.Result{}, err
 	}
+	if r.sites != nil {
+		if err := d.checkConsent(r.scenario.Site); err != nil {
+			return reports.Result{}, err
+		}
+	}
 	if err := suite.MakeRoom(d.Out, nil, []string{r.dir}, progress); err != nil {
 		return reports.Result{}, err
 	}
 
-	runner := &harness.Runner{
-		Runtime: d.Runtime, Seed: d.Seed, Progress: progress, Testbed: d.Testbed, Cleaned: r.recordCleanup,
-		Drill: hook.Drill{Record: r.record, ReplayFlags: d.flags(), MaxRate: rateLimit(r.scenario.Cases[0].Workload)},
-	}
+	runner := r.plainRunner()
 	if r.sites == nil {
 		err = runner.RunSites(ctx, r.scenario, r.slots()[0], nil, r.beforeStep)
 	} else {
@@ -123,7 +124,7 @@ func (d Drill) loadSiteScenario(sites *existingSites) (*scenario.Scenario, *hist
 	if !d.Target.AllowHeavyLoad {
 		err = checkLoadIsLight(d.Scenario, s)
 	}
-	return s, record, cmp.Or(err, d.checkConsent(s.Site))
+	return s, record, err
 }
 
 func losesPrimary(spec *site.Spec) bool {

@@ -58,7 +58,7 @@ func (t Target) asSite(name string) failover.Cluster {
 
 // checkConsent asks for the flags of any drill with real faults, if a step has one.
 func (d Drill) checkConsent(spec *site.Spec) error {
-	if !losesPrimary(spec) || d.planning {
+	if !losesPrimary(spec) {
 		return nil
 	}
 	var problem string
@@ -80,8 +80,7 @@ func (r *siteRun) runOnExistingSites(ctx context.Context, runner *harness.Runner
 		refusals = r.sites.checkHosts(ctx, r.scenario, r.progress)
 	}
 	if len(refusals) > 0 {
-		r.record.Refused = refusals
-		skipErr := runner.Skip(r.scenario, r.slots(), "a safety check refused the drill, and nothing was touched")
+		skipErr := r.skipRefused(runner, refusals)
 		return cmp.Or(context.Cause(ctx), skipErr)
 	}
 

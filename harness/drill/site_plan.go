@@ -18,7 +18,6 @@ func (d Drill) planSites(ctx context.Context) (_ Plan, err error) {
 		}
 		defer sites.close()
 	}
-	d.planning = true
 	s, record, err := d.loadSiteScenario(sites)
 	if err != nil {
 		return Plan{}, err
