@@ -1,6 +1,7 @@
 package checker
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/ackproof/ackproof/history"
@@ -121,4 +122,12 @@ func TestATranslatedOffsetMaySkipNothing(t *testing.T) {
 	reset := resumedAt(2)
 	reset.poll(7, standby, 3, reset.finals[p0][3].Value)
 	reset.wantResult(t, counts{Unprocessed: 1}, reason.Anomaly)
+}
+
+func TestAMirroredHistorySaysThatItsCommitsWereNotJudged(t *testing.T) {
+	s := mirrorOf(0, 1)
+	s.answers = append(s.answers, history.Committed{Group: "g", Partition: p0, Start: s.tick(), End: s.tick()})
+	if got := s.check(t).NotChecked; !strings.Contains(strings.Join(got, " "), "lost-commit") {
+		t.Errorf("got %q", got)
+	}
 }

@@ -247,3 +247,28 @@ func TestATrialLeavesNothingInForce(t *testing.T) {
 		}
 	})
 }
+
+func TestOnlyAGracefulStopIsRecordedAsOne(t *testing.T) {
+	for fault, want := range map[string]bool{
+		"stop": true, "bounce": true, "rolling-restart": true, "kill": false, "bounce, how: kill": false,
+	} {
+		onFake(t, func(f *fixture) {
+			name := f.mustInject(fault)
+			f.close()
+			if record := f.nemesis.Follow(name)(f.Context()); record.Has(history.StopsGracefully) != want {
+				f.Errorf("%s has the effects %v", fault, record.Effects)
+			}
+		})
+	}
+}
+
+func TestAWipeSparesTheDataOfABrokerThatWasNotKilled(t *testing.T) {
+	onFake(t, func(f *fixture) {
+		f.bed.Errors = map[string]error{"kill": errScripted}
+		name := f.mustInject("wipe")
+		f.close()
+		if record := f.nemesis.Follow(name)(f.Context()); record.Proven || len(f.bed.Log("wipe")) > 0 {
+			f.Errorf("got %+v after %q", record, f.actions())
+		}
+	})
+}

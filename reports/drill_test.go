@@ -109,6 +109,13 @@ func TestCheckpointsAndVerdicts(t *testing.T) {
 			controller("stop", 20*second, controllerEvent(6*second, 101, 300*ms)), 0,
 			[]string{"controller-switch pass 0.3;"},
 		},
+		"a slow graceful bounce": {
+			drill(killController(0).with(func(a *stepScript) {
+				a.Kind, a.events = "bounce", []history.Event{controllerEvent(6*second, 101, 300*ms)}
+				a.effects = append(a.effects, history.StopsGracefully)
+			})), 0,
+			[]string{"controller-switch pass 0.3;"},
+		},
 		"a kill ignores the gap": {
 			controller("kill", 20*second, controllerEvent(6*second, 101, 300*ms)), 3,
 			[]string{"controller-switch over-budget 6;"},

@@ -132,3 +132,11 @@ func TestVolatileStorageIsLeftOut(t *testing.T) {
 		}
 	}
 }
+
+func TestLabVerifiesTransactionsOnlyIfEveryBrokerDoes(t *testing.T) {
+	const key = "transaction.partition.verification.enable"
+	files := filesOf(t, "node.id=1\n"+key+"=false", "node.id=2\n"+key+"=true")
+	if got := mustLoad(t, "leader-kill", Overrides{Config: files}).Cluster.Files.Broker[key]; got != "false" {
+		t.Errorf("got %q", got)
+	}
+}

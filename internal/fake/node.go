@@ -22,10 +22,12 @@ type node struct {
 	cluster *Cluster
 
 	downs, pauses int
-	silent        bool
-	upgraded      bool
-	faults        map[int]wire.Fault
-	logBytes      int64
+	// survived is set while the process runs on after a kill or a stop that failed.
+	survived bool
+	silent   bool
+	upgraded bool
+	faults   map[int]wire.Fault
+	logBytes int64
 	// diskFailure is the operation that has failed the disk, or empty.
 	diskFailure wire.DiskOp
 
@@ -137,7 +139,7 @@ func (n *node) EpochEnd(ctx context.Context, key history.Partition, _ int32) (in
 
 func (n *node) Running() bool {
 	defer n.lock()()
-	return n.downs == 0
+	return n.downs == 0 || n.survived
 }
 
 func (n *node) Down(_ context.Context, how backend.Ending) (int, error) {
@@ -153,6 +155,7 @@ func (n *node) Down(_ context.Context, how backend.Ending) (int, error) {
 		if n.downs > 0 {
 			code = history.None
 		}
+		n.survived = err != nil && n.downs == 0
 		n.downs++
 		n.pauses = 0
 		n.record(history.Exited)
@@ -162,6 +165,7 @@ func (n *node) Down(_ context.Context, how backend.Ending) (int, error) {
 
 func (n *node) Up(context.Context) error {
 	return n.cluster.act(func() {
+		n.survived = false
 		n.downs--
 		if n.downs == 0 {
 			n.record(history.Started)
