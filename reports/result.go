@@ -119,6 +119,16 @@ func (r *Result) addCleanupAdvice() {
 	}
 }
 
+// WithLeftovers is the result of a job that may have left a cluster behind, even one that no entry ran on.
+func (r Result) WithLeftovers() Result {
+	if r.Cleanup != history.CleanupUnverified {
+		r.Cleanup = history.CleanupUnverified
+		r.addReason(reason.CleanupUnverified,
+			"Clean-up was not verified. Run `ackproof clean` on the machine that ran it.")
+	}
+	return r
+}
+
 // DecidedBy is the result of a comparison, whose verdict follows its decision and not its runs.
 func (r Result) DecidedBy(decision string, verdict checker.Verdict, reasons []reason.Reason) Result {
 	r.Decision, r.Verdict = decision, verdict

@@ -111,12 +111,13 @@ func TestShrinkReportsTheLeftoversOfATrial(t *testing.T) {
 		f.bed.LostWrites = 1
 		f.runSeeded("explore", "--faults", "2", "--fail-fast", "--out", "found").want(exitFail)
 		before := len(f.bed.Log("close"))
-		f.bed.OnAction = func(action string) {
-			f.bed.Errors = nil
-			if action == "close" && len(f.bed.Log("close")) == before+1 {
-				f.bed.Errors = map[string]error{"close": errScripted}
+		f.bed.OnClose = func() error {
+			if len(f.bed.Log("close")) == before+1 {
+				return errScripted
 			}
+			return nil
 		}
-		f.run("shrink", "found/schedule-1", "--runtime", "auto", "--repeat", "1", "--out", "small").want(exitLeftovers)
+		f.run("shrink", "found/schedule-1", "--runtime", "auto", "--repeat", "1", "--out", "small").
+			want(exitLeftovers, "ackproof clean")
 	})
 }

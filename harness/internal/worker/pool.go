@@ -70,7 +70,7 @@ func (p *Pool) SetCleanup(entry *reports.Entry, dir string) {
 // WithLeftovers also counts the clusters of runs that the result has no entry for. Call it after Run.
 func (p *Pool) WithLeftovers(result reports.Result) reports.Result {
 	if p.Leftovers() != nil {
-		result.Cleanup = history.CleanupUnverified
+		return result.WithLeftovers()
 	}
 	return result
 }
