@@ -178,6 +178,7 @@ func (n *Nemesis) heal(ctx context.Context, f *trackedFault) (err error) {
 	}
 	if f.undo != nil {
 		err = f.undo(undoing)
+		f.undo = nil // That of a pause holds its process, with the end of its log, and a soak has hundreds.
 	}
 	if f.tentative && finalProof == "" { // It may have fired at the last moment.
 		if text, err := f.prove(undoing); err == nil {

@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"sync"
 	"testing"
 	"time"
+	"weak"
 
 	"github.com/ackproof/ackproof/history"
 )
@@ -89,4 +91,22 @@ func TestAFaultIsBelievedOnlyOnEvidence(t *testing.T) {
 			t.Errorf("case %d: got %+v", i, got)
 		}
 	}
+}
+
+func TestAHealedFaultLetsGoOfWhatItsUndoHeld(t *testing.T) {
+	n := New(Env{}, func() time.Duration { return time.Second }, func(history.Fault) {})
+	held := new([1024]byte)
+	alive := weak.Make(held)
+	undoFor := func(held *[1024]byte) func(context.Context) error {
+		return func(context.Context) error { held[0]++; return nil }
+	}
+	fault := scripted{injected: injected{prove: fixedEvidence("seen", nil), undo: undoFor(held)}}
+	if err := errors.Join(n.Inject(t.Context(), "pause", "pause", fault), n.Close(t.Context())); err != nil {
+		t.Fatal(err)
+	}
+	runtime.GC()
+	if alive.Value() != nil {
+		t.Error("the nemesis still holds it")
+	}
+	runtime.KeepAlive(n)
 }
