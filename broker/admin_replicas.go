@@ -13,6 +13,7 @@ import (
 
 	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/backend"
+	"github.com/ackproof/ackproof/internal/kafkawire"
 )
 
 // A broker answers this replica ID from its own log, whether or not it leads.
@@ -23,7 +24,7 @@ const spanOffsets = 1024
 
 var (
 	castagnoli     = crc32.MakeTable(crc32.Castagnoli)
-	errEmptyAnswer = errors.New("an empty answer")
+	errEmptyAnswer = kafkawire.ErrEmptyAnswer
 )
 
 func (n *kafkaNode) Offsets(ctx context.Context, p history.Partition) (backend.Offsets, error) {

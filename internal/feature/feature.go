@@ -154,9 +154,11 @@ func Of(setting history.Setting) []Feature {
 	if feature, found := byStatus[setting.Status]; found {
 		return []Feature{feature}
 	}
-	for _, feature := range inReportOrder() {
-		if feature.Code == setting.Feature {
-			return []Feature{feature}
+	if setting.Feature != "" {
+		for _, feature := range inReportOrder() {
+			if feature.Code == setting.Feature {
+				return []Feature{feature}
+			}
 		}
 	}
 	i := slices.IndexFunc(byKey, func(f Feature) bool { return f.keys.MatchString(setting.Key) })

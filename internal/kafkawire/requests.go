@@ -9,6 +9,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
+// ErrEmptyAnswer means that a reply lacks the one item that was asked about.
+var ErrEmptyAnswer = errors.New("an empty answer")
+
 // Refusal is the error for a reply's code, with Kafka's message if it has one. It is nil for no error.
 func Refusal(code int16, message *string) error {
 	err := kerr.ErrorForCode(code)
@@ -35,7 +38,7 @@ func SetConfig(
 		return err
 	}
 	if len(reply.Resources) != 1 {
-		return errors.New("the answer is empty")
+		return ErrEmptyAnswer
 	}
 	return Refusal(reply.Resources[0].ErrorCode, reply.Resources[0].ErrorMessage)
 }
