@@ -17,6 +17,9 @@ func (n *labNode) serverConfig() map[string]string {
 	}
 	spec := n.owner.spec
 	config := spec.labConfig()
+	if !n.Controller {
+		maps.Copy(config, spec.brokerOnlyConfig(n.installed().Version))
+	}
 	maps.Copy(config, spec.Config)
 	files := spec.Files
 	if n.upgraded {

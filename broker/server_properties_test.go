@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"slices"
 	"strings"
 	"testing"
 )
@@ -28,5 +29,37 @@ func TestTheUsersSettingsWinOverLabTimers(t *testing.T) {
 	spec.JVM = "stock"
 	if spec.LabSettings() != nil {
 		t.Errorf("with Kafka's defaults the lab still sets %v", spec.LabSettings())
+	}
+}
+
+func TestOnlyBrokersWhoseRaftThreadWouldLoopGetALongFetchTimeout(t *testing.T) {
+	const key = "controller.quorum.fetch.timeout.ms"
+	for name, test := range map[string]struct {
+		version string
+		change  func(*Spec)
+		want    []string
+	}{
+		"4.4":            {"4.4.0", func(*Spec) {}, []string{"broker-1", "broker-2", "broker-3"}},
+		"4.1":            {"4.1.1", func(*Spec) {}, nil},
+		"a later one":    {"4.5.0", func(*Spec) {}, nil},
+		"one voter":      {"4.2.0", func(s *Spec) { s.Combined = true }, []string{"broker-2", "broker-3"}},
+		"all voters":     {"4.2.0", func(s *Spec) { s.Combined, s.Controllers = true, 3 }, nil},
+		"Kafka's timers": {"4.4.0", func(s *Spec) { s.Timers = "default" }, nil},
+		"the user's own": {"4.4.0", func(s *Spec) { s.Files.Broker = map[string]string{key: "2000"} }, nil},
+	} {
+		spec := DefaultSpec()
+		test.change(&spec)
+		c := unstarted(spec)
+		c.lab.kafka.Version = test.version
+		var got []string
+		for _, n := range c.labNodes {
+			if n.serverConfig()[key] == "3600000" {
+				got = append(got, n.Name)
+			}
+		}
+		listed := slices.Contains(spec.LabSettingsOn(test.version), key+"=3600000")
+		if !slices.Equal(got, test.want) || listed != (test.want != nil) {
+			t.Errorf("%s: it is set on %v, and listed: %t", name, got, listed)
+		}
 	}
 }

@@ -28,6 +28,7 @@ func (r *Runner) describe(s *scenario.Scenario, lab testbed.Lab) history.Run {
 	}
 	if lab != nil {
 		description.Kafka, description.Runtime = lab.Version(), lab.Runtime()
+		description.LabSettings = s.Cluster.LabSettingsOn(lab.Version(), s.To)
 	}
 	if s.Cluster.Existing == nil && r.Operator == nil { // Faults that were caused by hand cannot be replayed.
 		description.Replay = r.replayCommand(s, description.Runtime)

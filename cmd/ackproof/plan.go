@@ -126,9 +126,13 @@ func planScenario(s *scenario.Scenario, unfit string) (scenarioPlan, error) {
 
 func planCluster(s *scenario.Scenario) *clusterPlan {
 	c := s.Cluster
+	labSettings := c.LabSettingsOn(s.To)
+	if s.Kafka.ReleaseIsKnown() {
+		labSettings = c.LabSettingsOn(s.Kafka.Release(), s.To)
+	}
 	plan := &clusterPlan{
 		Kafka: s.Kafka.Flag()[1], UpgradeTo: s.To, Brokers: c.Brokers, Controllers: c.Controllers, Combined: c.Combined,
-		ZooKeeper: c.ZooKeeper, Racks: c.Racks, Features: map[string]string{}, LabSettings: c.LabSettings(),
+		ZooKeeper: c.ZooKeeper, Racks: c.Racks, Features: map[string]string{}, LabSettings: labSettings,
 		Broker: maskedSettings(c.Config, c.Files.Broker), ACLs: c.ACLs, LogDirs: c.LogDirs, Tiered: c.Tiered,
 	}
 	if clients := security.ListenerFor(c.Security, c.SASLMechanism); clients.Secured() {
