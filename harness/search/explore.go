@@ -17,6 +17,7 @@ import (
 	"github.com/ackproof/ackproof/harness/scenario"
 	"github.com/ackproof/ackproof/harness/suite"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/known"
 	"github.com/ackproof/ackproof/internal/reason"
 	"github.com/ackproof/ackproof/internal/testbed"
 	"github.com/ackproof/ackproof/internal/text"
@@ -156,16 +157,17 @@ func (x *explorer) runNext(ctx context.Context, w *worker.Worker) (more bool, er
 	if len(entries) == 0 {
 		return false, runErr
 	}
-	closeAfterAnomaly(w, entries)
+	if mayLeaveSomething(entries[0]) {
+		w.Close()
+	}
 	return true, errors.Join(runErr, x.record(next, entries[0], w.Progress))
 }
 
-// closeAfterAnomaly removes the cluster, because even an allowed anomaly may leave something behind for the next run
-// to show, such as an open transaction.
-func closeAfterAnomaly(w *worker.Worker, entries []reports.Entry) {
-	if slices.ContainsFunc(entries, func(entry reports.Entry) bool { return len(entry.Anomalies) > 0 }) {
-		w.Close()
-	}
+// mayLeaveSomething says whether the next run on this cluster could show this one's anomaly. Even an allowed anomaly
+// may leave a transaction open, but the duplicates after a restart go when their topic is deleted.
+func mayLeaveSomething(entry reports.Entry) bool {
+	onlyRestartDuplicates := entry.KnownAllowed && slices.Equal(entry.Known, []string{known.RestartDuplicates})
+	return entry.Verdict != checker.Pass || len(entry.Anomalies) > 0 && !onlyRestartDuplicates
 }
 
 // nextSchedule returns nil when the search is over. There is at least one schedule, whatever the budget.

@@ -15,6 +15,7 @@ import (
 	"github.com/ackproof/ackproof/harness/scenario"
 	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/fake"
+	"github.com/ackproof/ackproof/internal/known"
 	"github.com/ackproof/ackproof/internal/reason"
 	"github.com/ackproof/ackproof/nemesis"
 	"github.com/ackproof/ackproof/reports"
@@ -55,6 +56,28 @@ func TestARunThatMetAKnownDefectIsKept(t *testing.T) {
 	}
 	if !x.worthKeeping(reports.Entry{Verdict: checker.Pass, Known: []string{"skipped-marker"}, KnownAllowed: true}) {
 		t.Error("the evidence of a known defect is deleted")
+	}
+}
+
+func TestAClusterIsKeptAfterNoAnomalyButRestartDuplicates(t *testing.T) {
+	met := func(allowed bool, defects ...string) reports.Entry {
+		duplicates := map[string]int64{checker.Duplicate: 1}
+		return reports.Entry{Verdict: checker.Pass, Anomalies: duplicates, Known: defects, KnownAllowed: allowed}
+	}
+	inconclusive := met(true, known.RestartDuplicates)
+	inconclusive.Verdict = checker.Inconclusive
+	for _, entry := range []reports.Entry{{Verdict: checker.Pass}, met(true, known.RestartDuplicates)} {
+		if mayLeaveSomething(entry) {
+			t.Errorf("the cluster is removed after %v", entry.Known)
+		}
+	}
+	for _, entry := range []reports.Entry{
+		met(false), met(false, known.RestartDuplicates), met(true, known.RestartDuplicates, known.SkippedMarker),
+		inconclusive,
+	} {
+		if !mayLeaveSomething(entry) {
+			t.Errorf("the cluster is kept after %v (allowed: %t)", entry.Known, entry.KnownAllowed)
+		}
 	}
 }
 

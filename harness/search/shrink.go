@@ -235,7 +235,9 @@ func (k *shrinker) run(ctx context.Context, c candidate, name string) ([]reports
 		name += "b"
 	}
 	entries, err := k.worker.Judge(ctx, slots, k.worker.Run(ctx, c.Scenario, slots))
-	closeAfterAnomaly(k.worker, entries)
+	if slices.ContainsFunc(entries, mayLeaveSomething) {
+		k.worker.Close()
+	}
 	if err == nil {
 		k.worker.Progress.Note(entries[k.failedCase].Headline())
 	}
