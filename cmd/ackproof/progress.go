@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -105,24 +106,27 @@ func (p *progress) line(message string) {
 	p.lastLine = time.Now()
 }
 
+// labPrefix matches what comes before the verb in a line of progress, which is nothing unless there are several labs.
+var labPrefix = regexp.MustCompile(`^(lab \d+: )?`)
+
 func (p *progress) tick(frame int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.doing == "" {
 		return
 	}
-	status := "still " + p.doing
+	status := p.doing
 	if p.status != nil {
 		status += ": " + p.status()
 	}
 	if p.width == nil {
 		if time.Since(p.lastLine) >= quietLimit {
-			p.line(status)
+			p.line(labPrefix.ReplaceAllString(status, "${0}still "))
 		}
 		return
 	}
 	spinner := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
-	status = printable(strings.TrimPrefix(status, "still "))
+	status = printable(status)
 	live := []rune(fmt.Sprintf("%s  %c %s", p.timeColumn(), spinner[frame%len(spinner)], status))
 	p.erase()
 	fmt.Fprint(p.out, string(live[:min(len(live), p.width()-1)]))
