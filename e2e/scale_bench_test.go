@@ -3,8 +3,9 @@
 package e2e
 
 import (
+	"os"
+	"os/exec"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -23,38 +24,64 @@ const firstSuite = `
 	high-watermark java-client-leader-kill network-faults new-leader-keeps-tail rack-outage rolling-upgrade
 	throughput zookeeper-isolate`
 
-// timeJob runs a whole job with one lab and with two. Any verdict but a pass fails the benchmark.
-func timeJob(b *testing.B, report func(b *testing.B, r result, took time.Duration), args ...string) {
-	for _, labs := range []int{1, 2} {
-		b.Run("labs="+strconv.Itoa(labs), func(b *testing.B) {
-			runtime := anyRuntime(b)
-			run(b, 0, runtime) // This fills the cache.
-			flags := []string{
-				"--json", "--runtime", runtime, "--out", b.ArtifactDir(), "--parallel", strconv.Itoa(labs),
-			}
-			started := time.Now()
-			p := start(b, ackproof(slices.Concat(args, flags)...))
-			<-p.exited
-			b.ReportMetric(0, "ns/op")
-			report(b, p.wantExit(0).result(), time.Since(started))
+// job is a whole command of ackproof that is timed.
+type job struct {
+	args []string
+	// newFlags are those that the first release does not know.
+	newFlags []string
+	report   func(b *testing.B, r result, took time.Duration)
+}
+
+// compare times the job with one lab and with two. If ACKPROOF_BASELINE names an earlier build, it times that too.
+func (j job) compare(b *testing.B) {
+	for _, labs := range []string{"1", "2"} {
+		b.Run("labs="+labs, func(b *testing.B) {
+			j.time(b, binary, slices.Concat(j.newFlags, []string{"--parallel", labs})...).wantExit(0)
 		})
+	}
+	if baseline := os.Getenv("ACKPROOF_BASELINE"); baseline != "" {
+		b.Setenv("ACKPROOF_AGENT", baseline)
+		// Any verdict will do, since the first release cannot allow a known defect.
+		b.Run("baseline", func(b *testing.B) { j.time(b, baseline) })
 	}
 }
 
+func (j job) time(b *testing.B, program string, flags ...string) *process {
+	runtime := anyRuntime(b)
+	command := func(out string, args ...string) *exec.Cmd {
+		return exec.Command(program, slices.Concat(args, []string{"--json", "--runtime", runtime, "--out", out})...)
+	}
+	start(b, command(b.TempDir(), "run")).wantExit(0) // This fills the cache.
+
+	started := time.Now()
+	p := start(b, command(b.ArtifactDir(), slices.Concat(j.args, flags)...))
+	<-p.exited
+	b.ReportMetric(0, "ns/op")
+	j.report(b, p.result(), time.Since(started))
+	return p
+}
+
 func BenchmarkSuite(b *testing.B) {
-	timeJob(b, func(b *testing.B, r result, took time.Duration) {
-		b.ReportMetric(float64(len(r.Scenarios)), "runs")
-		b.ReportMetric(took.Seconds(), "s")
-	}, append([]string{"run"}, strings.Fields(firstSuite)...)...)
+	job{
+		args: append([]string{"run"}, strings.Fields(firstSuite)...),
+		report: func(b *testing.B, r result, took time.Duration) {
+			b.ReportMetric(float64(len(r.Scenarios)), "runs")
+			b.ReportMetric(took.Seconds(), "s")
+		},
+	}.compare(b)
 }
 
 func BenchmarkExplore(b *testing.B) {
-	timeJob(b, func(b *testing.B, r result, took time.Duration) {
-		faults := 0
-		for _, e := range r.Scenarios {
-			faults += len(e.Faults)
-		}
-		b.ReportMetric(float64(len(r.Scenarios))/took.Hours(), "schedules/h")
-		b.ReportMetric(float64(faults)/float64(len(r.Scenarios)), "faults/schedule")
-	}, "explore", "--budget", "10m", "--seed", "1", "--allow-known")
+	job{
+		args:     []string{"explore", "--budget", "10m", "--seed", "1"},
+		newFlags: []string{"--allow-known"},
+		report: func(b *testing.B, r result, took time.Duration) {
+			faults := 0
+			for _, e := range r.Scenarios {
+				faults += len(e.Faults)
+			}
+			b.ReportMetric(float64(len(r.Scenarios))/took.Hours(), "schedules/h")
+			b.ReportMetric(float64(faults)/float64(len(r.Scenarios)), "faults/schedule")
+		},
+	}.compare(b)
 }
