@@ -2,59 +2,26 @@ package checker
 
 import (
 	"fmt"
-	"math"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/durability"
 	"github.com/ackproof/ackproof/internal/reason"
 )
 
 const minISRKey = "min.insync.replicas"
 
-// higherIsSafer says, for each durability setting, whether a higher value is the safer one. True counts as 1.
-var higherIsSafer = map[string]bool{
-	minISRKey:                                   true,
-	"default.replication.factor":                true,
-	"offsets.topic.replication.factor":          true,
-	"transaction.state.log.replication.factor":  true,
-	"transaction.state.log.min.isr":             true,
-	"transaction.partition.verification.enable": true,
-	"unclean.leader.election.enable":            false,
-	"log.flush.interval.messages":               false,
-	"log.flush.interval.ms":                     false,
-	"flush.messages":                            false,
-	"flush.ms":                                  false,
-}
-
-func magnitude(value string) float64 {
-	switch strings.ToLower(value) {
-	case "true":
-		return 1
-	case "false":
-		return 0
-	}
-	if number, err := strconv.ParseFloat(value, 64); err == nil {
-		return number
-	}
-	return math.NaN() // This is neither higher nor lower than any value.
-}
-
 // Weaker says whether a value of a durability setting protects less than another. Any other setting is never weaker.
 func Weaker(key, effective, asked string) bool {
-	higher, durability := higherIsSafer[key]
-	if higher {
-		return magnitude(effective) < magnitude(asked)
-	}
-	return durability && magnitude(effective) > magnitude(asked)
+	ranked, found := durability.Find(key)
+	return found && ranked.Safety(effective) < ranked.Safety(asked)
 }
 
 // doubtSettings doubts each setting of the user's files that may affect durability and that the run could not apply.
 func (c *check) doubtSettings() {
 	for _, s := range c.history.Given {
-		_, durability := higherIsSafer[s.Key]
-		if s.Status == history.Unresolved && (durability || s.Key == "acks" || s.Key == "enable.idempotence") {
+		_, ranked := durability.Find(s.Key)
+		if s.Status == history.Unresolved && (ranked || s.Key == "acks" || s.Key == "enable.idempotence") {
 			const doubt = "%s:%d leaves %s without a value, so the run does not show what that file would do."
 			c.doubt(reason.SettingUnresolved, doubt, s.File, s.Line, s.Key)
 		}

@@ -4,47 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 
+	"github.com/ackproof/ackproof/internal/durability"
 	"github.com/ackproof/ackproof/internal/kafkaconf"
 )
-
-const neverFlush = "9223372036854775807"
-
-// durabilityKey is a server's setting whose values can be ranked by safety.
-type durabilityKey struct {
-	name, byDefault string
-	// safety is higher for a safer value.
-	safety func(value string) int64
-}
-
-var durabilityKeys = []durabilityKey{
-	{minISRKey, "1", higherIsSafer},
-	{replicationKey, "1", higherIsSafer},
-	{uncleanElectionKey, "false", falseIsSafer},
-	{"offsets.topic.replication.factor", "3", higherIsSafer},
-	{"transaction.state.log.replication.factor", "3", higherIsSafer},
-	{"transaction.state.log.min.isr", "2", higherIsSafer},
-	{"transaction.partition.verification.enable", "true", trueIsSafer},
-	{"log.flush.interval.messages", neverFlush, lowerIsSafer},
-	{"log.flush.interval.ms", neverFlush, lowerIsSafer},
-}
-
-func higherIsSafer(value string) int64 {
-	n, _ := strconv.ParseInt(value, 10, 64) // The reader has checked the value.
-	return n
-}
-
-func lowerIsSafer(value string) int64 { return -higherIsSafer(value) }
-
-func falseIsSafer(value string) int64 {
-	if value == "false" {
-		return 1
-	}
-	return 0
-}
-
-func trueIsSafer(value string) int64 { return -falseIsSafer(value) }
 
 // nodeValue is the value that one node has for a key.
 type nodeValue struct {
@@ -53,16 +16,17 @@ type nodeValue struct {
 	isDefault bool
 }
 
-// leastSafe returns the least safe of the nodes' values, if they differ. An unknown value could be any, so it wins.
-func (k durabilityKey) leastSafe(nodes []kafkaconf.Node) (nodeValue, bool) {
+// leastSafeValue returns the least safe of the nodes' values, if they differ.
+// An unknown value could be any, so it wins.
+func leastSafeValue(key durability.Key, nodes []kafkaconf.Node) (nodeValue, bool) {
 	var values []nodeValue
 	for _, node := range nodes {
-		setting, isSet := kafkaconf.Last(node.Settings, k.name)
+		setting, isSet := kafkaconf.Last(node.Settings, key.Name)
 		if !isSet && node.Partial {
 			continue
 		}
 		if !isSet {
-			setting = kafkaconf.Setting{Key: k.name, Value: k.byDefault, File: node.File, Line: node.Line}
+			setting = kafkaconf.Setting{Key: key.Name, Value: key.Default, File: node.File, Line: node.Line}
 		}
 		values = append(values, nodeValue{setting, node.Name, !isSet})
 	}
@@ -72,7 +36,7 @@ func (k durabilityKey) leastSafe(nodes []kafkaconf.Node) (nodeValue, bool) {
 	if i := slices.IndexFunc(values, func(v nodeValue) bool { return v.Unresolved }); i >= 0 {
 		return values[i], true
 	}
-	bySafety := func(a, b nodeValue) int { return cmp.Compare(k.safety(a.Value), k.safety(b.Value)) }
+	bySafety := func(a, b nodeValue) int { return cmp.Compare(key.Safety(a.Value), key.Safety(b.Value)) }
 	return slices.MinFunc(values, bySafety), true
 }
 
@@ -102,9 +66,9 @@ func controllerSettings(config kafkaconf.Config) roleSettings {
 func settingsOfRole(all []kafkaconf.Setting, nodes []kafkaconf.Node, hasRole func(kafkaconf.Node) bool) roleSettings {
 	nodes = slices.DeleteFunc(slices.Clone(nodes), func(node kafkaconf.Node) bool { return !hasRole(node) })
 	role := roleSettings{settings: slices.Clone(all), leastSafe: map[string]nodeValue{}}
-	for _, key := range durabilityKeys {
-		if value, differ := key.leastSafe(nodes); differ {
-			role.leastSafe[key.name] = value
+	for _, key := range durability.ServerKeys {
+		if value, differ := leastSafeValue(key, nodes); differ {
+			role.leastSafe[key.Name] = value
 			role.settings = append(role.settings, value.Setting)
 		}
 	}
