@@ -42,7 +42,7 @@ func kafkaProcesses() (found []kafkaProcess) {
 		k := kafkaProcess{Process: wire.Process{PID: pid, NodeID: unknownNode, Network: networkOf(strconv.Itoa(pid))}}
 		args, err := proc.CommandLine(pid)
 		switch {
-		case errors.Is(err, proc.ErrBlocked) && liveStat(pid).name == "java":
+		case errors.Is(err, proc.ErrBlocked) && liveStat(pid).Name == "java":
 			found = append(found, k)
 		case slices.ContainsFunc(args, mainClass.MatchString):
 			k.readOpenFiles()

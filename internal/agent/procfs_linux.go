@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/ackproof/ackproof/internal/proc"
@@ -19,7 +18,7 @@ type process struct {
 	StartTime uint64 `json:"Since"`
 }
 
-func identify(pid int) process { return process{pid, liveStat(pid).startTime} }
+func identify(pid int) process { return process{pid, liveStat(pid).StartTime} }
 
 func (p process) gone() bool { return identify(p.PID) != p }
 
@@ -32,42 +31,11 @@ func (p process) shuttingDown() bool {
 	})
 }
 
-// These are states in a stat file of /proc.
-const (
-	stateZombie  = "Z"
-	stateStopped = "T"
-	stateBlocked = "D"
-)
-
-// procStat is from the stat file of a process or a thread.
-type procStat struct {
-	name, state     string
-	parent, session int
-	startTime       uint64
-}
-
-// readStat returns the zero value if the process or thread is gone.
-func readStat(path string) procStat {
-	content, _ := os.ReadFile(path)
-	// The name is in brackets and may hold anything, so the fields are counted from its end.
-	nameStart, nameEnd := bytes.IndexByte(content, '('), bytes.LastIndexByte(content, ')')
-	const state, parent, session, startTime = 0, 1, 3, 19
-	fields := strings.Fields(string(content[nameEnd+1:]))
-	if nameStart < 0 || len(fields) <= startTime {
-		return procStat{}
-	}
-	stat := procStat{name: string(content[nameStart+1 : nameEnd]), state: fields[state]}
-	stat.parent, _ = strconv.Atoi(fields[parent])
-	stat.session, _ = strconv.Atoi(fields[session])
-	stat.startTime, _ = strconv.ParseUint(fields[startTime], 10, 64)
-	return stat
-}
-
 // liveStat returns the zero value for a process that is gone, or is only waiting to be reaped.
-func liveStat(pid int) procStat {
-	stat := readStat(fmt.Sprintf("/proc/%d/stat", pid))
-	if stat.state == stateZombie {
-		return procStat{}
+func liveStat(pid int) proc.Stat {
+	stat := proc.StatOf(pid)
+	if stat.State == proc.Zombie {
+		return proc.Stat{}
 	}
 	return stat
 }
@@ -75,12 +43,12 @@ func liveStat(pid int) procStat {
 func countThreads(pid int) (counts wire.ProcessState, err error) {
 	threads, err := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/stat", pid))
 	for _, path := range threads {
-		switch readStat(path).state {
+		switch proc.ReadStat(path).State {
 		case "":
 			continue // The thread has ended since it was listed.
-		case stateStopped:
+		case proc.Stopped:
 			counts.Stopped++
-		case stateBlocked:
+		case proc.Blocked:
 			counts.Blocked++
 		}
 		counts.Threads++
@@ -104,29 +72,29 @@ var wrappers = []string{
 // isMain says whether the end of the process would end its PID namespace. That is so if it is the first process, or
 // if all its ancestors are wrappers.
 func isMain(pid int) bool {
-	sameSession := liveStat(pid).session == liveStat(1).session
+	sameSession := liveStat(pid).Session == liveStat(1).Session
 	for pid != 1 {
 		stat := liveStat(pid)
-		if !isWrapper(stat.parent) {
+		if !isWrapper(stat.Parent) {
 			return false
 		}
 		// A daemon that a wrapper has merely adopted is in another session, and is not its oldest child.
 		if !sameSession && hasOlderSibling(stat) {
 			return false
 		}
-		pid = stat.parent
+		pid = stat.Parent
 	}
 	return true
 }
 
 func isWrapper(pid int) bool {
 	program, _ := os.Readlink(fmt.Sprintf("/proc/%d/exe", pid))
-	return slices.Contains(wrappers, filepath.Base(program)) || slices.Contains(wrappers, liveStat(pid).name)
+	return slices.Contains(wrappers, filepath.Base(program)) || slices.Contains(wrappers, liveStat(pid).Name)
 }
 
-func hasOlderSibling(own procStat) bool {
+func hasOlderSibling(own proc.Stat) bool {
 	return slices.ContainsFunc(proc.PIDs(), func(pid int) bool {
 		other := liveStat(pid)
-		return other.parent == own.parent && other.startTime < own.startTime
+		return other.Parent == own.Parent && other.StartTime < own.StartTime
 	})
 }
