@@ -16,9 +16,6 @@ import (
 	"github.com/ackproof/ackproof/internal/kafkawire"
 )
 
-// A broker answers this replica ID from its own log, whether or not it leads.
-const debuggingReplica = -2
-
 // spanOffsets is how many offsets one digest covers when replicas are compared.
 const spanOffsets = 1024
 
@@ -28,8 +25,9 @@ var (
 )
 
 func (n *kafkaNode) Offsets(ctx context.Context, p history.Partition) (backend.Offsets, error) {
-	const latest = -1
-	end, err := n.listOffset(ctx, p, debuggingReplica, latest)
+	end, err := kafkawire.ListOffset(ctx, n, kafkawire.OffsetQuery{
+		Topic: p.Topic, Partition: p.Index, Timestamp: kafkawire.LatestOffset, AnyReplica: true,
+	})
 	if err != nil {
 		return backend.Offsets{}, err
 	}
@@ -40,29 +38,6 @@ func (n *kafkaNode) Offsets(ctx context.Context, p history.Partition) (backend.O
 		LogEnd:        end,
 	}
 	return offsets, err
-}
-
-// listOffset asks as a consumer does if the replica is None.
-func (n *kafkaNode) listOffset(
-	ctx context.Context, p history.Partition, replica int32, timestamp int64,
-) (int64, error) {
-	request := kmsg.NewPtrListOffsetsRequest()
-	request.ReplicaID = replica
-	request.Topics = []kmsg.ListOffsetsRequestTopic{{
-		Topic: p.Topic,
-		Partitions: []kmsg.ListOffsetsRequestTopicPartition{
-			{Partition: p.Index, CurrentLeaderEpoch: history.None, Timestamp: timestamp},
-		},
-	}}
-	reply, err := request.RequestWith(ctx, n)
-	if err != nil {
-		return history.None, err
-	}
-	if len(reply.Topics) != 1 || len(reply.Topics[0].Partitions) != 1 {
-		return history.None, errEmptyAnswer
-	}
-	answer := reply.Topics[0].Partitions[0]
-	return answer.Offset, kerr.ErrorForCode(answer.ErrorCode)
 }
 
 func (n *kafkaNode) EpochEnd(ctx context.Context, p history.Partition, epoch int32) (int64, error) {
@@ -92,7 +67,7 @@ func (n *kafkaNode) fetch(ctx context.Context, p history.Partition, offset int64
 	partition.FetchOffset = offset
 	partition.PartitionMaxBytes = 8 << 20
 	request := kmsg.NewPtrFetchRequest()
-	request.ReplicaID = debuggingReplica
+	request.ReplicaID = kafkawire.DebuggingReplica
 	request.SessionEpoch = history.None
 	topic := kmsg.FetchRequestTopic{Topic: p.Topic, Partitions: []kmsg.FetchRequestTopicPartition{partition}}
 	request.Topics = []kmsg.FetchRequestTopic{topic}

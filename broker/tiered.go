@@ -8,6 +8,7 @@ import (
 
 	"github.com/ackproof/ackproof/broker/dist"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/kafkawire"
 	"github.com/ackproof/ackproof/internal/security"
 )
 
@@ -57,13 +58,14 @@ func (n *labNode) addRemoteStore(config map[string]string) {
 }
 
 func (c *labCluster) Offloaded(ctx context.Context, p history.Partition) (start, end int64, err error) {
-	const logStart, localLogStart = -2, -4 // These are special timestamps of a ListOffsets request.
 	state, _ := c.Partition(p)
 	leader := c.node(state.Leader)
 	if leader == nil {
 		return 0, 0, errors.New("it has no leader")
 	}
-	start, startErr := leader.listOffset(ctx, p, history.None, logStart)
-	end, err = leader.listOffset(ctx, p, history.None, localLogStart)
+	query := kafkawire.OffsetQuery{Topic: p.Topic, Partition: p.Index, Timestamp: kafkawire.EarliestOffset}
+	start, startErr := kafkawire.ListOffset(ctx, leader, query)
+	query.Timestamp = kafkawire.EarliestLocalOffset
+	end, err = kafkawire.ListOffset(ctx, leader, query)
 	return start, end, errors.Join(startErr, err)
 }

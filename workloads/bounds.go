@@ -6,51 +6,30 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
-	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/clock"
-)
-
-// These are the special timestamps and the isolation levels of a ListOffsets request.
-const (
-	earliestOffset = -2
-	latestOffset   = -1
-
-	uncommittedLevel = 0
-	committedLevel   = 1
+	"github.com/ackproof/ackproof/internal/kafkawire"
 )
 
 // listBounds asks a partition's leader for its log start, high watermark and last stable offset.
 func (w *Workload) listBounds(ctx context.Context, client *kgo.Client, p history.Partition) (history.Bounds, error) {
-	logStart, startErr := listOffset(ctx, client, p, earliestOffset, uncommittedLevel)
+	query := kafkawire.OffsetQuery{Topic: p.Topic, Partition: p.Index, Timestamp: kafkawire.EarliestOffset}
+	logStart, startErr := kafkawire.ListOffset(ctx, client, query)
 	// If it were asked for later, the high watermark could pass the last stable offset with no transaction open.
-	highWatermark, endErr := listOffset(ctx, client, p, latestOffset, uncommittedLevel)
-	lastStable, stableErr := listOffset(ctx, client, p, latestOffset, committedLevel)
+	query.Timestamp = kafkawire.LatestOffset
+	highWatermark, endErr := kafkawire.ListOffset(ctx, client, query)
+	query.ReadCommitted = true
+	lastStable, stableErr := kafkawire.ListOffset(ctx, client, query)
 	now := w.now()
 	bounds := history.Bounds{
 		Partition: p, LogStart: logStart, HighWatermark: highWatermark, LastStable: lastStable, Time: now, Since: now,
 	}
-	return bounds, cmp.Or(startErr, endErr, stableErr)
-}
-
-func listOffset(
-	ctx context.Context, client *kgo.Client, p history.Partition, timestamp int64, isolation int8,
-) (int64, error) {
-	request := kmsg.NewPtrListOffsetsRequest()
-	request.IsolationLevel = isolation
-	partitions := []kmsg.ListOffsetsRequestTopicPartition{
-		{Partition: p.Index, CurrentLeaderEpoch: history.None, Timestamp: timestamp},
+	if err := cmp.Or(startErr, endErr, stableErr); err != nil {
+		return bounds, fmt.Errorf("its offsets could not be listed: %w", err)
 	}
-	request.Topics = []kmsg.ListOffsetsRequestTopic{{Topic: p.Topic, Partitions: partitions}}
-	reply, err := request.RequestWith(ctx, client)
-	if err != nil || len(reply.Topics) != 1 || len(reply.Topics[0].Partitions) != 1 {
-		return history.None, errors.Join(errors.New("its offsets could not be listed"), err)
-	}
-	answer := reply.Topics[0].Partitions[0]
-	return answer.Offset, kerr.ErrorForCode(answer.ErrorCode)
+	return bounds, nil
 }
 
 // awaitBounds asks until it is answered, since a partition's leader may be changing.
