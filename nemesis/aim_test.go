@@ -106,7 +106,7 @@ func TestAFaultByHandIsProvenOnlyOnANodeThatLed(t *testing.T) {
 			if !slices.Equal(asked, want) || len(f.actions()) > 0 {
 				f.Errorf("it asked for %q, and did %q", asked, f.actions())
 			}
-			stops := slices.Equal(record.Effects, []history.Effect{history.StopsProcess})
+			stops := slices.Equal(record.Effects, []history.Effect{history.StopsProcess, history.StopsGracefully})
 			// The node goes silent at 2s, which is believed only at 4s.
 			backdated := record.Start > time.Second && record.Start <= 2*time.Second
 			if record.Proven != proven || !record.Healed || !stops || !backdated {

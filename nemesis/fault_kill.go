@@ -18,7 +18,7 @@ var killKind = Kind{
 			OptIn:   true,
 			Do:      "kill {node}",
 			Undo:    "start {node} again",
-			Effects: []history.Effect{history.StopsProcess},
+			Effects: effectsOf(broker.Kill),
 		},
 		Search: trait.Search{
 			Weight:        5,
@@ -40,7 +40,7 @@ var stopKind = Kind{
 			Leadership: trait.HandedOver,
 			Do:         "stop {node} gracefully",
 			Undo:       "start {node} again",
-			Effects:    []history.Effect{history.StopsProcess},
+			Effects:    effectsOf(broker.Terminate),
 		},
 		Search: trait.Search{
 			Openers:       stopOpeners,
