@@ -74,6 +74,13 @@ func (d *decoder) checkServerConfig(cluster broker.Spec) error {
 		if err := d.checkSpelling(kafkaconf.InServer, prefix, key); err != nil {
 			return err
 		}
+	}
+	return d.refuseSecrets(prefix, config)
+}
+
+// refuseSecrets keeps secrets out of a scenario, since every run saves a copy of it.
+func (d *decoder) refuseSecrets(prefix string, config map[string]string) error {
+	for _, key := range slices.Sorted(maps.Keys(config)) {
 		if (kafkaconf.Setting{Key: key, Value: config[key]}).Secret() {
 			return d.errorOn(prefix+key, secretInScenario, key)
 		}

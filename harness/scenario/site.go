@@ -2,7 +2,6 @@ package scenario
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"time"
 
@@ -10,7 +9,6 @@ import (
 
 	"github.com/ackproof/ackproof/broker/dist"
 	"github.com/ackproof/ackproof/history"
-	"github.com/ackproof/ackproof/internal/kafkaconf"
 	"github.com/ackproof/ackproof/internal/site"
 	"github.com/ackproof/ackproof/workloads"
 )
@@ -83,10 +81,8 @@ func (d *decoder) checkSite(s *Scenario, section siteSection) error {
 	case dist.Source{Version: section.Mirror.Kafka}.Validate() != nil:
 		return d.errorOn("site.mirror.kafka", "write all three numbers of MirrorMaker's version, as in 3.9.2")
 	}
-	for _, key := range slices.Sorted(maps.Keys(section.Mirror.Config)) {
-		if (kafkaconf.Setting{Key: key, Value: section.Mirror.Config[key]}).Secret() {
-			return d.errorOn("site.mirror.config."+key, secretInScenario, key)
-		}
+	if err := d.refuseSecrets("site.mirror.config.", section.Mirror.Config); err != nil {
+		return err
 	}
 	const maxSteps = 20
 	if len(section.Steps.Content) > maxSteps {
