@@ -40,7 +40,7 @@ func (c *cli) shrinkCommand() *cobra.Command {
 			if len(entries) > 1 {
 				return badUsage("%s holds %d runs; name one, such as %s", args[0], len(entries), s.Failed.Dir)
 			}
-			if err := s.Check(); err != nil {
+			if err := s.Check(); err != nil { // A run with nothing to shrink may have no scenario to load.
 				return usageError{err}
 			}
 			lab, err := labFlagsOf(s.Failed, s.Runtime, config, command)
@@ -51,9 +51,8 @@ func (c *cli) shrinkCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if s.Scenario.Overrides.Soak > 0 {
-				return badUsage("%s is a soak; run its scenario with --repeat, and shrink a run that fails",
-					s.Failed.Name)
+			if err := s.Check(); err != nil {
+				return usageError{err}
 			}
 			s.Runtime = lab.where.Runtime
 			s.Seed = s.Failed.Seed

@@ -42,8 +42,11 @@ type Shrinking struct {
 	Testbed testbed.Testbed
 }
 
-// Check settles which anomaly is to stay, or says why there is none.
+// Check settles which anomaly is to stay, or says why the run cannot be shrunk. Scenario may still be nil.
 func (s *Shrinking) Check() error {
+	if s.Scenario != nil && s.Scenario.Overrides.Soak > 0 {
+		return fmt.Errorf("%s is a soak; run its scenario with --repeat, and shrink a run that fails", s.Failed.Name)
+	}
 	if cell := s.Failed.Cell; cell != nil {
 		const problem = "%s is a cell of the matrix; run %s with --acks %s --min-isr %d, and shrink that"
 		return fmt.Errorf(problem, s.Failed.Name, cell.Fault, cell.Acks, cell.MinISR)
@@ -85,6 +88,9 @@ var errBudgetSpent = errors.New("the budget is spent")
 
 // Run shrinks, writes the scenario, and returns the runs that measured its rate.
 func (s Shrinking) Run(ctx context.Context, progress harness.Progress) (reports.Result, error) {
+	if err := s.Check(); err != nil {
+		return reports.Result{}, err
+	}
 	failedCase, err := s.findFailedCase()
 	if err != nil {
 		return reports.Result{}, err
