@@ -28,10 +28,11 @@ linters:
       rules:
         helpers:
           list-mode: lax
-          files: ["**/internal/{atomicfile,clock,host,kafkawire,outdir,proc,reason,text,wire}/*.go", "!$test"]
+          files: ["**/internal/{atomicfile,clock,durability,host,kafkaversion,kafkawire,outdir,proc,reason,text,wire}/*.go", "!$test"]
           deny: &ours [{pkg: github.com/ackproof/ackproof, desc: see the table in docs/architecture.md}]
           allow:
             - github.com/ackproof/ackproof/internal/clock
+            - github.com/ackproof/ackproof/internal/proc
             - github.com/ackproof/ackproof/internal/text
         history:
           list-mode: lax
@@ -48,8 +49,10 @@ linters:
           allow:
             - github.com/ackproof/ackproof/checker
             - github.com/ackproof/ackproof/history
+            - github.com/ackproof/ackproof/internal/durability
             - github.com/ackproof/ackproof/internal/feature
             - github.com/ackproof/ackproof/internal/judge
+            - github.com/ackproof/ackproof/internal/kafkaversion
             - github.com/ackproof/ackproof/internal/known
             - github.com/ackproof/ackproof/internal/reason
             - github.com/ackproof/ackproof/internal/text
@@ -104,6 +107,7 @@ linters:
             - github.com/ackproof/ackproof/internal/failpoint
             - github.com/ackproof/ackproof/internal/forward
             - github.com/ackproof/ackproof/internal/host
+            - github.com/ackproof/ackproof/internal/kafkaversion
             - github.com/ackproof/ackproof/internal/kafkawire
             - github.com/ackproof/ackproof/internal/proc
             - github.com/ackproof/ackproof/internal/rootfs
@@ -154,6 +158,7 @@ linters:
             - github.com/ackproof/ackproof/checker
             - github.com/ackproof/ackproof/history
             - github.com/ackproof/ackproof/internal/app
+            - github.com/ackproof/ackproof/internal/durability
             - github.com/ackproof/ackproof/internal/failpoint
             - github.com/ackproof/ackproof/internal/feature
             - github.com/ackproof/ackproof/internal/kafkaconf

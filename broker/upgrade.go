@@ -10,7 +10,7 @@ import (
 
 	"github.com/ackproof/ackproof/broker/dist"
 	"github.com/ackproof/ackproof/internal/host"
-	"github.com/ackproof/ackproof/internal/kafkawire"
+	"github.com/ackproof/ackproof/internal/kafkaversion"
 	"github.com/ackproof/ackproof/internal/security"
 	"github.com/ackproof/ackproof/internal/wire"
 )
@@ -83,7 +83,7 @@ func (n *labNode) Version() (string, error) {
 
 // release is the first two numbers of the Kafka that a version holds.
 func release(version string) string {
-	numbers := kafkawire.MajorMinor(version)
+	numbers := kafkaversion.MajorMinor(version)
 	return fmt.Sprintf("%d.%d", numbers[0], numbers[1])
 }
 

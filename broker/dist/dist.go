@@ -12,7 +12,7 @@ import (
 	"slices"
 
 	"github.com/ackproof/ackproof/internal/host"
-	"github.com/ackproof/ackproof/internal/kafkawire"
+	"github.com/ackproof/ackproof/internal/kafkaversion"
 )
 
 // DefaultVersion is the Kafka that runs when none is named.
@@ -149,5 +149,5 @@ func VersionOf(jars []string) string {
 
 // AtLeast compares the first two numbers of two versions. A version of Confluent's counts as the Kafka that it holds.
 func AtLeast(version, minimum string) bool {
-	return slices.Compare(kafkawire.MajorMinor(version), kafkawire.MajorMinor(minimum)) >= 0
+	return slices.Compare(kafkaversion.MajorMinor(version), kafkaversion.MajorMinor(minimum)) >= 0
 }

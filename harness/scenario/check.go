@@ -78,7 +78,6 @@ func (d *decoder) checkServerConfig(cluster broker.Spec) error {
 	return d.refuseSecrets(prefix, config)
 }
 
-// refuseSecrets keeps secrets out of a scenario, since every run saves a copy of it.
 func (d *decoder) refuseSecrets(prefix string, config map[string]string) error {
 	for _, key := range slices.Sorted(maps.Keys(config)) {
 		if (kafkaconf.Setting{Key: key, Value: config[key]}).Secret() {

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/ackproof/ackproof/history"
-	"github.com/ackproof/ackproof/internal/kafkawire"
+	"github.com/ackproof/ackproof/internal/kafkaversion"
 )
 
 // affected holds the first and the last release that is known to have each defect.
@@ -23,7 +23,7 @@ func hasDefect(run *history.Run, defect string) bool {
 		if strings.HasSuffix(version, "-ce") {
 			return false
 		}
-		release := kafkawire.MajorMinor(version)
+		release := kafkaversion.MajorMinor(version)
 		return slices.Compare(span.first, release) <= 0 && slices.Compare(release, span.last) <= 0
 	})
 }

@@ -1,4 +1,5 @@
-package kafkawire
+// Package kafkaversion reads the versions of Kafka and of the builds that vendors make of it.
+package kafkaversion
 
 import (
 	"strconv"
