@@ -79,6 +79,7 @@ func (a settingsApplier) apply(s *Scenario) error {
 	next := a.overrides.NextConfig.Config
 	a.inheritTopicDefaults(s)
 	a.applyDeclaredTopics(a.overrides.Config.topicsBySafety())
+	a.noteSaferTopic(s)
 	a.recordServers(s.Cluster, config, beforeUpgrade)
 	a.recordServers(s.Cluster, next, afterUpgrade)
 	a.recordVolatileStorage(config, beforeUpgrade)

@@ -140,3 +140,22 @@ func TestLabVerifiesTransactionsOnlyIfEveryBrokerDoes(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestATopicThatIsSaferThanTheUsersIsNoted(t *testing.T) {
+	const broker = "default.replication.factor=3\nmin.insync.replicas=2\n"
+	for _, c := range []struct {
+		scenario, file string
+		want           bool
+	}{
+		{"power-loss-all-safe", broker, true},
+		{"power-loss-all-safe", broker + "log.flush.interval.messages=1", false},
+		{"power-loss-all-safe", "bootstrap.servers=kafka:9092\nacks=all", false},
+		{"power-loss-all", broker, false},
+		{"unclean-election-safe", broker, false},
+	} {
+		notes := strings.Join(mustLoad(t, c.scenario, Overrides{Config: filesOf(t, c.file)}).Notes, "\n")
+		if strings.Contains(notes, "a pass may not hold") != c.want {
+			t.Errorf("%s with %q has the notes %q", c.scenario, c.file, notes)
+		}
+	}
+}

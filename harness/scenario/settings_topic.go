@@ -2,12 +2,14 @@ package scenario
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 
 	"github.com/ackproof/ackproof/broker/dist"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/durability"
 	"github.com/ackproof/ackproof/internal/kafkaconf"
 )
 
@@ -117,6 +119,22 @@ func (a settingsApplier) inheritTopicDefaults(s *Scenario) {
 	for _, key := range serverKeys {
 		if !a.fixes("topic.config." + TopicKey(key)) {
 			delete(topic.Config, TopicKey(key))
+		}
+	}
+}
+
+// noteSaferTopic warns where the scenario gives its topic a safe value that the user's files do not have.
+func (a settingsApplier) noteSaferTopic(s *Scenario) {
+	files := a.overrides.Config
+	for _, brokerKey := range slices.Sorted(maps.Keys(topicKeys)) {
+		key, _ := durability.Find(TopicKey(brokerKey))
+		value := a.Topic.Config[key.Name]
+		_, declared := kafkaconf.Last(files.leastSafeTopic().Settings, key.Name)
+		byDefault := files.describeBrokers() && !declared && s.Cluster.Files.Broker[brokerKey] == ""
+		note := fmt.Sprintf("The scenario gives its topic %s=%s, and your files do not, so a pass may not hold "+
+			"for your cluster.", key.Name, value)
+		if byDefault && key.Safety(value) > key.Safety(key.Default) && !slices.Contains(s.Notes, note) {
+			s.Notes = append(s.Notes, note)
 		}
 	}
 }
