@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/ackproof/ackproof/broker/dist"
 )
 
 // Each kind of traffic has a port of its own, so that a fault can cut one and leave the others.
@@ -83,20 +81,6 @@ func (s Spec) labConfig() map[string]string {
 		return value == "" || s.Config[key] != "" || s.Files.sets(key) || unused
 	})
 	return config
-}
-
-// brokerOnlyConfig is what the lab adds on a broker of that version that is not also a controller.
-//
-// In Kafka 4.2 to 4.4, such a broker's Raft thread takes a whole core once its fetch timeout has passed, which starves
-// the lab's other nodes. Those versions do nothing else with that timeout on a broker.
-func (s Spec) brokerOnlyConfig(version string) map[string]string {
-	const key = "controller.quorum.fetch.timeout.ms"
-	loops := dist.AtLeast(version, "4.2") && !dist.AtLeast(version, "4.5")
-	allVote := s.Combined && s.Brokers <= s.Controllers
-	if !loops || allVote || s.Timers != "short" || s.Config[key] != "" || s.Files.sets(key) || s.NextFiles.sets(key) {
-		return nil
-	}
-	return map[string]string{key: "3600000"}
 }
 
 // LabSettings lists the timers and JVM flags that differ from Kafka's defaults on every version of Kafka.

@@ -45,6 +45,7 @@ func TestOnlyBrokersWhoseRaftThreadWouldLoopGetALongFetchTimeout(t *testing.T) {
 		"one voter":      {"4.2.0", func(s *Spec) { s.Combined = true }, []string{"broker-2", "broker-3"}},
 		"all voters":     {"4.2.0", func(s *Spec) { s.Combined, s.Controllers = true, 3 }, nil},
 		"Kafka's timers": {"4.4.0", func(s *Spec) { s.Timers = "default" }, nil},
+		"on 127.0.0.1":   {"4.4.0", func(s *Spec) { s.Loopback = true }, nil},
 		"the user's own": {"4.4.0", func(s *Spec) { s.Files.Broker = map[string]string{key: "2000"} }, nil},
 	} {
 		spec := DefaultSpec()
