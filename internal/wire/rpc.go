@@ -82,8 +82,9 @@ func (m Method[In, Out]) Call(ctx context.Context, c *Client, in In) (Out, error
 }
 
 // Open is Call for a method that goes on as a stream. The stream outlives ctx.
-func (m Method[In, Out]) Open(ctx context.Context, c *Client, in In) (out Out, stream net.Conn, err error) {
-	stream, err = c.session.Open()
+func (m Method[In, Out]) Open(ctx context.Context, c *Client, in In) (out Out, _ net.Conn, err error) {
+	// The stream is not a named result, because the watcher below may still use it after Open has returned nil.
+	stream, err := c.session.Open()
 	if err != nil {
 		return out, nil, fmt.Errorf("the agent is gone: %w", err)
 	}

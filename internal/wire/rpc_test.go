@@ -74,3 +74,27 @@ func TestAStreamBehavesAsASocket(t *testing.T) {
 		t.Errorf("a passed deadline gave %v", err)
 	}
 }
+
+// cancellingReply calls cancelCall as it is decoded, which is the last moment at which a call can be cancelled.
+type cancellingReply struct{}
+
+var cancelCall context.CancelFunc
+
+func (*cancellingReply) UnmarshalJSON([]byte) error {
+	cancelCall()
+	return nil
+}
+
+func TestACallThatIsCancelledAsItsReplyArrivesDoesNotCrash(t *testing.T) {
+	const method = Method[Nothing, cancellingReply]("cancel")
+	s := Server{}
+	method.Handle(s, func(Nothing) (cancellingReply, error) { return cancellingReply{}, nil })
+	client := connect(t, s)
+	for range 100 {
+		ctx, cancel := context.WithCancel(t.Context())
+		cancelCall = cancel
+		if _, stream, err := method.Open(ctx, client, Nothing{}); stream != nil || !errors.Is(err, context.Canceled) {
+			t.Fatalf("got %v, %v", stream, err)
+		}
+	}
+}
