@@ -126,11 +126,15 @@ func (a settingsApplier) inheritTopicDefaults(s *Scenario) {
 // noteSaferTopic warns where the scenario gives its topic a safe value that the user's files do not have.
 func (a settingsApplier) noteSaferTopic(s *Scenario) {
 	files := a.overrides.Config
+	if !files.describeBrokers() {
+		return
+	}
+	topic := files.leastSafeTopic()
 	for _, brokerKey := range slices.Sorted(maps.Keys(topicKeys)) {
 		key, _ := durability.Find(TopicKey(brokerKey))
 		value := a.Topic.Config[key.Name]
-		_, declared := kafkaconf.Last(files.leastSafeTopic().Settings, key.Name)
-		byDefault := files.describeBrokers() && !declared && s.Cluster.Files.Broker[brokerKey] == ""
+		_, declared := kafkaconf.Last(topic.Settings, key.Name)
+		byDefault := !declared && s.Cluster.Files.Broker[brokerKey] == ""
 		note := fmt.Sprintf("The scenario gives its topic %s=%s, and your files do not, so a pass may not hold "+
 			"for your cluster.", key.Name, value)
 		if byDefault && key.Safety(value) > key.Safety(key.Default) && !slices.Contains(s.Notes, note) {
