@@ -93,16 +93,28 @@ func (o *observer) sawBroker(n *kafkaNode, view brokerView, answered bool) {
 	before := o.views[n.ID]
 	o.views[n.ID] = view
 	for key, state := range view.partitions {
-		if old, seen := before.partitions[key]; seen && sameState(old, state) {
+		old, seen := before.partitions[key]
+		if seen && sameState(old, state) {
 			continue
 		}
 		o.record(history.Event{View: &history.View{Node: n.ID, PartitionState: state}})
-		merged, seen := o.partitions[key]
-		if !seen || (state.Epoch >= merged.Epoch && !sameState(merged, state)) {
+		if merged, known := o.partitions[key]; !known || o.supersedes(merged, old, state) {
 			o.setState(state)
 		}
 	}
 	o.adoptAgreedStates()
+}
+
+// supersedes says whether a broker whose view went from old to state knows better than the merged state.
+func (o *observer) supersedes(merged, old, state history.PartitionState) bool {
+	if state.Epoch != merged.Epoch {
+		return state.Epoch > merged.Epoch
+	}
+	// A broker that never showed the merged state may still be on its way there, and may stop before it arrives.
+	// If it is ahead instead, the leader will soon show the same.
+	leaderAgrees := o.reachable[merged.Leader] && sameState(o.views[merged.Leader].partitions[merged.Partition], merged)
+	mayBeBehind := leaderAgrees && !sameState(old, merged)
+	return !mayBeBehind && !sameState(merged, state)
 }
 
 func (o *observer) setState(state history.PartitionState) {

@@ -42,3 +42,47 @@ func TestStaleViewsNeverWin(t *testing.T) {
 		t.Error("a topic that every broker forgot is still there")
 	}
 }
+
+func TestALateViewDoesNotUndoTheLeaders(t *testing.T) {
+	type report struct {
+		from int32
+		isr  []int32
+	}
+	for name, test := range map[string]struct {
+		reports []report
+		silent  int32
+		want    []int32
+	}{
+		"a follower is one change behind": {
+			reports: []report{{1, []int32{1, 3}}, {1, []int32{1}}, {3, []int32{1, 3}}},
+			want:    []int32{1},
+		},
+		"a follower shows a change that no other poll saw": {
+			reports: []report{{1, []int32{1}}, {3, []int32{1, 3}}},
+			want:    []int32{1},
+		},
+		"a follower is ahead of a leader that is cut off": {
+			reports: []report{{2, []int32{1, 2}}},
+			want:    []int32{1, 2},
+		},
+		"a follower is the only one that answers": {
+			reports: []report{{1, []int32{1, 3}}, {3, []int32{3}}},
+			silent:  1,
+			want:    []int32{3},
+		},
+	} {
+		c := unstarted(DefaultSpec())
+		for _, n := range c.brokers() {
+			c.sawBroker(n, viewOf(1, 0, 1, 2, 3), true)
+		}
+		for _, r := range test.reports {
+			c.sawBroker(c.node(r.from), viewOf(1, 0, r.isr...), true)
+			if r.from == test.silent {
+				c.sawBroker(c.node(r.from), brokerView{}, false)
+			}
+		}
+		if got, _ := c.Partition(p0); !slices.Equal(got.ISR, test.want) {
+			t.Errorf("%s: the ISR is %v, want %v", name, got.ISR, test.want)
+		}
+	}
+}
