@@ -30,6 +30,8 @@ type Runner struct {
 	// Cleaned is called for each run directory, with whether the removal of its cluster was verified. It may be nil.
 	Cleaned func(dir string, cleanup history.Cleanup)
 
+	// AfterStart is set by a job. It may be nil.
+	AfterStart hook.AfterStart
 	// BeforeStep and Drill are set by a drill.
 	BeforeStep hook.BeforeStep
 	Drill      hook.Drill
@@ -85,6 +87,9 @@ func (r *Runner) Run(ctx context.Context, s *scenario.Scenario, slots []Slot) er
 	description.ReusedCluster = r.cluster != nil
 	r.noteLeftovers(opened, &description, slots...)
 	labCluster := func(ctx context.Context, journal broker.Journal) (*broker.Cluster, error) {
+		if r.AfterStart != nil {
+			defer r.AfterStart()
+		}
 		if opened.err != nil {
 			return nil, opened.err
 		}

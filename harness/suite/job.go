@@ -82,15 +82,16 @@ func (j Job) runAll(ctx context.Context, pool *worker.Pool, runs []plannedRun) (
 			return false, nil
 		}
 		if len(runs) > 1 {
-			w.Progress.Note(fmt.Sprintf("== %s (%d of %d)", runs[i].scenario.Name, i+1, len(runs)))
+			w.Announce(fmt.Sprintf("== %s (%d of %d)", runs[i].scenario.Name, i+1, len(runs)))
 		}
-		judged[i], err = j.runOne(ctx, w, runs[i])
-		if len(runs) > 1 {
-			for _, entry := range judged[i] {
-				w.Progress.Note(entry.Headline())
+		return true, j.runOne(ctx, w, runs[i], func(entries []reports.Entry) {
+			judged[i] = entries
+			if len(runs) > 1 {
+				for _, entry := range entries {
+					w.Progress.Note(entry.Headline())
+				}
 			}
-		}
-		return true, err
+		})
 	})
 	var entries []reports.Entry
 	for _, ofOneRun := range judged {
@@ -99,14 +100,16 @@ func (j Job) runAll(ctx context.Context, pool *worker.Pool, runs []plannedRun) (
 	return entries, err
 }
 
-// runOne returns an entry for each case that could be judged, even with an error.
-func (j Job) runOne(ctx context.Context, w *worker.Worker, run plannedRun) ([]reports.Entry, error) {
+// runOne gives judged an entry for each case that could be judged, even with an error. That may be after it returns.
+func (j Job) runOne(ctx context.Context, w *worker.Worker, run plannedRun, judged func([]reports.Entry)) error {
 	if run.needsNewCluster {
 		w.Close()
 	}
 	w.Seed = j.Seed + int64(run.repeat)
 	if why := j.Unfit[run.scenario]; why != "" {
-		return w.Judge(ctx, run.slots, w.Skip(run.scenario, run.slots, why))
+		entries, err := w.Judge(ctx, run.slots, w.Skip(run.scenario, run.slots, why))
+		judged(entries)
+		return err
 	}
-	return w.RunAndJudge(ctx, run.scenario, run.slots)
+	return w.RunAndJudgeInBackground(ctx, run.scenario, run.slots, judged)
 }

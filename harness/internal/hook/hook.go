@@ -1,4 +1,4 @@
-// Package hook is how a drill supervises a run: it is called before each step, and adds to the run's record.
+// Package hook is how a drill or a job supervises a run: it is called before the steps, and adds to the run's record.
 package hook
 
 import (
@@ -10,6 +10,9 @@ import (
 	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/reason"
 )
+
+// AfterStart is called once a run has its lab's cluster or has failed to get it, before any client writes. It may wait.
+type AfterStart func()
 
 // BeforeStep is called before each step of a run. It may wait, and it may change the step.
 // Its ctx lasts until the steps end, so work that it starts may go on beside later steps.

@@ -2,6 +2,7 @@ package worker
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -38,22 +39,23 @@ func NewPool(size int, runner harness.Runner) *Pool {
 		if size > 1 {
 			runner.Progress = labProgress{p.progress, fmt.Sprintf("lab %d: ", i+1)}
 		}
-		p.workers = append(p.workers, &Worker{runner})
+		p.workers = append(p.workers, newWorker(runner))
 	}
 	return p
 }
 
 // Run has each worker call next until that returns false, ctx ends, or any call returns an error. A run that is under
-// way is finished first. Every cluster has been removed when Run returns.
+// way is finished first. Every run has been judged, and every cluster removed, when Run returns.
 func (p *Pool) Run(ctx context.Context, next func(*Worker) (more bool, err error)) error {
 	group, ended := errgroup.WithContext(ctx)
 	for _, w := range p.workers {
 		group.Go(func() (err error) {
 			defer w.Close()
-			for more := true; more && err == nil && ended.Err() == nil; {
+			for more := true; more && err == nil && w.checkErr == nil && ended.Err() == nil; {
 				more, err = next(w)
 			}
-			return err
+			w.awaitCheck()
+			return errors.Join(err, w.checkErr)
 		})
 	}
 	return group.Wait()
