@@ -23,7 +23,7 @@ func (o *observer) watchBroker(n *kafkaNode, topic string) error {
 		view, err := askBroker(ctx, via, topic)
 		o.sawBroker(n, view, err == nil)
 		if n.mode() == zooKeeperBroker {
-			o.sawBrokerClaim(n, err == nil && view.controller == n.ID && !o.cluster.kraftLeads())
+			o.sawBrokerClaim(n, err == nil && view.controller == n.ID && !o.cluster.kraftLeads(), err == nil)
 		}
 	})
 }
@@ -106,7 +106,10 @@ func (view brokerView) addEligibleLeaders(ctx context.Context, via kmsg.Requesto
 	}
 	described, err := request.RequestWith(ctx, via)
 	if err != nil {
-		return ctx.Err() // An older broker does not know the request, which is no error.
+		// An older broker does not know the request, which is no error. One that has just gone must not seem to show
+		// an empty ELR.
+		_, err = kmsg.NewPtrApiVersionsRequest().RequestWith(ctx, via)
+		return err
 	}
 	for _, listed := range described.Topics {
 		for _, p := range listed.Partitions {

@@ -34,6 +34,8 @@ type observer struct {
 	lastLed time.Time
 	// elections counts those seen so far with ZooKeeper.
 	elections int32
+	// electionOf outlasts a broker's silence, so that a stale claim after a pause is not taken for a new election.
+	electionOf map[int32]int32
 	// confirmed is the newest leader of the quorum that a broker of an attached cluster has reported.
 	confirmed history.Controller
 }
@@ -53,6 +55,7 @@ func newObserver(c *kafkaCluster) *observer {
 		partitions: map[history.Partition]history.PartitionState{},
 		claims:     map[claimSource]history.Controller{},
 		controller: noController,
+		electionOf: map[int32]int32{},
 	}
 }
 
@@ -111,7 +114,7 @@ func (o *observer) supersedes(merged, old, state history.PartitionState) bool {
 		return state.Epoch > merged.Epoch
 	}
 	// A broker that never showed the merged state may still be on its way there, and may stop before it arrives.
-	// If it is ahead instead, the leader will soon show the same.
+	// If it is ahead instead, the leader will soon show the same, or be replaced.
 	leaderAgrees := o.reachable[merged.Leader] && sameState(o.views[merged.Leader].partitions[merged.Partition], merged)
 	mayBeBehind := leaderAgrees && !sameState(old, merged)
 	return !mayBeBehind && !sameState(merged, state)

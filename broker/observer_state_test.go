@@ -86,3 +86,27 @@ func TestALateViewDoesNotUndoTheLeaders(t *testing.T) {
 		}
 	}
 }
+
+func TestAPausedZooKeeperControllerIsNotElectedByWakingUp(t *testing.T) {
+	c := unstarted(DefaultSpec())
+	for _, n := range c.brokers() {
+		n.running = func() bool { return true }
+	}
+	for i, step := range []struct {
+		from             int32
+		claims, answered bool
+		want             history.Controller
+	}{
+		{1, true, true, history.Controller{ID: 1, Epoch: 1}},
+		{1, false, false, noController},
+		{2, true, true, history.Controller{ID: 2, Epoch: 2}},
+		{1, true, true, history.Controller{ID: 2, Epoch: 2}}, // Broker 1 has not yet heard of its successor.
+		{1, false, true, history.Controller{ID: 2, Epoch: 2}},
+		{1, true, true, history.Controller{ID: 1, Epoch: 3}},
+	} {
+		c.sawBrokerClaim(c.node(step.from), step.claims, step.answered)
+		if got := c.ActiveController(); got != step.want {
+			t.Fatalf("step %d: got %+v, want %+v", i, got, step.want)
+		}
+	}
+}

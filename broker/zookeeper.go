@@ -107,19 +107,21 @@ func (o *observer) watchZooKeeper(n *kafkaNode) {
 
 // sawBrokerClaim takes whether a broker believes that it is the controller. Brokers do not tell clients the
 // controller's epoch, so the observer numbers the claims itself.
-func (o *observer) sawBrokerClaim(n *kafkaNode, claims bool) {
+func (o *observer) sawBrokerClaim(n *kafkaNode, claims, answered bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	source := claimSource{node: n.ID}
-	claim := o.claims[source]
+	claim := noController
 	switch {
-	case !claims:
-		claim = noController
-	case claim.ID != n.ID || claim.Epoch == 0:
-		o.elections++
-		claim = history.Controller{ID: n.ID, Epoch: o.elections}
+	case claims:
+		if o.electionOf[n.ID] == 0 {
+			o.elections++
+			o.electionOf[n.ID] = o.elections
+		}
+		claim = history.Controller{ID: n.ID, Epoch: o.electionOf[n.ID]}
+	case answered || !n.running():
+		delete(o.electionOf, n.ID)
 	}
-	o.setClaim(source, claim)
+	o.setClaim(claimSource{node: n.ID}, claim)
 }
 
 // awaitSessionExpiry keeps a killed broker down until ZooKeeper has dropped its registration,
