@@ -19,10 +19,7 @@ import (
 // spanOffsets is how many offsets one digest covers when replicas are compared.
 const spanOffsets = 1024
 
-var (
-	castagnoli     = crc32.MakeTable(crc32.Castagnoli)
-	errEmptyAnswer = kafkawire.ErrEmptyAnswer
-)
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 func (n *kafkaNode) Offsets(ctx context.Context, p history.Partition) (backend.Offsets, error) {
 	end, err := kafkawire.ListOffset(ctx, n, kafkawire.OffsetQuery{
@@ -53,7 +50,7 @@ func (n *kafkaNode) EpochEnd(ctx context.Context, p history.Partition, epoch int
 		return history.None, err
 	}
 	if len(reply.Topics) != 1 || len(reply.Topics[0].Partitions) != 1 {
-		return history.None, errEmptyAnswer
+		return history.None, kafkawire.ErrEmptyAnswer
 	}
 	answer := reply.Topics[0].Partitions[0]
 	return answer.EndOffset, kerr.ErrorForCode(answer.ErrorCode)
@@ -76,7 +73,7 @@ func (n *kafkaNode) fetch(ctx context.Context, p history.Partition, offset int64
 		return fetchedPartition{}, err
 	}
 	if len(reply.Topics) != 1 || len(reply.Topics[0].Partitions) != 1 {
-		return fetchedPartition{}, errors.Join(errEmptyAnswer, kerr.ErrorForCode(reply.ErrorCode))
+		return fetchedPartition{}, errors.Join(kafkawire.ErrEmptyAnswer, kerr.ErrorForCode(reply.ErrorCode))
 	}
 	answer := reply.Topics[0].Partitions[0]
 	return answer, kerr.ErrorForCode(answer.ErrorCode)

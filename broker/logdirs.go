@@ -12,6 +12,7 @@ import (
 
 	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/backend"
+	"github.com/ackproof/ackproof/internal/kafkawire"
 	"github.com/ackproof/ackproof/internal/wire"
 )
 
@@ -71,7 +72,7 @@ func (c *labCluster) MoveReplica(ctx context.Context, broker int32, p history.Pa
 	return askAny(ctx, []*labNode{n}, func(via *labNode) error {
 		reply, err := request.RequestWith(ctx, via)
 		if err != nil || len(reply.Topics) != 1 || len(reply.Topics[0].Partitions) != 1 {
-			return cmp.Or(err, errEmptyAnswer)
+			return cmp.Or(err, kafkawire.ErrEmptyAnswer)
 		}
 		return kerr.ErrorForCode(reply.Topics[0].Partitions[0].ErrorCode)
 	})

@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/ackproof/ackproof/internal/backend"
+	"github.com/ackproof/ackproof/internal/kafkawire"
 	"github.com/ackproof/ackproof/internal/wire"
 )
 
@@ -94,7 +95,7 @@ func (c *labCluster) learnClusterID(ctx context.Context) error {
 	return askAny(ctx, c.brokers(), func(via *kafkaNode) error {
 		reply, err := kmsg.NewPtrMetadataRequest().RequestWith(ctx, via)
 		if err != nil || reply.ClusterID == nil {
-			return cmp.Or(err, errEmptyAnswer)
+			return cmp.Or(err, kafkawire.ErrEmptyAnswer)
 		}
 		c.clusterID = *reply.ClusterID
 		return nil

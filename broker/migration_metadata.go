@@ -11,6 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/ackproof/ackproof/internal/backend"
+	"github.com/ackproof/ackproof/internal/kafkawire"
 	"github.com/ackproof/ackproof/internal/security"
 	"github.com/ackproof/ackproof/internal/text"
 )
@@ -33,7 +34,7 @@ func (c *labCluster) AddMetadata(ctx context.Context, name string) error {
 	err := askAny(ctx, c.brokers(), func(via *kafkaNode) error {
 		reply, err := quota.RequestWith(ctx, via)
 		if err != nil || len(reply.Entries) != 1 {
-			return cmp.Or(err, errEmptyAnswer)
+			return cmp.Or(err, kafkawire.ErrEmptyAnswer)
 		}
 		return Refusal(reply.Entries[0].ErrorCode, reply.Entries[0].ErrorMessage)
 	})

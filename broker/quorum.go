@@ -11,6 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/kafkawire"
 )
 
 // voterLag is a little more than the time after which Kafka's own followers give up on a leader.
@@ -40,7 +41,7 @@ func AskQuorum(ctx context.Context, via kmsg.Requestor) (Quorum, error) {
 		return quorum, err
 	}
 	if len(reply.Topics) != 1 || len(reply.Topics[0].Partitions) != 1 {
-		return quorum, errors.Join(errEmptyAnswer, kerr.ErrorForCode(reply.ErrorCode))
+		return quorum, errors.Join(kafkawire.ErrEmptyAnswer, kerr.ErrorForCode(reply.ErrorCode))
 	}
 	state := reply.Topics[0].Partitions[0]
 	if state.ErrorCode != 0 {

@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/ackproof/ackproof/internal/kafkawire"
 	"github.com/ackproof/ackproof/internal/security"
 )
 
@@ -67,7 +68,7 @@ func (c *labCluster) storePassword(ctx context.Context, user security.User, pass
 			turn++
 			reply, err := request.RequestWith(ctx, c.labNodes[turn%c.spec.Brokers])
 			if err != nil || len(reply.Results) != 1 {
-				return cmp.Or(err, errEmptyAnswer)
+				return cmp.Or(err, kafkawire.ErrEmptyAnswer)
 			}
 			return Refusal(reply.Results[0].ErrorCode, reply.Results[0].ErrorMessage)
 		})
