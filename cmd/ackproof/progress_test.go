@@ -34,3 +34,21 @@ func TestProgressDoesNotWaitForItsReader(t *testing.T) {
 	_ = reader.Close()
 	p.idle() // This returns although every write fails.
 }
+
+func TestAQuietLogRepeatsWhatIsBeingDone(t *testing.T) {
+	for doing, want := range map[string]string{
+		"reading the log":        "  still reading the log: 5 acked\n",
+		"lab 2: reading the log": "  lab 2: still reading the log: 5 acked\n",
+	} {
+		var out strings.Builder
+		p := &progress{out: newQueuedWriter(&out)}
+		p.Doing(doing, func() string { return "5 acked" })
+		p.lastLine = time.Now().Add(-quietLimit)
+		p.tick(0)
+		p.idle()
+		p.out.close()
+		if !strings.HasSuffix(out.String(), want) {
+			t.Errorf("got %q, want it to end in %q", out.String(), want)
+		}
+	}
+}
