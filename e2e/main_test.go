@@ -14,6 +14,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"syscall"
@@ -197,11 +198,16 @@ func (p *process) awaitOutput(wanted string) {
 	})
 }
 
+// verdictLine matches a headline with the lines onto which it wraps.
+var verdictLine = regexp.MustCompile(`(?m)^[A-Z-]{4,}  .*(\n {6,}.*){0,2}`)
+
 func (p *process) wantExit(code int) *process {
 	p.t.Helper()
 	<-p.exited
 	if got := p.ProcessState.ExitCode(); got != code {
-		p.t.Fatalf("%v exited with %d, want %d:\n%s", p.Args, got, code, p.stderr.String())
+		// The verdicts are repeated at the end, since a CI system may show only the last lines.
+		verdicts := strings.Join(verdictLine.FindAllString(p.stderr.String(), -1), "\n")
+		p.t.Fatalf("%s\n%v exited with %d, want %d:\n%s", p.stderr.String(), p.Args, got, code, verdicts)
 	}
 	return p
 }
