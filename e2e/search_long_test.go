@@ -31,7 +31,8 @@ func TestLongExploreFindsALossAndShrinkItsCause(t *testing.T) {
 
 func TestLongExploreTearsATransactionOfVersionZero(t *testing.T) {
 	r := start(t, ackproof("explore", "--json", "--runtime", anyRuntime(t), "--out", t.TempDir(),
-		"--feature", "transaction.version=0", "--seed", "6", "--budget", "10m", "--fail-fast")).wantExit(1).result()
+		"--feature", "transaction.version=0", "--seed", "6", "--budget", "10m", "--fail-fast", "--allow-known",
+	)).wantExit(1).result()
 	if found := r.Scenarios[len(r.Scenarios)-1].Anomalies; found["aborted-read"]+found["torn-transaction"] == 0 {
 		t.Errorf("it found only %v", found)
 	}
