@@ -28,7 +28,7 @@ linters:
       rules:
         helpers:
           list-mode: lax
-          files: ["**/internal/{atomicfile,clock,durability,host,kafkaversion,kafkawire,outdir,proc,reason,text,wire}/*.go", "!$test"]
+          files: ["**/internal/{atomicfile,clock,durability,host,kafkaversion,kafkawire,outdir,proc,reason,text,wire,workloadkind}/*.go", "!$test"]
           deny: &ours [{pkg: github.com/ackproof/ackproof, desc: see the table in docs/architecture.md}]
           allow:
             - github.com/ackproof/ackproof/internal/clock
@@ -56,6 +56,7 @@ linters:
             - github.com/ackproof/ackproof/internal/known
             - github.com/ackproof/ackproof/internal/reason
             - github.com/ackproof/ackproof/internal/text
+            - github.com/ackproof/ackproof/internal/workloadkind
         reports:
           list-mode: lax
           files: ["**/reports/**", "!$test"]
@@ -69,6 +70,7 @@ linters:
             - github.com/ackproof/ackproof/internal/known
             - github.com/ackproof/ackproof/internal/reason
             - github.com/ackproof/ackproof/internal/text
+            - github.com/ackproof/ackproof/internal/workloadkind
             - github.com/ackproof/ackproof/reports
         workloads:
           list-mode: lax
@@ -84,6 +86,7 @@ linters:
             - github.com/ackproof/ackproof/internal/kafkawire
             - github.com/ackproof/ackproof/internal/reason
             - github.com/ackproof/ackproof/internal/reconcile
+            - github.com/ackproof/ackproof/internal/workloadkind
         application:
           list-mode: lax
           files: ["**/internal/{app,capture,forward,reconcile,security}/*.go", "!$test"]

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/ackproof/ackproof/internal/workloadkind"
 )
 
 // Cause says who is to blame for an anomaly. It is inferred from the run's settings, faults and cluster states.
@@ -184,7 +186,7 @@ func (c *cluster) cause(kind string, e Evidence) Cause {
 	}
 	text := fmt.Sprintf("Kafka broke its promise: no setting and no fault of this run accounts for %s in %s.",
 		kind, e.Partition)
-	if c.run.Workload.Kind == "command" {
+	if c.run.Workload.Kind == workloadkind.Command {
 		text += " That takes it on trust that the command used the scenario's acks and idempotence, and reported truly."
 	}
 	if c.application != nil && c.application.Indistinct > 0 {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/ackproof/ackproof/checker/internal/library"
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/workloadkind"
 )
 
 func (c *cluster) retries(e Evidence) *Cause {
@@ -49,7 +50,7 @@ func (c *cluster) lateEndTxn(e Evidence) *Cause {
 
 // pipelineEndTxn is lateEndTxn for evidence that names a pipeline's input, which is in no transaction itself.
 func (c *cluster) pipelineEndTxn(e Evidence) *Cause {
-	if c.run.Workload.Kind != "pipeline" && (c.application == nil || !e.actor.transactional) {
+	if c.run.Workload.Kind != workloadkind.Pipeline && (c.application == nil || !e.actor.transactional) {
 		return nil
 	}
 	return c.unfencedTransactions(e.actor)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/ackproof/ackproof/internal/reason"
 	"github.com/ackproof/ackproof/internal/text"
+	"github.com/ackproof/ackproof/internal/workloadkind"
 )
 
 func (c *check) doubtEvents() {
@@ -94,7 +95,7 @@ func (c *check) doubtGroups() {
 		c.doubt(reason.GroupNotJudged, "The committed offset of %s was not read after healing.", text.Listed(unasked))
 	}
 	kind := c.history.Workload.Kind
-	if (kind == "group" || kind == "pipeline" || kind == "share") && !c.anyProcessed {
+	if (kind == workloadkind.Group || kind == workloadkind.Pipeline || kind == workloadkind.Share) && !c.anyProcessed {
 		c.doubt(reason.GroupNotJudged, "No member of the group processed a record.")
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/reason"
 	"github.com/ackproof/ackproof/internal/text"
+	"github.com/ackproof/ackproof/internal/workloadkind"
 )
 
 // A share group's start offset takes the place of a committed offset: Kafka delivers nothing below it again.
@@ -14,7 +15,7 @@ import (
 const defaultDeliveryLimit = 5
 
 // judgesShareGroup says that the history has all the work of a share group that started at the log's beginning.
-func (x *index) judgesShareGroup() bool { return x.history.Workload.Kind == "share" }
+func (x *index) judgesShareGroup() bool { return x.history.Workload.Kind == workloadkind.Share }
 
 // noteDelivery counts how often the members of a share group received a write.
 func (x *index) noteDelivery(id writeID) { put(&x.deliveries, id, x.deliveries[id]+1) }

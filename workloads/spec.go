@@ -10,26 +10,27 @@ import (
 	"time"
 
 	"github.com/ackproof/ackproof/internal/app"
+	"github.com/ackproof/ackproof/internal/workloadkind"
 )
 
 // These are the kinds of workload. A kind selects both a pattern and the client that produces.
 const (
 	// Append has producers, and consumers that tail the topic.
-	Append = "append"
+	Append = workloadkind.Append
 	// Group is Append with a consumer group that processes records and commits offsets.
-	Group = "group"
+	Group = workloadkind.Group
 	// Keyed is Append with keys that are overwritten and deleted, for a compacted topic.
-	Keyed = "keyed"
+	Keyed = workloadkind.Keyed
 	// Share is Append with a share group that processes and accepts records.
-	Share = "share"
+	Share = workloadkind.Share
 	// Transaction writes transactions over several partitions, and aborts some of them.
-	Transaction = "transaction"
+	Transaction = workloadkind.Transaction
 	// Pipeline is Append with an exactly-once consume-transform-produce group.
-	Pipeline = "pipeline"
+	Pipeline = workloadkind.Pipeline
 	// Java is Append with Kafka's own VerifiableProducer.
-	Java = "java"
+	Java = workloadkind.Java
 	// Command is Append with the user's producer, which prints the exchange format.
-	Command = "command"
+	Command = workloadkind.Command
 )
 
 // batchOverhead is the number of bytes that a batch of one record needs besides the record's value.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/ackproof/ackproof/history"
+	"github.com/ackproof/ackproof/internal/workloadkind"
 )
 
 // Gap is a time in which one partition acknowledged nothing.
@@ -47,7 +48,7 @@ func Outages(ctx context.Context, h *history.History, gaps []Gap) ([]Story, erro
 }
 
 func transactional(h *history.History) bool {
-	return h.Workload.Kind == "transaction" || h.Workload.Kind == "pipeline"
+	return h.Workload.Kind == workloadkind.Transaction || h.Workload.Kind == workloadkind.Pipeline
 }
 
 // outage is a gap, with the failures and delays that the clients saw in it.

@@ -7,6 +7,7 @@ import (
 	"github.com/ackproof/ackproof/history"
 	"github.com/ackproof/ackproof/internal/feature"
 	"github.com/ackproof/ackproof/internal/text"
+	"github.com/ackproof/ackproof/internal/workloadkind"
 )
 
 var faultFamilies = []struct {
@@ -37,11 +38,11 @@ func Of(h *history.History) []string {
 		limits = append(limits, "Other kinds of fault: "+text.Listed(families)+".")
 	}
 	switch kind := h.Workload.Kind; {
-	case kind == "group" || kind == "share" || acrossSites:
+	case kind == workloadkind.Group || kind == workloadkind.Share || acrossSites:
 		limits = append(limits, "Transactions: the workload used none.")
-	case kind == "append" || kind == "keyed" || kind == "java":
+	case kind == workloadkind.Append || kind == workloadkind.Keyed || kind == workloadkind.Java:
 		limits = append(limits, "Transactions and consumer groups: the workload used neither.")
-	case kind == "transaction":
+	case kind == workloadkind.Transaction:
 		limits = append(limits, "Consumer groups: the workload used none.")
 	}
 	if h.Workload.Application != nil {
